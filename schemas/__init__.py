@@ -1,0 +1,1 @@
+"""Every shape that Switchgate stores or reports, declared once."""

@@ -1,0 +1,25 @@
+"""Categories: the kinds of request that a Monitor's traffic holds."""
+
+from datetime import datetime
+from typing import Literal
+
+from switchgate.schemas.base import Shape
+
+UNCATEGORIZED = "uncategorized"
+
+
+def category_id(name: str) -> str:
+    """The id for a name or a log label, so that "Refunds " and "refunds" are one category."""
+    return " ".join(name.casefold().split())
+
+
+class Category(Shape):
+    id: str
+    origin: Literal["declared", "label", "none"]
+    status: Literal["active", "proposed"]
+    critical: bool
+    records: int
+    replayable: int
+    share: float
+    activated_by: str | None = None
+    activated_at: datetime | None = None

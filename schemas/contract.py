@@ -1,0 +1,49 @@
+"""The contract: the terms of a decision, fixed before any money is spent."""
+
+from typing import Annotated, Literal
+
+from pydantic import Field, field_serializer, field_validator
+
+from switchgate.schemas.base import Shape
+from switchgate.schemas.category import category_id
+
+Variable = Literal["model", "system_prompt", "parameters"]
+Margin = Annotated[float, Field(gt=0, lt=1)]
+
+
+class Contract(Shape):
+    variable: list[Variable] = Field(["model"], min_length=1)
+    measure: Literal["gross", "net"] = "gross"
+    allowed_loss: Margin = 0.10
+    allowed_critical_loss: Margin = 0.15
+    alpha: float = Field(0.05, gt=0, le=0.2)
+    min_savings: float | None = Field(lt=1)
+    monthly_volume: int = Field(gt=0)
+    critical: list[str] = []
+    compare: Literal["judges", "exact", "json"] = "judges"
+    rubric_file: str | None = None
+    judge_against: Literal["control", "candidate"] = "control"
+
+    @field_validator("variable", "critical", mode="before")
+    @classmethod
+    def _one_or_many(cls, value: object) -> object:
+        return [value] if isinstance(value, str) else value
+
+    @field_validator("variable")
+    @classmethod
+    def _in_one_order(cls, variables: list[Variable]) -> list[Variable]:
+        return sorted(set(variables))
+
+    @field_validator("critical")
+    @classmethod
+    def _as_ids(cls, names: list[str]) -> list[str]:
+        return sorted({category_id(name) for name in names})
+
+    @field_validator("min_savings", mode="before")
+    @classmethod
+    def _none_drops_the_gate(cls, value: object) -> object:
+        return None if isinstance(value, str) and value.lower() == "none" else value
+
+    @field_serializer("min_savings")
+    def _as_written(self, value: float | None) -> float | str:
+        return "none" if value is None else value

@@ -1,0 +1,60 @@
+"""A corpus part: one Parquet file with a row for each record."""
+
+from typing import Any
+
+import pyarrow as pa
+
+CLASSIFIER_VERSION = 2
+NO_SYSTEM_PROMPT = "none"
+# The one id of all the system prompts that match a Monitor's system_prompt_pattern.
+TEMPLATE = "pattern"
+
+# Readiness, sampling and Great Expectations scan these, and they hold no message text.
+_NARROW: list["pa.Field[Any]"] = [
+    # Unique in a corpus.
+    pa.field("key", pa.string()),
+    # Stands for the call's content wherever its file lies, and so orders the sampling frame.
+    pa.field("fingerprint", pa.string()),
+    pa.field("source", pa.string()),
+    pa.field("line", pa.int64()),
+    pa.field("timestamp", pa.timestamp("us", tz="UTC")),
+    # The first reason for exclusion; null for a replayable record.
+    pa.field("reason", pa.string()),
+    pa.field("trace_id", pa.string()),
+    pa.field("conversation_id", pa.string()),
+    pa.field("requested_model", pa.string()),
+    pa.field("served_model", pa.string()),
+    # The log's own category label.
+    pa.field("label", pa.string()),
+    # A short hash of the leading system messages, or NO_SYSTEM_PROMPT.
+    pa.field("system_prompt_id", pa.string()),
+    # False when a system message also stands among the turns.
+    pa.field("system_separate", pa.bool_()),
+    # Whether every tool called is defined; null when none is called.
+    pa.field("tools_defined", pa.bool_()),
+    # Whether the log held a usable answer, even where zero retention kept it out.
+    pa.field("has_output", pa.bool_()),
+    pa.field("output_bytes", pa.int64()),
+    # Input includes cached tokens, and output includes reasoning.
+    pa.field("input_tokens", pa.int64()),
+    pa.field("cached_tokens", pa.int64()),
+    pa.field("output_tokens", pa.int64()),
+    pa.field("latency_ms", pa.float64()),
+]
+NARROW = pa.schema(_NARROW)
+
+TEXT = pa.schema(
+    [
+        pa.field("system_prompt", pa.string()),
+        pa.field("last_user", pa.string()),
+        # JSON of a Prompt; null for an excluded record.
+        pa.field("prompt", pa.string()),
+        # JSON of the logged assistant message; null when it is unusable, or under zero retention.
+        pa.field("output", pa.string()),
+    ]
+)
+
+PART = pa.unify_schemas([NARROW, TEXT])
+
+# A derived file beside each part, with its rows in the same order.
+ASSIGNMENTS = pa.schema([pa.field("category", pa.string())])

@@ -1,0 +1,45 @@
+"""The ways in which work stops on purpose. Each says why and what to do; none is retried."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+
+from switchgate.schemas.refusal import Refusal
+
+
+class SwitchgateError(Exception):
+    """An expected stop, shown without a traceback."""
+
+
+class InputError(SwitchgateError):
+    """A file, a setting or an argument is wrong."""
+
+
+class RunRefused(SwitchgateError):
+    """The budget gate refused the Run. Nothing was spent."""
+
+    def __init__(self, refusals: list[Refusal]) -> None:
+        super().__init__(refusals)
+        self.refusals = refusals
+
+    def __str__(self) -> str:
+        return "\n".join(f"{refusal.code}: {refusal.message}" for refusal in self.refusals)
+
+
+class RunPaused(SwitchgateError):
+    """The Run cannot go on for now. It has no verdict, and keeps every call that it paid for."""
+
+    def __init__(self, run_id: str, reason: str) -> None:
+        super().__init__(run_id, reason)
+        self.run_id = run_id
+        self.reason = reason
+
+    def __str__(self) -> str:
+        return self.reason
+
+
+def suggest(name: str, known: Iterable[str]) -> str:
+    """A sentence that names the nearest known name, or else all of them."""
+    names = sorted(known)
+    if nearest := get_close_matches(name.lower(), names, n=1):
+        return f'Did you mean "{nearest[0]}"?'
+    return f"Known: {', '.join(names) or 'none'}."

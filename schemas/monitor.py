@@ -1,0 +1,243 @@
+"""A Monitor: one production use of a model, as its TOML file describes it."""
+
+import re
+from datetime import UTC, date, datetime, time, timedelta
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self, get_args
+from urllib.parse import urlsplit
+
+from dateutil.parser import isoparse
+from pydantic import AfterValidator, BeforeValidator, Field, field_validator, model_validator
+
+from switchgate.schemas.base import Json, Shape, digest
+from switchgate.schemas.category import category_id
+from switchgate.schemas.contract import Contract
+from switchgate.schemas.errors import suggest
+
+HostName = Literal[
+    "openai-compatible", "openai", "azure", "openrouter", "gemini", "ollama", "anthropic"
+]
+ControlMode = Literal["replayed", "observed"]
+
+MAX_SAMPLE = 100_000
+MAX_CONCURRENCY = 1_024
+WINDOW_UNITS = {"h": "hours", "d": "days", "w": "weeks"}
+# These shape the request itself; the ceiling could not hold if an entry were free to change them.
+OUR_FIELDS = frozenset(
+    {"model", "messages", "input", "stream", "n", "best_of"}
+    | {"max_tokens", "max_completion_tokens", "max_output_tokens"}
+)
+
+
+def _compiles(pattern: str) -> str:
+    try:
+        re.compile(pattern)
+    except re.error as error:
+        raise ValueError(f"is not a regular expression: {error}") from error
+    return pattern
+
+
+def _names_a_variable(name: str) -> str:
+    # The value stays out of the message, since a key pasted here must not be echoed.
+    if not re.fullmatch(r"[A-Z_][A-Z0-9_]*|[a-z][a-z_]{0,40}\d?", name):
+        raise ValueError("must name an environment variable, such as MY_API_KEY, not hold the key")
+    return name
+
+
+def _listed(value: object) -> object:
+    return [value] if isinstance(value, str) else value
+
+
+Regex = Annotated[str, AfterValidator(_compiles)]
+EnvName = Annotated[str, AfterValidator(_names_a_variable)]
+Names = Annotated[list[str], BeforeValidator(_listed)]
+Usd = Annotated[float, Field(ge=0)]
+
+
+class Columns(Shape):
+    """The headings of a plain table, where they differ from ours."""
+
+    prompt: str = "prompt"
+    response: str = "response"
+    system: str = "system"
+    model: str = "model"
+    category: str = "category"
+    timestamp: str = "timestamp"
+
+
+class Traffic(Shape):
+    paths: Names = Field(min_length=1)
+
+    # What is stored. A change to any of these needs a reingest.
+    category_field: str | None = None
+    where: Json = {}
+    columns: Columns = Columns()
+    transforms: Names = []
+
+    # Scope: which stored records a Run speaks for.
+    model: str | None = None
+    system_prompt: str | None = None
+    system_prompt_pattern: Regex | None = None
+    since: datetime | None = None
+    window: timedelta | None = None
+    assume_model: str | None = None
+    exclude_categories: Names = []
+
+    @field_validator("since", mode="before")
+    @classmethod
+    def _read_moment(cls, value: object) -> datetime:
+        try:
+            moment = value if isinstance(value, date) else isoparse(str(value))
+        except ValueError as error:
+            raise ValueError('must be a date with the year first, such as "2026-05-31"') from error
+        if not isinstance(moment, datetime):
+            moment = datetime.combine(moment, time())
+        return moment.astimezone(UTC) if moment.tzinfo else moment.replace(tzinfo=UTC)
+
+    @field_validator("window", mode="before")
+    @classmethod
+    def _read_span(cls, value: object) -> timedelta:
+        if isinstance(value, timedelta):
+            return value
+        span = re.fullmatch(r"(\d{1,4}) ?(h|d|w)(?:ours?|ays?|eeks?)?", str(value).lower())
+        if not span:
+            raise ValueError('must be a number of hours, days or weeks, such as "30d"')
+        return timedelta(**{WINDOW_UNITS[span[2]]: int(span[1])})
+
+
+class CategoryRule(Shape):
+    """A declared category. With neither key, it takes the log label of its own name."""
+
+    label: str | None = None
+    match: Regex | None = None
+
+
+class PromptEdit(Shape):
+    find: str = Field(min_length=1)
+    replace: str
+
+
+class ModelEntry(Shape):
+    host: HostName = "openai-compatible"
+    base_url: str | None = None
+    api: Literal["chat", "responses"] | None = None
+    api_version: str | None = None
+    api_key_env: EnvName | None = None
+    headers_env: dict[str, EnvName] = {}
+    model: str = Field(min_length=1)
+    aliases: Names = []
+    vendor: str | None = None
+    input_price: Usd | None = None
+    cached_input_price: Usd | None = None
+    output_price: Usd | None = None
+    max_output_tokens: int | None = Field(None, gt=0)
+    parameters: Json = {}
+    system_prompt_file: str | None = None
+    system_prompt_edits: list[PromptEdit] = []
+    extra_body: Json = {}
+    requests_per_minute: float | None = Field(None, gt=0)
+    timeout_s: float = Field(600, gt=0)
+    simulated: bool = False
+
+    @field_validator("base_url")
+    @classmethod
+    def _plain_url(cls, url: str) -> str:
+        parts = urlsplit(url)
+        if parts.scheme not in ("http", "https") or not parts.hostname or parts.port == 0:
+            raise ValueError('must be a URL such as "http://127.0.0.1:8080/v1"')
+        if parts.username or parts.password or parts.query:
+            raise ValueError("must hold no credentials or query; use api_key_env or api_version")
+        return url.rstrip("/").removesuffix("/chat/completions")
+
+    @field_validator("parameters", "extra_body")
+    @classmethod
+    def _leaves_the_request_to_us(cls, fields: Json) -> Json:
+        if taken := sorted(OUR_FIELDS & fields.keys()):
+            raise ValueError(f"cannot set {', '.join(taken)}; use model and max_output_tokens")
+        return fields
+
+    @model_validator(mode="after")
+    def _is_complete(self) -> Self:
+        if self.host in ("openai-compatible", "azure") and not self.base_url:
+            raise ValueError(f'needs a base_url, since its host is "{self.host}"')
+        if self.system_prompt_file and self.system_prompt_edits:
+            raise ValueError("takes system_prompt_file or system_prompt_edits, not both")
+        return self
+
+
+class RunSettings(Shape):
+    control: str
+    candidates: Names = []
+    judges: Names = []
+    control_mode: ControlMode = "replayed"
+    sample_size: int = Field(150, gt=0, le=MAX_SAMPLE)
+    concurrency: int = Field(16, gt=0, le=MAX_CONCURRENCY)
+    seed: int | None = Field(None, ge=0, lt=2**63)
+    allow_control_vendor: bool = False
+    critical_sample: dict[str, Annotated[int, Field(gt=0)]] = {}
+
+    @field_validator("candidates", "judges")
+    @classmethod
+    def _each_once(cls, names: list[str]) -> list[str]:
+        if twice := sorted({name for name in names if names.count(name) > 1}):
+            raise ValueError(f"lists {', '.join(twice)} twice")
+        return names
+
+
+class Budget(Shape):
+    run_ceiling_usd: Usd
+    monthly_prompts: int | None = Field(None, ge=0)
+
+
+class Monitor(Shape):
+    # The name becomes a folder and part of deployment names.
+    name: str
+    zero_retention: bool = False
+    report_text: bool = True
+    traffic: Traffic
+    categories: dict[str, CategoryRule] = {}
+    models: dict[str, ModelEntry] = {}
+    run: RunSettings
+    contract: Contract
+    budget: Budget
+    file: Path = Field(exclude=True)
+
+    @field_validator("name")
+    @classmethod
+    def _fits_a_path(cls, name: str) -> str:
+        if not re.fullmatch(r"\w(?:[\w .-]{0,62}\w)?", name):
+            raise ValueError("must be up to 64 letters, digits, spaces, dots and dashes")
+        return name
+
+    @field_validator("categories")
+    @classmethod
+    def _keyed_by_id(cls, rules: dict[str, CategoryRule]) -> dict[str, CategoryRule]:
+        by_id = {category_id(name): rule for name, rule in rules.items()}
+        if len(by_id) < len(rules):
+            raise ValueError("has two names that differ only in letter case or spacing")
+        return by_id
+
+    def entry(self, name: str) -> ModelEntry:
+        """The catalog entry of this name, or the one that "host:model" stands for."""
+        if name in self.models:
+            return self.models[name]
+        host, _, model = name.partition(":")
+        if not model:
+            advice = f'Add [models.{name}], or write "host:model". {suggest(name, self.models)}'
+            raise ValueError(f'names "{name}", which is not in the catalog. {advice}')
+        if host not in get_args(HostName):
+            raise ValueError(f'names the host "{host}". {suggest(host, get_args(HostName))}')
+        if host in ("openai-compatible", "azure"):
+            raise ValueError(f'names "{name}", which needs a [models] entry with its base_url.')
+        return ModelEntry.model_validate({"host": host, "model": model})
+
+    def locate(self, path: str) -> Path:
+        """A path of the Monitor file, made absolute."""
+        return self.file.parent / Path(path).expanduser()
+
+    def storage_hash(self) -> str:
+        """Stands for the settings that decide what ingest stores."""
+        stored: dict[str, Any] = self.traffic.model_dump(
+            include={"category_field", "where", "columns", "transforms"}, exclude_defaults=True
+        )
+        return digest(stored, self.zero_retention)

@@ -1,0 +1,139 @@
+"""Reads a Monitor file, and words its faults by line, cause and fix."""
+
+import re
+import tomllib
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Any, get_args
+
+from pydantic import BaseModel, ValidationError
+from pydantic_core import ErrorDetails
+
+from switchgate.schemas.base import Json
+from switchgate.schemas.errors import InputError, suggest
+from switchgate.schemas.monitor import Monitor, RunSettings
+
+MAX_BYTES = 1_000_000
+SHARES = ("allowed_loss", "allowed_critical_loss", "min_savings", "alpha")
+
+Keys = Sequence[str | int]
+Fault = tuple[Keys, str]
+
+
+def load_monitor(path: Path | str, **run_overrides: object) -> Monitor:
+    """The Monitor in this file. An override that is not None replaces that key of [run]."""
+    path = Path(path)
+    text = read_text_file(path, "Monitor file", "Write one with `switchgate init YOUR_LOG`.")
+    settings = _parse(path, text)
+    if isinstance(settings.get("run"), dict):
+        settings["run"] |= _checked_overrides(run_overrides)
+    faults: list[Fault] = [(["file"], "is not a known key.")] if "file" in settings else []
+    try:
+        monitor = Monitor.model_validate(settings | {"file": path.absolute()})
+    except ValidationError as error:
+        faults += [(detail["loc"], _cause(detail)) for detail in error.errors()]
+    else:
+        faults += _dangling_names(monitor)
+        if not faults:
+            return monitor
+    raise InputError("\n".join(_located(path, text, keys, cause) for keys, cause in faults))
+
+
+def read_text_file(path: Path, what: str, advice: str = "") -> str:
+    """The text of a small file that a person wrote."""
+    try:
+        if path.stat().st_size > MAX_BYTES:
+            raise InputError(f"{path}: a {what} may hold {MAX_BYTES:,} bytes at most. {advice}")
+        return path.read_text(encoding="utf-8-sig")
+    except OSError as error:
+        raise InputError(f"{path}: cannot read the {what}: {error.strerror}. {advice}") from None
+    except UnicodeDecodeError as error:
+        line = error.object.count(b"\n", 0, error.start) + 1
+        raise InputError(f"{path}:{line}: this is not UTF-8 text. Save it as UTF-8.") from None
+
+
+def _parse(path: Path, text: str) -> Json:
+    try:
+        return tomllib.loads(text)
+    except tomllib.TOMLDecodeError as error:
+        raise InputError(
+            f"{path}: not valid TOML: {error}. Put text in straight quotes, "
+            "and a regular expression or a Windows path in single ones."
+        ) from None
+    except RecursionError:
+        raise InputError(f"{path}: values are nested too deeply. Flatten them.") from None
+
+
+def _checked_overrides(overrides: dict[str, object]) -> Json:
+    given = {key: value for key, value in overrides.items() if value is not None}
+    try:
+        RunSettings.model_validate({"control": ""} | given)
+    except ValidationError as error:
+        detail = error.errors()[0]
+        raise InputError(f"The given {detail['loc'][0]} {_cause(detail)}") from None
+    return given
+
+
+def _dangling_names(monitor: Monitor) -> Iterator[Fault]:
+    run = monitor.run
+    roles = {"control": [run.control], "candidates": run.candidates, "judges": run.judges}
+    for role, names in roles.items():
+        for name in names:
+            try:
+                monitor.entry(name)
+            except ValueError as error:
+                yield ["run", role], str(error)
+    for name in run.critical_sample.keys() - set(monitor.contract.critical):
+        advice = suggest(name, monitor.contract.critical)
+        yield ["run", "critical_sample"], f'names "{name}", which is not critical. {advice}'
+
+
+def _cause(detail: ErrorDetails) -> str:
+    """What is wrong with a key. Values are never repeated, as one might be a secret."""
+    *table, key = detail["loc"]
+    match detail["type"]:
+        case "extra_forbidden":
+            return f"is not a known key. {_right_key(str(key), table)}"
+        case "missing":
+            return "is required. Add it."
+        case "value_error":
+            return f"{detail['ctx']['error']}."
+        case "model_type" | "dict_type":
+            return "should be a table."
+    advice = " Write a share as a fraction: 0.1 for 10%." if key in SHARES else ""
+    return f"{re.sub(r'^(Input|List|String) ', '', detail['msg'])}.{advice}"
+
+
+def _right_key(key: str, table: Keys) -> str:
+    if key.lower() in ("api_key", "key", "token"):
+        return "Keys never stand in this file: put it in a variable, and name that in api_key_env."
+    for name in ("traffic", "run", "contract", "budget"):
+        if key in _keys_of([name]):
+            return f"It belongs under [{name}]."
+    if table and key in _keys_of([]):
+        return "It belongs at the top of the file, above the first table."
+    return suggest(key, _keys_of(table))
+
+
+def _keys_of(table: Keys) -> list[str]:
+    shape: Any = Monitor
+    for key in table:
+        is_shape = isinstance(shape, type) and issubclass(shape, BaseModel)
+        shape = shape.model_fields[key].annotation if is_shape else get_args(shape)[-1]
+    return [name for name in shape.model_fields if name != "file"]
+
+
+def _located(path: Path, text: str, keys: Keys, cause: str) -> str:
+    line = _line_of(text.split("\n"), keys)
+    name = ".".join(key for key in keys if isinstance(key, str))
+    return f"{path}{f':{line}' if line else ''}: {name} {cause}"
+
+
+def _line_of(lines: list[str], keys: Keys) -> int | None:
+    """The line of the deepest of these keys that the file names, as TOML's parser keeps none."""
+    found = None
+    for key in keys:
+        named = re.compile(rf"""^[^#]*?(?:^|[\s\[.{{,"']){re.escape(str(key))}["']?\s*[\].=]""")
+        later = range(found or 1, len(lines) + 1)
+        found = next((number for number in later if named.match(lines[number - 1])), found)
+    return found

@@ -1,0 +1,35 @@
+"""A request and its answer in Chat Completions shapes, whatever dialect they were logged in."""
+
+import msgspec
+
+from switchgate.schemas.base import Json
+
+SYSTEM_ROLES = ("system", "developer")
+
+
+class Prompt(msgspec.Struct, frozen=True, omit_defaults=True):
+    messages: list[Json]
+    tools: list[Json] = []
+    # Every other field of the request but its model, under its Chat Completions name.
+    settings: Json = {}
+
+
+def text_of(content: object) -> str:
+    """The text of a message's content, which is a string, a list of parts or null."""
+    if isinstance(content, list):
+        return "\n".join(str(part.get("text") or part.get("refusal") or "") for part in content)
+    return content if isinstance(content, str) else ""
+
+
+def split_system(messages: list[Json]) -> tuple[list[Json], list[Json]]:
+    """The leading system messages, and the turns after them."""
+    for index, message in enumerate(messages):
+        if message.get("role") not in SYSTEM_ROLES:
+            return messages[:index], messages[index:]
+    return messages, []
+
+
+def calls_of(message: Json) -> list[Json]:
+    """The functions that an assistant message calls, each with its name and arguments."""
+    calls = [call.get("function") or call.get("custom") for call in message.get("tool_calls") or []]
+    return [call for call in [*calls, message.get("function_call")] if call]

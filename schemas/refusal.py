@@ -1,0 +1,41 @@
+"""Why the budget gate refuses a Run."""
+
+from typing import Literal
+
+from switchgate.schemas.base import Json, Shape
+
+RefusalCode = Literal[
+    "sample_too_small",
+    "corpus_too_small",
+    "critical_evidence",
+    "category_not_active",
+    "plan_allowance",
+    "generation_ceiling",
+    "unknown_price",
+    "unknown_vendor",
+    "missing_key",
+    "panel_unseatable",
+    "judge_pool_changed",
+    "variable_mismatch",
+    "reingest_required",
+    "observed_control",
+    "blind_spot",
+]
+
+ObservedCheck = Literal[
+    "zero_retention",
+    "classifier_version",
+    "sample",
+    "model_match",
+    "system_prompt",
+    "output_coverage",
+]
+
+
+class Refusal(Shape):
+    """One reason. The message gives the figures and the change that would pass."""
+
+    code: RefusalCode
+    check: ObservedCheck | None = None
+    message: str
+    figures: Json = {}

@@ -1,0 +1,123 @@
+"""The database: identity, and whatever must be transactional. It never holds message text."""
+
+from datetime import UTC, datetime
+from typing import Any
+
+from sqlalchemy import JSON, BigInteger
+from sqlmodel import Field, SQLModel
+
+
+def now() -> datetime:
+    return datetime.now(UTC)
+
+
+class MonitorRow(SQLModel, table=True):
+    __tablename__ = "monitor"
+
+    name: str = Field(primary_key=True)
+    # The frozen pool, in order, as [name, model id] pairs.
+    judge_pool: list[list[str]] = Field(default_factory=list, sa_type=JSON)
+    pool_frozen_at: datetime | None = None
+    generation: int = 1
+    # Goes up with each change to the corpus, so that of two overlapping ingests only one commits.
+    revision: int = 0
+    # Goes up with each approved Run, so that approvals take the monthly allowance in turn.
+    approvals: int = 0
+
+
+class SourceRow(SQLModel, table=True):
+    """A log file as it was when last read."""
+
+    __tablename__ = "source"
+
+    monitor: str = Field(foreign_key="monitor.name", primary_key=True)
+    path: str = Field(primary_key=True)
+    # What ingest needs to recognise the file again, and the fates of its lines that are no records.
+    state: dict[str, Any] = Field(sa_type=JSON)
+
+
+class PartRow(SQLModel, table=True):
+    __tablename__ = "part"
+
+    id: int | None = Field(default=None, primary_key=True)
+    monitor: str = Field(foreign_key="monitor.name", index=True)
+    path: str
+    rows: int
+    classifier_version: int
+    storage_hash: str
+    created_at: datetime = Field(default_factory=now)
+
+
+class ActivationRow(SQLModel, table=True):
+    """A person's word that a proposed category may be named in a contract."""
+
+    __tablename__ = "activation"
+
+    monitor: str = Field(foreign_key="monitor.name", primary_key=True)
+    category: str = Field(primary_key=True)
+    activated_by: str
+    activated_at: datetime = Field(default_factory=now)
+
+
+class RunRow(SQLModel, table=True):
+    __tablename__ = "run"
+
+    id: str = Field(primary_key=True)
+    monitor: str = Field(foreign_key="monitor.name", index=True)
+    seed: int = Field(sa_type=BigInteger)
+    # drafted until the gate approves it; then running, paused or completed.
+    status: str = "drafted"
+    created_at: datetime = Field(default_factory=now)
+    completed_at: datetime | None = None
+    purged_at: datetime | None = None
+    pause_reason: str | None = None
+    lease_owner: str | None = None
+    lease_until: datetime | None = None
+
+
+class ApprovalRow(SQLModel, table=True):
+    """Leave to spend. The gate writes a Run's first; each change of its ceiling adds another."""
+
+    __tablename__ = "approval"
+
+    id: int | None = Field(default=None, primary_key=True)
+    run_id: str = Field(foreign_key="run.id", index=True)
+    # Taken from the month's allowance.
+    prompts: int
+    ceiling_usd: float
+    approved_by: str
+    approved_at: datetime = Field(default_factory=now)
+
+
+class RunFileRow(SQLModel, table=True):
+    """A file of a Run counts only once it has a row here."""
+
+    __tablename__ = "run_file"
+
+    run_id: str = Field(foreign_key="run.id", primary_key=True)
+    name: str = Field(primary_key=True)
+    sha256: str
+
+
+class AttemptRow(SQLModel, table=True):
+    """The ledger: one row for each attempt at a model call."""
+
+    __tablename__ = "attempt"
+
+    run_id: str = Field(foreign_key="run.id", primary_key=True)
+    call: str = Field(primary_key=True)
+    attempt: int = Field(primary_key=True)
+    purpose: str
+    model: str
+    # reserved until it ends; then settled on reported usage, released as unbilled, or kept.
+    state: str
+    reserved_usd: float
+    # What counts against the ceiling: the reservation, until usage is known.
+    usd: float
+    input_tokens: int | None = None
+    cached_tokens: int | None = None
+    output_tokens: int | None = None
+    fault: str | None = None
+    # The spool file that holds the call's result, on the attempt that ended the call.
+    spool: str | None = None
+    sent_at: datetime = Field(default_factory=now)

@@ -1,0 +1,22 @@
+"""How figures are written in messages and reports."""
+
+
+def percent(share: float | None) -> str:
+    """A share to one decimal. It never rounds to 0% or 100%, which would read as none or all."""
+    if share is None:
+        return "n/a"
+    if 0 < share < 0.0005:
+        return "<0.1%"
+    if 0.9995 <= share < 1:
+        return ">99.9%"
+    return f"{share * 100:z.1f}".removesuffix(".0") + "%"
+
+
+def dollars(amount: float) -> str:
+    sign, size = "-" if amount < 0 else "", abs(amount)
+    decimals = 4 if 0 < size < 0.1 else 2 if size < 1000 else 0
+    return f"{sign}${size:,.{decimals}f}"
+
+
+def counted(count: int, noun: str, plural: str = "") -> str:
+    return f"{count:,} {noun if count == 1 else plural or noun + 's'}"

@@ -1,0 +1,84 @@
+"""Standard output for results, standard error for the rest. Users' text is never markup here."""
+
+import json
+import re
+import sys
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import Annotated
+
+from cyclopts import Parameter
+from rich.console import Console, RenderableType
+from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeElapsedColumn
+from rich.table import Table
+from rich.text import Text
+
+from switchgate.progress import Advance, watcher
+
+JsonFlag = Annotated[bool, Parameter(name="--json", help="Print one JSON document instead.")]
+
+# Control characters, the marks that reorder text, and halves of surrogate pairs.
+UNPRINTABLE = re.compile("[\x00-\x09\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+
+
+def line(text: object = "", style: str = "") -> Text:
+    """Text that a terminal shows and does not obey."""
+    return Text(UNPRINTABLE.sub(lambda found: ascii(found[0])[1:-1], str(text)), style=style)
+
+
+def table(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> Table:
+    """A plain table. A heading that starts with ">" marks a column of figures."""
+    grid = Table(box=None, header_style="dim", show_header=any(headings), padding=(0, 0, 0, 2))
+    for heading in headings:
+        justify = heading.startswith(">")
+        grid.add_column(
+            heading.lstrip(">"), justify="right" if justify else "left", overflow="fold"
+        )
+    for row in rows:
+        grid.add_row(*(cell if isinstance(cell, Text) else line(cell) for cell in row))
+    return grid
+
+
+@dataclass(frozen=True)
+class Output:
+    json: bool
+
+    def show(self, document: object, summary: Callable[[], Iterable[RenderableType]]) -> None:
+        """Print the JSON document, or else the summary for people."""
+        if self.json:
+            from pydantic_core import to_jsonable_python
+
+            print(json.dumps(document, indent=2, default=to_jsonable_python))
+            return
+        console = Console(highlight=False, width=None if sys.stdout.isatty() else 100)
+        for piece in summary():
+            # A line is left to the terminal to wrap, so that paths and commands can be copied.
+            console.print(piece, soft_wrap=isinstance(piece, Text))
+
+    def fail(self, message: str) -> None:
+        Console(stderr=True).print(line("Error: ", "bold red") + line(message), soft_wrap=True)
+        self.show({"status": "error", "message": message}, list)
+
+
+@contextmanager
+def progress_bars() -> Iterator[None]:
+    token = watcher.set(_bar)
+    try:
+        yield
+    finally:
+        watcher.reset(token)
+
+
+@contextmanager
+def _bar(label: str, total: int | None) -> Iterator[Advance]:
+    console = Console(stderr=True)
+    if not console.is_terminal:
+        console.print(line(f"{label}..."), soft_wrap=True)
+        yield lambda _steps: None
+        return
+    name = TextColumn("{task.description}", markup=False)
+    columns = (name, BarColumn(), TaskProgressColumn(), TimeElapsedColumn())
+    with Progress(*columns, console=console, transient=True, redirect_stdout=False) as bar:
+        work = bar.add_task(line(label).plain, total=total)
+        yield lambda steps: bar.advance(work, steps)

@@ -1,0 +1,5 @@
+"""Commands about traffic and the corpus."""
+
+from collections.abc import Callable
+
+COMMANDS: tuple[Callable[..., None], ...] = ()

@@ -1,0 +1,1 @@
+"""Model hosts, their prices and their models' makers."""

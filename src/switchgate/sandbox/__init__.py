@@ -1,0 +1,1 @@
+"""A simulated provider and generated traffic, for the demo and the tests."""

@@ -1,0 +1,1 @@
+"""The statistics of a decision, as pure functions."""

@@ -1,0 +1,1 @@
+"""Where state lives: the database and the Parquet artifacts."""

@@ -1,0 +1,62 @@
+"""Reading a Monitor's corpus: lazy scans of whole columns, and the text of chosen rows."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import polars as pl
+import pyarrow.parquet as pq
+from sqlmodel import col, select
+
+from switchgate.schemas.corpus import CLASSIFIER_VERSION, PART
+from switchgate.schemas.tables import PartRow
+from switchgate.store.home import Home
+
+
+@dataclass(frozen=True)
+class Corpus:
+    """The parts that counted at one moment."""
+
+    home: Home
+    parts: Sequence[PartRow]
+
+    @property
+    def classifier_version(self) -> int:
+        """That of the oldest part."""
+        return min((part.classifier_version for part in self.parts), default=CLASSIFIER_VERSION)
+
+    def scan(self) -> pl.LazyFrame:
+        """Every record in stored order. `row` is its place, as `read_rows` takes it."""
+        if not self.parts:
+            return pl.DataFrame(PART.empty_table()).lazy().with_row_index("row")
+        paths = [str(self.home.artifact(part.path)) for part in self.parts]
+        return pl.scan_parquet(paths, glob=False, hive_partitioning=False, row_index_name="row")
+
+    def read_rows(self, rows: Sequence[int], columns: list[str]) -> dict[int, dict[str, Any]]:
+        """These rows by place, unpacking only the row groups that hold them."""
+        found: dict[int, dict[str, Any]] = {}
+        start = 0
+        for part in self.parts:
+            if inside := [row for row in rows if start <= row < start + part.rows]:
+                found.update(self._read_part(part, start, inside, columns))
+            start += part.rows
+        return found
+
+    def _read_part(
+        self, part: PartRow, start: int, rows: list[int], columns: list[str]
+    ) -> Iterator[tuple[int, dict[str, Any]]]:
+        with self.home.artifact(part.path).open("rb") as file:
+            parquet = pq.ParquetFile(file)
+            for group in range(parquet.num_row_groups):
+                end = start + parquet.metadata.row_group(group).num_rows
+                if inside := [row for row in rows if start <= row < end]:
+                    table = parquet.read_row_group(group, columns)
+                    taken = table.take([row - start for row in inside])
+                    yield from zip(inside, taken.to_pylist(), strict=True)
+                start = end
+
+
+def open_corpus(home: Home, monitor_name: str) -> Corpus:
+    with home.session() as session:
+        query = select(PartRow).where(PartRow.monitor == monitor_name).order_by(col(PartRow.id))
+        return Corpus(home, session.exec(query).all())

@@ -1,0 +1,35 @@
+"""A Monitor's identity, and its frozen judge pool."""
+
+from contextlib import suppress
+
+from sqlalchemy.exc import IntegrityError
+
+from switchgate.schemas.monitor import Monitor
+from switchgate.schemas.tables import MonitorRow, now
+from switchgate.store.home import Home
+
+
+def judge_pool(monitor: Monitor) -> list[list[str]]:
+    return [[name, monitor.entry(name).model] for name in monitor.run.judges]
+
+
+def register(home: Home, monitor: Monitor) -> MonitorRow:
+    """The Monitor's row. The first pool that it is used with becomes the frozen one."""
+    # Another process may register the same name at the same moment; its row serves as well.
+    with suppress(IntegrityError), home.session() as session:
+        if session.get(MonitorRow, monitor.name) is None:
+            session.add(MonitorRow(name=monitor.name))
+    with home.session() as session:
+        row = session.get_one(MonitorRow, monitor.name)
+        if not row.judge_pool and monitor.run.judges:
+            row.judge_pool, row.pool_frozen_at = judge_pool(monitor), now()
+        return row
+
+
+def freeze_pool(home: Home, monitor: Monitor) -> MonitorRow:
+    register(home, monitor)
+    with home.session() as session:
+        row = session.get_one(MonitorRow, monitor.name)
+        if row.judge_pool != judge_pool(monitor):
+            row.judge_pool, row.pool_frozen_at = judge_pool(monitor), now()
+        return row

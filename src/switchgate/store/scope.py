@@ -1,0 +1,67 @@
+"""A corpus as a Run sees it: each record with its category, and those that the filters keep."""
+
+import re
+from collections.abc import Iterator
+from datetime import UTC, datetime
+
+import polars as pl
+from upath import UPath
+
+from switchgate.schemas.base import digest
+from switchgate.schemas.category import category_id
+from switchgate.schemas.corpus import ASSIGNMENTS, TEMPLATE
+from switchgate.schemas.monitor import Monitor, Traffic
+from switchgate.schemas.tables import PartRow
+from switchgate.store.corpus import Corpus
+
+REPLAYABLE = pl.col("reason").is_null()
+
+
+def assignments_path(corpus: Corpus, part: PartRow, monitor: Monitor) -> UPath:
+    """Where a part's categories under the Monitor's present rules are kept."""
+    rules = digest(list(monitor.categories.items()), monitor.contract.critical)[:16]
+    path = corpus.home.artifact(part.path)
+    return path.parent / "categories" / f"{path.stem}.{rules}.parquet"
+
+
+def categorized(corpus: Corpus, monitor: Monitor) -> pl.LazyFrame:
+    """Every record, with its `category` and its `model`. The classify stage must have run."""
+    paths = [str(assignments_path(corpus, part, monitor)) for part in corpus.parts]
+    categories = (
+        pl.scan_parquet(paths, glob=False, hive_partitioning=False)
+        if paths
+        else pl.DataFrame(ASSIGNMENTS.empty_table()).lazy()
+    )
+    assumed = pl.lit(monitor.traffic.assume_model, pl.String)
+    return pl.concat([corpus.scan(), categories], how="horizontal").with_columns(
+        model=pl.coalesce("served_model", "requested_model", assumed)
+    )
+
+
+def in_scope(corpus: Corpus, monitor: Monitor) -> pl.LazyFrame:
+    """The records that the Monitor's filters keep, replayable or not."""
+    return categorized(corpus, monitor).filter(True, *_filters(corpus, monitor.traffic))
+
+
+def _filters(corpus: Corpus, traffic: Traffic) -> Iterator[pl.Expr]:
+    if traffic.model:
+        yield (pl.col("model") == traffic.model) | (pl.col("requested_model") == traffic.model)
+    if traffic.system_prompt == TEMPLATE:
+        yield pl.col("system_prompt_id").is_in(template_versions(corpus, traffic))
+    elif traffic.system_prompt:
+        yield pl.col("system_prompt_id") == traffic.system_prompt
+    if traffic.since:
+        yield pl.col("timestamp") >= traffic.since
+    if traffic.window is not None:
+        yield pl.col("timestamp") >= datetime.now(UTC) - traffic.window
+    if traffic.exclude_categories:
+        yield ~pl.col("category").is_in([category_id(name) for name in traffic.exclude_categories])
+
+
+def template_versions(corpus: Corpus, traffic: Traffic) -> list[str]:
+    """The ids of the system prompts that match system_prompt_pattern, and so count as one."""
+    if not traffic.system_prompt_pattern:
+        return []
+    prompts = corpus.scan().select("system_prompt_id", "system_prompt").unique("system_prompt_id")
+    template = re.compile(traffic.system_prompt_pattern, re.DOTALL)
+    return [id_ for id_, text in prompts.collect().iter_rows() if template.search(text or "")]

@@ -1,0 +1,1 @@
+"""The gates that a Run must pass before any paid call."""

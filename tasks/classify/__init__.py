@@ -1,0 +1,1 @@
+"""Gives each record its category."""

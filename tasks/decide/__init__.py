@@ -1,0 +1,1 @@
+"""Turns pair outcomes and costs into a verdict."""

@@ -1,0 +1,1 @@
+"""Compares each candidate answer with the control's."""

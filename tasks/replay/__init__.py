@@ -1,0 +1,1 @@
+"""Gets the control's and the candidates' answers to the sampled prompts."""

@@ -1,0 +1,1 @@
+"""Draws a Run's prompts: critical categories first, the rest by traffic share."""

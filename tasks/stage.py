@@ -1,0 +1,35 @@
+"""The Prefect settings that every stage's task shares."""
+
+from collections.abc import Callable
+from typing import Any, ParamSpec, TypeVar
+
+from prefect import Task
+from prefect.cache_policies import NO_CACHE
+from prefect.client.schemas.objects import State, TaskRun
+
+from switchgate.schemas.errors import SwitchgateError
+
+P = ParamSpec("P")
+R = TypeVar("R")
+
+RETRY_DELAYS_SECONDS = [1.0, 10.0]
+
+
+def stage(function: Callable[P, R]) -> Task[P, R]:
+    """Make a retryable task of a function that can run twice with no harm."""
+    return Task(
+        function,
+        name=function.__name__.replace("_", " "),
+        task_run_name=function.__name__.replace("_", " "),
+        retries=len(RETRY_DELAYS_SECONDS),
+        retry_delay_seconds=RETRY_DELAYS_SECONDS,
+        retry_condition_fn=_may_recover,
+        # Our own keys give idempotence; Prefect's would serve stale content for a file that grew.
+        cache_policy=NO_CACHE,
+        persist_result=False,
+    )
+
+
+def _may_recover(_task: Task[..., Any], _run: TaskRun, state: State[Any]) -> bool:
+    """Bad input, a refusal and a pause would only come out the same way again."""
+    return not isinstance(state.data, SwitchgateError)
