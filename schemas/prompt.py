@@ -12,6 +12,8 @@ class Prompt(msgspec.Struct, frozen=True, omit_defaults=True):
     tools: list[Json] = []
     # Every other field of the request but its model, under its Chat Completions name.
     settings: Json = {}
+    # The names of logged settings and blocks that have no Chat Completions form.
+    left_out: list[str] = []
 
 
 def text_of(content: object) -> str:
