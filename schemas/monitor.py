@@ -174,7 +174,12 @@ class RunSettings(Shape):
     concurrency: int = Field(16, gt=0, le=MAX_CONCURRENCY)
     seed: int | None = Field(None, ge=0, lt=2**63)
     allow_control_vendor: bool = False
-    critical_sample: dict[str, Annotated[int, Field(gt=0)]] = {}
+    critical_sample: dict[str, Annotated[int, Field(gt=0, le=MAX_SAMPLE)]] = {}
+
+    @field_validator("critical_sample")
+    @classmethod
+    def _keyed_by_id(cls, reserves: dict[str, int]) -> dict[str, int]:
+        return {category_id(name): size for name, size in reserves.items()}
 
     @field_validator("candidates", "judges")
     @classmethod
@@ -234,6 +239,9 @@ class Monitor(Shape):
     def locate(self, path: str) -> Path:
         """A path of the Monitor file, made absolute."""
         return self.file.parent / Path(path).expanduser()
+
+    def whole_hash(self) -> str:
+        return digest(self)
 
     def storage_hash(self) -> str:
         """Stands for the settings that decide what ingest stores."""

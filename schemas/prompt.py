@@ -23,6 +23,20 @@ def text_of(content: object) -> str:
     return content if isinstance(content, str) else ""
 
 
+def read_prompt(stored: str) -> Prompt:
+    return msgspec.json.decode(stored, type=Prompt)
+
+
+def read_message(stored: str) -> Json:
+    return msgspec.json.decode(stored, type=Json)
+
+
+def answer_bytes(message: Json) -> int:
+    """The size of what a model wrote: its text, and its calls' names and arguments."""
+    calls = (f"{call.get('name')}{call.get('arguments') or ''}" for call in calls_of(message))
+    return len((text_of(message.get("content")) + "".join(calls)).strip().encode())
+
+
 def split_system(messages: list[Json]) -> tuple[list[Json], list[Json]]:
     """The leading system messages, and the turns after them."""
     for index, message in enumerate(messages):

@@ -118,6 +118,4 @@ class AttemptRow(SQLModel, table=True):
     cached_tokens: int | None = None
     output_tokens: int | None = None
     fault: str | None = None
-    # The spool file that holds the call's result, on the attempt that ended the call.
-    spool: str | None = None
     sent_at: datetime = Field(default_factory=now)

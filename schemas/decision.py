@@ -1,0 +1,97 @@
+"""A Run's decision on each candidate. Once stored, it never changes."""
+
+from typing import Literal
+
+from switchgate.schemas.base import FORMAT_VERSION, Shape
+from switchgate.schemas.snapshot import Notice
+
+Verdict = Literal["switch", "hold", "inconclusive"]
+Strength = Literal["weak", "moderate", "strong"]
+
+
+class Gate(Shape):
+    """One term of the contract against the evidence. What cannot be measured is null."""
+
+    estimate: float | None
+    lower: float | None
+    upper: float | None
+    limit: float
+    status: Literal["pass", "fail", "uncertain"]
+
+
+class Gates(Shape):
+    overall: Gate
+    critical: dict[str, Gate]
+    # Null where the contract sets min_savings = "none".
+    savings: Gate | None
+    # Under the net measure: failed and schema-breaking answers, which wins never offset.
+    failures: Gate | None = None
+
+    def every(self) -> list[Gate]:
+        gates = [self.overall, *self.critical.values(), self.failures, self.savings]
+        return [gate for gate in gates if gate]
+
+
+class PairCounts(Shape):
+    loss: int = 0
+    level: int = 0
+    win: int = 0
+    unresolved: int = 0
+
+    @property
+    def total(self) -> int:
+        return self.loss + self.level + self.win + self.unresolved
+
+
+class Evidence(Shape):
+    """Describes a decision and never makes one. `strength` is the lowest of the three."""
+
+    strength: Strength
+    sufficiency: Strength
+    cleanliness: Strength
+    agreement: Strength
+    effective_size: float
+    calls_succeeded: float
+    determinate_pairs: float
+    # Null where no pair needed judges, or no panel sat.
+    first_judges_alike: float | None
+    panel_check_caught: int | None
+
+
+class Cost(Shape):
+    """USD for an average call, and for the contract's monthly volume."""
+
+    control_usd: float
+    candidate_usd: float
+    monthly_savings_usd: float
+    estimated: bool
+
+
+class EarlierRun(Shape):
+    run_id: str
+    verdict: Verdict
+    sample_size: int
+
+
+class CandidateDecision(Shape):
+    name: str
+    model: str
+    verdict: Verdict
+    reasons: list[str]
+    next_step: str
+    panel: list[str]
+    question: str
+    repeat: bool
+    earlier_runs: list[EarlierRun]
+    pairs: PairCounts
+    pairs_by_stratum: dict[str, PairCounts]
+    gross_loss: float
+    gates: Gates
+    evidence: Evidence
+    cost: Cost | None
+    notices: list[Notice]
+
+
+class Decision(Shape):
+    format_version: int = FORMAT_VERSION
+    candidates: list[CandidateDecision]

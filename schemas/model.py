@@ -1,0 +1,86 @@
+"""A model as a Run uses it: its catalog entry, with the address, maker and price worked out."""
+
+from typing import Literal
+
+import msgspec
+
+from switchgate.schemas.base import Shape, digest
+from switchgate.schemas.monitor import ModelEntry
+
+PER_MILLION = 1e-6
+
+
+class Usage(msgspec.Struct, frozen=True, omit_defaults=True):
+    """Tokens of one call. Input includes the cache's reads and writes; output, the reasoning."""
+
+    input: int
+    output: int
+    cached: int = 0
+    cache_written: int = 0
+    # The host's own figure, where it gives one.
+    charged_usd: float | None = None
+
+
+class Rates(Shape):
+    """USD per million tokens, for a call with more than `above` input tokens."""
+
+    above: int = 0
+    input: float
+    output: float
+    cached_input: float
+    cache_write: float
+
+
+class Price(Shape):
+    tiers: list[Rates]
+    source: Literal["declared", "catalog"]
+
+    def billed(self, usage: Usage) -> float:
+        if usage.charged_usd is not None:
+            return usage.charged_usd
+        rates = self._rates(usage.input)
+        plain = max(0, usage.input - usage.cached - usage.cache_written)
+        return PER_MILLION * (
+            plain * rates.input
+            + usage.cached * rates.cached_input
+            + usage.cache_written * rates.cache_write
+            + usage.output * rates.output
+        )
+
+    def at_cache_share(self, input_tokens: float, output_tokens: float, share: float) -> float:
+        """The cost if this share of the input came from the cache."""
+        rates = self._rates(input_tokens)
+        input_rate = share * rates.cached_input + (1 - share) * rates.input
+        return PER_MILLION * (input_tokens * input_rate + output_tokens * rates.output)
+
+    def at_worst(self, input_tokens: int, output_tokens: int) -> float:
+        """The most that a call within these bounds can cost. A cache write is dearer than input."""
+        return PER_MILLION * max(
+            input_tokens * max(rates.input, rates.cache_write, rates.cached_input)
+            + output_tokens * rates.output
+            for rates in self.tiers
+            if rates.above <= input_tokens
+        )
+
+    def _rates(self, input_tokens: float) -> Rates:
+        # Crossing a threshold reprices the whole call.
+        crossed = [rates for rates in self.tiers if rates.above < input_tokens]
+        return crossed[-1] if crossed else self.tiers[0]
+
+
+class Model(Shape):
+    name: str
+    entry: ModelEntry
+    base_url: str
+    key_env: str | None
+    vendor: str | None
+    price: Price | None
+    # The text of the entry's system_prompt_file.
+    system_prompt: str | None = None
+
+    def identity(self) -> str:
+        """Stands for what answers, whatever the entry is called and wherever it listens."""
+        entry = self.entry
+        return digest(
+            entry.host, entry.model, entry.parameters, self.system_prompt, entry.system_prompt_edits
+        )

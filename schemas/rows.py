@@ -1,0 +1,155 @@
+"""The rows of a Run's Parquet files. Text stands only in those that live under text/."""
+
+from functools import cache
+from typing import Any, ClassVar, Literal
+
+import msgspec
+import pyarrow as pa
+from msgspec import inspect
+
+# capped: cut by an output cap that we added. cut: by the request's own, or by the context.
+Ending = Literal["complete", "cut", "capped", "failed"]
+Vote = Literal["loss", "level", "win", "unsure"]
+Outcome = Literal["loss", "level", "win", "unresolved"]
+# What decided a pair's outcome.
+Basis = Literal[
+    "judges",
+    "identical",
+    "differs",
+    "failed_call",
+    "broke_schema",
+    "output_cap",
+    "no_control",
+    "panel_check",
+]
+
+
+class Row(msgspec.Struct, frozen=True, kw_only=True):
+    FILE: ClassVar[str]
+
+
+class Draw(Row, frozen=True, kw_only=True):
+    """A sampled record. A spare stands in for a draw of its stratum whose control call fails."""
+
+    FILE = "sample.parquet"
+
+    draw: int
+    stratum: str
+    category: str
+    spare: bool
+    record: str
+    source: str
+    line: int | None
+    # A hash of the logged conversation or trace id. Without one, the two below find relatives.
+    conversation: str | None
+    messages_hash: str
+    earlier_hashes: list[str]
+    logged_input_tokens: int | None
+    logged_output_tokens: int | None
+    logged_output_bytes: int | None
+    logged_latency_ms: float | None
+
+
+class DrawText(Row, frozen=True, kw_only=True):
+    FILE = "text/prompts.parquet"
+
+    draw: int
+    prompt: str
+    # The logged answer, kept only for observed control.
+    output: str | None
+
+
+class Replay(Row, frozen=True, kw_only=True):
+    """One answer's figures. `candidate` is null for the control."""
+
+    FILE = "replays.parquet"
+
+    draw: int
+    candidate: str | None
+    ending: Ending
+    fault: str | None
+    answer_bytes: int
+    input_tokens: int
+    output_tokens: int
+    # Whether the token counts are our estimate, for want of reported ones.
+    estimated: bool
+    # Priced at the logs' share of cache hits, billed retries included.
+    usd: float | None
+    latency_ms: float | None
+    cap: int | None
+    changes: list[str]
+
+
+class AnswerText(Row, frozen=True, kw_only=True):
+    FILE = "text/answers.parquet"
+
+    draw: int
+    candidate: str | None
+    message: str | None
+    # What the host said of a failed call.
+    detail: str | None
+
+
+class Judgment(Row, frozen=True, kw_only=True):
+    """One judge's reply on one order of a pair. `candidate` is null in a panel check."""
+
+    FILE = "judgments.parquet"
+
+    call: str
+    draw: int
+    candidate: str | None
+    judge: str
+    control_first: bool
+    # From -2, the candidate is materially worse, to 2; null when there is no readable verdict.
+    score: int | None
+    fault: str | None
+
+
+class JudgmentText(Row, frozen=True, kw_only=True):
+    FILE = "text/reasons.parquet"
+
+    call: str
+    # The judge's reason, or the whole of a reply that could not be read.
+    reason: str
+
+
+class PanelCheck(Row, frozen=True, kw_only=True):
+    FILE = "checks.parquet"
+
+    panel: list[str]
+    pairs: int
+    caught: int
+
+
+class Pair(Row, frozen=True, kw_only=True):
+    FILE = "pairs.parquet"
+
+    draw: int
+    candidate: str
+    outcome: Outcome
+    basis: Basis
+    # In panel order. Judge 3 is left out when the first two agree.
+    votes: list[Vote] = []
+    # The sum of all the judges' scores: below zero leans to the control.
+    lean: int = 0
+
+
+@cache
+def arrow_schema(row: type[Row]) -> pa.Schema:
+    fields = msgspec.structs.fields(row)
+    return pa.schema([(field.name, _arrow(inspect.type_info(field.type))) for field in fields])
+
+
+def _arrow(kind: inspect.Type) -> Any:
+    match kind:
+        case inspect.UnionType(types=(first, *_)):
+            return _arrow(first)
+        case inspect.ListType(item_type=item):
+            return pa.list_(_arrow(item))
+        case inspect.IntType():
+            return pa.int64()
+        case inspect.FloatType():
+            return pa.float64()
+        case inspect.BoolType():
+            return pa.bool_()
+    return pa.string()

@@ -1,0 +1,56 @@
+"""How a Run's prompts are spread over its traffic."""
+
+from switchgate.schemas.base import Shape
+
+MIN_SAMPLE = 30
+# A category above the first share of the traffic, yet below the second of the sample, is unseen.
+BLIND_SPOT_TRAFFIC = 0.15
+BLIND_SPOT_SAMPLE = 0.05
+# The stratum that pools the small categories. The brackets keep it apart from a category's id.
+POOLED = "(other)"
+
+
+class Stratum(Shape):
+    id: str
+    critical: bool
+    # Of the replayable records in scope.
+    share: float
+    # The records that could be drawn.
+    available: int
+    # The effective size that a critical category must reach; 0 for the others.
+    required: int
+    size: int
+    conversation_factor: float
+
+    @property
+    def effective_size(self) -> float:
+        return self.size / self.conversation_factor
+
+    @property
+    def is_short(self) -> bool:
+        """Whether it lacks the evidence that a critical category needs."""
+        return round(self.effective_size, 9) < self.required
+
+
+class SampleSizes(Shape):
+    size: int
+    strata: dict[str, int]
+
+
+class Sample(Shape):
+    """Drawn as far as the corpus allows. Whether that is far enough is for the gate to say."""
+
+    requested: int
+    seed: int
+    strata: list[Stratum]
+    # Drawn records that some model's host cannot take, counted by reason. Others took their place.
+    set_aside: dict[str, int]
+    # Stands for the Monitor that it was drawn under, so that the gate approves no other.
+    monitor_hash: str
+
+    @property
+    def size(self) -> int:
+        return sum(stratum.size for stratum in self.strata)
+
+    def sizes(self) -> SampleSizes:
+        return SampleSizes(size=self.size, strata={one.id: one.size for one in self.strata})

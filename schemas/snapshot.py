@@ -1,0 +1,86 @@
+"""Everything that a Run's result depends on, frozen when the gate approves it."""
+
+from datetime import datetime
+
+from switchgate.schemas.base import FORMAT_VERSION, Shape, digest
+from switchgate.schemas.contract import Contract
+from switchgate.schemas.model import Model
+from switchgate.schemas.monitor import ControlMode
+from switchgate.schemas.sample import Sample
+
+
+class Notice(Shape):
+    """Something that a reader should know beside a plan or a verdict. It decides nothing."""
+
+    code: str
+    message: str
+
+
+class Coverage(Shape):
+    """The traffic that a verdict speaks for."""
+
+    records: int
+    in_scope: int
+    replayable: int
+    # Of the logged input tokens in scope, the share that came from the cache.
+    cache_share: float
+
+    @property
+    def share(self) -> float:
+        return self.replayable / self.records if self.records else 0.0
+
+
+class JudgePrompt(Shape):
+    version: int
+    instructions: str
+
+
+class Snapshot(Shape):
+    format_version: int = FORMAT_VERSION
+    monitor: str
+    monitor_file: str
+    created_at: datetime
+    contract: Contract
+    rubric: str | None
+    control_mode: ControlMode
+    zero_retention: bool
+    report_text: bool
+    allow_control_vendor: bool
+    concurrency: int
+    control: Model
+    candidates: list[Model]
+    # Those with a seat, and each candidate's three by name. Both are empty without judges.
+    judges: list[Model]
+    panels: dict[str, list[str]]
+    judge_prompt: JudgePrompt
+    sample: Sample
+    coverage: Coverage
+    notices: list[Notice] = []
+    # The SHA-256 of each file of sampled records.
+    sample_files: dict[str, str] = {}
+
+    @property
+    def contract_hash(self) -> str:
+        return digest(self.contract.model_dump(exclude={"rubric_file"}), self.rubric)
+
+    @property
+    def simulated(self) -> bool:
+        return any(model.entry.simulated for model in (*self.arms, *self.judges))
+
+    @property
+    def arms(self) -> list[Model]:
+        return [self.control, *self.candidates]
+
+    @property
+    def replayed(self) -> list[Model]:
+        """The models that will be asked for answers."""
+        return self.arms if self.control_mode == "replayed" else self.candidates
+
+    def panel_of(self, candidate: Model) -> list[Model]:
+        by_name = {judge.name: judge for judge in self.judges}
+        return [by_name[name] for name in self.panels.get(candidate.name, [])]
+
+    def question(self, candidate: Model) -> str:
+        """Equal for two Runs that ask the same thing. Volume only turns savings into money."""
+        terms = self.contract.model_dump(exclude={"monthly_volume", "rubric_file"})
+        return digest(terms, self.rubric, self.control.identity(), candidate.identity())
