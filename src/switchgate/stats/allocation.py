@@ -1,0 +1,47 @@
+"""How many prompts each stratum gets."""
+
+import heapq
+from bisect import bisect_left
+from collections.abc import Iterable, Mapping
+
+from scipy.special import bdtr
+
+LARGEST_RESERVE = 10**9
+
+
+def critical_reserve(allowed_loss: float, error: float) -> int:
+    """The fewest pairs at which a critical category passes despite one lost or unresolved pair."""
+
+    def suffices(size: int) -> bool:
+        return float(bdtr(1, size, allowed_loss)) <= error
+
+    return bisect_left(range(LARGEST_RESERVE), True, lo=2, key=suffices)
+
+
+def allocate(
+    size: int, shares: Mapping[str, float], available: Mapping[str, int], floors: Mapping[str, int]
+) -> dict[str, int]:
+    """Start each stratum at its floor, or at one; give each next prompt to the least covered.
+
+    The total falls short of `size` when the records run out, and passes it when the floors do.
+    """
+    sizes = {id_: min(floors.get(id_, 1), available[id_]) for id_ in shares}
+    queue = [(-shares[id_] / sizes[id_], id_) for id_ in shares if sizes[id_] < available[id_]]
+    heapq.heapify(queue)
+    for _ in range(size - sum(sizes.values())):
+        if not queue:
+            break
+        _, id_ = heapq.heappop(queue)
+        sizes[id_] += 1
+        if sizes[id_] < available[id_]:
+            heapq.heappush(queue, (-shares[id_] / sizes[id_], id_))
+    return sizes
+
+
+def effective_size(strata: Iterable[tuple[float, float]]) -> float:
+    """From each stratum's share and own effective size: that of the least covered, scaled up.
+
+    Kish's size is larger, but bounds on it miss their error rate when losses gather in a
+    heavily weighted stratum.
+    """
+    return min((size / share for share, size in strata if share > 0), default=0.0)
