@@ -1,0 +1,125 @@
+"""Chat Completions: OpenAI, Azure, Gemini, OpenRouter, Ollama and every compatible server."""
+
+import re
+from urllib.parse import quote
+
+import msgspec
+
+from switchgate.providers.draft import Draft
+from switchgate.providers.faults import fault_in_body
+from switchgate.providers.hosts import HOSTS
+from switchgate.providers.replies import Fault, Reply, answer_of, tokens, tool_call
+from switchgate.providers.tool_calls import functions_of, tidy_tool_calls
+from switchgate.schemas.base import Json
+from switchgate.schemas.model import Model, Usage
+from switchgate.schemas.prompt import calls_of, text_of
+
+MESSAGE_FIELDS = ("role", "content", "name", "tool_calls", "tool_call_id")
+# Gemini 3 refuses an earlier tool call without its signature, which other makers' logs never have.
+STAND_IN_SIGNATURE = {"google": {"thought_signature": "skip_thought_signature_validator"}}
+
+
+def url(model: Model) -> str:
+    entry = model.entry
+    if entry.host != "azure":
+        return f"{model.base_url}/chat/completions"
+    if not entry.api_version:
+        return f"{azure_root(model)}/v1/chat/completions"
+    deployment = f"{azure_root(model)}/deployments/{quote(entry.model, safe='')}"
+    return f"{deployment}/chat/completions?api-version={quote(entry.api_version)}"
+
+
+def azure_root(model: Model) -> str:
+    return re.sub(r"(/openai(/v1)?)?$", "", model.base_url, count=1) + "/openai"
+
+
+def write(draft: Draft) -> Json:
+    host_name = draft.model.entry.host
+    host = HOSTS[host_name]
+    if host.settings is not None:
+        tidy_tool_calls(draft)
+        draft.keep_only(host.settings)
+        draft.messages = [_known_fields(message, draft) for message in draft.messages]
+    if host_name not in ("openai", "azure"):
+        _rename_developer(draft)
+    if host_name == "gemini":
+        _fit_gemini(draft)
+    cap_field = host.cap_field or draft.logged_cap_field or "max_tokens"
+    if draft.logged_cap_field not in (None, cap_field):
+        draft.note(f"renamed {draft.logged_cap_field} to {cap_field}")
+    tools = {"tools": draft.tools} if draft.tools else {}
+    return {"messages": draft.messages, **tools, **draft.settings, cap_field: draft.cap}
+
+
+def read(body: Json) -> Reply | Fault:
+    choice = body["choices"][0]
+    if choice.get("error") or choice.get("finish_reason") == "error":
+        return fault_in_body(choice.get("error") or "The host failed while generating.")
+    message = choice["message"]
+    calls = [
+        tool_call(f"call{index}", call["name"], _arguments(call))
+        for index, call in enumerate(calls_of(message))
+    ]
+    return answer_of(
+        text_of(message.get("content")) or text_of(message.get("refusal")) or None,
+        calls,
+        usage(body.get("usage")),
+        was_cut=choice.get("finish_reason") == "length",
+        filtered=choice.get("finish_reason") == "content_filter",
+    )
+
+
+def usage(counts: object) -> Usage | None:
+    given = tokens(counts, "prompt_tokens")
+    if not given or not isinstance(counts, dict):
+        return None
+    cost = counts.get("cost")
+    return Usage(
+        input=given,
+        # Gemini can count thinking in the total alone.
+        output=max(tokens(counts, "completion_tokens"), tokens(counts, "total_tokens") - given),
+        cached=tokens(counts, "prompt_tokens_details", "cached_tokens"),
+        cache_written=tokens(counts, "prompt_tokens_details", "cache_write_tokens"),
+        # OpenRouter's own charge. It is 0 where the bill goes to the user's own upstream key.
+        charged_usd=float(cost) if isinstance(cost, int | float) and cost > 0 else None,
+    )
+
+
+def _arguments(call: Json) -> str:
+    arguments = call.get("arguments", call.get("input")) or ""
+    return arguments if isinstance(arguments, str) else msgspec.json.encode(arguments).decode()
+
+
+def _known_fields(message: Json, draft: Draft) -> Json:
+    """Clients echo whole replies into the history, with fields that a strict host refuses."""
+    known = {name: message[name] for name in MESSAGE_FIELDS if message.get(name) not in (None, [])}
+    unknown = {name for name in message.keys() - MESSAGE_FIELDS if message[name]}
+    if isinstance(parts := known.get("content"), list):
+        known["content"] = [{"type": "text", "text": text_of([part])} for part in parts]
+        unknown |= {name for part in parts for name in part.keys() - {"type", "text", "refusal"}}
+    if "content" not in known:
+        known["content"] = message.get("refusal") or (None if "tool_calls" in known else "")
+    for name in sorted(unknown):
+        draft.note(f"dropped {name} from messages")
+    return known
+
+
+def _rename_developer(draft: Draft) -> None:
+    if any(message.get("role") == "developer" for message in draft.messages):
+        draft.messages = [
+            message | {"role": "system"} if message.get("role") == "developer" else message
+            for message in draft.messages
+        ]
+        draft.note("renamed the developer role to system")
+
+
+def _fit_gemini(draft: Draft) -> None:
+    functions_of(draft)
+    if re.search(r"gemini-[12]\b", draft.model.entry.model):
+        return
+    for index, message in enumerate(draft.messages):
+        calls = message.get("tool_calls")
+        if calls and "extra_content" not in calls[0]:
+            signed = [calls[0] | {"extra_content": STAND_IN_SIGNATURE}, *calls[1:]]
+            draft.messages[index] = message | {"tool_calls": signed}
+            draft.note("added a stand-in thought signature")

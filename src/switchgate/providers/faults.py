@@ -1,0 +1,94 @@
+"""Tells passing faults from lasting ones. The status alone cannot: a 429 or a 400 may mean
+that the money has run out, and a 200 may hold an error."""
+
+import re
+from collections.abc import Mapping
+from contextlib import suppress
+from datetime import UTC, datetime
+from email.utils import parsedate_to_datetime
+from math import isfinite
+
+import httpx
+import msgspec
+
+from switchgate.providers.replies import Fault, FaultKind
+
+LONGEST_DETAIL = 400
+OUT_OF_MONEY = re.compile(
+    r"insufficient_quota|insufficient (credits|balance)|credit.balance|billing_hard_limit"
+    r"|(spend|usage).limit.(exceeded|reached)|api usage limits|billing_error",
+    re.IGNORECASE,
+)
+# Gemini answers a wrong key with 400, and OpenRouter a wrong model id.
+WRONG_KEY = re.compile(r"API_KEY_INVALID|API key not valid|invalid_api_key", re.IGNORECASE)
+WRONG_MODEL = re.compile(r"model_not_found|not a valid model", re.IGNORECASE)
+FILTERED = re.compile(r"content_filter|moderation|flagged", re.IGNORECASE)
+OVERLOADED = 529
+
+
+def fault_of_status(status: int, headers: Mapping[str, str], text: str, body: object) -> Fault:
+    kind = _kind(status, headers, text)
+    # A 5xx can come after the work was done. Only "overloaded" says that it was not.
+    maybe_billed = status == 408 or (status >= 500 and status != OVERLOADED)
+    detail = f"HTTP {status}: {_message(body) or text}"
+    return Fault(
+        kind, " ".join(detail.split())[:LONGEST_DETAIL], maybe_billed, None, _wait(headers)
+    )
+
+
+def fault_in_body(error: object) -> Fault:
+    """An error under a 200: generation had begun, so it may be billed."""
+    code = error.get("code") if isinstance(error, dict) else None
+    text = msgspec.json.encode(error).decode()
+    kind = _kind(code if isinstance(code, int) and code >= 400 else 500, {}, text)
+    return Fault(kind, f"HTTP 200: {_message({'error': error}) or text}"[:LONGEST_DETAIL])
+
+
+def fault_of_exception(error: Exception) -> Fault:
+    detail = f"{type(error).__name__}: {error}".removesuffix(": ")
+    if isinstance(error, httpx.ConnectError | httpx.ConnectTimeout | httpx.ProxyError):
+        return Fault("unreachable", detail, maybe_billed=False)
+    if isinstance(error, TimeoutError):
+        return Fault("timeout", "No reply came within timeout_s.")
+    return Fault("dropped", detail)
+
+
+def _kind(status: int, headers: Mapping[str, str], text: str) -> FaultKind:
+    if status == 402:
+        # With a delay, OpenRouter means only that too much is in flight.
+        return "rate_limited" if "retry-after" in headers else "no_quota"
+    if status in (400, 403, 429) and OUT_OF_MONEY.search(text):
+        return "no_quota"
+    if status in (400, 403) and FILTERED.search(text):
+        return "filtered"
+    if status in (401, 403, 407) or (status == 400 and WRONG_KEY.search(text)):
+        return "bad_key"
+    if status < 400 or status in (404, 405, 410) or (status == 400 and WRONG_MODEL.search(text)):
+        return "no_model"
+    if status == 429:
+        return "rate_limited"
+    passing = {"true": True, "false": False}.get(
+        headers.get("x-should-retry", ""), status >= 500 or status in (408, 409)
+    )
+    return "server_error" if passing else "rejected"
+
+
+def _message(body: object) -> str | None:
+    if isinstance(body, list) and body:
+        body = body[0]
+    error = body.get("error", body) if isinstance(body, dict) else None
+    message = error.get("message") if isinstance(error, dict) else error
+    return message if isinstance(message, str) else None
+
+
+def _wait(headers: Mapping[str, str]) -> float | None:
+    """The seconds that the host asks us to wait."""
+    seconds = None
+    for name, scale in (("retry-after", 1.0), ("retry-after-ms", 0.001)):
+        with suppress(KeyError, ValueError):
+            seconds = float(headers[name]) * scale
+    if seconds is None:
+        with suppress(KeyError, ValueError, TypeError):
+            moment = parsedate_to_datetime(headers["retry-after"])
+            seconds = (moment - datetime.now(UTC)).total_seconds()
+    return seconds if seconds is not None and isfinite(seconds) and seconds >= 0 else None

@@ -1,0 +1,48 @@
+"""Keys are read from the environment for each Run's calls, and are never written anywhere."""
+
+import os
+import re
+from collections.abc import Iterable
+
+from switchgate.providers.hosts import HOSTS
+from switchgate.schemas.model import Model
+
+ANTHROPIC_VERSION = "2026-10-21"
+# Local servers take stand-in keys such as "x"; hiding those would only garble answers.
+SHORTEST_SECRET = 8
+
+
+def key_variables(model: Model) -> list[str]:
+    return [name for name in (model.key_env, *model.entry.headers_env.values()) if name]
+
+
+def unusable_variables(model: Model) -> list[str]:
+    """Those that are unset, or hold something that cannot stand in a header."""
+    return [name for name in key_variables(model) if not re.fullmatch(r"[ -~]+", _value(name))]
+
+
+def headers_for(model: Model) -> dict[str, str]:
+    headers = {"Content-Type": "application/json"}
+    if model.entry.host == "anthropic":
+        headers["anthropic-version"] = model.entry.api_version or ANTHROPIC_VERSION
+    if model.key_env:
+        name = HOSTS[model.entry.host].key_header
+        headers[name] = ("Bearer " if name == "Authorization" else "") + _value(model.key_env)
+    return headers | {name: _value(variable) for name, variable in model.entry.headers_env.items()}
+
+
+def secrets_of(models: Iterable[Model]) -> list[str]:
+    values = {_value(name) for model in models for name in key_variables(model)}
+    # A header's value may be a scheme and then the key, which a host would echo alone.
+    words = {word for value in values for word in value.split()}
+    return sorted((word for word in words if len(word) >= SHORTEST_SECRET), key=len, reverse=True)
+
+
+def without_secrets(text: str, secrets: Iterable[str]) -> str:
+    for secret in secrets:
+        text = text.replace(secret, "[key]").replace(secret.replace("/", r"\/"), "[key]")
+    return text
+
+
+def _value(variable: str) -> str:
+    return os.environ.get(variable, "").strip()

@@ -1,0 +1,79 @@
+"""Prices from the bundled genai-prices catalog, under the user's own. Nothing is fetched."""
+
+from decimal import Decimal
+
+from genai_prices import Usage, calc_price
+from genai_prices.types import ModelPrice, PriceCalculation, TieredPrices
+
+from switchgate.providers.hosts import HOSTS
+from switchgate.schemas.model import Price, Rates
+from switchgate.schemas.monitor import ModelEntry
+
+Listed = Decimal | TieredPrices | None
+
+
+def price_of(entry: ModelEntry) -> Price | None:
+    """None when it is unknown. The catalog's zeros often mean "not by token", so they are too."""
+    found = _look_up(entry.model, entry)
+    listed = found.model_price if found else ModelPrice()
+    declared = (entry.input_price, entry.output_price)
+    steps = {0, *_steps(listed.input_mtok), *_steps(listed.output_mtok)}
+    tiers = [_rates(entry, listed, above) for above in sorted(steps if None in declared else {0})]
+    known = [rates for rates in tiers if rates]
+    if len(known) < len(tiers):
+        return None
+    return Price(tiers=known, source="catalog" if declared == (None, None) else "declared")
+
+
+def catalog_name(model_id: str, entry: ModelEntry | None = None) -> str | None:
+    """The model that the catalog takes this id for, at the entry's host or else at its maker."""
+    found = _look_up(model_id, entry) or _look_up(model_id, None)
+    return found.model.id.rpartition("/")[2] if found else None
+
+
+def _look_up(model_id: str, entry: ModelEntry | None) -> PriceCalculation | None:
+    try:
+        if entry is None:
+            return calc_price(Usage(), model_id)
+        if catalog := HOSTS[entry.host].catalog:
+            return calc_price(Usage(), model_id.removeprefix("models/"), provider_id=catalog)
+        # A compatible server charges its own rates, whatever the model's maker does.
+        return calc_price(Usage(), model_id, provider_api_url=entry.base_url or "none")
+    except LookupError:
+        return None
+
+
+def _rates(entry: ModelEntry, listed: ModelPrice, above: int) -> Rates | None:
+    input_rate = _first(entry.input_price, _at(listed.input_mtok, above))
+    output_rate = _first(entry.output_price, _at(listed.output_mtok, above))
+    if input_rate is None or output_rate is None:
+        return None
+    # Cache rates are set relative to the input rate, so they follow a price that the user gives.
+    scale = input_rate / (_at(listed.input_mtok, above) or float("inf"))
+
+    def cache_rate(price: Listed) -> float:
+        rate = _at(price, above)
+        return rate * scale if rate and scale else input_rate
+
+    cached = entry.cached_input_price
+    return Rates(
+        above=above,
+        input=input_rate,
+        output=output_rate,
+        cached_input=cache_rate(listed.cache_read_mtok) if cached is None else cached,
+        cache_write=cache_rate(listed.cache_write_mtok),
+    )
+
+
+def _steps(price: Listed) -> list[int]:
+    return [tier.start for tier in price.tiers] if isinstance(price, TieredPrices) else []
+
+
+def _at(price: Listed, above: int) -> float | None:
+    if isinstance(price, TieredPrices):
+        price = [price.base, *(tier.price for tier in price.tiers if tier.start <= above)][-1]
+    return float(price) if price else None
+
+
+def _first(declared: float | None, listed: float | None) -> float | None:
+    return listed if declared is None else declared

@@ -1,0 +1,73 @@
+"""What comes back from a host, in one shape for all of them."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from switchgate.schemas.base import Json
+from switchgate.schemas.model import Usage
+
+FaultKind = Literal[
+    # These may pass, so the call is tried again.
+    "unreachable",
+    "rate_limited",
+    "timeout",
+    "dropped",
+    "server_error",
+    "garbled",
+    "empty",
+    # The host will not answer this request.
+    "rejected",
+    "filtered",
+    # The host will not answer us.
+    "bad_key",
+    "no_quota",
+    "no_model",
+]
+LASTING = ("rejected", "filtered")
+OURS = ("bad_key", "no_quota", "no_model")
+
+
+@dataclass(frozen=True)
+class Reply:
+    # An assistant message, as Chat Completions has it.
+    message: Json
+    usage: Usage | None
+    was_cut: bool = False
+
+
+@dataclass(frozen=True)
+class Fault:
+    kind: FaultKind
+    detail: str
+    # False only when the request never left or was plainly turned away.
+    maybe_billed: bool = True
+    usage: Usage | None = None
+    retry_after: float | None = None
+
+    @property
+    def may_pass(self) -> bool:
+        return self.kind not in LASTING + OURS
+
+
+def answer_of(
+    text: str | None, calls: list[Json], usage: Usage | None, *, was_cut: bool, filtered: bool
+) -> Reply | Fault:
+    """A reply with nothing in it is a fault, unless reasoning used up the output cap."""
+    if (text or "").strip() or calls or was_cut:
+        message = {"role": "assistant", "content": text} | ({"tool_calls": calls} if calls else {})
+        return Reply(message, usage, was_cut)
+    if filtered:
+        return Fault("filtered", "The host's filter withheld the answer.", usage=usage)
+    return Fault("empty", "The answer was empty.", usage=usage)
+
+
+def tool_call(call_id: object, name: object, arguments: str) -> Json:
+    function = {"name": str(name), "arguments": arguments}
+    return {"id": str(call_id), "type": "function", "function": function}
+
+
+def tokens(counts: object, *path: str) -> int:
+    """The count at this path, or 0: hosts leave out or null any level of their usage."""
+    for key in path:
+        counts = counts.get(key) if isinstance(counts, dict) else None
+    return max(0, int(counts)) if isinstance(counts, int | float) else 0

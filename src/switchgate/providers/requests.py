@@ -1,0 +1,141 @@
+"""Writes a prompt as a host's request, changing only what that host forces us to."""
+
+import re
+from collections.abc import Collection
+from dataclasses import dataclass
+from typing import Protocol
+
+import msgspec
+
+from switchgate.providers.apis import chat, messages, responses
+from switchgate.providers.draft import Draft, Unsendable
+from switchgate.providers.hosts import HOSTS
+from switchgate.providers.replies import Fault, Reply
+from switchgate.schemas.base import Json
+from switchgate.schemas.model import Model, Usage
+from switchgate.schemas.prompt import Prompt
+
+ANSWER_CAP = 4096
+CAP_FIELDS = ("max_tokens", "max_completion_tokens")
+# Each could take the bill past a call's reservation, or leave users' text stored at the host.
+NEVER_SENT = ("n", "best_of", "prediction", "service_tier", "store")
+REASONING_MODEL = re.compile(r"(o\d|gpt-([5-9]|\d\d+(?!-turbo)))(?!.*-chat)")
+REFUSED_BY_REASONING = (
+    *("temperature", "top_p", "frequency_penalty", "presence_penalty"),
+    *("logprobs", "top_logprobs", "logit_bias", "stop"),
+)
+RESPONSES_ONLY = re.compile(r"-pro\b|codex|deep-research")
+TOOLS_NEED_RESPONSES = re.compile(r"gpt-(5\.[6-9]|[6-9])")
+
+# A setting's name and its value as JSON.
+Setting = tuple[str, bytes]
+
+
+class Api(Protocol):
+    """What each module of the apis package offers."""
+
+    def url(self, model: Model) -> str: ...
+    def write(self, draft: Draft) -> Json: ...
+    def read(self, body: Json) -> Reply | Fault: ...
+    def usage(self, counts: object) -> Usage | None: ...
+
+
+@dataclass(frozen=True)
+class Request:
+    api: Api
+    url: str
+    body: bytes
+    # The prompt's settings that were sent, under their Chat Completions names.
+    settings: Json
+    changes: list[str]
+    cap: int
+    cap_is_ours: bool
+    # No host counts more input tokens than this.
+    input_bound: int
+
+
+def write_request(
+    model: Model, prompt: Prompt, default_cap: int = ANSWER_CAP, refused: Collection[Setting] = ()
+) -> Request:
+    """`refused` holds settings that this model has turned down. Raises Unsendable."""
+    draft, logged_cap = _start(model, prompt, default_cap)
+    if refused:
+        draft.drop([name for name in draft.settings if setting(name, draft.settings) in refused])
+    api = _api_for(draft)
+    try:
+        fields = api.write(draft)
+    except (KeyError, TypeError, AttributeError):
+        raise Unsendable("has a message, tool or setting of a shape that no API takes") from None
+    entry = model.entry
+    whole = {"model": entry.model, **fields, **HOSTS[entry.host].always, **entry.extra_body}
+    body = msgspec.json.encode(whole)
+    return Request(
+        api=api,
+        url=api.url(model),
+        body=body,
+        settings=draft.settings,
+        changes=draft.changes,
+        cap=draft.cap,
+        cap_is_ours=logged_cap is None or draft.cap < logged_cap,
+        input_bound=_input_bound(body, draft),
+    )
+
+
+def output_cap(model: Model, prompt: Prompt, default_cap: int = ANSWER_CAP) -> int:
+    """The lower of the request's own cap and the entry's. Without one, no ceiling could hold."""
+    caps = (_logged_cap(prompt)[0], model.entry.max_output_tokens)
+    return min(filter(None, caps), default=default_cap)
+
+
+def setting(name: str, settings: Json) -> Setting:
+    return name, msgspec.json.encode(settings[name])
+
+
+def _start(model: Model, prompt: Prompt, default_cap: int) -> tuple[Draft, int | None]:
+    # Streaming changes how an answer travels, not what it is.
+    left_to_us = ("stream", "stream_options", "model", *CAP_FIELDS)
+    settings = {name: value for name, value in prompt.settings.items() if name not in left_to_us}
+    logged_cap, cap_field = _logged_cap(prompt)
+    cap = output_cap(model, prompt, default_cap)
+    draft = Draft(model, list(prompt.messages), prompt.tools, settings, cap, cap_field)
+    if logged_cap and cap < logged_cap:
+        draft.note(f"lowered the output cap to {cap}")
+    for name in prompt.left_out:
+        draft.note(f"dropped {name}")
+    if settings.get("n") == 1:
+        del settings["n"]
+    draft.drop(name for name in NEVER_SENT if settings.get(name) is not False)
+    if _is_reasoning(draft):
+        draft.drop(REFUSED_BY_REASONING)
+    return draft, logged_cap
+
+
+def _logged_cap(prompt: Prompt) -> tuple[int, str] | tuple[None, None]:
+    caps = ((prompt.settings.get(name), name) for name in CAP_FIELDS)
+    given = [(int(cap), name) for cap, name in caps if isinstance(cap, int | float) and cap >= 1]
+    return min(given) if given else (None, None)
+
+
+def _is_reasoning(draft: Draft) -> bool:
+    entry = draft.model.entry
+    is_openai = entry.host in ("openai", "azure") and REASONING_MODEL.match(entry.model)
+    return bool(is_openai) and draft.settings.get("reasoning_effort") != "none"
+
+
+def _api_for(draft: Draft) -> Api:
+    entry = draft.model.entry
+    if entry.host == "anthropic":
+        return messages
+    if entry.api:
+        return responses if entry.api == "responses" else chat
+    has_tools = draft.tools or draft.settings.get("functions")
+    needs_it = RESPONSES_ONLY.search(entry.model) or (
+        has_tools and _is_reasoning(draft) and TOOLS_NEED_RESPONSES.match(entry.model)
+    )
+    return responses if entry.host in ("openai", "azure") and needs_it else chat
+
+
+def _input_bound(body: bytes, draft: Draft) -> int:
+    """A token is at least a byte. The rest covers the templates and preambles that hosts add."""
+    has_preamble = draft.tools or "response_format" in draft.settings
+    return len(body) + 16 * len(draft.messages) + 256 + (1024 if has_preamble else 0)

@@ -1,0 +1,72 @@
+"""One request to one host, and whatever comes of it."""
+
+import asyncio
+import json
+import ssl
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+
+import httpx
+import msgspec
+
+from switchgate.providers.faults import fault_in_body, fault_of_exception, fault_of_status
+from switchgate.providers.keys import without_secrets
+from switchgate.providers.replies import Fault, Reply
+from switchgate.providers.requests import Request
+
+CONNECT_SECONDS = 10
+LOOPBACK = ("127.0.0.1", "localhost", "[::1]")
+
+
+def new_client(tls: ssl.SSLContext) -> httpx.AsyncClient:
+    """Redirects are not followed, so a key goes nowhere but to the address that its entry names."""
+    return httpx.AsyncClient(
+        verify=tls,
+        timeout=httpx.Timeout(None, connect=CONNECT_SECONDS),
+        # A proxy from the environment cannot reach this machine's own servers.
+        mounts={f"all://{host}": None for host in LOOPBACK},
+    )
+
+
+async def send(
+    client: httpx.AsyncClient,
+    request: Request,
+    headers: Mapping[str, str],
+    timeout_s: float,
+    secrets: Sequence[str],
+) -> Reply | Fault:
+    try:
+        async with asyncio.timeout(timeout_s):
+            response = await client.post(request.url, content=request.body, headers=headers)
+    except (httpx.HTTPError, TimeoutError, ssl.SSLError) as error:
+        fault = fault_of_exception(error)
+        return replace(fault, detail=without_secrets(fault.detail, secrets))
+    # Hosts echo keys in their errors. Hiding them here covers everything that is stored later.
+    text = without_secrets(response.text, secrets)
+    body = _parsed(text)
+    if not response.is_success:
+        return fault_of_status(response.status_code, response.headers, text, body)
+    return _read(request, body)
+
+
+def _parsed(text: str) -> object:
+    try:
+        return msgspec.json.decode(text)
+    except (msgspec.DecodeError, RecursionError):
+        pass
+    try:
+        # An answer cut inside an emoji holds half a surrogate pair, which no file can store.
+        whole = json.dumps(json.loads(text, parse_constant=lambda _: None), ensure_ascii=False)
+        return msgspec.json.decode(whole.encode(errors="replace"))
+    except (ValueError, RecursionError):
+        return None
+
+
+def _read(request: Request, body: object) -> Reply | Fault:
+    if not isinstance(body, dict):
+        return Fault("garbled", "The reply was not a JSON object.")
+    try:
+        result = fault_in_body(body["error"]) if body.get("error") else request.api.read(body)
+    except (LookupError, TypeError, AttributeError):
+        result = Fault("garbled", "The reply did not have this API's shape.")
+    return replace(result, usage=result.usage or request.api.usage(body.get("usage")))
