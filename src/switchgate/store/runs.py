@@ -1,0 +1,151 @@
+"""A Run's row and its files. A file counts once a row names it, and is checked against its hash."""
+
+import hashlib
+import secrets
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import TypeVar
+
+import msgspec
+import pyarrow as pa
+import pyarrow.parquet as pq
+from pydantic import BaseModel
+from sqlmodel import col, delete, select
+from upath import UPath
+
+from switchgate.schemas.base import digest
+from switchgate.schemas.decision import Decision
+from switchgate.schemas.errors import InputError
+from switchgate.schemas.monitor import Monitor
+from switchgate.schemas.rows import Row, arrow_schema
+from switchgate.schemas.snapshot import Snapshot
+from switchgate.schemas.tables import RunFileRow, RunRow
+from switchgate.store.files import remove_folder, whole_file, write_parquet
+from switchgate.store.home import Home
+from switchgate.store.monitors import register
+
+SNAPSHOT = "snapshot.json"
+DECISION = "decision.json"
+
+R = TypeVar("R", bound=Row)
+
+
+@dataclass(frozen=True)
+class Run:
+    """A small reference to a Run: what tasks pass to each other."""
+
+    home: Home
+    id: str
+
+    def row(self) -> RunRow:
+        with self.home.session() as session:
+            return session.get_one(RunRow, self.id)
+
+    def is_approved(self) -> bool:
+        return SNAPSHOT in self.files()
+
+    def path(self, name: str = "") -> UPath:
+        return self.home.artifact("runs", self.id, name)
+
+    def report_path(self) -> UPath:
+        """Outside the Run's folder: a report is derived, and can be made anew."""
+        return self.home.artifact("reports", f"{self.id}.html")
+
+    def files(self) -> dict[str, str]:
+        """The files that count, each with its SHA-256."""
+        with self.home.session() as session:
+            rows = session.exec(select(RunFileRow).where(RunFileRow.run_id == self.id))
+            return {row.name: row.sha256 for row in rows}
+
+    def snapshot(self) -> Snapshot:
+        return Snapshot.model_validate_json(self._content(SNAPSHOT))
+
+    def decision(self) -> Decision:
+        return Decision.model_validate_json(self._content(DECISION))
+
+    def rows(self, kind: type[R]) -> list[R]:
+        table = pq.read_table(pa.BufferReader(self._content(kind.FILE)))
+        return [msgspec.convert(row, kind) for row in table.to_pylist()]
+
+    def stage_rows(self, kind: type[R], rows: Sequence[R]) -> RunFileRow:
+        """Write a file that does not count yet."""
+        write_parquet(self.path(kind.FILE), arrow_schema(kind), msgspec.to_builtins(rows))
+        return self._named(kind.FILE)
+
+    def stage_json(self, name: str, document: BaseModel) -> RunFileRow:
+        with whole_file(self.path(name)) as file:
+            file.write(document.model_dump_json(indent=2).encode())
+        return self._named(name)
+
+    def commit(self, *files: RunFileRow) -> None:
+        """Make staged files count, all or none."""
+        with self.home.session() as session:
+            for file in files:
+                session.merge(file)
+
+    def _named(self, name: str) -> RunFileRow:
+        sha256 = hashlib.sha256(self.path(name).read_bytes()).hexdigest()
+        return RunFileRow(run_id=self.id, name=name, sha256=sha256)
+
+    def _content(self, name: str) -> bytes:
+        path, expected = self.path(name), self.files().get(name)
+        if expected is None:
+            raise InputError(
+                f"Run {self.id} has no {name}: its stage has not run, or it is purged."
+            )
+        content = path.read_bytes() if path.exists() else None
+        if content is None or hashlib.sha256(content).hexdigest() != expected:
+            raise InputError(f"{path} was changed or removed. Restore it, or start a new Run.")
+        return content
+
+
+def run_id_for(flow_run_id: object) -> str:
+    return digest(str(flow_run_id))[:10]
+
+
+def draft_run(run: Run, monitor: Monitor) -> int:
+    """The Run's seed, stored before anything is drawn so that a retry draws the same."""
+    register(run.home, monitor)
+    with run.home.session() as session:
+        row = session.get(RunRow, run.id)
+        if row is None:
+            row = RunRow(id=run.id, monitor=monitor.name, seed=seed_for(monitor))
+            session.add(row)
+        return row.seed
+
+
+def seed_for(monitor: Monitor) -> int:
+    return secrets.randbits(31) if monitor.run.seed is None else monitor.run.seed
+
+
+def discard_draft(run: Run) -> None:
+    """A refused Run leaves nothing behind, least of all the text that was drawn for it."""
+    remove_folder(run.path())
+    with run.home.session() as session:
+        session.exec(delete(RunFileRow).where(col(RunFileRow.run_id) == run.id))
+        session.exec(delete(RunRow).where(col(RunRow.id) == run.id))
+
+
+def list_runs(home: Home, monitor_name: str | None = None) -> list[Run]:
+    """Those that the gate approved, newest first."""
+    query = select(RunRow.id).where(RunRow.status != "drafted")
+    if monitor_name:
+        query = query.where(RunRow.monitor == monitor_name)
+    with home.session() as session:
+        return [
+            Run(home, id_) for id_ in session.exec(query.order_by(col(RunRow.created_at).desc()))
+        ]
+
+
+def find_run(home: Home, name: str) -> Run:
+    """By its id, the start of its id, or "latest"."""
+    runs = list_runs(home)
+    if not runs:
+        raise InputError(
+            f"There is no Run in {home.home}. Start one with `switchgate run MONITOR`."
+        )
+    found = runs[:1] if name == "latest" else [run for run in runs if run.id.startswith(name)]
+    if len(found) != 1:
+        cause = "More than one Run has" if found else "No Run has"
+        raise InputError(f'{cause} an id that starts with "{name}". See `switchgate runs`.')
+    return found[0]
