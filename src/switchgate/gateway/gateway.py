@@ -1,0 +1,175 @@
+"""A call from start to end: its stored answer, or bounded retries, or a pause.
+
+A call counts as failed only when its model is shown to be answering other calls at that moment.
+Anything else would turn a provider's bad day into a verdict.
+"""
+
+import asyncio
+import random
+from collections import defaultdict
+from collections.abc import AsyncIterable, Awaitable, Iterable
+from dataclasses import dataclass, field, replace
+from typing import TypeVar
+from uuid import uuid4
+
+from switchgate.gateway import pauses
+from switchgate.gateway.calls import Answer, Call, CallKey
+from switchgate.gateway.health import Health
+from switchgate.gateway.ledger import Ledger
+from switchgate.gateway.pace import sleep_unless
+from switchgate.gateway.wire import LONGEST_WAIT_SECONDS, Wire
+from switchgate.providers.refused_settings import blamed_settings
+from switchgate.providers.replies import OURS, Fault, Reply
+from switchgate.providers.requests import Request, write_request
+from switchgate.schemas.model import Model, Usage
+from switchgate.schemas.rows import Ending
+
+ATTEMPTS = 5
+# How many of each fault a model may give before its first answer. Rejections are free.
+PATIENCE = {"unreachable": 3, "timeout": 4, "rejected": 30, "filtered": 30}
+USUAL_PATIENCE = 7
+
+T = TypeVar("T")
+
+
+@dataclass
+class _Tries:
+    """One call's attempts so far."""
+
+    call: Call
+    failed: int = 0
+    billed: list[Usage] = field(default_factory=list)
+
+
+class Gateway:
+    def __init__(self, ledger: Ledger, wire: Wire, first_retry_seconds: float) -> None:
+        self._ledger, self._wire = ledger, wire
+        self._first_retry_seconds = first_retry_seconds
+        self._health: dict[str, Health] = defaultdict(Health)
+
+    async def try_model(self, model: Model, calls: AsyncIterable[Call]) -> None:
+        """Send calls one at a time until the model answers one; pause if it will not.
+
+        This comes before any other call to a model, so that a wrong key costs next to nothing.
+        """
+        faults: list[Fault] = []
+        async for call in calls:
+            result = self._stored(call) or await self._attempt(_Tries(call))
+            if self._health[model.name].known_good:
+                return
+            if isinstance(result, Fault):
+                faults.append(result)
+                if len(faults) >= PATIENCE.get(result.kind, USUAL_PATIENCE):
+                    break
+                await self._back_off(result, min(len(faults), 3))
+        fault = faults[-1] if faults else Fault("empty", "no call was answered")
+        self._wire.pause(pauses.for_fault(model, fault))
+
+    async def call(self, call: Call) -> Answer:
+        if stored := self._stored(call):
+            return stored
+        tries = _Tries(call)
+        result = await self._with_retries(tries)
+        if isinstance(result, Fault) and result.may_pass:
+            # If the host was down and has just come back, one more attempt will succeed.
+            await self._confirm_up(call.model, result)
+            result = await self._attempt(tries)
+        if isinstance(result, Answer):
+            return result
+        await self._confirm_up(call.model, result)
+        return await self._give_up(tries, result)
+
+    async def all_of(self, work: Iterable[Awaitable[T]]) -> list[T]:
+        """Await all at once. After an error, calls in flight end and are stored before it rises."""
+
+        async def guarded(piece: Awaitable[T]) -> list[T]:
+            try:
+                return [await piece]
+            except Exception as error:
+                self._wire.stop(error)
+                return []
+
+        results = await asyncio.gather(*map(guarded, work))
+        if self._wire.cause:
+            raise self._wire.cause
+        return [result for (result,) in results]
+
+    def _stored(self, call: Call) -> Answer | None:
+        answer = self._ledger.answers.get(str(call.key))
+        if answer and answer.ending != "failed":
+            health = self._health[call.model.name]
+            health.known_good = health.known_good or call
+        return answer
+
+    async def _with_retries(self, tries: _Tries) -> Answer | Fault:
+        while True:
+            result = await self._attempt(tries)
+            if isinstance(result, Answer) or not result.may_pass or tries.failed >= ATTEMPTS:
+                return result
+            await self._back_off(result, tries.failed)
+
+    async def _attempt(self, tries: _Tries) -> Answer | Fault:
+        call, health = tries.call, self._health[tries.call.model.name]
+        request = write_request(call.model, call.prompt, call.default_cap, health.refused)
+        result = await self._wire.attempt(
+            call, request, lambda reply, latency: _answer(tries, request, reply, latency)
+        )
+        if isinstance(result, Answer):
+            health.answered(call, tries.failed)
+            return result
+        if result.kind in OURS or (result.retry_after or 0) > LONGEST_WAIT_SECONDS:
+            self._wire.pause(pauses.for_fault(call.model, result))
+        keep = call.essential | call.model.entry.parameters.keys()
+        if blamed := blamed_settings(result, request, keep):
+            health.refused |= blamed
+            return await self._attempt(tries)
+        tries.failed += 1
+        tries.billed += [result.usage] if result.usage else []
+        return result
+
+    async def _back_off(self, fault: Fault, failures: int) -> None:
+        if fault.may_pass:
+            seconds = self._first_retry_seconds * 2 ** (failures - 1) * random.uniform(0.5, 1.5)
+            await sleep_unless(self._wire.stopped, max(seconds, fault.retry_after or 0))
+
+    async def _confirm_up(self, model: Model, fault: Fault) -> None:
+        """Return once the model has answered some call after this fault; else pause."""
+        health = self._health[model.name]
+        answered = health.next_answer
+        await sleep_unless(answered, 2 * self._first_retry_seconds)
+        async with health.probing:
+            if answered.is_set():
+                return
+            if health.known_good:
+                probe = replace(health.known_good, key=CallKey("probe", judge=uuid4().hex[:12]))
+                result = await self._with_retries(_Tries(probe))
+                if isinstance(result, Answer):
+                    return
+                fault = result
+            self._wire.pause(pauses.for_fault(model, fault))
+
+    async def _give_up(self, tries: _Tries, fault: Fault) -> Answer:
+        model, health = tries.call.model, self._health[tries.call.model.name]
+        if fault.kind in ("unreachable", "rate_limited"):
+            self._wire.pause(pauses.for_fault(model, fault))
+        # An empty answer is the model's own doing, however often it happens.
+        if fault.may_pass and fault.kind != "empty" and health.is_unsteady:
+            self._wire.pause(pauses.for_unsteady_host(model, health.flaky_share, fault))
+        answer = Answer(
+            str(tries.call.key), "failed", None, fault.kind, fault.detail, billed=tries.billed
+        )
+        await asyncio.shield(self._ledger.keep(answer))
+        return answer
+
+
+def _answer(tries: _Tries, request: Request, reply: Reply, latency_ms: float) -> Answer:
+    cut: Ending = "capped" if request.cap_is_ours else "cut"
+    return Answer(
+        call=str(tries.call.key),
+        ending=cut if reply.was_cut else "complete",
+        message=reply.message,
+        billed=tries.billed + ([reply.usage] if reply.usage else []),
+        latency_ms=latency_ms,
+        cap=request.cap,
+        changes=request.changes,
+    )

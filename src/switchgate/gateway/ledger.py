@@ -1,0 +1,116 @@
+"""The record of every attempt, and the spool that keeps answers as they arrive.
+
+Writes are committed in groups and off the event loop: a commit for each would cost more than the
+call that it records.
+"""
+
+import asyncio
+from dataclasses import dataclass, field
+from uuid import uuid4
+
+import msgspec
+from sqlmodel import col, func, insert, select, update
+
+from switchgate.gateway.calls import Answer, Call
+from switchgate.schemas.base import Json
+from switchgate.schemas.model import Usage
+from switchgate.schemas.tables import AttemptRow, now
+from switchgate.store.files import whole_file
+from switchgate.store.lease import renew
+from switchgate.store.retention import SPOOL
+from switchgate.store.runs import Run
+
+
+@dataclass
+class _Group:
+    committed: asyncio.Future[None]
+    reservations: list[Json] = field(default_factory=list)
+    settlements: list[Json] = field(default_factory=list)
+    answers: list[Answer] = field(default_factory=list)
+
+
+class Ledger:
+    """Each method that writes returns only when the write is on disk."""
+
+    def __init__(self, run: Run, lease_owner: str) -> None:
+        self._run, self._owner = run, lease_owner
+        self._attempts = _attempts_so_far(run)
+        self._open: _Group | None = None
+        self._writing = asyncio.Lock()
+        self._writers: set[asyncio.Task[None]] = set()
+        self.answers = _spooled(run)
+
+    async def reserve(self, call: Call, usd: float) -> Json:
+        """Record an attempt that is about to be sent, and return its identity."""
+        key = str(call.key)
+        self._attempts[key] = self._attempts.get(key, 0) + 1
+        attempt = {"run_id": self._run.id, "call": key, "attempt": self._attempts[key]}
+        about = {"purpose": call.key.purpose, "model": call.model.name, "sent_at": now()}
+        group = self._group()
+        group.reservations.append(
+            attempt | about | {"state": "reserved", "reserved_usd": usd, "usd": usd}
+        )
+        await asyncio.shield(group.committed)
+        return attempt
+
+    async def settle(
+        self, attempt: Json, state: str, usd: float, usage: Usage | None, fault: str | None
+    ) -> None:
+        tokens = {
+            "input_tokens": usage and usage.input,
+            "cached_tokens": usage and usage.cached,
+            "output_tokens": usage and usage.output,
+        }
+        group = self._group()
+        group.settlements.append(attempt | tokens | {"state": state, "usd": usd, "fault": fault})
+        await asyncio.shield(group.committed)
+
+    def keep(self, answer: Answer) -> asyncio.Future[None]:
+        """Store how a call ended. It joins the same group as a settlement made right after."""
+        self.answers[answer.call] = answer
+        group = self._group()
+        group.answers.append(answer)
+        return group.committed
+
+    def _group(self) -> _Group:
+        if self._open is None:
+            self._open = _Group(asyncio.get_running_loop().create_future())
+            writer = asyncio.create_task(self._commit(self._open))
+            self._writers.add(writer)
+            writer.add_done_callback(self._writers.discard)
+        return self._open
+
+    async def _commit(self, group: _Group) -> None:
+        # The group goes on filling for as long as the one before it is being written.
+        async with self._writing:
+            self._open = None
+            try:
+                await asyncio.to_thread(self._write, group)
+            except Exception as error:
+                group.committed.set_exception(error)
+            else:
+                group.committed.set_result(None)
+
+    def _write(self, group: _Group) -> None:
+        # Answers go first. A crash between the two then overstates the spend, and loses nothing.
+        if group.answers:
+            with whole_file(self._run.path(f"{SPOOL}/{uuid4().hex}.jsonl")) as file:
+                file.write(msgspec.json.Encoder().encode_lines(group.answers))
+        with self._run.home.session() as session:
+            renew(session, self._run, self._owner)
+            if group.reservations:
+                session.exec(insert(AttemptRow), params=group.reservations)
+            if group.settlements:
+                session.exec(update(AttemptRow), params=group.settlements)
+
+
+def _attempts_so_far(run: Run) -> dict[str, int]:
+    query = select(AttemptRow.call, func.max(AttemptRow.attempt)).where(AttemptRow.run_id == run.id)
+    with run.home.session() as session:
+        return dict(session.exec(query.group_by(col(AttemptRow.call))).all())
+
+
+def _spooled(run: Run) -> dict[str, Answer]:
+    decoder = msgspec.json.Decoder(Answer)
+    files = run.path(SPOOL).glob("*.jsonl")
+    return {one.call: one for file in files for one in decoder.decode_lines(file.read_bytes())}

@@ -1,0 +1,56 @@
+"""Why the gateway pauses a Run, and what the user can do about it."""
+
+from switchgate.providers.replies import Fault
+from switchgate.schemas.model import Model
+from switchgate.schemas.wording import dollars, percent
+
+ANEW = "A Run keeps the entry that it began with, so after changing that, start a new Run."
+
+
+def for_fault(model: Model, fault: Fault) -> str:
+    who = f"{model.name} at {model.base_url}"
+    said = f"({fault.detail})"
+    match fault.kind:
+        case "bad_key" if model.key_env:
+            return f"{who} refused the key {said}. Put a working one in {model.key_env}."
+        case "bad_key":
+            return f"{who} wants a key {said}. Name its variable in api_key_env. {ANEW}"
+        case "no_quota":
+            return f"The account for {who} is out of money or quota {said}. Top it up."
+        case "no_model":
+            advice = f'Check the id "{model.entry.model}" and the base_url. {ANEW}'
+            return f"{who} was not found {said}. {advice}"
+        case "unreachable":
+            return f"{who} cannot be reached {said}. Start that server, or check base_url. {ANEW}"
+        case "rate_limited":
+            return f"{who} keeps limiting our rate {said}. Wait until the limit has passed."
+        case "rejected":
+            return f"{who} rejects every request {said}. Check its entry. {ANEW}"
+    return f"{who} is failing every call {said}. Wait until it is back."
+
+
+def for_unsteady_host(model: Model, flaky_share: float, fault: Fault) -> str:
+    return (
+        f"{model.name} at {model.base_url} fails {percent(flaky_share)} of attempts even on "
+        f"prompts that it can answer ({fault.detail}), so its failures say nothing about the "
+        "model. Wait until the host is steady."
+    )
+
+
+def for_missing_key(model: Model, variable: str) -> str:
+    return f"{model.name} needs {variable}, which is not set to a key. Set it."
+
+
+def for_ceiling(limit_usd: float, spent_usd: float, next_usd: float) -> str:
+    return (
+        f"{dollars(spent_usd)} of the {dollars(limit_usd)} ceiling is spent, and the next call "
+        f"could cost {dollars(next_usd)}. Raise it with --ceiling USD."
+    )
+
+
+def for_overrun(model: Model, usd: float, reserved_usd: float) -> str:
+    return (
+        f"{model.name} billed {dollars(usd)} for a call that could cost {dollars(reserved_usd)} at "
+        "most. Its host ignores the output cap or charges more than the Run's price, so the "
+        f"ceiling cannot be promised. Check its host and prices. {ANEW}"
+    )

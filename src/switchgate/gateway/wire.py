@@ -1,0 +1,127 @@
+"""One attempt at a call: wait for a turn and a slot, reserve, send, store, settle."""
+
+import asyncio
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from time import monotonic
+from typing import NoReturn
+
+import httpx
+
+from switchgate.gateway import pauses
+from switchgate.gateway.calls import Answer, Call
+from switchgate.gateway.ceiling import Ceiling
+from switchgate.gateway.ledger import Ledger
+from switchgate.gateway.pace import Pace
+from switchgate.providers.keys import headers_for, secrets_of
+from switchgate.providers.replies import Fault, Reply
+from switchgate.providers.requests import Request
+from switchgate.providers.sending import new_client, send
+from switchgate.schemas.errors import RunPaused
+from switchgate.schemas.model import Model
+
+LONGEST_WAIT_SECONDS = 120
+
+# Makes the answer to store from a reply and its latency in milliseconds.
+Keeper = Callable[[Reply, float], Answer]
+
+
+class Wire:
+    def __init__(
+        self, run_id: str, ledger: Ledger, ceiling: Ceiling, models: Sequence[Model], slots: int
+    ) -> None:
+        self._run_id, self._ledger, self._ceiling = run_id, ledger, ceiling
+        self._secrets = secrets_of(models)
+        self._headers = {model.name: headers_for(model) for model in models}
+        self._model_pace = {model.name: Pace(model.entry.requests_per_minute) for model in models}
+        self._host_pace: dict[str, Pace] = defaultdict(Pace)
+        # A client for each slot: one shared pool costs many times the CPU at high concurrency.
+        tls = httpx.create_ssl_context()
+        self._clients = [new_client(tls) for _ in range(slots)]
+        self._slots: asyncio.LifoQueue[httpx.AsyncClient] = asyncio.LifoQueue()
+        for client in self._clients:
+            self._slots.put_nowait(client)
+        self.stopped = asyncio.Event()
+        self.cause: BaseException | None = None
+
+    async def close(self) -> None:
+        for client in self._clients:
+            await client.aclose()
+
+    def stop(self, cause: BaseException) -> None:
+        """Send nothing more. Calls in flight are paid for, so they finish and are stored."""
+        self.cause = self.cause or cause
+        self.stopped.set()
+
+    def pause(self, reason: str) -> NoReturn:
+        paused = RunPaused(self._run_id, reason)
+        self.stop(paused)
+        raise paused
+
+    async def attempt(self, call: Call, request: Request, keeper: Keeper) -> Answer | Fault:
+        model = call.model
+        async with (
+            self._model_pace[model.name].turn(self.stopped),
+            self._host_pace[model.base_url].turn(self.stopped),
+        ):
+            client = await self._slots.get()
+        try:
+            return await self._buy(client, call, request, keeper)
+        except Exception as error:
+            self.stop(error)
+            raise
+        finally:
+            # Only now, with the reply stored: a kill then loses no more calls than there are slots.
+            self._slots.put_nowait(client)
+
+    async def _buy(
+        self, client: httpx.AsyncClient, call: Call, request: Request, keeper: Keeper
+    ) -> Answer | Fault:
+        model = call.model
+        assert model.price, "the gate refuses a model without a price"
+        worst = usd = model.price.at_worst(request.input_bound, request.cap)
+        await self._reserve(worst)
+        try:
+            attempt = await self._ledger.reserve(call, worst)
+            reply, latency_ms = await self._send(client, model, request)
+            result = keeper(reply, latency_ms) if isinstance(reply, Reply) else reply
+            if isinstance(result, Answer):
+                self._ledger.keep(result)
+            state, usd = _charge(reply, model, worst)
+            fault = reply.kind if isinstance(reply, Fault) else None
+            await self._ledger.settle(attempt, state, usd, reply.usage, fault)
+        finally:
+            self._ceiling.settle(worst, usd)
+        if usd > worst:
+            self.pause(pauses.for_overrun(model, usd, worst))
+        return result
+
+    async def _reserve(self, usd: float) -> None:
+        ceiling = self._ceiling
+        if not self.stopped.is_set():
+            if not await ceiling.reserve(usd):
+                self.pause(pauses.for_ceiling(ceiling.limit_usd, ceiling.spent_usd, usd))
+            if not self.stopped.is_set():
+                return
+            ceiling.settle(usd, 0.0)
+        raise RunPaused(self._run_id, "Another call stopped the Run.")
+
+    async def _send(
+        self, client: httpx.AsyncClient, model: Model, request: Request
+    ) -> tuple[Reply | Fault, float]:
+        pace, sent_at = self._host_pace[model.base_url], monotonic()
+        headers = self._headers[model.name]
+        reply = await send(client, request, headers, model.entry.timeout_s, self._secrets)
+        if isinstance(reply, Reply):
+            pace.speed_up()
+        elif reply.kind == "rate_limited":
+            pace.slow_down(sent_at, min(reply.retry_after or 0.0, LONGEST_WAIT_SECONDS))
+        return reply, 1000 * (monotonic() - sent_at)
+
+
+def _charge(reply: Reply | Fault, model: Model, worst: float) -> tuple[str, float]:
+    if reply.usage and model.price:
+        return "settled", model.price.billed(reply.usage)
+    if isinstance(reply, Fault) and not reply.maybe_billed:
+        return "released", 0.0
+    return "kept", worst
