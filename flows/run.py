@@ -1,0 +1,49 @@
+"""A Run, from a Monitor file to a verdict."""
+
+from prefect import flow
+from prefect.runtime import flow_run
+
+from switchgate.schemas.monitor import ControlMode
+from switchgate.schemas.monitor_file import load_monitor
+from switchgate.schemas.result import RunResult
+from switchgate.store.home import Home
+from switchgate.store.runs import Run, find_run, run_id_for
+from switchgate.store.status import running
+from switchgate.tasks.budget.task import budget_gate
+from switchgate.tasks.classify.task import classify
+from switchgate.tasks.decide.task import decide
+from switchgate.tasks.ingest.task import ingest
+from switchgate.tasks.judge.task import judge, try_judges
+from switchgate.tasks.replay.task import replay
+from switchgate.tasks.report.task import report
+from switchgate.tasks.sample.task import sample
+
+
+@flow(name="switchgate-run", persist_result=False)
+def run_flow(
+    monitor_file: str, control_mode: ControlMode | None = None, sample_size: int | None = None
+) -> RunResult:
+    """Ingest what is new, pass the budget gate, and decide on each candidate."""
+    run = Run(Home(), run_id_for(flow_run.id))
+    # A retried flow run finds its Run approved and goes on with it, never buying a second.
+    if not run.is_approved():
+        monitor = load_monitor(monitor_file, control_mode=control_mode, sample_size=sample_size)
+        ingest(run.home, monitor)
+        classify(run.home, monitor)
+        budget_gate(run, monitor, sample(run, monitor))
+    return _carry_out(run)
+
+
+@flow(name="switchgate-resume", persist_result=False)
+def resume_flow(run_id: str) -> RunResult:
+    """Go on with a paused or killed Run, from its frozen snapshot."""
+    return _carry_out(find_run(Home(), run_id))
+
+
+def _carry_out(run: Run) -> RunResult:
+    with running(run):
+        try_judges(run)
+        replay(run)
+        judge(run)
+        decide(run)
+    return report(run)

@@ -1,0 +1,71 @@
+"""The budget gate itself: the only place where a Run gets leave to spend."""
+
+from math import isfinite
+
+from sqlmodel import col, update
+
+from switchgate.schemas.errors import InputError, RunRefused
+from switchgate.schemas.monitor import Monitor
+from switchgate.schemas.rows import Draw, DrawText
+from switchgate.schemas.sample import Sample
+from switchgate.schemas.tables import ApprovalRow, MonitorRow, RunRow
+from switchgate.schemas.wording import dollars
+from switchgate.store.runs import SNAPSHOT, Run, discard_draft
+from switchgate.store.spend import spend_of
+from switchgate.tasks.budget.gates.money import allowance_left
+from switchgate.tasks.budget.planning import assess
+from switchgate.tasks.budget.proposal import Proposal, propose
+from switchgate.tasks.budget.warnings import standing_warnings
+from switchgate.tasks.sample.drawing import Drawn
+
+
+def pass_gate(run: Run, monitor: Monitor, sample: Sample) -> None:
+    """Approve the Run, or raise RunRefused with every reason."""
+    if run.is_approved():
+        return
+    if sample.monitor_hash != monitor.whole_hash():
+        raise InputError("The sample was drawn under other settings. Draw it with this Monitor.")
+    proposal = propose(run.home, monitor, Drawn(sample, run.rows(Draw), run.rows(DrawText)))
+    try:
+        if refusals := assess(proposal).refusals:
+            raise RunRefused(refusals)
+        _approve(run, proposal)
+    except RunRefused:
+        discard_draft(run)
+        raise
+
+
+def change_ceiling(run: Run, ceiling_usd: float, person: str) -> None:
+    """Give an approved Run another ceiling. The earlier ones stay on the record."""
+    spend = spend_of(run)
+    if not isfinite(ceiling_usd) or ceiling_usd < spend.usd:
+        raise InputError(
+            f"Run {run.id} has already spent {dollars(spend.usd)}. The ceiling is for the whole "
+            "Run, so give an amount above that."
+        )
+    if ceiling_usd != spend.ceilings[-1].usd:
+        with run.home.session() as session:
+            session.add(
+                ApprovalRow(run_id=run.id, prompts=0, ceiling_usd=ceiling_usd, approved_by=person)
+            )
+
+
+def _approve(run: Run, proposal: Proposal) -> None:
+    """Freeze the snapshot, take the allowance and store the approval, in one transaction."""
+    monitor = proposal.monitor
+    frozen = {"notices": standing_warnings(proposal), "sample_files": run.files()}
+    snapshot_file = run.stage_json(SNAPSHOT, proposal.snapshot.model_copy(update=frozen))
+    with run.home.session() as session:
+        # Writing the Monitor's row first makes Runs that start together count one after another.
+        turn = update(MonitorRow).where(col(MonitorRow.name) == monitor.name)
+        session.exec(turn.values(approvals=col(MonitorRow.approvals) + 1))
+        if refusals := list(allowance_left(session, monitor)):
+            raise RunRefused(refusals)
+        approval = ApprovalRow(
+            run_id=run.id,
+            prompts=monitor.run.sample_size,
+            ceiling_usd=monitor.budget.run_ceiling_usd,
+            approved_by="the Monitor file",
+        )
+        session.add_all([approval, snapshot_file])
+        session.get_one(RunRow, run.id).status = "running"

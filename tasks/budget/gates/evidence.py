@@ -1,0 +1,137 @@
+"""Gates on the corpus and the sample: is there enough of the right evidence?"""
+
+from collections import Counter
+from collections.abc import Iterator
+
+from switchgate.schemas.corpus import CLASSIFIER_VERSION
+from switchgate.schemas.errors import suggest
+from switchgate.schemas.refusal import Refusal
+from switchgate.schemas.sample import BLIND_SPOT_SAMPLE, BLIND_SPOT_TRAFFIC, MIN_SAMPLE, Stratum
+from switchgate.schemas.wording import counted, percent
+from switchgate.tasks.budget.proposal import Proposal
+
+
+def current_corpus(proposal: Proposal) -> Iterator[Refusal]:
+    corpus, stored_as = proposal.corpus, proposal.monitor.storage_hash()
+    fix = f"Read the sources again with {proposal.command('ingest', '--reingest')}."
+    if old := [part for part in corpus.parts if part.classifier_version < CLASSIFIER_VERSION]:
+        yield Refusal(
+            code="reingest_required",
+            message=f"{counted(sum(part.rows for part in old), 'record')} came from classifier "
+            f"version {corpus.classifier_version}, and a Run needs version {CLASSIFIER_VERSION}. "
+            f"What that version lost is not in the stored rows. {fix}",
+            figures={"version": corpus.classifier_version, "required": CLASSIFIER_VERSION},
+        )
+    if records := sum(part.rows for part in corpus.parts if part.storage_hash != stored_as):
+        yield Refusal(
+            code="reingest_required",
+            message=f"{counted(records, 'record')} came in under other settings of category_field, "
+            f"where, columns, transforms or zero_retention than the Monitor has now. {fix}",
+            figures={"records": records},
+        )
+
+
+def least_sample(proposal: Proposal) -> Iterator[Refusal]:
+    size = proposal.snapshot.sample.requested
+    if size < MIN_SAMPLE:
+        yield Refusal(
+            code="sample_too_small",
+            message=f"The sample is {counted(size, 'prompt')}, and no verdict rests on fewer than "
+            f"{MIN_SAMPLE}. Set sample_size to {MIN_SAMPLE} or more.",
+            figures={"sample_size": size, "minimum": MIN_SAMPLE},
+        )
+
+
+def enough_records(proposal: Proposal) -> Iterator[Refusal]:
+    sample, coverage = proposal.snapshot.sample, proposal.snapshot.coverage
+    set_aside = sum(sample.set_aside.values())
+    # A shortfall of logged answers alone is for observed control's own check to report.
+    is_replayed = proposal.snapshot.control_mode == "replayed"
+    usable = sample.size if is_replayed else coverage.replayable - set_aside
+    if usable >= sample.requested:
+        return
+    fix = "Ingest more traffic"
+    if not coverage.records:
+        fix = f"Ingest the traffic first, with {proposal.command('ingest')}"
+    elif coverage.in_scope < coverage.records:
+        fix += ", or widen the filters under [traffic]"
+    if usable >= MIN_SAMPLE:
+        fix += f", or ask for --sample-size {usable}"
+    yield Refusal(
+        code="corpus_too_small",
+        message=f"The sample needs {sample.requested:,} records and {usable:,} can be replayed "
+        f"({coverage.records:,} stored, {coverage.in_scope:,} in scope). {fix}.",
+        figures={"usable": usable, "sample_size": sample.requested},
+    )
+
+
+def active_critical_categories(proposal: Proposal) -> Iterator[Refusal]:
+    known = {category.id: category for category in proposal.categories}
+    for id_ in proposal.monitor.contract.critical:
+        if id_ not in known:
+            message = f"is no category of this Monitor. {suggest(id_, known)} Or declare it."
+        elif known[id_].status == "proposed":
+            command = proposal.command("categories activate", id_, "--by", "NAME")
+            message = f"is only proposed, from the log's labels. A person must run {command}."
+        else:
+            continue
+        yield Refusal(
+            code="category_not_active",
+            message=f'The contract names "{id_}" as critical, but it {message}',
+            figures={"category": id_, "records": known[id_].records if id_ in known else 0},
+        )
+
+
+def critical_reserves(proposal: Proposal) -> Iterator[Refusal]:
+    sample = proposal.snapshot.sample
+    yield from (_unfilled(stratum) for stratum in sample.strata if stratum.is_short)
+    reserved = {stratum.id: stratum.size for stratum in sample.strata if stratum.critical}
+    if reserved and sample.size > sample.requested:
+        needs = ", ".join(f"{id_} {size}" for id_, size in reserved.items())
+        yield Refusal(
+            code="critical_evidence",
+            message=f"The critical reserves ({needs}) and one prompt for each other stratum need "
+            f"{sample.size} prompts, and the sample is {sample.requested}. Ask for --sample-size "
+            f"{sample.size} or more, or raise allowed_critical_loss.",
+            figures={"needed": sample.size, "sample_size": sample.requested, "reserves": reserved},
+        )
+
+
+def _unfilled(stratum: Stratum) -> Refusal:
+    worth = ""
+    if stratum.conversation_factor > 1:
+        worth = f", worth {stratum.effective_size:.1f} as they share conversations"
+    return Refusal(
+        code="critical_evidence",
+        message=f'The critical category "{stratum.id}" needs {stratum.required} separate prompts '
+        f"and has {stratum.size}{worth}. Ingest more of its traffic, widen its rule, or raise "
+        "allowed_critical_loss.",
+        figures={
+            "category": stratum.id,
+            "required": stratum.required,
+            "available": stratum.available,
+            "effective": stratum.effective_size,
+        },
+    )
+
+
+def no_blind_spot(proposal: Proposal) -> Iterator[Refusal]:
+    sampled = Counter(draw.category for draw, _ in proposal.prompts)
+    for category in proposal.categories if sampled else []:
+        share = sampled[category.id] / sampled.total()
+        if category.share > BLIND_SPOT_TRAFFIC and share < BLIND_SPOT_SAMPLE:
+            fix = "Ask for a larger sample"
+            if category.replayable < category.records:
+                fix = f"Make it replayable ({proposal.command('readiness')} says how)"
+            yield Refusal(
+                code="blind_spot",
+                message=f'"{category.id}" is {percent(category.share)} of the traffic in scope but '
+                f"{percent(share)} of the sample, and {category.replayable:,} of its "
+                f"{category.records:,} records can be replayed. {fix}, or list it in "
+                "exclude_categories so that the verdict does not speak for it.",
+                figures={
+                    "category": category.id,
+                    "traffic_share": category.share,
+                    "sample_share": share,
+                },
+            )

@@ -1,0 +1,64 @@
+"""Gates on spending: the month's allowance, known prices and the Run's ceiling."""
+
+from collections.abc import Iterator
+from math import ceil
+
+from sqlmodel import Session
+
+from switchgate.schemas.monitor import Monitor
+from switchgate.schemas.plan import Estimate
+from switchgate.schemas.refusal import Refusal
+from switchgate.schemas.sample import MIN_SAMPLE
+from switchgate.schemas.wording import dollars
+from switchgate.store.spend import prompts_this_month
+from switchgate.tasks.budget.proposal import Proposal
+
+
+def monthly_allowance(proposal: Proposal) -> Iterator[Refusal]:
+    with proposal.home.session() as session:
+        refusals = list(allowance_left(session, proposal.monitor))
+    yield from refusals
+
+
+def allowance_left(session: Session, monitor: Monitor) -> Iterator[Refusal]:
+    allowance, size = monitor.budget.monthly_prompts, monitor.run.sample_size
+    used = prompts_this_month(session, monitor.name)
+    if allowance is not None and used + size > allowance:
+        left = max(0, allowance - used)
+        smaller = f", ask for --sample-size {left}" if left >= MIN_SAMPLE else ""
+        yield Refusal(
+            code="plan_allowance",
+            message=f"The sample needs {size:,} prompts, and {left:,} of this month's "
+            f"{allowance:,} are left. Raise monthly_prompts to {used + size}{smaller}, or wait "
+            "for the next month (UTC).",
+            figures={"sample_size": size, "allowance": allowance, "used": used},
+        )
+
+
+def known_prices(proposal: Proposal) -> Iterator[Refusal]:
+    snapshot = proposal.snapshot
+    # An observed control is never called, but savings are measured against its price.
+    priced = snapshot.replayed if snapshot.contract.min_savings is None else snapshot.arms
+    for model in {model.name: model for model in (*priced, *snapshot.judges)}.values():
+        if model.price is None:
+            yield Refusal(
+                code="unknown_price",
+                message=f'The price of {model.name} ("{model.entry.model}") is not known. Give its '
+                "entry under [models] an input_price and an output_price, in USD per million "
+                "tokens; write 0 for a model that costs nothing.",
+                figures={"model": model.name},
+            )
+
+
+def run_ceiling(monitor: Monitor, estimate: Estimate) -> Iterator[Refusal]:
+    ceiling, cautious = monitor.budget.run_ceiling_usd, estimate.cautious_usd
+    if cautious > ceiling:
+        dearest, usd = max(estimate.cautious_usd_by_model.items(), key=lambda item: item[1])
+        yield Refusal(
+            code="generation_ceiling",
+            message=f"The cautious estimate is {dollars(cautious)} and the ceiling is "
+            f"{dollars(ceiling)}. Raise run_ceiling_usd to {ceil(cautious * 100) / 100:.2f}, ask "
+            f"for a smaller sample, or lower max_output_tokens ({dearest} alone may take "
+            f"{dollars(usd)}).",
+            figures={"estimate_usd": cautious, "ceiling_usd": ceiling},
+        )

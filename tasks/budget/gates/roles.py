@@ -1,0 +1,80 @@
+"""Gates on the models: who judges, and whether each can be called."""
+
+from collections.abc import Iterator
+
+from switchgate.providers.keys import unusable_variables
+from switchgate.schemas.refusal import Refusal
+from switchgate.schemas.wording import counted
+from switchgate.stats.votes import PANEL_SIZE
+from switchgate.store.monitors import judge_pool, register
+from switchgate.tasks.budget.proposal import Proposal
+from switchgate.tasks.judge.seating import barred_vendors, seat_panel
+
+
+def frozen_pool(proposal: Proposal) -> Iterator[Refusal]:
+    frozen = register(proposal.home, proposal.monitor).judge_pool
+    if (pool := judge_pool(proposal.monitor)) != frozen:
+        yield Refusal(
+            code="judge_pool_changed",
+            message=f"The judge pool was frozen as {_listed(frozen)}, and the file now has "
+            f"{_listed(pool)}. If that is meant, run {proposal.command('freeze')}.",
+            figures={"frozen": frozen, "file": pool},
+        )
+
+
+def _listed(pool: list[list[str]]) -> str:
+    return ", ".join(f"{name} ({model})" for name, model in pool) or "no judges"
+
+
+def known_vendors(proposal: Proposal) -> Iterator[Refusal]:
+    snapshot = proposal.snapshot
+    models = {model.name: model for model in (*snapshot.arms, *proposal.pool)}
+    for model in models.values() if snapshot.panels else ():
+        if model.vendor is None:
+            yield Refusal(
+                code="unknown_vendor",
+                message=f'The maker of {model.name} ("{model.entry.model}") is not known, so no '
+                'judge can be shown to be independent of it. Add vendor = "..." to its entry '
+                "under [models].",
+                figures={"model": model.name},
+            )
+
+
+def full_panels(proposal: Proposal) -> Iterator[Refusal]:
+    snapshot = proposal.snapshot
+    for candidate in snapshot.candidates if snapshot.panels else ():
+        seated = snapshot.panels[candidate.name]
+        if not (missing := PANEL_SIZE - len(seated)):
+            continue
+        barred = barred_vendors(candidate, snapshot.control, snapshot.allow_control_vendor)
+        fix = f"Add {counted(missing, 'judge')} to run.judges"
+        fix += f" from vendors other than {' and '.join(sorted(barred))}" if barred else ""
+        fix += f", then run {proposal.command('freeze')}." if proposal.pool else "."
+        lenient = barred_vendors(candidate, snapshot.control, allow_control_vendor=True)
+        if len(seat_panel(proposal.pool, lenient, snapshot.candidates)) == PANEL_SIZE:
+            fix += " Or set allow_control_vendor = true, which every report will show."
+        yield Refusal(
+            code="panel_unseatable",
+            message=f"{candidate.name} needs {PANEL_SIZE} independent judges, and the pool of "
+            f"{len(proposal.pool)} has {len(seated)}. {fix}",
+            figures={
+                "candidate": candidate.name,
+                "seated": seated,
+                "missing": missing,
+                "barred_vendors": sorted(barred),
+            },
+        )
+
+
+def keys_are_set(proposal: Proposal) -> Iterator[Refusal]:
+    needed: dict[str, list[str]] = {}
+    for model in (*proposal.snapshot.replayed, *proposal.snapshot.judges):
+        for variable in unusable_variables(model):
+            needed.setdefault(variable, []).append(model.name)
+    for variable, names in needed.items():
+        yield Refusal(
+            code="missing_key",
+            message=f"{variable} is not set to a key, and is needed for {', '.join(names)}. "
+            "Set it in the environment that starts the Run.",
+            figures={"variable": variable, "models": names},
+        )

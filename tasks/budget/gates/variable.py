@@ -1,0 +1,65 @@
+"""The gate on the variable under test: a candidate differs from the control in that alone."""
+
+from collections.abc import Iterator
+
+from switchgate.providers.hosts import OPENAI
+from switchgate.providers.variant import missed_edits
+from switchgate.schemas.base import Json
+from switchgate.schemas.model import Model
+from switchgate.schemas.refusal import Refusal
+from switchgate.tasks.budget.proposal import Proposal
+
+# A setting that shapes answers is a parameter, even when it is written in extra_body.
+SHAPING = (OPENAI - {"user", "safety_identifier", "prompt_cache_key"}) | {
+    *("top_k", "min_p", "thinking", "reasoning", "output_config", "system", "instructions", "tools")
+}
+
+
+def one_variable(proposal: Proposal) -> Iterator[Refusal]:
+    snapshot = proposal.snapshot
+    tested = snapshot.contract.variable
+    control = _variables(snapshot.control)
+    for candidate in snapshot.candidates:
+        differs = [name for name, value in _variables(candidate).items() if value != control[name]]
+        if extra := [name for name in differs if name not in tested]:
+            both = ", ".join(f'"{name}"' for name in differs)
+            yield Refusal(
+                code="variable_mismatch",
+                message=f"The contract tests {' and '.join(tested)}, but {candidate.name} differs "
+                f"from the control in {' and '.join(extra)}. Remove that difference, or set "
+                f"variable = [{both}].",
+                figures={"candidate": candidate.name, "tested": tested, "differs": differs},
+            )
+
+
+def prompts_apply(proposal: Proposal) -> Iterator[Refusal]:
+    """A system prompt under test must make the same change to every record."""
+    logged = proposal.records["system_prompt_id"].n_unique()
+    for model in proposal.snapshot.replayed:
+        if model.system_prompt is not None and logged > 1:
+            yield Refusal(
+                code="variable_mismatch",
+                message=f"{model.name} has a system_prompt_file, which would overwrite {logged:,} "
+                "different logged prompts and whatever is filled into them. Use "
+                "system_prompt_edits, or narrow the scope with traffic.system_prompt.",
+                figures={"candidate": model.name, "system_prompts": logged},
+            )
+        missed = [edits for _, prompt in proposal.prompts if (edits := missed_edits(model, prompt))]
+        if missed:
+            yield Refusal(
+                code="variable_mismatch",
+                message=f'{model.name} has an edit that looks for "{missed[0][0]}", and '
+                f"{len(missed)} of {len(proposal.prompts)} sampled system prompts do not hold it. "
+                "Correct the edit, or narrow the scope with traffic.system_prompt.",
+                figures={"candidate": model.name, "prompts_missed": len(missed)},
+            )
+
+
+def _variables(model: Model) -> Json:
+    entry = model.entry
+    shaping = {name: value for name, value in entry.extra_body.items() if name in SHAPING}
+    return {
+        "model": (entry.host, entry.model),
+        "system_prompt": (model.system_prompt, entry.system_prompt_edits),
+        "parameters": entry.parameters | shaping,
+    }

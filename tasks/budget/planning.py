@@ -1,0 +1,65 @@
+"""Puts a proposed Run through every gate, and reports all that they find at once."""
+
+from switchgate.schemas.monitor import Monitor
+from switchgate.schemas.plan import Plan, Recipient
+from switchgate.schemas.snapshot import Snapshot
+from switchgate.store.home import Home
+from switchgate.store.runs import seed_for
+from switchgate.tasks.budget.estimate import estimate_cost
+from switchgate.tasks.budget.gates import evidence, money, observed, roles, variable
+from switchgate.tasks.budget.proposal import Proposal, propose
+from switchgate.tasks.budget.warnings import planning_warnings, standing_warnings
+from switchgate.tasks.classify.assignment import classify_corpus
+from switchgate.tasks.sample.drawing import draw_sample
+
+GATES = (
+    evidence.current_corpus,
+    evidence.least_sample,
+    evidence.enough_records,
+    evidence.active_critical_categories,
+    evidence.critical_reserves,
+    evidence.no_blind_spot,
+    observed.observed_control,
+    variable.one_variable,
+    variable.prompts_apply,
+    roles.frozen_pool,
+    roles.known_vendors,
+    roles.full_panels,
+    roles.keys_are_set,
+    money.monthly_allowance,
+    money.known_prices,
+)
+
+
+def plan_run(home: Home, monitor: Monitor) -> Plan:
+    """What a Run on the stored corpus would be. It calls no model and takes no allowance."""
+    drawn = draw_sample(classify_corpus(home, monitor), monitor, seed_for(monitor))
+    return assess(propose(home, monitor, drawn))
+
+
+def assess(proposal: Proposal) -> Plan:
+    snapshot, estimate = proposal.snapshot, estimate_cost(proposal)
+    refusals = [refusal for gate in GATES for refusal in gate(proposal)]
+    refusals += money.run_ceiling(proposal.monitor, estimate)
+    return Plan(
+        status="refused" if refusals else "ready",
+        refusals=refusals,
+        warnings=standing_warnings(proposal) + planning_warnings(proposal),
+        monitor=snapshot.monitor,
+        control=snapshot.control.name,
+        control_mode=snapshot.control_mode,
+        contract_hash=snapshot.contract_hash,
+        sample=snapshot.sample.sizes(),
+        coverage=snapshot.coverage,
+        panels=snapshot.panels,
+        estimate=estimate,
+        ceiling_usd=proposal.monitor.budget.run_ceiling_usd,
+        recipients=_recipients(snapshot),
+    )
+
+
+def _recipients(snapshot: Snapshot) -> list[Recipient]:
+    by_url: dict[str, list[str]] = {}
+    for model in (*snapshot.replayed, *snapshot.judges):
+        by_url.setdefault(model.base_url, []).append(model.name)
+    return [Recipient(url=url, models=names) for url, names in by_url.items()]

@@ -1,0 +1,115 @@
+"""A Run as proposed: its snapshot-to-be, and the facts that the gates weigh."""
+
+import shlex
+from collections.abc import Sequence
+from dataclasses import dataclass
+from os.path import relpath
+
+import polars as pl
+
+from switchgate.providers.catalog import resolve
+from switchgate.schemas.category import Category
+from switchgate.schemas.model import Model
+from switchgate.schemas.monitor import Monitor
+from switchgate.schemas.monitor_file import read_text_file
+from switchgate.schemas.prompt import Prompt, read_prompt
+from switchgate.schemas.rows import Draw
+from switchgate.schemas.snapshot import Coverage, Snapshot
+from switchgate.schemas.tables import now
+from switchgate.store.corpus import Corpus
+from switchgate.store.home import Home
+from switchgate.store.scope import REPLAYABLE, in_scope
+from switchgate.tasks.classify.activation import list_categories
+from switchgate.tasks.classify.assignment import classify_corpus
+from switchgate.tasks.judge.prompt import judge_prompt
+from switchgate.tasks.judge.seating import barred_vendors, seat_panel
+from switchgate.tasks.sample.drawing import Drawn
+
+FACTS = (
+    *("model", "system_prompt_id", "system_separate"),
+    *("has_output", "input_tokens", "cached_tokens"),
+)
+
+
+@dataclass(frozen=True)
+class Proposal:
+    monitor: Monitor
+    corpus: Corpus
+    snapshot: Snapshot
+    pool: list[Model]
+    categories: list[Category]
+    # The FACTS of each replayable record in scope.
+    records: pl.DataFrame
+    # The sample, without its spares.
+    prompts: list[tuple[Draw, Prompt]]
+
+    @property
+    def home(self) -> Home:
+        return self.corpus.home
+
+    def command(self, words: str, *options: str) -> str:
+        """A switchgate command on this Monitor, ready to type."""
+        file = shlex.join([relpath(self.monitor.file), *options])
+        return f"`switchgate {words} {file}`"
+
+
+def propose(home: Home, monitor: Monitor, drawn: Drawn) -> Proposal:
+    corpus = classify_corpus(home, monitor)
+    categories = list_categories(home, monitor)
+    records = in_scope(corpus, monitor).filter(REPLAYABLE).select(FACTS).collect()
+    pool = [resolve(monitor, name) for name in monitor.run.judges]
+    coverage = Coverage(
+        records=sum(part.rows for part in corpus.parts),
+        in_scope=sum(category.records for category in categories),
+        replayable=records.height,
+        cache_share=_cache_share(records),
+    )
+    prompts = [
+        (draw, read_prompt(text.prompt))
+        for draw, text in zip(drawn.draws, drawn.texts, strict=True)
+        if not draw.spare
+    ]
+    snapshot = _snapshot(monitor, drawn, pool, coverage)
+    return Proposal(monitor, corpus, snapshot, pool, categories, records, prompts)
+
+
+def _cache_share(records: pl.DataFrame) -> float:
+    counted = records.filter(pl.col("input_tokens") > 0)
+    given, cached = counted["input_tokens"].sum(), counted["cached_tokens"].sum()
+    return min(1.0, max(0.0, float(cached) / float(given))) if given else 0.0
+
+
+def _snapshot(
+    monitor: Monitor, drawn: Drawn, pool: Sequence[Model], coverage: Coverage
+) -> Snapshot:
+    run, contract = monitor.run, monitor.contract
+    control = resolve(monitor, run.control)
+    candidates = [resolve(monitor, name) for name in run.candidates]
+    panels = {
+        one.name: seat_panel(
+            pool, barred_vendors(one, control, run.allow_control_vendor), candidates
+        )
+        for one in candidates
+        if contract.compare == "judges"
+    }
+    file = contract.rubric_file
+    rubric = read_text_file(monitor.locate(file), "rubric") if file else None
+    return Snapshot(
+        monitor=monitor.name,
+        monitor_file=str(monitor.file),
+        created_at=now(),
+        contract=contract,
+        rubric=rubric,
+        control_mode=run.control_mode,
+        zero_retention=monitor.zero_retention,
+        report_text=monitor.report_text,
+        allow_control_vendor=run.allow_control_vendor,
+        concurrency=run.concurrency,
+        control=control,
+        candidates=candidates,
+        judges=[judge for judge in pool if any(judge in panel for panel in panels.values())],
+        panels={name: [judge.name for judge in panel] for name, panel in panels.items()},
+        judge_prompt=judge_prompt(rubric),
+        sample=drawn.sample,
+        coverage=coverage,
+    )

@@ -1,0 +1,98 @@
+"""What a reader should know before a Run, and again beside its verdict. None of it refuses."""
+
+from collections.abc import Iterator
+
+from switchgate.schemas.decision import PairCounts
+from switchgate.schemas.snapshot import Notice
+from switchgate.schemas.wording import counted, percent
+from switchgate.stats.tally import Rates, Tally
+from switchgate.stats.verdict import error_rates, gross_gate
+from switchgate.store.history import earlier_runs, is_repeat
+from switchgate.tasks.budget.gates.observed import other_models
+from switchgate.tasks.budget.proposal import Proposal
+
+
+def standing_warnings(proposal: Proposal) -> list[Notice]:
+    """Those that stay true of the Run, and are frozen with it."""
+    checks = (_other_models, _control_vendor, _set_aside, _single_steps)
+    return [notice for check in checks for notice in check(proposal)]
+
+
+def planning_warnings(proposal: Proposal) -> list[Notice]:
+    """Those that matter only until the money is spent."""
+    return [*_cannot_pass(proposal), *_repeats(proposal)]
+
+
+def _other_models(proposal: Proposal) -> Iterator[Notice]:
+    others = {name: count for name, count in other_models(proposal).items() if name}
+    if others and proposal.snapshot.control_mode == "replayed":
+        yield Notice(
+            code="other_model",
+            message=f"{sum(others.values()):,} of {proposal.records.height:,} records in scope "
+            f'name another model than the control, "{proposal.snapshot.control.entry.model}": most '
+            f'name "{next(iter(others))}". The verdict compares with the control only.',
+        )
+
+
+def _control_vendor(proposal: Proposal) -> Iterator[Notice]:
+    snapshot = proposal.snapshot
+    if snapshot.allow_control_vendor:
+        kin = [judge.name for judge in snapshot.judges if judge.vendor == snapshot.control.vendor]
+        yield Notice(
+            code="control_vendor",
+            message="allow_control_vendor is on. Judges from the control's maker, who may favour "
+            f"its answers: {', '.join(kin) or 'none seated'}.",
+        )
+
+
+def _set_aside(proposal: Proposal) -> Iterator[Notice]:
+    for reason, count in proposal.snapshot.sample.set_aside.items():
+        yield Notice(
+            code="set_aside",
+            message=f"{counted(count, 'drawn record')} set aside, as each {reason}. The verdict "
+            "does not speak for such traffic.",
+        )
+
+
+def _single_steps(proposal: Proposal) -> Iterator[Notice]:
+    with_tools = sum(
+        bool(one.tools or one.settings.get("functions")) for _, one in proposal.prompts
+    )
+    if with_tools:
+        yield Notice(
+            code="single_steps",
+            message=f"{with_tools} of {len(proposal.prompts)} prompts offer tools. Tools are never "
+            "executed, so the Run compares single next steps, not whole tasks.",
+        )
+
+
+def _cannot_pass(proposal: Proposal) -> Iterator[Notice]:
+    snapshot = proposal.snapshot
+    faultless = [
+        Tally(one.id, one.critical, one.share, one.conversation_factor, PairCounts(level=one.size))
+        for one in snapshot.sample.strata
+        if one.size
+    ]
+    if not faultless:
+        return
+    rates, contract = Rates.of(faultless), snapshot.contract
+    gate = gross_gate(rates, contract.allowed_loss, error_rates(contract, len(snapshot.candidates)))
+    if gate.status != "pass":
+        yield Notice(
+            code="cannot_pass",
+            message=f"Even a faultless candidate cannot pass: the sample is worth {rates.size:.0f} "
+            f"prompts, which can only bound its loss to {percent(gate.upper)}, and "
+            f"{percent(gate.limit)} is allowed. Ask for a larger sample.",
+        )
+
+
+def _repeats(proposal: Proposal) -> Iterator[Notice]:
+    snapshot = proposal.snapshot
+    for candidate in snapshot.candidates:
+        earlier = earlier_runs(proposal.home, snapshot.monitor, snapshot.question(candidate))
+        if is_repeat(earlier, snapshot.sample.requested):
+            yield Notice(
+                code="repeat",
+                message=f"{counted(len(earlier), 'earlier Run')} asked the same of "
+                f"{candidate.name}, so this result will be marked a repeat.",
+            )

@@ -1,0 +1,76 @@
+"""Everything that a Run saw of one candidate, as figures. Deciding reads no text."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+
+from switchgate.schemas.decision import PairCounts
+from switchgate.schemas.model import Model
+from switchgate.schemas.rows import Draw, Judgment, Pair, PanelCheck, Replay
+from switchgate.schemas.sample import Stratum
+from switchgate.schemas.snapshot import Snapshot
+from switchgate.stats.conversations import conversation_factor
+from switchgate.stats.tally import Tally
+from switchgate.store.runs import Run
+
+
+@dataclass(frozen=True)
+class Findings:
+    snapshot: Snapshot
+    candidate: Model
+    # Each by the number of its draw.
+    draws: dict[int, Draw]
+    control_replays: dict[int, Replay]
+    replays: dict[int, Replay]
+    pairs: list[Pair]
+    judgments: list[Judgment]
+    check: PanelCheck | None
+
+    @cached_property
+    def tallies(self) -> list[Tally]:
+        by_stratum: dict[str, list[Pair]] = defaultdict(list)
+        for pair in self.pairs:
+            by_stratum[self.draws[pair.draw].stratum].append(pair)
+        return [self._tally(one, by_stratum[one.id]) for one in self.snapshot.sample.strata]
+
+    def _tally(self, stratum: Stratum, pairs: list[Pair]) -> Tally:
+        return Tally(
+            stratum=stratum.id,
+            critical=stratum.critical,
+            share=stratum.share,
+            # Worked out anew, since spares may have taken the place of planned draws.
+            conversation_factor=conversation_factor([self.draws[pair.draw] for pair in pairs]),
+            pairs=count_pairs(pairs),
+            failures=sum(pair.basis in ("failed_call", "broke_schema") for pair in pairs),
+            costs=list(self._costs(pairs)),
+        )
+
+    def _costs(self, pairs: list[Pair]) -> Iterator[tuple[float, float]]:
+        for pair in pairs:
+            control, ours = self.control_replays[pair.draw], self.replays.get(pair.draw)
+            if ours and ours.usd is not None and control.usd is not None:
+                # Someone would still have to answer a prompt that failed: it saves nothing.
+                yield control.usd, max(ours.usd, control.usd if ours.ending == "failed" else 0)
+
+
+def count_pairs(pairs: list[Pair]) -> PairCounts:
+    return PairCounts.model_validate(Counter(pair.outcome for pair in pairs))
+
+
+def findings_of(run: Run) -> Iterator[Findings]:
+    snapshot, draws = run.snapshot(), {draw.draw: draw for draw in run.rows(Draw)}
+    replays, pairs, judgments = run.rows(Replay), run.rows(Pair), run.rows(Judgment)
+    checks = run.rows(PanelCheck)
+    for candidate in snapshot.candidates:
+        name = candidate.name
+        yield Findings(
+            snapshot=snapshot,
+            candidate=candidate,
+            draws=draws,
+            control_replays={one.draw: one for one in replays if one.candidate is None},
+            replays={one.draw: one for one in replays if one.candidate == name},
+            pairs=[pair for pair in pairs if pair.candidate == name],
+            judgments=[one for one in judgments if one.candidate == name],
+            check=next((one for one in checks if one.panel == snapshot.panels[name]), None),
+        )

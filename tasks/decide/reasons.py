@@ -1,0 +1,59 @@
+"""A verdict in words: the gates that decided it."""
+
+from collections.abc import Iterator
+
+from switchgate.schemas.decision import Gate, Gates, Verdict
+from switchgate.schemas.wording import percent
+from switchgate.stats.votes import CHECK_MUST_CATCH, passes_check
+from switchgate.tasks.decide.findings import Findings
+
+DECIDING = {"switch": "pass", "hold": "fail", "inconclusive": "uncertain"}
+
+
+def reasons_for(verdict: Verdict, gates: Gates, findings: Findings) -> list[str]:
+    reasons = [text for gate, text in _gates(gates, findings) if gate.status == DECIDING[verdict]]
+    check = findings.check
+    if verdict == "inconclusive" and check and not passes_check(check.caught):
+        failed = (
+            f"The panel failed its check: it caught {check.caught} of {check.pairs} plainly broken "
+            f"answers and must catch {CHECK_MUST_CATCH}, so no real pair was judged."
+        )
+        return [failed, *reasons]
+    return reasons
+
+
+def _gates(gates: Gates, findings: Findings) -> Iterator[tuple[Gate, str]]:
+    is_net = findings.snapshot.contract.measure == "net"
+    yield gates.overall, _loss("Overall net loss" if is_net else "Overall loss", gates.overall)
+    for category, gate in gates.critical.items():
+        yield gate, _loss(f'Loss in the critical category "{category}"', gate)
+    if gates.failures:
+        yield gates.failures, _loss("The share of failed or malformed answers", gates.failures)
+    if gates.savings:
+        yield gates.savings, _savings(gates.savings)
+
+
+def _loss(subject: str, gate: Gate) -> str:
+    allowed = f"the {percent(gate.limit)} allowed"
+    finding = {
+        "pass": f"is at most {percent(gate.upper)}, within {allowed}",
+        "fail": f"is at least {percent(gate.lower)}, above {allowed}",
+        "uncertain": f"lies between {_span(gate)}, on both sides of {allowed}",
+    }
+    return f"{subject} {finding[gate.status]}."
+
+
+def _savings(gate: Gate) -> str:
+    if gate.estimate is None:
+        return "Savings cannot be measured, because the control's answers cost nothing."
+    required = f"the {percent(gate.limit)} required"
+    finding = {
+        "pass": f"are at least {percent(gate.lower)}, which meets {required}",
+        "fail": f"are at most {percent(gate.upper)}, short of {required}",
+        "uncertain": f"lie between {_span(gate)}, on both sides of {required}",
+    }
+    return f"Savings {finding[gate.status]}."
+
+
+def _span(gate: Gate) -> str:
+    return f"{percent(gate.lower)} and {percent(gate.upper)}"

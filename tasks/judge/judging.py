@@ -1,0 +1,97 @@
+"""The judge stage: each panel's check, then its real pairs."""
+
+from collections.abc import Sequence
+
+from switchgate.gateway.gateway import Gateway
+from switchgate.gateway.opening import through_gateway
+from switchgate.progress import Advance, progress
+from switchgate.schemas.model import Model
+from switchgate.schemas.rows import Judgment, JudgmentText, Pair, PanelCheck
+from switchgate.schemas.snapshot import Snapshot
+from switchgate.stats import votes
+from switchgate.store.runs import Run
+from switchgate.tasks.judge.pairing import Pairing
+from switchgate.tasks.judge.panel import Bench, Match
+from switchgate.tasks.judge.panel_check import check_matches
+
+
+def try_panel(run: Run) -> None:
+    """One small call to each judge, so that a wrong key is found before any answer is bought."""
+    if Pair.FILE not in run.files():
+        through_gateway(run, lambda gateway: Bench(gateway, run.snapshot()).try_judges())
+
+
+def judge_pairs(run: Run) -> None:
+    if Pair.FILE in run.files():
+        return
+    snapshot = run.snapshot()
+    pairing = Pairing(run, snapshot)
+    with progress("Judging", snapshot.sample.size * len(snapshot.candidates)) as advance:
+        sitting = through_gateway(
+            run, lambda gateway: Sitting(gateway, snapshot, pairing, advance).hold()
+        )
+    judgments, reasons = sitting.bench.judgments, sitting.bench.reasons
+    run.commit(
+        run.stage_rows(JudgmentText, [reasons[call] for call in sorted(reasons)]),
+        run.stage_rows(Judgment, [judgments[call] for call in sorted(judgments)]),
+        run.stage_rows(PanelCheck, sitting.checks),
+        run.stage_rows(Pair, sitting.pairs),
+    )
+
+
+class Sitting:
+    """All the judging of one Run."""
+
+    def __init__(
+        self, gateway: Gateway, snapshot: Snapshot, pairing: Pairing, advance: Advance
+    ) -> None:
+        self._gateway, self._snapshot = gateway, snapshot
+        self._pairing, self._advance = pairing, advance
+        self.bench = Bench(gateway, snapshot)
+        self.checks: list[PanelCheck] = []
+        self.pairs: list[Pair] = []
+
+    async def hold(self) -> "Sitting":
+        snapshot = self._snapshot
+        await self.bench.try_judges()
+        matches = check_matches(self._pairing.control_answers(), snapshot.sample.seed)
+        panels = {
+            tuple(snapshot.panels[one.name]): one for one in snapshot.candidates if snapshot.panels
+        }
+        # One after another: panels that share a judge then share its replies too.
+        for candidate in panels.values():
+            self.checks.append(await self._check(snapshot.panel_of(candidate), matches))
+        self.pairs = await self._gateway.all_of(
+            self._settle(candidate, pair)
+            for candidate in snapshot.candidates
+            for pair in self._pairing.pairs_of(candidate)
+        )
+        return self
+
+    async def _check(self, panel: Sequence[Model], matches: Sequence[Match]) -> PanelCheck:
+        cast = await self._gateway.all_of(self.bench.ballots(panel, match) for match in matches)
+        outcomes = [votes.outcome([ballot.vote for ballot in ballots]) for ballots in cast]
+        names = [judge.name for judge in panel]
+        return PanelCheck(panel=names, pairs=len(matches), caught=outcomes.count("loss"))
+
+    async def _settle(self, candidate: Model, pair: Pair | Match) -> Pair:
+        if isinstance(pair, Match):
+            pair = await self._judged(candidate, pair)
+        self._advance(1)
+        return pair
+
+    async def _judged(self, candidate: Model, match: Match) -> Pair:
+        name = candidate.name
+        check = next(one for one in self.checks if one.panel == self._snapshot.panels[name])
+        if not votes.passes_check(check.caught):
+            return Pair(draw=match.draw, candidate=name, outcome="unresolved", basis="panel_check")
+        ballots = await self.bench.ballots(self._snapshot.panel_of(candidate), match)
+        cast = [ballot.vote for ballot in ballots]
+        return Pair(
+            draw=match.draw,
+            candidate=name,
+            outcome=votes.outcome(cast),
+            basis="judges",
+            votes=cast,
+            lean=sum(ballot.lean for ballot in ballots),
+        )

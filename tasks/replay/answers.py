@@ -1,0 +1,84 @@
+"""Asks the control, and then each candidate, for an answer to every sampled prompt."""
+
+import random
+from collections import deque
+from collections.abc import AsyncIterator, Mapping, Sequence
+
+from msgspec.structs import replace
+
+from switchgate.gateway.calls import Answer, Call, CallKey
+from switchgate.gateway.gateway import Gateway
+from switchgate.progress import Advance
+from switchgate.providers.variant import as_variant
+from switchgate.schemas.model import Model
+from switchgate.schemas.prompt import answer_bytes, read_message, read_prompt
+from switchgate.schemas.rows import Draw, DrawText
+from switchgate.schemas.snapshot import Snapshot
+
+# By draw and candidate; None stands for the control.
+Answers = dict[tuple[int, str | None], Answer]
+
+
+class Replayer:
+    def __init__(
+        self,
+        gateway: Gateway,
+        snapshot: Snapshot,
+        draws: Sequence[Draw],
+        texts: Mapping[int, DrawText],
+    ) -> None:
+        self._gateway, self._snapshot, self._texts = gateway, snapshot, texts
+        self._draws = [draw for draw in draws if not draw.spare]
+        self._spares = {
+            stratum.id: deque(draw for draw in draws if draw.spare and draw.stratum == stratum.id)
+            for stratum in snapshot.sample.strata
+        }
+        self._answers: Answers = {}
+
+    async def replay(self, advance: Advance) -> Answers:
+        snapshot = self._snapshot
+        if snapshot.control_mode == "replayed":
+            await self._gateway.try_model(snapshot.control, self._first_calls(None))
+        for candidate in snapshot.candidates:
+            await self._gateway.try_model(candidate, self._first_calls(candidate))
+        await self._gateway.all_of(self._fill(draw, advance) for draw in self._draws)
+        return self._answers
+
+    async def _first_calls(self, candidate: Model | None) -> AsyncIterator[Call]:
+        """Real calls of the Run, so that trying a model buys nothing extra."""
+        # Unseeded, so that a resumed Run is not stopped by the same few prompts. No result hangs
+        # on the order.
+        for draw in random.sample(self._draws, len(self._draws)):
+            if candidate is None or await self._control_answers(draw):
+                yield self._call(draw, candidate)
+
+    async def _fill(self, draw: Draw, advance: Advance) -> None:
+        spares = self._spares[draw.stratum]
+        while not (answered := await self._control_answers(draw)) and spares:
+            draw = spares.popleft()
+        advance(1)
+        if answered:
+            candidates = self._snapshot.candidates
+            await self._gateway.all_of(self._ask(draw, candidate) for candidate in candidates)
+        advance(len(self._snapshot.candidates))
+
+    async def _control_answers(self, draw: Draw) -> bool:
+        if logged := self._texts[draw.draw].output:
+            self._answers[draw.draw, None] = Answer("", "complete", read_message(logged))
+        else:
+            await self._ask(draw, None)
+        return self._answers[draw.draw, None].ending != "failed"
+
+    async def _ask(self, draw: Draw, candidate: Model | None) -> None:
+        call = self._call(draw, candidate)
+        answer = await self._gateway.call(call)
+        if answer.ending == "cut" and not answer_bytes(answer.message or {}):
+            detail = "The request's own output cap was used up before any answer."
+            answer = replace(answer, ending="failed", message=None, fault="empty", detail=detail)
+        self._answers[draw.draw, call.key.candidate] = answer
+
+    def _call(self, draw: Draw, candidate: Model | None) -> Call:
+        model = candidate or self._snapshot.control
+        prompt = as_variant(model, read_prompt(self._texts[draw.draw].prompt))
+        key = CallKey("replay", candidate.name if candidate else None, draw.draw)
+        return Call(key, model, prompt)
