@@ -3,11 +3,12 @@
 import sys
 from collections.abc import Sequence
 from importlib.metadata import version
+from typing import Any
 
-from cyclopts import App, CycloptsError, Parameter
+from cyclopts import App, CycloptsError, Group, Parameter
 
-from switchgate.cli import traffic
-from switchgate.cli.exits import BAD_INPUT, DONE, explain
+from switchgate.cli import monitors, results, runs, traffic
+from switchgate.cli.exits import BAD_INPUT, DONE, INTERRUPTED
 from switchgate.cli.terminal import Output, progress_bars
 
 app = App(
@@ -15,12 +16,25 @@ app = App(
     help="Tells you, from your own traffic, whether another model can take over.",
     version=lambda: version("switchgate"),
     default_parameter=Parameter(negative=()),
+    group_commands=Group("Help", sort_key=float("inf")),
+    suppress_keyboard_interrupt=False,
     result_action="return_value",
 )
 
-for commands in (traffic.COMMANDS,):
-    for command in commands:
-        app.command(command)
+GROUPS: dict[str, Sequence[Any]] = {
+    "Runs": runs.COMMANDS,
+    "Traffic": traffic.COMMANDS,
+    "Monitors": monitors.COMMANDS,
+    "Results": results.COMMANDS,
+}
+for order, (title, commands) in enumerate(GROUPS.items()):
+    group = Group(title, sort_key=order)
+    for place, command in enumerate(commands):
+        if isinstance(command, App):
+            command.group = group
+            app.command(command)
+        else:
+            app.command(command, group=group, sort_key=place)
 
 
 def run_command(arguments: Sequence[str]) -> int:
@@ -33,7 +47,12 @@ def run_command(arguments: Sequence[str]) -> int:
         output.fail(f"{error} See `switchgate --help`.")
         return BAD_INPUT
     except Exception as error:
+        from switchgate.cli.stops import explain
+
         return explain(error, output)
+    except KeyboardInterrupt:
+        output.fail("Interrupted. Nothing that was stored is lost.")
+        return INTERRUPTED
 
 
 def main() -> None:

@@ -1,0 +1,67 @@
+"""Commands on Runs that have been started."""
+
+from switchgate.cli.terminal import JsonFlag, Output, line
+
+
+def runs(*, monitor: str | None = None, json: JsonFlag = False) -> None:
+    """List Runs, newest first.
+
+    Args:
+        monitor: Only the Runs of the Monitor with this name.
+    """
+    from switchgate.cli.run_summary import runs_summary
+    from switchgate.store.home import Home
+    from switchgate.store.runs import list_runs
+    from switchgate.tasks.report.result import result_of
+
+    results = [result_of(run) for run in list_runs(Home(), monitor)]
+    Output(json).show(results, lambda: runs_summary(results))
+
+
+def show(run: str, /, *, json: JsonFlag = False) -> None:
+    """Show a Run's decision.
+
+    Args:
+        run: A Run's id, or "latest".
+    """
+    from switchgate.cli.run_summary import run_summary
+    from switchgate.store.home import Home
+    from switchgate.store.runs import find_run
+    from switchgate.tasks.report.result import result_of
+
+    result = result_of(find_run(Home(), run))
+    Output(json).show(result, lambda: run_summary(result))
+
+
+def report(run: str, /, *, json: JsonFlag = False) -> None:
+    """Write a Run's HTML report anew, and print its path.
+
+    Args:
+        run: A Run's id, or "latest".
+    """
+    from switchgate.store.home import Home
+    from switchgate.store.runs import find_run
+    from switchgate.tasks.report.page import write_report
+
+    found = find_run(Home(), run)
+    path = str(write_report(found))
+    Output(json).show({"run_id": found.id, "report": path}, lambda: [line(path)])
+
+
+def purge(run: str, /, *, json: JsonFlag = False) -> None:
+    """Delete a Run's prompts, answers and judges' reasons. Its decision and figures stay.
+
+    Args:
+        run: A Run's id, or "latest".
+    """
+    from switchgate.store import retention
+    from switchgate.store.home import Home
+    from switchgate.store.runs import find_run
+
+    found = find_run(Home(), run)
+    retention.purge(found)
+    said = f"The text of Run {found.id} is deleted. The corpus that it was drawn from is untouched."
+    Output(json).show({"run_id": found.id, "text": "none"}, lambda: [line(said)])
+
+
+COMMANDS = (runs, show, report, purge)

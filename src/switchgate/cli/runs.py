@@ -1,0 +1,124 @@
+"""Commands that plan, start and resume Runs."""
+
+import getpass
+from pathlib import Path
+from typing import TYPE_CHECKING, Literal
+
+from switchgate.cli.exits import PAUSED, REFUSED, GateFlags
+from switchgate.cli.terminal import JsonFlag, Output
+
+if TYPE_CHECKING:
+    from switchgate.schemas.result import RunResult
+
+ControlMode = Literal["replayed", "observed"]
+
+
+def plan(
+    monitor: Path,
+    /,
+    *,
+    control_mode: ControlMode | None = None,
+    sample_size: int | None = None,
+    json: JsonFlag = False,
+) -> int:
+    """Show a Run's gates, sample, panel and cost on the stored corpus. Calls no model.
+
+    Args:
+        monitor: The Monitor file.
+        control_mode: In place of the file's control_mode.
+        sample_size: In place of the file's sample_size.
+    """
+    from switchgate.cli.plan_summary import plan_summary
+    from switchgate.schemas.monitor_file import load_monitor
+    from switchgate.store.home import Home
+    from switchgate.tasks.budget.planning import plan_run
+
+    loaded = load_monitor(monitor, control_mode=control_mode, sample_size=sample_size)
+    planned = plan_run(Home(), loaded)
+    Output(json).show(planned, lambda: plan_summary(planned))
+    return REFUSED if planned.refusals else 0
+
+
+def run(
+    monitor: Path,
+    /,
+    *,
+    gates: GateFlags | None = None,
+    control_mode: ControlMode | None = None,
+    sample_size: int | None = None,
+    json: JsonFlag = False,
+) -> int:
+    """Ingest what is new, then replay, judge and decide. This spends money.
+
+    Args:
+        monitor: The Monitor file.
+        control_mode: In place of the file's control_mode.
+        sample_size: In place of the file's sample_size.
+    """
+    from switchgate.cli.prefect_session import prefect_session
+    from switchgate.schemas.monitor_file import load_monitor
+
+    # A fault in the file is told at once, not after Prefect has started.
+    load_monitor(monitor, control_mode=control_mode, sample_size=sample_size)
+    with prefect_session():
+        from switchgate.flows.run import run_flow
+
+        result = run_flow(str(monitor.absolute()), control_mode, sample_size)
+    return tell(result, Output(json), gates)
+
+
+def resume(
+    run: str,
+    /,
+    *,
+    ceiling: float | None = None,
+    gates: GateFlags | None = None,
+    json: JsonFlag = False,
+) -> int:
+    """Go on with a paused or killed Run, without buying its calls again.
+
+    Args:
+        run: A Run's id, or "latest".
+        ceiling: A new ceiling in USD for the whole Run. It is recorded with your user name.
+    """
+    from switchgate.cli.prefect_session import prefect_session
+    from switchgate.store.home import Home
+    from switchgate.store.lease import lease
+    from switchgate.store.retention import require_text
+    from switchgate.store.runs import find_run
+    from switchgate.tasks.budget.approval import change_ceiling
+    from switchgate.tasks.report.page import write_report
+    from switchgate.tasks.report.result import result_of
+
+    found = find_run(Home(), run)
+    if found.row().status == "completed":
+        write_report(found)
+        return tell(result_of(found), Output(json), gates)
+    require_text(found)
+    with lease(found):
+        if ceiling is not None:
+            change_ceiling(found, ceiling, getpass.getuser())
+        with prefect_session():
+            from switchgate.flows.run import resume_flow
+
+            result = resume_flow(found.id)
+    return tell(result, Output(json), gates)
+
+
+def demo(*, json: JsonFlag = False) -> int:
+    """A whole Run on generated traffic and simulated models. Needs no key and no network."""
+    from switchgate.sandbox.demo import demo_monitor
+    from switchgate.store.home import Home
+
+    with demo_monitor(Home().home / "demo") as monitor:
+        return run(monitor, json=json)
+
+
+def tell(result: "RunResult", output: Output, gates: GateFlags | None = None) -> int:
+    from switchgate.cli.run_summary import run_summary
+
+    output.show(result, lambda: run_summary(result))
+    return PAUSED if result.status != "completed" else (gates or GateFlags()).exit_code(result)
+
+
+COMMANDS = (demo, plan, run, resume)

@@ -1,0 +1,42 @@
+"""What is said, and which exit code is given, when a command stops early."""
+
+from contextlib import suppress
+
+from sqlalchemy.exc import OperationalError
+
+from switchgate.cli.exits import BAD_INPUT, PAUSED, REFUSED
+from switchgate.cli.terminal import Output, line
+from switchgate.schemas.errors import InputError, RunPaused, RunRefused
+from switchgate.store.trouble import storage_trouble
+
+
+def explain(error: Exception, output: Output) -> int:
+    """Say why an expected error stopped the command. Any other is our fault, and is raised."""
+    if isinstance(error, RunRefused):
+        from switchgate.cli.plan_summary import refusals_summary
+
+        refusals = error.refusals
+        output.show({"status": "refused", "refusals": refusals}, lambda: refusals_summary(refusals))
+        return REFUSED
+    if isinstance(error, RunPaused):
+        _explain_pause(error, output)
+        return PAUSED
+    if message := str(error) if isinstance(error, InputError) else storage_trouble(error):
+        output.fail(message)
+        return BAD_INPUT
+    raise error
+
+
+def _explain_pause(pause: RunPaused, output: Output) -> None:
+    from switchgate.cli.run_summary import run_summary
+    from switchgate.store.home import Home
+    from switchgate.store.runs import Run
+    from switchgate.tasks.report.result import result_of
+
+    # The store may be the very thing that failed, so the reason comes from the error.
+    told = {"status": "paused", "pause_reason": pause.reason, "candidates": []}
+    with suppress(OperationalError):
+        result = result_of(Run(Home(), pause.run_id)).model_copy(update=told)
+        return output.show(result, lambda: run_summary(result))
+    said = f"Paused. {pause.reason} Then run `switchgate resume {pause.run_id}`."
+    return output.show({"run_id": pause.run_id} | told, lambda: [line(said)])
