@@ -1,4 +1,6 @@
 import json
+import os
+import tempfile
 from dataclasses import dataclass
 
 import pytest
@@ -6,6 +8,14 @@ from hypothesis import settings
 
 from switchgate.cli.main import run_command
 from switchgate.store.home import Home
+from tests.team import Host, Team
+
+# Flows run on one embedded Prefect server, which the first of them starts and all the rest share.
+PREFECT_HOME = tempfile.TemporaryDirectory(ignore_cleanup_errors=True)
+for name in [name for name in os.environ if name.startswith("PREFECT_API_")]:
+    del os.environ[name]
+os.environ["PREFECT_HOME"] = PREFECT_HOME.name
+os.environ["SWITCHGATE_FIRST_RETRY_SECONDS"] = "0.01"
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("seeded")
@@ -41,3 +51,23 @@ def cli(capsys):
         return Result(code, *capsys.readouterr())
 
     return run
+
+
+@pytest.fixture
+def host():
+    with Host() as serving:
+        yield serving
+
+
+@pytest.fixture
+def team(tmp_path, host, cli):
+    return Team(tmp_path, host, cli)
+
+
+@pytest.fixture(scope="session")
+def prefect_url():
+    """The shared server's address, for commands that run in a process of their own."""
+    from prefect import get_client
+
+    with get_client(sync_client=True) as client:
+        return str(client.api_url)
