@@ -11,12 +11,16 @@ import time
 from pathlib import Path
 
 import tomli_w
+from sqlmodel import select
 
 from switchgate.sandbox.judges import judge_by
 from switchgate.sandbox.provider import Response, SimulatedModel, SimulatedProvider
+from switchgate.schemas.monitor_file import load_monitor
 from switchgate.schemas.prompt import text_of
+from switchgate.schemas.tables import PartRow
 from switchgate.store.home import Home
 from switchgate.store.runs import find_run
+from switchgate.tasks.ingest.building import ingest_traffic
 
 CONTROL, CANDIDATE = "big-2026", "small-2026"
 JUDGES = ("j1-2026", "j2-2026", "j3-2026", "j4-2026")
@@ -190,10 +194,13 @@ class Team:
     def command(self, words, *options):
         return self.cli(*words.split(), self.write(), *options)
 
+    def ingest(self):
+        monitor = load_monitor(self.write())
+        ingest_traffic(Home(), monitor)
+        return monitor
+
     def plan(self, *options):
-        """Ingest, then plan."""
-        ingested = self.command("ingest")
-        assert ingested.code == 0, ingested.err
+        self.ingest()
         return self.command("plan", "--json", *options)
 
     def run(self, *options):
@@ -204,6 +211,11 @@ class Team:
         result = self.run(*options)
         assert result.code == 0, result.out + result.err
         return result.json["candidates"][0]
+
+    def age_first_part(self):
+        """Mark the corpus's first part as made by classifier version 1."""
+        with Home().session() as session:
+            session.exec(select(PartRow)).first().classifier_version = 1
 
     def stored(self, run_id="latest"):
         return find_run(Home(), run_id)

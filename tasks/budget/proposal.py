@@ -26,7 +26,7 @@ from switchgate.tasks.judge.seating import barred_vendors, seat_panel
 from switchgate.tasks.sample.drawing import Drawn
 
 FACTS = (
-    *("model", "system_prompt_id", "system_separate"),
+    *("model", "served_model", "requested_model", "system_prompt_id", "system_separate"),
     *("has_output", "input_tokens", "cached_tokens"),
 )
 

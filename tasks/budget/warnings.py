@@ -2,6 +2,8 @@
 
 from collections.abc import Iterator
 
+import polars as pl
+
 from switchgate.schemas.decision import PairCounts
 from switchgate.schemas.snapshot import Notice
 from switchgate.schemas.wording import counted, percent
@@ -14,7 +16,7 @@ from switchgate.tasks.budget.proposal import Proposal
 
 def standing_warnings(proposal: Proposal) -> list[Notice]:
     """Those that stay true of the Run, and are frozen with it."""
-    checks = (_other_models, _control_vendor, _set_aside, _single_steps)
+    checks = (_other_models, _assumed_model, _control_vendor, _set_aside, _single_steps)
     return [notice for check in checks for notice in check(proposal)]
 
 
@@ -31,6 +33,17 @@ def _other_models(proposal: Proposal) -> Iterator[Notice]:
             message=f"{sum(others.values()):,} of {proposal.records.height:,} records in scope "
             f'name another model than the control, "{proposal.snapshot.control.entry.model}": most '
             f'name "{next(iter(others))}". The verdict compares with the control only.',
+        )
+
+
+def _assumed_model(proposal: Proposal) -> Iterator[Notice]:
+    assumed = proposal.monitor.traffic.assume_model
+    unnamed = pl.col("served_model").is_null() & pl.col("requested_model").is_null()
+    if assumed and (count := proposal.records.filter(unnamed).height):
+        yield Notice(
+            code="assumed_model",
+            message=f"{count:,} of {proposal.records.height:,} records in scope name no model. "
+            f"\"{assumed}\" served them is the Monitor file's word, not the log's.",
         )
 
 

@@ -31,11 +31,9 @@ class Retries(BaseSettings):
 
 def through_gateway(run: Run, work: Callable[[Gateway], Awaitable[T]]) -> T:
     """Do a stage's paid work, under the Run's lease and ceiling."""
-    if not run.is_approved():
-        raise InputError(f"Run {run.id} has not passed the budget gate, so it may call no model.")
+    snapshot = run.snapshot()
     if run.row().status == "completed":
         raise InputError(f"Run {run.id} is completed, and a completed Run never changes.")
-    snapshot = run.snapshot()
     models = [*snapshot.replayed, *snapshot.judges]
     _require_keys(run, models)
     with lease(run) as owner:

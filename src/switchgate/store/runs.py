@@ -58,6 +58,9 @@ class Run:
             return {row.name: row.sha256 for row in rows}
 
     def snapshot(self) -> Snapshot:
+        """Every paid stage starts from this, and only the budget gate writes it."""
+        if not self.is_approved():
+            raise InputError(f"Run {self.id} has not passed the budget gate, so it cannot go on.")
         return Snapshot.model_validate_json(self._content(SNAPSHOT))
 
     def decision(self) -> Decision:

@@ -1,0 +1,47 @@
+import json
+
+import pytest
+
+from switchgate.schemas.contract import Contract
+from switchgate.schemas.decision import PairCounts
+from switchgate.stats.tally import Rates, Tally
+from switchgate.stats.verdict import contract_gates, verdict
+from switchgate.stats.votes import passes_check
+from tests.public_data import public_data
+
+VECTORS = json.loads(public_data("decision-vectors.json").read_text())["vectors"]
+
+
+def tally(stratum, judged):
+    failed = stratum["candidate_failed"]
+    counts = {name: stratum[name] if judged else 0 for name in ("loss", "win", "unresolved")}
+    counts["loss"] += failed
+    rest = "level" if judged else "unresolved"
+    counts[rest] = stratum["n"] - sum(counts.values())
+    costs = [(control, ours) for pairs, control, ours in stratum["costs"] for _ in range(pairs)]
+    pairs = PairCounts(**counts)
+    return Tally(
+        stratum["id"], stratum["critical"], stratum["share"], stratum["d"], pairs, failed, costs
+    )
+
+
+def bounds(gate):
+    return pytest.approx([gate.lower, gate.upper], abs=1e-6)
+
+
+@pytest.mark.parametrize("vector", VECTORS, ids=lambda vector: vector["name"])
+def test_a_reference_vector_comes_out(vector):
+    terms, expected = dict(vector["contract"]), vector["expected"]
+    candidates = terms.pop("candidates")
+    critical = [stratum["id"] for stratum in vector["strata"] if stratum["critical"]]
+    tallies = [tally(one, passes_check(vector["canaries_caught"])) for one in vector["strata"]]
+
+    gates = contract_gates(
+        Contract(**terms, monthly_volume=1, critical=critical), candidates, tallies
+    )
+
+    assert Rates.of(tallies).size == pytest.approx(expected["n_star"], abs=1e-6)
+    assert expected["overall"] == bounds(gates.overall)
+    assert expected["critical"] == {id_: bounds(gate) for id_, gate in gates.critical.items()}
+    assert expected["savings"] == bounds(gates.savings)
+    assert verdict(gates) == expected["verdict"]
