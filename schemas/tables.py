@@ -119,3 +119,20 @@ class AttemptRow(SQLModel, table=True):
     output_tokens: int | None = None
     fault: str | None = None
     sent_at: datetime = Field(default_factory=now)
+
+
+class ReviewRow(SQLModel, table=True):
+    """One blind review. The database refuses to change it: a change of mind is a new row."""
+
+    __tablename__ = "review"
+
+    id: int | None = Field(default=None, primary_key=True)
+    run_id: str = Field(foreign_key="run.id", index=True)
+    draw: int
+    candidate: str
+    reviewer: str
+    # Whether the reviewer saw the control's answer as A.
+    control_first: bool
+    verdict: str
+    note_hash: str | None = None
+    reviewed_at: datetime = Field(default_factory=now)

@@ -1,4 +1,14 @@
-"""How figures are written in messages and reports."""
+"""How figures and other people's text are written in messages and reports."""
+
+import re
+
+# Control characters, the marks that reorder text, and halves of surrogate pairs.
+UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+
+
+def printable(text: str, keep: str = "\n") -> str:
+    """The text, with whatever a screen would obey spelled out as an escape."""
+    return UNPRINTABLE.sub(lambda one: one[0] if one[0] in keep else ascii(one[0])[1:-1], text)
 
 
 def percent(share: float | None) -> str:

@@ -1,7 +1,6 @@
 """Standard output for results, standard error for the rest. Users' text is never markup here."""
 
 import json
-import re
 import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
@@ -15,16 +14,14 @@ from rich.table import Table
 from rich.text import Text
 
 from switchgate.progress import Advance, watcher
+from switchgate.schemas.wording import printable
 
 JsonFlag = Annotated[bool, Parameter(name="--json", help="Print one JSON document instead.")]
-
-# Control characters, the marks that reorder text, and halves of surrogate pairs.
-UNPRINTABLE = re.compile("[\x00-\x09\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 
 
 def line(text: object = "", style: str = "") -> Text:
     """Text that a terminal shows and does not obey."""
-    return Text(UNPRINTABLE.sub(lambda found: ascii(found[0])[1:-1], str(text)), style=style)
+    return Text(printable(str(text)), style=style)
 
 
 def table(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> Table:

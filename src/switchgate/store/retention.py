@@ -7,6 +7,7 @@ from switchgate.schemas.rows import AnswerText, JudgmentText
 from switchgate.schemas.tables import RunFileRow, RunRow, now
 from switchgate.store.files import remove_folder
 from switchgate.store.lease import lease
+from switchgate.store.reviews import notes_folder
 from switchgate.store.runs import Run
 
 SPOOL = "text/spool"
@@ -22,13 +23,14 @@ def drop_answers(run: Run) -> None:
 
 
 def purge(run: Run) -> None:
-    """Delete every text of the Run, and the report that quotes it."""
+    """Delete every text of the Run, and the notes and the report that quote it."""
     with lease(run):
         with run.home.session() as session:
             row = session.get_one(RunRow, run.id)
             row.purged_at = row.purged_at or now()
         _forget(run, [name for name in run.files() if name.startswith("text/")])
         remove_folder(run.path("text"))
+        remove_folder(notes_folder(run))
         run.report_path().unlink(missing_ok=True)
 
 

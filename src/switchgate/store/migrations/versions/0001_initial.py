@@ -3,6 +3,8 @@
 import sqlalchemy as sa
 from alembic import op
 
+from switchgate.store.migrations.append_only import make_append_only
+
 revision = "0001"
 down_revision = None
 
@@ -102,3 +104,19 @@ def upgrade() -> None:
         sa.ForeignKeyConstraint(["run_id"], ["run.id"]),
         sa.PrimaryKeyConstraint("run_id", "name"),
     )
+    op.create_table(
+        "review",
+        sa.Column("id", sa.Integer(), nullable=False),
+        sa.Column("run_id", sa.String(), nullable=False),
+        sa.Column("draw", sa.Integer(), nullable=False),
+        sa.Column("candidate", sa.String(), nullable=False),
+        sa.Column("reviewer", sa.String(), nullable=False),
+        sa.Column("control_first", sa.Boolean(), nullable=False),
+        sa.Column("verdict", sa.String(), nullable=False),
+        sa.Column("note_hash", sa.String(), nullable=True),
+        sa.Column("reviewed_at", sa.DateTime(timezone=True), nullable=False),
+        sa.ForeignKeyConstraint(["run_id"], ["run.id"]),
+        sa.PrimaryKeyConstraint("id"),
+    )
+    op.create_index(op.f("ix_review_run_id"), "review", ["run_id"], unique=False)
+    make_append_only("review")

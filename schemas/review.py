@@ -1,0 +1,66 @@
+"""Blind reviews, and how often they agree with the panel. They enter no decision."""
+
+from typing import Literal
+
+from switchgate.schemas.base import Shape
+from switchgate.schemas.rows import Outcome
+from switchgate.schemas.snapshot import Notice
+
+Choice = Literal["A>>B", "A>B", "A=B", "B>A", "B>>A", "skip"]
+
+MAX_NAME = 100
+MAX_NOTE = 10_000
+
+
+class Review(Shape):
+    """What one person said of one pair."""
+
+    reviewer: str
+    draw: int
+    candidate: str
+    control_first: bool
+    verdict: Choice
+    note: str = ""
+
+    @property
+    def pair(self) -> tuple[int, str]:
+        return self.draw, self.candidate
+
+    @property
+    def outcome(self) -> Outcome:
+        """For the candidate. As with a judge, only a material difference is a loss or a win."""
+        if self.verdict == "skip":
+            return "unresolved"
+        if ">>" not in self.verdict:
+            return "level"
+        return "loss" if self.verdict.startswith("A") == self.control_first else "win"
+
+
+class Agreement(Shape):
+    """Over `count` comparisons, weighted back to all the judged pairs, with a 95% interval."""
+
+    count: int
+    agreement: float
+    lower: float
+    upper: float
+    # Null where both sides gave one and the same outcome throughout.
+    kappa: float | None
+
+
+class Reviews(Agreement):
+    """The panel against each reviewer's latest word."""
+
+    reviewers: list[str]
+    # For each of the panel's outcomes, how many reviews gave each outcome.
+    outcomes: dict[Outcome, dict[Outcome, int]]
+    by_candidate: dict[str, Agreement]
+    by_category: dict[str, Agreement]
+    by_judge: dict[str, Agreement]
+    # Null until two people have reviewed the same pair.
+    among_reviewers: Agreement | None
+    findings: list[Notice]
+
+
+class NoReviews(Shape):
+    count: Literal[0] = 0
+    agreement: None = None

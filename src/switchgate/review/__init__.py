@@ -1,0 +1,1 @@
+"""Blind review: people check the panel, in a browser or by sheet."""

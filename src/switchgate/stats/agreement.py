@@ -1,0 +1,56 @@
+"""How often two raters give the same outcome, when the pairs were drawn at unequal rates."""
+
+from collections import defaultdict
+from collections.abc import Callable, Hashable, Sequence
+from math import fsum
+from typing import NamedTuple
+
+from switchgate.schemas.review import Agreement
+from switchgate.stats.bounds import lower, upper
+
+# On each side, for a 95% interval.
+ERROR = 0.025
+
+
+class Comparison(NamedTuple):
+    pair: Hashable
+    first: str
+    second: str
+    # How many of the Run's pairs it stands for.
+    weight: float
+
+
+def agreement_of(comparisons: Sequence[Comparison]) -> Agreement:
+    observed = share_of(comparisons, lambda one: one.first == one.second)
+    # As for a verdict, the heaviest pair sets the effective size. Several reviews of one pair are
+    # not independent, so they count as one.
+    size = 1 / max(_shares(comparisons, lambda one: one.pair).values())
+    return Agreement(
+        count=len(comparisons),
+        agreement=observed,
+        lower=lower(observed, size, ERROR),
+        upper=upper(observed, size, ERROR),
+        kappa=_kappa(comparisons, observed),
+    )
+
+
+def share_of(comparisons: Sequence[Comparison], holds: Callable[[Comparison], bool]) -> float:
+    return _shares(comparisons, holds).get(True, 0.0)
+
+
+def _kappa(comparisons: Sequence[Comparison], observed: float) -> float | None:
+    """Cohen's: the agreement beyond what the two raters' habits would give by chance."""
+    firsts = _shares(comparisons, lambda one: one.first)
+    seconds = _shares(comparisons, lambda one: one.second)
+    chance = sum(share * seconds.get(outcome, 0) for outcome, share in firsts.items())
+    return (observed - chance) / (1 - chance) if chance < 1 else None
+
+
+def _shares(
+    comparisons: Sequence[Comparison], key: Callable[[Comparison], Hashable]
+) -> dict[Hashable, float]:
+    weights = defaultdict(list)
+    for one in comparisons:
+        weights[key(one)].append(one.weight)
+    whole = fsum(one.weight for one in comparisons)
+    return {group: fsum(members) / whole for group, members in weights.items()}
