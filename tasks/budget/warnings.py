@@ -43,7 +43,7 @@ def _assumed_model(proposal: Proposal) -> Iterator[Notice]:
         yield Notice(
             code="assumed_model",
             message=f"{count:,} of {proposal.records.height:,} records in scope name no model. "
-            f"\"{assumed}\" served them is the Monitor file's word, not the log's.",
+            f'That "{assumed}" served them is stated in the Monitor file, not in the log.',
         )
 
 
