@@ -17,10 +17,26 @@ _NARROW: list["pa.Field[Any]"] = [
     pa.field("fingerprint", pa.string()),
     pa.field("source", pa.string()),
     pa.field("line", pa.int64()),
+    # Stays the same when the file is renamed, as `source` does not.
+    pa.field("source_id", pa.string()),
+    # The envelope that it was read from.
+    pa.field("format", pa.string()),
     pa.field("timestamp", pa.timestamp("us", tz="UTC")),
     # The first reason for exclusion; null for a replayable record.
     pa.field("reason", pa.string()),
+    # Every reason, and the remarks that exclude nothing, each joined by commas; null for none.
+    pa.field("reasons", pa.string()),
+    pa.field("flags", pa.string()),
+    # The log's own id of the call, and the custom_id of a line of a batch.
+    pa.field("call_id", pa.string()),
+    pa.field("batch_id", pa.string()),
+    # Where an outcome can be written back. A record has trace identity when it has a trace_id.
+    pa.field("platform", pa.string()),
+    pa.field("project_id", pa.string()),
     pa.field("trace_id", pa.string()),
+    pa.field("span_id", pa.string()),
+    # The span around the call and its merged copies.
+    pa.field("parent_id", pa.string()),
     pa.field("conversation_id", pa.string()),
     pa.field("requested_model", pa.string()),
     pa.field("served_model", pa.string()),

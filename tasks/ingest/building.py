@@ -1,94 +1,136 @@
-"""Adds a Monitor's new traffic to its corpus."""
+"""Adds a Monitor's new traffic to its corpus, or builds the corpus anew."""
 
-import glob
-import json
+import os
 from collections.abc import Iterator
-from datetime import datetime
-from functools import reduce
-from pathlib import Path
-from uuid import uuid4
+from dataclasses import replace
+from functools import partial
 
-import msgspec
-from sqlmodel import col, delete
-
-from switchgate.schemas.base import Json, digest
-from switchgate.schemas.corpus import CLASSIFIER_VERSION, NO_SYSTEM_PROMPT, PART
 from switchgate.schemas.errors import InputError
 from switchgate.schemas.monitor import Monitor
-from switchgate.schemas.prompt import SYSTEM_ROLES, Prompt, split_system, text_of
-from switchgate.schemas.tables import MonitorRow, PartRow
-from switchgate.store.corpus import open_corpus
-from switchgate.store.files import write_parquet
+from switchgate.schemas.record import Record
+from switchgate.schemas.tables import PartRow
+from switchgate.store.corpus import Corpus
 from switchgate.store.home import Home
 from switchgate.store.monitors import register
+from switchgate.tasks.ingest import stored
+from switchgate.tasks.ingest.containers.base import LogFile
+from switchgate.tasks.ingest.diagnosis import no_calls_error
+from switchgate.tasks.ingest.envelopes import Envelopes
+from switchgate.tasks.ingest.files import find_files
+from switchgate.tasks.ingest.lineage import Reading, Sources
+from switchgate.tasks.ingest.parts import files_of, sweep, without_keys, write_parts
+from switchgate.tasks.ingest.reading import Intake, Reader
+from switchgate.tasks.ingest.rows import row_of
+from switchgate.tasks.ingest.state import CorpusState, commit_state, load_state
+from switchgate.tasks.ingest.transforms import load_transforms
+
+ATTEMPTS = 3
 
 
 def ingest_traffic(
     home: Home, monitor: Monitor, *, reingest: bool = False, drop_missing: bool = False
 ) -> None:
-    generation = register(home, monitor).generation + reingest
-    stored = open_corpus(home, monitor.name).scan().select("key").collect()["key"]
-    known = set() if reingest else set(stored)
-    rows = [row for row in _rows(monitor) if row["key"] not in known]
-    if not rows and not known:
-        raise InputError("The traffic holds no model calls. Check [traffic] paths.")
-    if not rows:
-        return
-    path = f"corpora/{monitor.name}/{generation}/part-{uuid4().hex}.parquet"
-    write_parquet(home.artifact(path), PART, rows)
-    with home.session() as session:
-        session.get_one(MonitorRow, monitor.name).generation = generation
+    """Bring the corpus up to date. It changes in one step at the end, or not at all."""
+    register(home, monitor)
+    for _ in range(ATTEMPTS):
+        before = load_state(home, monitor.name)
+        try:
+            if _Ingest(home, monitor, before, drop_missing).run(reingest):
+                return
+        except FileNotFoundError:
+            # An overlapping ingest that commits first sweeps away the files of this one.
+            if load_state(home, monitor.name).revision == before.revision:
+                raise
+    raise InputError("Other ingests kept changing the corpus. Run this again when they are done.")
+
+
+class _Ingest:
+    def __init__(self, home: Home, monitor: Monitor, before: CorpusState, drop_missing: bool):
+        self.home, self.monitor, self.before = home, monitor, before
+        self.drop_missing = drop_missing
+        traffic, folder = monitor.traffic, monitor.file.parent
+        paths = find_files(
+            traffic.paths, folder, skip=home.home / "corpora", missing_ok=drop_missing
+        )
+        self.logs = [LogFile(path, os.path.relpath(path, folder)) for path in paths]
+        self.reader = Reader(Envelopes(traffic.columns), traffic.where, traffic.category_field)
+        self.intake = Intake(self.reader, load_transforms(traffic.transforms, folder))
+        self.sources = Sources(before.sources, self.reader.envelopes)
+
+    def run(self, reingest: bool) -> bool:
+        """False when another ingest committed first."""
+        stamps = {source.name: source.stamp for source in self.before.sources}
+        readings = self.sources.update(
+            self.logs, partial(stored.is_edit, self.before.corpus, self.reader)
+        )
         if reingest:
-            session.exec(delete(PartRow).where(col(PartRow.monitor) == monitor.name))
-        session.add(
-            PartRow(
-                monitor=monitor.name,
-                path=path,
-                rows=len(rows),
-                classifier_version=CLASSIFIER_VERSION,
-                storage_hash=monitor.storage_hash(),
-            )
+            return self._commit(self._rebuilt())
+        if readings or stamps != {source.name: source.stamp for source in self.before.sources}:
+            return self._commit(self._appended(readings))
+        sweep(self.home, self.monitor, self.before.generation, [], [])
+        return True
+
+    def _appended(self, readings: list[Reading]) -> CorpusState:
+        corpus, generation = self.before.corpus, self.before.generation
+        readings = self._with_batches(readings)
+        if readings:
+            stored.recall(self.intake, corpus, readings)
+        new = self._written(self.intake.new_records(readings), generation)
+        old = list(corpus.parts)
+        if leaving := self.intake.superseded:
+            rewritten = partial(without_keys, self.home, self.monitor, generation, keys=leaving)
+            old = [kept for part in old for kept in rewritten(part)]
+        sources = list(self.sources.by_id.values())
+        return replace(self.before, corpus=Corpus(self.home, old + new), sources=sources)
+
+    def _with_batches(self, readings: list[Reading]) -> list[Reading]:
+        """A new batch file may be the other half of an old one, so those are all read again."""
+        batches = [id_ for id_ in self.sources.present if self.sources.by_id[id_].tally.batch_lines]
+        if not batches or not any(self.reader.is_batch(each.log) for each in readings):
+            return readings
+        return [each for each in readings if each.source.id not in batches] + self._whole(batches)
+
+    def _rebuilt(self) -> CorpusState:
+        corpus, generation = self.before.corpus, self.before.generation + 1
+        if not self.drop_missing:
+            self.intake.awaited = stored.keys_at_risk(corpus, self.sources)
+        readings = self._whole(list(self.sources.present))
+        parts = self._written(self._losing_none(readings), generation)
+        sources = [reading.source for reading in readings]
+        for source in sources:
+            source.rewritten = False
+        return replace(
+            self.before, generation=generation, corpus=Corpus(self.home, parts), sources=sources
         )
 
+    def _losing_none(self, readings: list[Reading]) -> Iterator[Record]:
+        yield from self.intake.new_records(readings)
+        if self.intake.awaited:
+            raise stored.loss_refused(self.before.corpus, self.intake.awaited)
 
-def _rows(monitor: Monitor) -> Iterator[Json]:
-    for pattern in monitor.traffic.paths:
-        for path in sorted(glob.glob(str(monitor.locate(pattern)))):  # noqa: PTH207
-            for number, text in enumerate(Path(path).read_bytes().splitlines(), 1):
-                place = {"source": Path(path).name, "line": number}
-                yield _row(json.loads(text), monitor) | place | {"key": digest(place)}
+    def _whole(self, source_ids: list[str]) -> list[Reading]:
+        """Readings from the start, with files before their copies."""
+        sources = [self.sources.by_id[id_] for id_ in source_ids]
+        sources.sort(key=lambda source: (source.id != source.lineage, source.name))
+        return [Reading.whole(source, self.sources.present[source.id]) for source in sources]
 
+    def _written(self, records: Iterator[Record], generation: int) -> list[PartRow]:
+        rows = (row_of(record, keep_output=not self.monitor.zero_retention) for record in records)
+        return write_parts(self.home, self.monitor, generation, rows)
 
-def _row(line: Json, monitor: Monitor) -> Json:
-    request, response = line.get("request") or line, line.get("response") or {}
-    messages = request["messages"]
-    output = response["choices"][0]["message"] if response.get("choices") else None
-    if request is line and messages[-1]["role"] == "assistant":
-        *messages, output = messages
-    settings = {k: v for k, v in request.items() if k not in ("model", "messages", "tools")}
-    prompt = Prompt(messages, request.get("tools") or [], {} if request is line else settings)
-    system, turns = split_system(messages)
-    system_text = "\n\n".join(text_of(message["content"]) for message in system)
-    usage = response.get("usage") or {}
-    steps = (monitor.traffic.category_field or "").split(".")
-    parts = [p for m in messages if isinstance(m.get("content"), list) for p in m["content"]]
-    return {
-        "fingerprint": digest(request, line.get("id")),
-        "timestamp": line.get("timestamp") and datetime.fromisoformat(line["timestamp"]),
-        "reason": "media" if any(part["type"] != "text" for part in parts) else None,
-        "trace_id": line.get("trace_id"),
-        "conversation_id": line.get("conversation_id"),
-        "requested_model": request.get("model"),
-        "served_model": response.get("model"),
-        "label": reduce(lambda value, step: (value or {}).get(step), steps, line),
-        "system_prompt_id": digest(system_text)[:8] if system else NO_SYSTEM_PROMPT,
-        "system_separate": not any(turn["role"] in SYSTEM_ROLES for turn in turns),
-        "has_output": output is not None,
-        "output_bytes": output and len(text_of(output.get("content")).encode()),
-        "input_tokens": usage.get("prompt_tokens"),
-        "output_tokens": usage.get("completion_tokens"),
-        "system_prompt": system_text or None,
-        "last_user": text_of(next(m for m in turns[::-1] if m["role"] == "user")["content"]),
-        "prompt": msgspec.json.encode(prompt).decode(),
-        "output": json.dumps(output) if output and not monitor.zero_retention else None,
-    }
+    def _commit(self, after: CorpusState) -> bool:
+        if not after.corpus.parts:
+            raise self._nothing_to_store(after)
+        # Listed before the commit: whoever wrote these began earlier, and can no longer commit.
+        files = files_of(self.home, self.monitor)
+        if committed := commit_state(self.home, after):
+            sweep(self.home, self.monitor, after.generation, files, list(after.corpus.parts))
+        return committed
+
+    def _nothing_to_store(self, after: CorpusState) -> InputError:
+        if filtered := sum(source.tally.filtered for source in after.sources):
+            return InputError(
+                f"[traffic] where or transforms kept none of the {filtered:,} calls. Compare "
+                f"where = {self.monitor.traffic.where} with a line of the log."
+            )
+        return no_calls_error(self.logs, self.reader)

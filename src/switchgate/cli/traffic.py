@@ -1,5 +1,136 @@
 """Commands about traffic and the corpus."""
 
+import json
 from collections.abc import Callable
+from pathlib import Path
+from typing import Annotated
 
-COMMANDS: tuple[Callable[..., None], ...] = ()
+from cyclopts import Parameter
+
+from switchgate.cli.terminal import JsonFlag, Output, line
+
+Names = Annotated[tuple[str, ...], Parameter(consume_multiple=False)]
+
+
+def check(
+    files: Annotated[list[str], Parameter(name="FILE")],
+    /,
+    *,
+    records: bool = False,
+    as_json: JsonFlag = False,
+) -> None:
+    """Show how much of some logs can be replayed. Needs no Monitor and stores nothing.
+
+    Parameters
+    ----------
+    files
+        Log files, folders or globs. Formats are recognised by themselves.
+    records
+        Print a JSON line for each record instead.
+    """
+    from switchgate.cli.readiness import readiness_summary
+    from switchgate.tasks.ingest.checking import Check, record_line
+
+    checked = Check(files)
+    if records:
+        for record in checked.records():
+            print(json.dumps(record_line(record), default=lambda moment: moment.isoformat()))
+        return
+    found = checked.readiness()
+    Output(as_json).show(found, lambda: readiness_summary(found))
+
+
+def init(
+    *files: str,
+    output: Path = Path("monitor.toml"),
+    candidate: Names = (),
+    judge: Names = (),
+    force: bool = False,
+    as_json: JsonFlag = False,
+) -> None:
+    """Write a commented Monitor file, filled in from the traffic given.
+
+    Parameters
+    ----------
+    files
+        Log files, folders or globs.
+    output
+        The file to write.
+    candidate
+        A model to test, as HOST:MODEL. Repeat it for more.
+    judge
+        A model for the judge pool, as HOST:MODEL. Repeat it for more.
+    force
+        Overwrite the file if it exists.
+    """
+    from shlex import quote
+
+    from switchgate.schemas.errors import InputError
+    from switchgate.tasks.ingest.starter import starter_monitor
+
+    if output.exists() and not force:
+        raise InputError(f"{output} exists already. Choose another with --output, or add --force.")
+    text = starter_monitor(output, list(files), list(candidate), list(judge))
+    try:
+        output.parent.mkdir(parents=True, exist_ok=True)
+        output.write_text(text, encoding="utf-8", errors="replace")
+    except OSError as error:
+        raise InputError(f"{output}: cannot write it: {error.strerror}.") from None
+    to_do = "Check its terms" if candidate and judge else "Name its candidates and judges"
+    steps = (f"  switchgate {command} {quote(str(output))}" for command in ("ingest", "plan"))
+    said = [f"Wrote {output}. {to_do}, then:", *steps]
+    Output(as_json).show({"monitor": str(output)}, lambda: map(line, said))
+
+
+def ingest(
+    monitor: Path,
+    /,
+    *,
+    reingest: bool = False,
+    drop_missing: bool = False,
+    as_json: JsonFlag = False,
+) -> None:
+    """Add what is new in a Monitor's traffic to its corpus, and show its readiness.
+
+    Parameters
+    ----------
+    monitor
+        The Monitor file.
+    reingest
+        Build the corpus anew from its sources, and swap it in whole.
+    drop_missing
+        With --reingest, give up the records whose source is gone.
+    """
+    from switchgate.schemas.errors import InputError
+    from switchgate.schemas.monitor_file import load_monitor
+    from switchgate.store.home import Home
+    from switchgate.tasks.ingest.building import ingest_traffic
+
+    if drop_missing and not reingest:
+        raise InputError("Only a reingest drops records. Add --reingest.")
+    ingest_traffic(Home(), load_monitor(monitor), reingest=reingest, drop_missing=drop_missing)
+    readiness(monitor, as_json=as_json)
+
+
+def readiness(monitor: Path, /, *, as_json: JsonFlag = False) -> None:
+    """Show how much of a Monitor's stored corpus can be replayed, and what would raise that.
+
+    Parameters
+    ----------
+    monitor
+        The Monitor file.
+    """
+    from switchgate.cli.readiness import readiness_summary
+    from switchgate.schemas.monitor_file import load_monitor
+    from switchgate.store.home import Home
+    from switchgate.store.scope import in_scope
+    from switchgate.tasks.classify.assignment import classify_corpus
+    from switchgate.tasks.ingest.corpus_readiness import corpus_readiness
+
+    loaded = load_monitor(monitor)
+    corpus = classify_corpus(Home(), loaded)
+    found = corpus_readiness(corpus, loaded, in_scope(corpus, loaded))
+    Output(as_json).show(found, lambda: readiness_summary(found))
+
+
+COMMANDS: tuple[Callable[..., None], ...] = (check, init, ingest, readiness)

@@ -1,0 +1,71 @@
+"""Envelopes find the request, the reply and the ids of a call in each logger's entries."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from switchgate.schemas.base import Json
+from switchgate.schemas.monitor import Columns
+from switchgate.tasks.ingest.envelopes import (
+    bare,
+    batch,
+    bedrock,
+    helicone,
+    langfuse,
+    langsmith,
+    litellm,
+    plain,
+    spans,
+)
+from switchgate.tasks.ingest.envelopes.base import Envelope
+from switchgate.tasks.ingest.envelopes.table import table_envelope
+from switchgate.tasks.ingest.values import dicts
+
+# The first that recognises an entry reads it.
+ENVELOPES: dict[str, Envelope] = {
+    "plain": plain.ENVELOPE,
+    "batch": batch.ENVELOPE,
+    "bedrock": bedrock.ENVELOPE,
+    "litellm": litellm.ENVELOPE,
+    "helicone": helicone.ENVELOPE,
+    "langsmith": langsmith.ENVELOPE,
+    "langfuse": langfuse.ENVELOPE,
+    "spans": spans.ENVELOPE,
+    "table": table_envelope(Columns()),
+    "messages": bare.ENVELOPE,
+}
+
+
+class Envelopes:
+    """The known envelopes, behind a table with the Monitor's own headings if it names any."""
+
+    def __init__(self, columns: Columns) -> None:
+        self.known = ENVELOPES | {"table": table_envelope(columns)}
+        if columns.prompt != Columns().prompt:
+            self.known = {"table": self.known["table"]} | self.known
+
+    def format_of(self, entry: Any) -> str | None:
+        if isinstance(entry, dict):
+            for name, envelope in self.known.items():
+                if envelope.recognises(entry):
+                    return name
+        return None
+
+    def is_heading(self, cells: list[str]) -> bool:
+        return self.format_of(dict.fromkeys(cells)) is not None
+
+    def unbundled(self, entry: Any) -> Iterator[Any]:
+        """The entry itself, or the entries inside it if it is a list, a page or a trace."""
+        inside = self._inside(entry) if isinstance(entry, dict) else dicts(entry) and entry
+        if not inside:
+            yield entry
+            return
+        for each in inside:
+            yield from self.unbundled(each)
+
+    def _inside(self, entry: Json) -> list[Any] | None:
+        if "request" in entry:
+            return None
+        for envelope in self.known.values():
+            if inside := envelope.unbundle(entry):
+                return inside
+        return dicts(entry.get("data")) if self.format_of(entry) is None else None

@@ -1,0 +1,52 @@
+"""What ingest remembers of a log file. It holds none of the file's text."""
+
+import msgspec
+
+MAX_EXAMPLES = 20
+
+
+class Tally(msgspec.Struct):
+    """The fates of a file's lines. Those that became records are counted in the corpus."""
+
+    calls: int = 0
+    duplicates: int = 0
+    filtered: int = 0
+    not_model_calls: int = 0
+    malformed: int = 0
+    # The line and the cause of the first few.
+    malformed_lines: list[tuple[int, str]] = []
+    # Calls without an id, which are told apart by how often their content has occurred.
+    nameless: int = 0
+    batch_lines: int = 0
+
+    def add_malformed(self, line: int, cause: str) -> None:
+        self.malformed += 1
+        if len(self.malformed_lines) < MAX_EXAMPLES:
+            self.malformed_lines.append((line, cause))
+
+
+class Content(msgspec.Struct, frozen=True):
+    """A file's unpacked bytes, in enough detail to know them at the start of another file."""
+
+    length: int
+    sha256: str
+    # A hash of the first entry, or None when there is none.
+    opening: str | None
+    # The number of lines, or None when the last one is unfinished.
+    lines: int | None
+
+
+class Source(msgspec.Struct):
+    # Stays with the file when it grows, is edited or is renamed.
+    id: str
+    # The id of the file that this one began as a copy of, or else its own.
+    lineage: str
+    name: str
+    # Size and times of change. While they stand, the file is not opened.
+    stamp: tuple[int, int, int]
+    content: Content
+    tally: Tally = msgspec.field(default_factory=Tally)
+    # True after any change but growth, when the file may no longer hold all its stored records.
+    rewritten: bool = False
+    # True once another file has taken its name.
+    replaced: bool = False

@@ -1,0 +1,95 @@
+"""Readiness, for people."""
+
+from collections.abc import Iterator
+
+from rich.console import RenderableType
+
+from switchgate.cli.terminal import line, table
+from switchgate.schemas.readiness import Readiness
+from switchgate.schemas.wording import counted, percent
+
+MAX_ROWS = 8
+
+
+def readiness_summary(found: Readiness) -> Iterator[RenderableType]:
+    headline = f"{found.replayable:,} of {counted(found.records, 'record')} can be replayed"
+    yield line(headline, "bold") + line(f"  ({', '.join(found.formats)})", "dim")
+    yield line(_fates(found))
+    if (scope := found.scope) and scope.records < found.records:
+        share = f"{counted(scope.records, 'record')} ({percent(scope.share)})"
+        yield line(f"In scope: {share}, of which {scope.replayable:,} can be replayed.")
+    for section in (_coverage, _exclusions, _malformed, _models, _system_prompts, _warnings):
+        if pieces := list(section(found)):
+            yield from (line(), *pieces)
+
+
+def _fates(found: Readiness) -> str:
+    others = {
+        "repeating a call": found.duplicates,
+        "malformed": found.malformed,
+        "without a model call": found.not_model_calls,
+        "filtered out": found.filtered,
+    }
+    listed = "".join(f", {count:,} {fate}" for fate, count in others.items() if count)
+    entries = counted(found.lines, "entry", "entries")
+    return f"Read {entries}: {counted(found.records, 'record')}{listed}."
+
+
+def _coverage(found: Readiness) -> Iterator[RenderableType]:
+    shares = found.coverage
+    unwritable = (
+        "" if shares.trace_identity == 1 else "; outcomes of the rest cannot be written back"
+    )
+    rows = [
+        ("structural", shares.structural, "records can be replayed"),
+        ("trace identity", shares.trace_identity, f"records have a trace id{unwritable}"),
+        ("tool schema", shares.tool_schema, "records that call tools define them all"),
+        ("production output", shares.production_output, "replayable records have a usable answer"),
+    ]
+    yield line("Coverage", "bold")
+    yield table(
+        ["figure", ">share", "of"], [(name, percent(share), means) for name, share, means in rows]
+    )
+
+
+def _exclusions(found: Readiness) -> Iterator[RenderableType]:
+    if found.advice:
+        yield line("Excluded", "bold")
+    for advice in found.advice:
+        own = found.excluded.get(advice.reason, 0)
+        more = f" (and {advice.records - own:,} counted above)" if advice.records > own else ""
+        yield line(f"  {own:,} {advice.reason}", "yellow") + line(f"{more}: {advice.means}")
+        yield line(f"    See {advice.example}. {advice.fix}")
+
+
+def _malformed(found: Readiness) -> Iterator[RenderableType]:
+    if shown := found.malformed_lines[:MAX_ROWS]:
+        yield line(_title("Malformed", len(shown), found.malformed), "bold")
+        yield from (line(f"  {bad.source}: {bad.cause}.") for bad in shown)
+
+
+def _models(found: Readiness) -> Iterator[RenderableType]:
+    shown = found.models[:MAX_ROWS]
+    rows = [(f"{m.records:,}", f"{m.replayable:,}", m.filter or "(not logged)") for m in shown]
+    yield line(_title("Models", len(shown), found.distinct_models), "bold")
+    yield table([">records", ">replayable", "filter for the Monitor"], rows)
+
+
+def _system_prompts(found: Readiness) -> Iterator[RenderableType]:
+    shown = found.system_prompts[:MAX_ROWS]
+    rows = [
+        (f"{p.records:,}", f"{p.replayable:,}", p.filter, (p.opening or "")[:40]) for p in shown
+    ]
+    yield line(_title("System prompts", len(shown), found.distinct_system_prompts), "bold")
+    yield table([">records", ">replayable", "filter for the Monitor", "begins"], rows)
+    if found.distinct_system_prompts > MAX_ROWS:
+        yield line("  If these are one template, declare it as system_prompt_pattern.")
+
+
+def _warnings(found: Readiness) -> Iterator[RenderableType]:
+    for warning in found.warnings:
+        yield line("Warning: ", "bold yellow") + line(warning.message)
+
+
+def _title(name: str, shown: int, total: int) -> str:
+    return name if shown == total else f"{name} ({shown} of {total:,})"

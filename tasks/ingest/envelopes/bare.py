@@ -1,0 +1,71 @@
+"""A conversation with nothing around it: training data, or a request with its answer beside it."""
+
+from typing import Any
+
+from switchgate.schemas.base import Json
+from switchgate.tasks.ingest.envelopes.base import Call, Envelope, has_any
+from switchgate.tasks.ingest.settings import SETTINGS
+from switchgate.tasks.ingest.values import as_dict, as_list, decoded, first, is_cut, without
+
+TURNS = ("messages", "conversations")
+WITH_TURNS = ("system", "tools", "functions", "images", "audios", "videos", "image", "video")
+ANSWERS = ("response", "output", "completion", "preferred_output", "chosen")
+ANSWERING_ROLES = ("assistant", "gpt", "function_call", "model", "ai")
+
+
+def _read(line: Json) -> Call:
+    answer = line if "choices" in line else first(line, *ANSWERS)
+    requests: list[Any] = [_other_request(line)]
+    if (turns := decoded(first(line, *TURNS))) is not None:
+        turns, answer = (turns, answer) if answer else _split_answer(turns)
+        given = {name: decoded(line[name]) for name in WITH_TURNS[1:] if line.get(name)}
+        system = {"system": line["system"]} if line.get("system") else {}
+        requests = [{"messages": _unweighted(turns)} | system | given, _settings(line)]
+    return Call(
+        requests=requests,
+        replies=[answer],
+        as_sent=turns is not None,
+        doubtful=turns != [],
+        requested_model=line.get("model"),
+        started=first(line, "timestamp", "created_at", "created"),
+        call_id=line.get("id"),
+        conversation_id=line.get("conversation_id"),
+        trace_id=line.get("trace_id"),
+    )
+
+
+def _split_answer(turns: Any) -> tuple[Any, Any]:
+    """In training data a last assistant turn is the answer, even if it calls a tool."""
+    if as_list(turns) and first(turns[-1], "role", "from", "type") in ANSWERING_ROLES:
+        return turns[:-1], turns[-1]
+    return turns, None
+
+
+def _unweighted(turns: Any) -> Any:
+    if not isinstance(turns, list):
+        return turns
+    return [without(turn, "weight") if isinstance(turn, dict) else turn for turn in turns]
+
+
+def _settings(line: Json) -> Json:
+    """A line that names a model was a request. One that does not may have any keys at all."""
+    if line.keys() & {"model", "modelId"}:
+        return without(line, *TURNS, *WITH_TURNS, *ANSWERS, "input", "prompt")
+    return {name: value for name, value in line.items() if name in SETTINGS}
+
+
+def _other_request(line: Json) -> Any:
+    given = decoded(line.get("input"))
+    if as_dict(given) or is_cut(given):
+        return given
+    # Bare text under "input" is as often one field of a template as it is a prompt.
+    if "contents" in line or as_list(given) or (given and "model" in line):
+        return without(line, *ANSWERS, "id", "timestamp") | {"input": given}
+    return None
+
+
+ENVELOPE = Envelope(
+    has_any(*TURNS, "contents", "input", "choices", "response"),
+    _read,
+    "data in which no entry holds a list of messages",
+)

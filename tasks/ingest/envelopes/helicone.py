@@ -1,0 +1,49 @@
+"""Helicone's request exports."""
+
+from typing import Any
+
+from switchgate.schemas.base import Json
+from switchgate.tasks.ingest.envelopes.base import Call, Envelope, has_any
+from switchgate.tasks.ingest.envelopes.plain import model_in
+from switchgate.tasks.ingest.values import as_count, as_dict, as_usage, decoded, first
+
+SESSION = ("request_properties.Helicone-Session-Id", "properties.Helicone-Session-Id")
+COUNTS = ("prompt_tokens", "prompt_cache_read_tokens", "completion_tokens")
+
+
+def _read(row: Json) -> Call:
+    reply, request_id = _body(row.get("response_body")), row.get("request_id")
+    url = first(row, "request_path", "target_url")
+    return Call(
+        requests=[_body(row.get("request_body"))],
+        replies=[reply, as_dict(reply).get("streamed_data")],
+        as_sent=True,
+        failed=(as_count(row.get("response_status")) or 200) >= 400,
+        operation=url,
+        requested_model=first(row, "request_model", "model_override", "model") or model_in(url),
+        served_model=row.get("response_model"),
+        usage=as_usage(*(row.get(name) for name in COUNTS)),
+        started=first(row, "request_created_at", "created_at"),
+        latency_ms=first(row, "delay_ms", "latency"),
+        call_id=request_id,
+        conversation_id=first(row, *SESSION),
+        platform="helicone",
+        # Helicone scores a request by its id alone.
+        trace_id=request_id,
+    )
+
+
+def _body(logged: Any) -> Any:
+    if isinstance(logged, str) and logged.startswith('{""'):
+        # The CSV exporter doubles the quotes in objects twice.
+        logged = logged.replace('""', '"')
+    body = decoded(logged)
+    is_notice = as_dict(body).keys() & {"helicone_message", "heliconeMessage"}
+    return None if is_notice else body
+
+
+ENVELOPE = Envelope(
+    has_any("request_body", "request_created_at"),
+    _read,
+    "a Helicone export of embeddings, or other work that is not chat",
+)

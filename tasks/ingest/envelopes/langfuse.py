@@ -1,0 +1,98 @@
+"""Langfuse observations, from any of its exports and APIs."""
+
+from typing import Any
+
+from switchgate.schemas.base import Json
+from switchgate.schemas.record import Usage
+from switchgate.tasks.ingest.envelopes.attributes import attributes_of, read_attributes
+from switchgate.tasks.ingest.envelopes.base import Call, Envelope
+from switchgate.tasks.ingest.values import (
+    as_count,
+    as_dict,
+    as_text,
+    as_usage,
+    at,
+    decoded,
+    dicts,
+    first,
+    snake_keys,
+    without,
+)
+
+# The API cuts each metadata value here unless told otherwise, and leaves no mark.
+METADATA_CUT = 200
+
+
+def _recognises(entry: Json) -> bool:
+    keys = entry.keys()
+    is_observation = "type" in keys and keys & {"traceId", "trace_id"}
+    is_trace = "input" in keys and keys & {"bookmarked", "htmlPath", "release"}
+    return bool(is_observation or is_trace) and "span_id" not in keys
+
+
+def _unbundle(entry: Json) -> list[Any] | None:
+    observations = dicts(entry.get("observations")) or dicts(at(entry, "trace.observations"))
+    session = first(entry, "trace.sessionId", "sessionId")
+    return [{"sessionId": session} | each for each in observations] or None
+
+
+def _read(entry: Json) -> Call | None:
+    if as_text(entry.get("type")).upper() != "GENERATION":
+        return None
+    row = snake_keys(entry)
+    metadata = as_dict(decoded(row.get("metadata")))
+    # The AI SDK logs the provider's name as "system".
+    parameters = without(as_dict(decoded(row.get("model_parameters"))), "system")
+    call = Call(
+        requests=[row.get("input"), parameters, {"tools": metadata.get("tools")}],
+        replies=[row.get("output")],
+        failed=row.get("level") == "ERROR",
+        requested_model=first(row, "metadata.ls_model_name", "provided_model_name", "model"),
+        usage=_usage(row),
+        started=row.get("start_time"),
+        ended=row.get("end_time"),
+        call_id=row.get("id"),
+        conversation_id=first(row, "session_id", "metadata.thread_id"),
+        platform="langfuse",
+        project_id=row.get("project_id"),
+        trace_id=row.get("trace_id"),
+        span_id=row.get("id"),
+        parent_id=row.get("parent_observation_id"),
+    )
+    call.completed_by(read_attributes(_marked_where_cut(attributes_of(metadata))))
+    return call.completed_by(Call(requests=[{"tools": _definitions(row)}]))
+
+
+def _marked_where_cut(attributes: Json) -> Json:
+    sizes = {name: len(value) for name, value in attributes.items() if isinstance(value, str)}
+    if max(sizes.values(), default=0) != METADATA_CUT:
+        return attributes
+    cut = (name for name, size in sizes.items() if size == METADATA_CUT)
+    return attributes | {name: f"{attributes[name]}...[truncated]" for name in cut}
+
+
+def _definitions(row: Json) -> list[Json]:
+    by_name = as_dict(decoded(row.get("tool_definitions")))
+    return [{"name": name} | as_dict(decoded(tool)) for name, tool in by_name.items()]
+
+
+def _usage(row: Json) -> Usage | None:
+    """Langfuse keeps cached and reasoning tokens apart from `input` and `output`."""
+    details = as_dict(decoded(row.get("usage_details")))
+    read = [count for name, count in details.items() if "input" in name]
+    cached = first(details, "input_cached_tokens", "input_cache_read", "cache_read_input_tokens")
+    written = [count for name, count in details.items() if "output" in name]
+    return as_usage(as_count(*read), cached, as_count(*written)) or as_usage(
+        first(row, "input_usage", "usage.input", "prompt_tokens"),
+        None,
+        first(row, "output_usage", "usage.output", "completion_tokens"),
+    )
+
+
+ENVELOPE = Envelope(
+    _recognises,
+    _read,
+    "a Langfuse export with no generations. Traces hold only your application's input and output: "
+    "export observations of type GENERATION",
+    _unbundle,
+)

@@ -1,0 +1,49 @@
+"""The plain traffic line: a request and its response, with ids beside them."""
+
+import re
+from typing import Any
+from urllib.parse import unquote
+
+from switchgate.schemas.base import Json
+from switchgate.tasks.ingest.envelopes.base import Call, Envelope
+from switchgate.tasks.ingest.values import as_dict, as_text, decoded
+
+# Gemini and Bedrock name the requested model only in the URL.
+_MODEL_IN_URL = re.compile(r"/models/([^/:]+):|/model/(.+)/(?:converse|invoke)")
+
+
+def model_in(url: Any) -> str | None:
+    found = _MODEL_IN_URL.search(as_text(url)) if url else None
+    return unquote(found[1] or found[2]) if found else None
+
+
+def http_body(message: Any) -> Any:
+    """The body, where a whole HTTP message was logged."""
+    message = decoded(message)
+    return decoded(message.get("body", message)) if isinstance(message, dict) else message
+
+
+def _read(line: Json) -> Call:
+    request = http_body(line["request"])
+    url = line.get("url") or as_dict(line["request"]).get("url")
+    return Call(
+        requests=[request],
+        replies=[http_body(line.get("response"))],
+        as_sent=True,
+        doubtful=bool(request) and "messages" not in as_dict(request),
+        operation=url,
+        requested_model=line.get("model") or model_in(url),
+        started=line.get("timestamp"),
+        latency_ms=line.get("latency_ms"),
+        call_id=line.get("id"),
+        conversation_id=line.get("conversation_id"),
+        trace_id=line.get("trace_id"),
+        span_id=line.get("span_id"),
+    )
+
+
+ENVELOPE = Envelope(
+    lambda line: "request" in line,
+    _read,
+    "a log of requests, none of which asks a model for an answer",
+)

@@ -1,0 +1,119 @@
+"""Writes corpus parts, and removes the files that no longer count."""
+
+from collections.abc import Iterable, Iterator
+from itertools import chain, islice
+from uuid import uuid4
+
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.parquet as pq
+from pydantic import TypeAdapter
+from upath import UPath
+
+from switchgate.schemas.base import Json
+from switchgate.schemas.corpus import CLASSIFIER_VERSION, NARROW, PART
+from switchgate.schemas.monitor import Monitor
+from switchgate.schemas.readiness import Miss
+from switchgate.schemas.tables import PartRow
+from switchgate.store.files import parquet_writer, remove_folder
+from switchgate.store.home import Home
+from switchgate.tasks.ingest.limits import MIB
+
+# Sampled bodies are read by row group, so groups are small.
+GROUP_ROWS = 512
+GROUP_BYTES = 16 * MIB
+PART_GROUPS = 200
+
+_MISSES_KEY = "switchgate.misses"
+_MISSES = TypeAdapter(list[Miss])
+
+
+def write_parts(
+    home: Home, monitor: Monitor, generation: int, rows: Iterable[Json]
+) -> list[PartRow]:
+    """New parts, which count only once the rows returned are committed."""
+    groups, parts = _row_groups(rows), []
+    for opening in groups:
+        path, count = _write(
+            home, monitor, generation, chain([opening], islice(groups, PART_GROUPS - 1))
+        )
+        parts.append(
+            PartRow(
+                monitor=monitor.name,
+                path=path,
+                rows=count,
+                classifier_version=CLASSIFIER_VERSION,
+                storage_hash=monitor.storage_hash(),
+            )
+        )
+    return parts
+
+
+def without_keys(
+    home: Home, monitor: Monitor, generation: int, part: PartRow, keys: set[str]
+) -> list[PartRow]:
+    """What takes a part's place once these records have left it: itself, a copy or nothing."""
+    leaving = pc.field("key").isin(list(keys))
+    with home.artifact(part.path).open("rb") as file:
+        parquet = pq.ParquetFile(file)
+        staying = parquet.read(["key"]).filter(~leaving).num_rows
+        if staying in (0, part.rows):
+            return [part] if staying else []
+        groups = (parquet.read_row_group(n).filter(~leaving) for n in range(parquet.num_row_groups))
+        path, count = _write(home, monitor, generation, groups)
+    return [PartRow.model_validate(part, update={"id": None, "path": path, "rows": count})]
+
+
+def _row_groups(rows: Iterable[Json]) -> Iterator[pa.Table]:
+    group, size = [], 0
+    for row in rows:
+        group.append(row)
+        size += len(row["prompt"] or row["last_user"] or "") + (row["output_bytes"] or 0)
+        if len(group) == GROUP_ROWS or size > GROUP_BYTES:
+            yield pa.Table.from_pylist(group, PART)
+            group, size = [], 0
+    if group:
+        yield pa.Table.from_pylist(group, PART)
+
+
+def _write(
+    home: Home, monitor: Monitor, generation: int, groups: Iterable[pa.Table]
+) -> tuple[str, int]:
+    # Great Expectations takes seconds to import, which an ingest with nothing new is spared.
+    from switchgate.tasks.ingest.validation import validate_part
+
+    path, narrow = f"corpora/{monitor.name}/{generation}/part-{uuid4().hex}.parquet", []
+    with parquet_writer(home.artifact(path), PART) as writer:
+        for group in groups:
+            writer.write_table(group)
+            narrow.append(group.select(NARROW.names))
+        written = pa.concat_tables(narrow)
+        writer.add_key_value_metadata(
+            {_MISSES_KEY: _MISSES.dump_json(validate_part(written)).decode()}
+        )
+    return path, written.num_rows
+
+
+def misses_of(home: Home, part: PartRow) -> list[Miss]:
+    with home.artifact(part.path).open("rb") as file:
+        footer = pq.read_metadata(file).metadata or {}
+    return _MISSES.validate_json(footer.get(_MISSES_KEY.encode(), b"[]"))
+
+
+def files_of(home: Home, monitor: Monitor) -> list[UPath]:
+    """Parts, drafts of parts and the category files derived from parts, in every generation."""
+    folder = home.artifact("corpora", monitor.name)
+    return [*folder.glob("*/*.parquet"), *folder.glob("*/.*.draft"), *folder.glob("*/*/part-*")]
+
+
+def sweep(
+    home: Home, monitor: Monitor, generation: int, strays: list[UPath], kept: list[PartRow]
+) -> None:
+    """Remove those of these files that belong to no kept part, and all earlier generations."""
+    stems = {home.artifact(part.path).stem for part in kept}
+    for path in strays:
+        if path.name.partition(".")[0] not in stems:
+            path.unlink(missing_ok=True)
+    for folder in home.artifact("corpora", monitor.name).glob("*"):
+        if folder.name.isdecimal() and int(folder.name) < generation:
+            remove_folder(folder)

@@ -1,0 +1,127 @@
+"""A request's fields under their Chat Completions names, and never its credentials."""
+
+import re
+from collections.abc import Iterator
+from functools import lru_cache
+from typing import Annotated, Any
+
+import msgspec
+
+from switchgate.schemas.base import Json
+from switchgate.schemas.record import Request
+from switchgate.tasks.ingest.dialects import read_as
+from switchgate.tasks.ingest.dialects.base import Blocked, LeftOut
+from switchgate.tasks.ingest.values import as_dict, decoded, snake_case
+
+Positive = Annotated[int, msgspec.Meta(gt=0)]
+Finite = Annotated[float, msgspec.Meta(ge=-100, le=100)]
+
+# The Chat Completions settings that can shape an answer.
+SETTINGS: dict[str, Any] = {
+    "frequency_penalty": Finite,
+    "logit_bias": dict[str, Finite],
+    "max_completion_tokens": Positive,
+    "max_tokens": Positive,
+    "n": Positive,
+    "parallel_tool_calls": bool,
+    "prediction": Json,
+    "presence_penalty": Finite,
+    "reasoning_effort": str,
+    "response_format": Json,
+    "seed": int,
+    "stop": str | list[str],
+    "temperature": Finite,
+    "tool_choice": str | Json,
+    "top_p": Finite,
+    "verbosity": str,
+}
+CONVERSATION = ("messages", "conversations", "system", "tools", "model")
+
+# These cannot shape an answer, so to leave them out is not worth a word.
+_BOOKKEEPING = re.compile(
+    r"stream|store$|user$|metadata|service_tier|safety_identifier|prompt_cache|include$|labels"
+    r"|anthropic_version|litellm_|proxy_server|request_metadata|additional_model_response"
+)
+# Credentials, and what else an SDK takes for the connection rather than the request.
+_CLIENT_ONLY = re.compile(
+    r"api_?key|authorization|headers|secret|password|credential|access_key|cookie"
+    r"|(^|access_|session_|auth_|bearer_|ad_|api_)token$"
+    r"|^(http_options|extra_query|timeout|api_base|base_url)$"
+)
+# Text in these stays text, even if it looks like JSON.
+_MAY_BE_TEXT = (
+    "system",
+    "instructions",
+    "system_instruction",
+    "input",
+    "contents",
+    "prompt",
+    "stop",
+)
+# Their keys are the user's own names, such as a schema's "password" property.
+_HOLD_SCHEMAS = ("response_format", "tool_choice", "functions", "guided_json")
+
+
+def settings_as_sent(body: Json) -> Json:
+    """Every field beside the model, messages and tools, as it went over the wire."""
+    fields = {name: value for name, value in body.items() if name not in CONVERSATION}
+    return _without_credentials(as_dict(fields.pop("extra_body", None)) | fields)
+
+
+def _without_credentials(fields: Json) -> Json:
+    return {
+        name: _without_credentials(value)
+        if isinstance(value, dict) and name not in _HOLD_SCHEMAS
+        else value
+        for name, value in fields.items()
+        if not _is_client_only(name)
+    }
+
+
+@lru_cache(maxsize=4096)
+def _is_client_only(name: str) -> bool:
+    return _CLIENT_ONLY.search(snake_case(name).replace("-", "_")) is not None
+
+
+def translate_fields(body: Json, request: Request) -> tuple[Json, set[str]]:
+    """Fill in the request's settings. Returns its conversation, and the names nobody knows."""
+    conversation: Json = {}
+    unknown = set()
+    for name, value in _translated(body, request):
+        if name in CONVERSATION:
+            conversation.setdefault(name, value)
+        elif name in SETTINGS:
+            request.settings |= _checked(name, value)
+        elif not _BOOKKEEPING.match(name):
+            unknown.add(name)
+    return conversation, unknown
+
+
+def _translated(fields: Json, request: Request) -> Iterator[tuple[str, Any]]:
+    for logged_name, logged in fields.items():
+        name = snake_case(logged_name)
+        value = logged if name in _MAY_BE_TEXT else decoded(logged)
+        if _is_client_only(name) or _is_unset(name, value):
+            continue
+        match value if name == "extra_body" else read_as("field", name, value):
+            case Blocked(reason):
+                request.reasons.add(reason)
+            case LeftOut(left_out):
+                request.left_out.add(left_out)
+            case dict(others):
+                yield from _translated(others, request)
+            case _:
+                yield name, value
+
+
+def _is_unset(name: str, value: Any) -> bool:
+    # Empty options still turn the search on.
+    return value in (None, "", []) or (value == {} and name != "web_search_options")
+
+
+def _checked(name: str, value: Any) -> Json:
+    """Tracers log numbers as text, and fill settings that were not given with -1 or "inf"."""
+    try:
+        return {name: msgspec.convert(value, SETTINGS[name], strict=False)}
+    except msgspec.ValidationError:
+        return {}

@@ -1,0 +1,55 @@
+"""A corpus as the database names it: read at one revision, and replaced in one transaction."""
+
+from dataclasses import dataclass
+
+import msgspec
+from sqlmodel import col, delete, select, update
+
+from switchgate.schemas.source import Source
+from switchgate.schemas.tables import MonitorRow, PartRow, SourceRow
+from switchgate.store.corpus import Corpus, open_corpus
+from switchgate.store.home import Home
+
+
+@dataclass(frozen=True)
+class CorpusState:
+    monitor: str
+    revision: int
+    generation: int
+    corpus: Corpus
+    sources: list[Source]
+
+
+def load_state(home: Home, monitor_name: str) -> CorpusState:
+    """The revision is read first, so that any later change makes `commit_state` fail."""
+    with home.session() as session:
+        row = session.get(MonitorRow, monitor_name) or MonitorRow(name=monitor_name)
+    sources = load_sources(home, monitor_name)
+    return CorpusState(row.name, row.revision, row.generation, open_corpus(home, row.name), sources)
+
+
+def load_sources(home: Home, monitor_name: str) -> list[Source]:
+    with home.session() as session:
+        query = select(SourceRow.state).where(SourceRow.monitor == monitor_name)
+        return msgspec.convert(session.exec(query.order_by(SourceRow.path)).all(), list[Source])
+
+
+def commit_state(home: Home, state: CorpusState) -> bool:
+    """Make this the corpus, unless another ingest has changed it since `state.revision`."""
+    unchanged = col(MonitorRow.name) == state.monitor, col(MonitorRow.revision) == state.revision
+    advanced = {"revision": state.revision + 1, "generation": state.generation}
+    kept = [part.id for part in state.corpus.parts if part.id is not None]
+    with home.session() as session:
+        if not session.exec(update(MonitorRow).where(*unchanged).values(advanced)).rowcount:
+            return False
+        own_parts = delete(PartRow).where(col(PartRow.monitor) == state.monitor)
+        session.exec(own_parts.where(col(PartRow.id).not_in(kept)))
+        session.add_all(part for part in state.corpus.parts if part.id is None)
+        session.exec(delete(SourceRow).where(col(SourceRow.monitor) == state.monitor))
+        session.add_all(_row(state.monitor, source) for source in state.sources)
+    return True
+
+
+def _row(monitor_name: str, source: Source) -> SourceRow:
+    path = f"{source.name}#{source.id}" if source.replaced else source.name
+    return SourceRow(monitor=monitor_name, path=path, state=msgspec.to_builtins(source))

@@ -1,0 +1,94 @@
+"""The user's own functions, which see each record before anything of it is stored."""
+
+import pkgutil
+import sys
+import traceback
+from collections.abc import Callable
+from pathlib import Path
+
+import msgspec
+
+from switchgate.schemas.base import Json
+from switchgate.schemas.errors import InputError
+from switchgate.schemas.record import Record
+from switchgate.tasks.ingest.values import parse_json, strict_json
+from switchgate.tasks.ingest.verbatim import is_chat
+
+Transform = Callable[[Json], Json | None]
+
+
+class _Editable(msgspec.Struct):
+    messages: list[Json]
+    tools: list[Json] = []
+    settings: Json = {}
+    output: Json | None = None
+    label: str | None = None
+    conversation_id: str | None = None
+    trace_id: str | None = None
+    call_id: str | None = None
+
+
+_OF_REQUEST = ("messages", "tools", "settings")
+
+
+def load_transforms(names: list[str], folder: Path) -> dict[str, Transform]:
+    """Each "package.module:function", installed or in the Monitor's folder."""
+    sys.path.insert(0, str(folder))
+    try:
+        return {name: _load(name) for name in names}
+    finally:
+        sys.path.remove(str(folder))
+
+
+def _load(name: str) -> Transform:
+    advice = 'Write "module:function", for a module that is installed or beside the Monitor file.'
+    try:
+        function: Transform = pkgutil.resolve_name(name)
+    except Exception as error:
+        raise InputError(f'Cannot load the transform "{name}": {error}. {advice}') from None
+    if not callable(function):
+        raise InputError(f'The transform "{name}" is not a function. {advice}')
+    return function
+
+
+def transform(record: Record, transforms: dict[str, Transform]) -> bool:
+    """Apply them in order. False when one drops the record."""
+    holders = {
+        name: record.request if name in _OF_REQUEST else record
+        for name in _Editable.__struct_fields__
+    }
+    for name, function in transforms.items():
+        fields = {field: getattr(holder, field) for field, holder in holders.items()}
+        edited = _apply(function, fields, f'{record.source}:{record.line}: the transform "{name}"')
+        if edited is None:
+            return False
+        for field, holder in holders.items():
+            setattr(holder, field, getattr(edited, field))
+    return True
+
+
+def _apply(function: Transform, fields: Json, culprit: str) -> _Editable | None:
+    was_chat = _is_chat(fields)
+    try:
+        edited = function(fields)
+    except Exception as error:
+        # The error's own words may quote the very text that was to be removed.
+        frame = traceback.extract_tb(error.__traceback__)[-1]
+        fault = f"raised {type(error).__name__} at {frame.filename}:{frame.lineno}"
+        raise InputError(f"{culprit} {fault}. Nothing was stored; mend it.") from None
+    if edited is None:
+        return None
+    try:
+        edited = parse_json(strict_json(edited))
+        if not was_chat or _is_chat(edited):
+            return msgspec.convert(edited, _Editable)
+    except (TypeError, ValueError, AttributeError, msgspec.ValidationError):
+        pass
+    raise InputError(f"{culprit} must return None, or the record in the shape that it was given.")
+
+
+def _is_chat(fields: Json) -> bool:
+    answer = [fields["output"]] if fields.get("output") else []
+    return is_chat({"messages": fields.get("messages"), "tools": fields.get("tools")}) and is_chat(
+        {"messages": answer}
+    )

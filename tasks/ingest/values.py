@@ -1,0 +1,144 @@
+"""Logged values, which can have any type: parsing them, finding them and making them fit."""
+
+import json
+import re
+from contextlib import suppress
+from typing import Any
+
+import msgspec
+
+from switchgate.schemas.base import Json
+from switchgate.schemas.record import Usage
+from switchgate.tasks.ingest.limits import MAX_DEPTH
+
+TOO_DEEP = f"values are nested more than {MAX_DEPTH} levels deep"
+MAX_COUNT = 10**12
+
+_OPENS_LIKE_JSON = re.compile(r'\s*(\{\s*["}]|\[\s*[]["{])')
+
+
+def parse_json(text: bytes) -> Any:
+    """The value of this UTF-8 JSON. Raises ValueError."""
+    try:
+        try:
+            value = msgspec.json.decode(text)
+        except msgspec.DecodeError:
+            value = msgspec.json.decode(strict_json(json.loads(text.decode())))
+    except RecursionError:
+        raise ValueError(TOO_DEEP) from None
+    if text.count(b"{") + text.count(b"[") > MAX_DEPTH:
+        _check_depth(value)
+    return value
+
+
+def strict_json(value: object) -> bytes:
+    """Loggers write NaN, and cut text in mid-emoji. Those become null and U+FFFD."""
+    finite = json.loads(json.dumps(value), parse_constant=lambda _name: None)
+    text = json.dumps(finite, ensure_ascii=False)
+    return text.encode("utf-16", "surrogatepass").decode("utf-16", "replace").encode()
+
+
+def _check_depth(value: object) -> None:
+    level = [value]
+    for _ in range(MAX_DEPTH):
+        inner = (each.values() if isinstance(each, dict) else as_list(each) for each in level)
+        level = [item for items in inner for item in items if isinstance(item, dict | list)]
+        if not level:
+            return
+    raise ValueError(TOO_DEEP)
+
+
+def decoded(value: Any) -> Any:
+    """An envelope's field, which may be JSON in a string, once or twice. Never message text."""
+    while isinstance(value, str) and (value.startswith('"') or _OPENS_LIKE_JSON.match(value)):
+        try:
+            value = parse_json(value.encode())
+        except ValueError:
+            break
+    return value
+
+
+def is_cut(value: object) -> bool:
+    """Whether a decoded field is JSON that its logger cut short."""
+    return isinstance(value, str) and _OPENS_LIKE_JSON.match(value.removeprefix('"')) is not None
+
+
+def at(value: Any, path: str) -> Any:
+    """What a dotted path leads to, through JSON strings, lists and keys that hold dots."""
+    value = decoded(value)
+    if isinstance(value, list):
+        value = {str(index): item for index, item in enumerate(value)}
+    if not isinstance(value, dict):
+        return None
+    if path in value:
+        return value[path]
+    dot = -1
+    while (dot := path.find(".", dot + 1)) >= 0:
+        if path[:dot] in value and (found := at(value[path[:dot]], path[dot + 1 :])) is not None:
+            return found
+    return None
+
+
+def first(value: Any, *paths: str) -> Any:
+    """The first of these paths that leads to something. Exports write "" for nothing."""
+    for path in paths:
+        if (found := at(value, path)) not in (None, ""):
+            return found
+    return None
+
+
+def as_dict(value: Any) -> Json:
+    return value if isinstance(value, dict) else {}
+
+
+def as_list(value: Any) -> list[Any]:
+    return value if isinstance(value, list) else []
+
+
+def dicts(value: Any) -> list[Json]:
+    return [item for item in as_list(value) if isinstance(item, dict)]
+
+
+def as_text(value: object) -> str:
+    """Text as it is, nothing as "", and anything else as its JSON."""
+    if isinstance(value, str):
+        return value
+    return "" if value is None else json.dumps(value, ensure_ascii=False)
+
+
+def as_name(value: object) -> str | None:
+    """An id, a model or a label."""
+    if isinstance(value, str):
+        return value.strip() or None
+    return json.dumps(value) if isinstance(value, int | float) else None
+
+
+def as_count(*parts: Any) -> int | None:
+    """The sum of those parts that are counts, as numbers or as text. None when none is."""
+    total = None
+    for part in parts:
+        if isinstance(part, str):
+            with suppress(ValueError):
+                part = float(part)
+        if isinstance(part, int | float) and 0 <= part < MAX_COUNT:
+            total = (total or 0) + int(part)
+    return total
+
+
+def as_usage(read: object, cached: object, written: object) -> Usage | None:
+    """Platforms write zeros where they were told nothing."""
+    usage = Usage(as_count(read), as_count(cached), as_count(written))
+    return usage if usage.input or usage.output else None
+
+
+def snake_case(name: str) -> str:
+    return re.sub(r"(?<=[a-z0-9])(?=[A-Z])", "_", name).lower()
+
+
+def snake_keys(value: Any) -> Json:
+    """The fields that are not null, under one spelling of their names. Values are left alone."""
+    return {snake_case(name): item for name, item in as_dict(value).items() if item is not None}
+
+
+def without(fields: Json, *names: str) -> Json:
+    return {name: value for name, value in fields.items() if name not in names}

@@ -1,0 +1,70 @@
+"""Real exports from public projects, against their model-labelled readiness."""
+
+import csv
+import json
+from collections import Counter, defaultdict
+
+import pytest
+
+from tests.ingest.logs import records_of
+from tests.public_data import public_data
+
+TRAFFIC, CASES = public_data("traffic"), public_data("cases")
+FLAGS = {"tool_schema_missing", "ends_on_assistant", "vendor_reasoning"}
+
+# The labels count every span. These are the calls that remain once nested copies are merged.
+MERGED = {
+    "langfuse/agent_prism_1.trace.json": ["replayable"],
+    "langfuse/agent_prism_3.trace.json": ["replayable", "no_input"],
+    "langfuse/agno-2025-06-11.trace.json": ["replayable", "flattened"],
+    "otel_genai/agentevals_jaeger_legacy_attrs.json": ["replayable"] * 2,
+    "otel_genai/agentevals_tempo_legacy_attrs.json": ["replayable"] * 2,
+    "otel_genai/strands_adk_live.json": ["replayable"] * 2,
+}
+
+
+def rows_of(path):
+    with path.open(newline="") as file:
+        return list(csv.DictReader(file, delimiter="\t", quoting=csv.QUOTE_NONE))
+
+
+LABELS = defaultdict(list)
+for row in rows_of(TRAFFIC / "LABELS.tsv"):
+    LABELS[row["file"]].append(row)
+
+
+def verdict(record):
+    return ",".join(sorted(record["reasons"])) or "replayable"
+
+
+@pytest.mark.parametrize("name", LABELS)
+def test_each_file_has_its_labelled_readiness(cli, name):
+    verdicts = [verdict(record) for record in records_of(cli, TRAFFIC / name)]
+    labelled = MERGED.get(name) or [row["verdict"] for row in LABELS[name]]
+    if name.startswith(("langfuse", "otel_genai", "openinference")):
+        assert Counter(verdicts) == Counter(labelled)
+    else:
+        assert verdicts == labelled
+
+
+@pytest.mark.parametrize("name", [name for name in LABELS if name.endswith(".jsonl")])
+def test_replayable_records_have_their_labelled_flags(cli, name):
+    for record, row in zip(records_of(cli, TRAFFIC / name), LABELS[name], strict=True):
+        if record["replayable"]:
+            assert FLAGS & set(record["flags"]) == FLAGS & set(row["flags"].split(",")), row
+
+
+@pytest.mark.parametrize("name", [name for name in LABELS if "streamed" in name])
+def test_streamed_replies_are_joined(cli, name):
+    answers = [record["output"] for record in records_of(cli, TRAFFIC / name)]
+    calls = [
+        call["function"] for answer in answers if answer for call in answer.get("tool_calls", [])
+    ]
+    assert any(answer and answer["content"] for answer in answers)
+    assert "San Francisco" in json.loads(calls[-1]["arguments"])["location"]
+
+
+@pytest.mark.parametrize("case", rows_of(CASES / "CASES.tsv"), ids=lambda case: case["file"])
+def test_each_reported_fault_has_its_result(cli, case):
+    records = records_of(cli, *(CASES / name for name in case["file"].split(" + ")))
+    assert " | ".join(map(verdict, records)) == case["expected_per_record"]
