@@ -15,7 +15,7 @@ def category_id(name: str) -> str:
 
 class Category(Shape):
     id: str
-    origin: Literal["declared", "label", "none"]
+    origin: Literal["declared", "label", "discovered", "none"]
     status: Literal["active", "proposed"]
     critical: bool
     records: int
@@ -23,3 +23,19 @@ class Category(Shape):
     share: float
     activated_by: str | None = None
     activated_at: datetime | None = None
+
+
+class ProposedCluster(Shape):
+    id: str
+    records: int
+    # Of the records in scope.
+    share: float
+    # Last user turns, the most typical first. They are shown once and never stored.
+    examples: list[str]
+
+
+class Discovery(Shape):
+    """What one `categories discover` added, and the records that still have no category."""
+
+    proposed: list[ProposedCluster]
+    uncategorized: int

@@ -73,6 +73,38 @@ class EarlierRun(Shape):
     sample_size: int
 
 
+class Preference(Shape):
+    """The share of traffic on which the judges leaned each way, however slightly."""
+
+    control: float
+    candidate: float
+    neither: float
+
+
+class FollowUp(Shape):
+    """The fresh Run that would probably settle an inconclusive one."""
+
+    command: str
+    sample_size: int
+    critical_sample: dict[str, int]
+    # Of a switch or a hold, if the rates that were seen are the true ones.
+    chance: float
+    expected_usd: float
+    cautious_usd: float
+
+
+class PilotAdvice(Shape):
+    """How often the control loses to itself, and terms that an equal candidate would pass."""
+
+    noise_floor: float
+    measure: Literal["gross", "net"]
+    allowed_loss: float
+    allowed_critical_loss: float
+    # That an equal candidate passes the loss gates: under the contract, and under this advice.
+    chance_as_written: float
+    chance_as_advised: float
+
+
 class CandidateDecision(Shape):
     name: str
     model: str
@@ -90,6 +122,11 @@ class CandidateDecision(Shape):
     evidence: Evidence
     cost: Cost | None
     notices: list[Notice]
+    # Null where no pair was judged.
+    preference: Preference | None = None
+    follow_up: FollowUp | None = None
+    # Set in a pilot, whose verdict is always inconclusive.
+    pilot: PilotAdvice | None = None
 
 
 class Decision(Shape):

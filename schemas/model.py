@@ -77,6 +77,8 @@ class Model(Shape):
     price: Price | None
     # The text of the entry's system_prompt_file.
     system_prompt: str | None = None
+    # How much it can read and write in one call; null where that is unknown.
+    context_tokens: int | None = None
 
     def identity(self) -> str:
         """Stands for what answers, whatever the entry is called and wherever it listens."""

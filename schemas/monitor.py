@@ -131,6 +131,7 @@ class ModelEntry(Shape):
     cached_input_price: Usd | None = None
     output_price: Usd | None = None
     max_output_tokens: int | None = Field(None, gt=0)
+    context_tokens: int | None = Field(None, gt=0)
     parameters: Json = {}
     system_prompt_file: str | None = None
     system_prompt_edits: list[PromptEdit] = []

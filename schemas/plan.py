@@ -26,6 +26,14 @@ class Recipient(Shape):
     models: list[str]
 
 
+class Chance(Shape):
+    """How likely the loss gates are to give each verdict, at an assumed true loss."""
+
+    loss: float
+    switch: float
+    hold: float
+
+
 class Plan(Shape):
     status: Literal["ready", "refused"]
     refusals: list[Refusal]
@@ -40,3 +48,4 @@ class Plan(Shape):
     estimate: Estimate
     ceiling_usd: float
     recipients: list[Recipient]
+    chances: list[Chance] = []

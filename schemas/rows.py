@@ -21,6 +21,7 @@ Basis = Literal[
     "output_cap",
     "no_control",
     "panel_check",
+    "too_long",
 ]
 
 
@@ -132,6 +133,8 @@ class Pair(Row, frozen=True, kw_only=True):
     votes: list[Vote] = []
     # The sum of all the judges' scores: below zero leans to the control.
     lean: int = 0
+    # Whether either answer imitates the judge prompt's markers or a verdict.
+    imitation: bool = False
 
 
 @cache

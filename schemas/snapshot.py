@@ -24,6 +24,8 @@ class Coverage(Shape):
     replayable: int
     # Of the logged input tokens in scope, the share that came from the cache.
     cache_share: float
+    # Under observed control, the replayable records that cannot be drawn for want of an answer.
+    unanswered: int = 0
 
     @property
     def share(self) -> float:
@@ -55,6 +57,10 @@ class Snapshot(Shape):
     judge_prompt: JudgePrompt
     sample: Sample
     coverage: Coverage
+    # A pilot's one candidate is the control again. It measures noise and decides nothing.
+    pilot: bool = False
+    # The estimate that the gate held against the ceiling.
+    cautious_usd: float = 0.0
     notices: list[Notice] = []
     # The SHA-256 of each file of sampled records.
     sample_files: dict[str, str] = {}

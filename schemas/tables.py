@@ -59,6 +59,17 @@ class ActivationRow(SQLModel, table=True):
     activated_at: datetime = Field(default_factory=now)
 
 
+class DiscoveryRow(SQLModel, table=True):
+    """One set of discovered clusters. Later sets add to it and never change it."""
+
+    __tablename__ = "discovery"
+
+    monitor: str = Field(foreign_key="monitor.name", primary_key=True)
+    number: int = Field(primary_key=True)
+    path: str
+    created_at: datetime = Field(default_factory=now)
+
+
 class RunRow(SQLModel, table=True):
     __tablename__ = "run"
 

@@ -2,7 +2,7 @@
 
 from switchgate.providers.hosts import HOSTS
 from switchgate.providers.makers import maker_of, vendor_id
-from switchgate.providers.prices import price_of
+from switchgate.providers.prices import context_of, price_of
 from switchgate.schemas.model import Model
 from switchgate.schemas.monitor import ModelEntry, Monitor
 from switchgate.schemas.monitor_file import read_text_file
@@ -18,6 +18,7 @@ def resolve(monitor: Monitor, name: str) -> Model:
         key_env=entry.api_key_env or _usual_key(entry),
         vendor=vendor_id(entry.vendor or "") or maker_of(entry.model),
         price=price_of(entry),
+        context_tokens=context_of(entry),
         system_prompt=read_text_file(monitor.locate(file), "system prompt") if file else None,
     )
 

@@ -10,6 +10,8 @@ from switchgate.schemas.model import Price, Rates
 from switchgate.schemas.monitor import ModelEntry
 
 Listed = Decimal | TieredPrices | None
+# Ollama's smallest default, whatever the model could take. It cuts a longer prompt in silence.
+OLLAMA_CONTEXT = 4096
 
 
 def price_of(entry: ModelEntry) -> Price | None:
@@ -23,6 +25,14 @@ def price_of(entry: ModelEntry) -> Price | None:
     if len(known) < len(tiers):
         return None
     return Price(tiers=known, source="catalog" if declared == (None, None) else "declared")
+
+
+def context_of(entry: ModelEntry) -> int | None:
+    """The context window in tokens: the user's own figure, or else the catalog's."""
+    if entry.context_tokens or entry.host == "ollama":
+        return entry.context_tokens or OLLAMA_CONTEXT
+    found = _look_up(entry.model, entry)
+    return found.model.context_window if found else None
 
 
 def catalog_name(model_id: str, entry: ModelEntry | None = None) -> str | None:

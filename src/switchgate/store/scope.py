@@ -13,13 +13,15 @@ from switchgate.schemas.corpus import ASSIGNMENTS, TEMPLATE
 from switchgate.schemas.monitor import Monitor, Traffic
 from switchgate.schemas.tables import PartRow
 from switchgate.store.corpus import Corpus
+from switchgate.store.discoveries import discovery_paths
 
 REPLAYABLE = pl.col("reason").is_null()
 
 
 def assignments_path(corpus: Corpus, part: PartRow, monitor: Monitor) -> UPath:
     """Where a part's categories under the Monitor's present rules are kept."""
-    rules = digest(list(monitor.categories.items()), monitor.contract.critical)[:16]
+    clusters = discovery_paths(corpus.home, monitor.name)
+    rules = digest(list(monitor.categories.items()), monitor.contract.critical, *clusters)[:16]
     path = corpus.home.artifact(part.path)
     return path.parent / "categories" / f"{path.stem}.{rules}.parquet"
 

@@ -21,6 +21,15 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("name"),
     )
     op.create_table(
+        "discovery",
+        sa.Column("monitor", sa.String(), nullable=False),
+        sa.Column("number", sa.Integer(), nullable=False),
+        sa.Column("path", sa.String(), nullable=False),
+        sa.Column("created_at", sa.DateTime(timezone=True), nullable=False),
+        sa.ForeignKeyConstraint(["monitor"], ["monitor.name"]),
+        sa.PrimaryKeyConstraint("monitor", "number"),
+    )
+    op.create_table(
         "activation",
         sa.Column("monitor", sa.String(), nullable=False),
         sa.Column("category", sa.String(), nullable=False),
