@@ -8,6 +8,7 @@ from prefect.cache_policies import NO_CACHE
 from prefect.client.schemas.objects import State, TaskRun
 
 from switchgate.schemas.errors import SwitchgateError
+from switchgate.store.trouble import storage_trouble
 
 P = ParamSpec("P")
 R = TypeVar("R")
@@ -31,5 +32,5 @@ def stage(function: Callable[P, R]) -> Task[P, R]:
 
 
 def _may_recover(_task: Task[..., Any], _run: TaskRun, state: State[Any]) -> bool:
-    """Bad input, a refusal and a pause would only come out the same way again."""
-    return not isinstance(state.data, SwitchgateError)
+    """Bad input, a refusal, a pause and a full disk would only come out the same way again."""
+    return not (isinstance(state.data, SwitchgateError) or storage_trouble(state.data))

@@ -1,7 +1,7 @@
 """A panel's blind votes on one pair: each judge in both orders, unless that cannot matter."""
 
 import random
-from collections.abc import AsyncIterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -58,12 +58,10 @@ class Bench:
         self.reasons: dict[str, JudgmentText] = {}
 
     async def try_judges(self) -> None:
-        async def trials(judge: Model) -> AsyncIterator[Call]:
-            while True:
-                yield self._call(TRIAL, judge, control_first=True, repeat=0)
-
-        judges = self._snapshot.judges
-        await self._gateway.all_of(self._gateway.try_model(one, trials(one)) for one in judges)
+        await self._gateway.all_of(
+            self._gateway.try_model(judge, [self._call(TRIAL, judge, True, repeat=0)])
+            for judge in self._snapshot.judges
+        )
 
     async def ballots(self, panel: Sequence[Model], match: Match) -> list[Ballot]:
         first, second = await self._gateway.all_of(self._ballot(one, match) for one in panel[:2])

@@ -2,7 +2,7 @@
 
 import random
 from collections import deque
-from collections.abc import AsyncIterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 
 from msgspec.structs import replace
 
@@ -36,21 +36,21 @@ class Replayer:
         self._answers: Answers = {}
 
     async def replay(self, advance: Advance) -> Answers:
-        snapshot = self._snapshot
-        if snapshot.control_mode == "replayed":
-            await self._gateway.try_model(snapshot.control, self._first_calls(None))
-        for candidate in snapshot.candidates:
-            await self._gateway.try_model(candidate, self._first_calls(candidate))
+        await self._try_models()
         await self._gateway.all_of(self._fill(draw, advance) for draw in self._draws)
         return self._answers
 
-    async def _first_calls(self, candidate: Model | None) -> AsyncIterator[Call]:
-        """Real calls of the Run, so that trying a model buys nothing extra."""
+    async def _try_models(self) -> None:
+        """With real calls of the Run, so that trying a model buys nothing extra."""
         # Unseeded, so that a resumed Run is not stopped by the same few prompts. No result hangs
         # on the order.
-        for draw in random.sample(self._draws, len(self._draws)):
-            if candidate is None or await self._control_answers(draw):
-                yield self._call(draw, candidate)
+        draws = random.sample(self._draws, len(self._draws))
+        if self._snapshot.control_mode == "replayed":
+            calls = (self._call(draw, None) for draw in draws)
+            answered = await self._gateway.try_model(self._snapshot.control, calls)
+            draws.sort(key=lambda draw: draw.draw != answered.key.draw)
+        for model in self._snapshot.candidates:
+            await self._gateway.try_model(model, (self._call(draw, model) for draw in draws))
 
     async def _fill(self, draw: Draw, advance: Advance) -> None:
         spares = self._spares[draw.stratum]

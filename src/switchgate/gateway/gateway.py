@@ -7,7 +7,7 @@ Anything else would turn a provider's bad day into a verdict.
 import asyncio
 import random
 from collections import defaultdict
-from collections.abc import AsyncIterable, Awaitable, Iterable
+from collections.abc import Awaitable, Iterable
 from dataclasses import dataclass, field, replace
 from typing import TypeVar
 from uuid import uuid4
@@ -25,9 +25,9 @@ from switchgate.schemas.model import Model, Usage
 from switchgate.schemas.rows import Ending
 
 ATTEMPTS = 5
-# How many of each fault a model may give before its first answer. Rejections are free.
-PATIENCE = {"unreachable": 3, "timeout": 4, "rejected": 30, "filtered": 30}
-USUAL_PATIENCE = 7
+# How many prompts a model may fail before its first answer, by the fault. Rejections are free.
+PATIENCE = {"unreachable": 1, "rate_limited": 2, "timeout": 2, "rejected": 30}
+USUAL_PATIENCE = 5
 
 T = TypeVar("T")
 
@@ -47,23 +47,21 @@ class Gateway:
         self._first_retry_seconds = first_retry_seconds
         self._health: dict[str, Health] = defaultdict(Health)
 
-    async def try_model(self, model: Model, calls: AsyncIterable[Call]) -> None:
-        """Send calls one at a time until the model answers one; pause if it will not.
+    async def try_model(self, model: Model, calls: Iterable[Call]) -> Call:
+        """Make calls one at a time, and return the first that is answered; else pause.
 
         This comes before any other call to a model, so that a wrong key costs next to nothing.
         """
-        faults: list[Fault] = []
-        async for call in calls:
-            result = self._stored(call) or await self._attempt(_Tries(call))
-            if self._health[model.name].known_good:
-                return
+        fault, failures = Fault("empty", "No call was answered."), 0
+        for call in calls:
+            result = self._stored(call) or await self._with_retries(_Tries(call))
             if isinstance(result, Fault):
-                faults.append(result)
-                if len(faults) >= PATIENCE.get(result.kind, USUAL_PATIENCE):
+                fault, failures = result, failures + 1
+                if failures >= PATIENCE.get(fault.kind, USUAL_PATIENCE):
                     break
-                await self._back_off(result, min(len(faults), 3))
-        fault = faults[-1] if faults else Fault("empty", "no call was answered")
-        self._wire.pause(pauses.for_fault(model, fault))
+            elif result.ending != "failed":
+                return call
+        raise self._wire.pause(pauses.for_fault(model, fault))
 
     async def call(self, call: Call) -> Answer:
         if stored := self._stored(call):
@@ -118,7 +116,7 @@ class Gateway:
             health.answered(call, tries.failed)
             return result
         if result.kind in OURS or (result.retry_after or 0) > LONGEST_WAIT_SECONDS:
-            self._wire.pause(pauses.for_fault(call.model, result))
+            raise self._wire.pause(pauses.for_fault(call.model, result))
         keep = call.essential | call.model.entry.parameters.keys()
         if blamed := blamed_settings(result, request, keep):
             health.refused |= blamed
@@ -128,9 +126,8 @@ class Gateway:
         return result
 
     async def _back_off(self, fault: Fault, failures: int) -> None:
-        if fault.may_pass:
-            seconds = self._first_retry_seconds * 2 ** (failures - 1) * random.uniform(0.5, 1.5)
-            await sleep_unless(self._wire.stopped, max(seconds, fault.retry_after or 0))
+        seconds = self._first_retry_seconds * 2 ** (failures - 1) * random.uniform(0.5, 1.5)
+        await sleep_unless(self._wire.stopped, max(seconds, fault.retry_after or 0))
 
     async def _confirm_up(self, model: Model, fault: Fault) -> None:
         """Return once the model has answered some call after this fault; else pause."""
@@ -146,15 +143,15 @@ class Gateway:
                 if isinstance(result, Answer):
                     return
                 fault = result
-            self._wire.pause(pauses.for_fault(model, fault))
+            raise self._wire.pause(pauses.for_fault(model, fault))
 
     async def _give_up(self, tries: _Tries, fault: Fault) -> Answer:
         model, health = tries.call.model, self._health[tries.call.model.name]
         if fault.kind in ("unreachable", "rate_limited"):
-            self._wire.pause(pauses.for_fault(model, fault))
+            raise self._wire.pause(pauses.for_fault(model, fault))
         # An empty answer is the model's own doing, however often it happens.
         if fault.may_pass and fault.kind != "empty" and health.is_unsteady:
-            self._wire.pause(pauses.for_unsteady_host(model, health.flaky_share, fault))
+            raise self._wire.pause(pauses.for_unsteady_host(model, health.flaky_share, fault))
         answer = Answer(
             str(tries.call.key), "failed", None, fault.kind, fault.detail, billed=tries.billed
         )

@@ -4,7 +4,6 @@ import asyncio
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from time import monotonic
-from typing import NoReturn
 
 import httpx
 
@@ -53,10 +52,11 @@ class Wire:
         self.cause = self.cause or cause
         self.stopped.set()
 
-    def pause(self, reason: str) -> NoReturn:
+    def pause(self, reason: str) -> RunPaused:
+        """Stop, and return the error to raise."""
         paused = RunPaused(self._run_id, reason)
         self.stop(paused)
-        raise paused
+        return paused
 
     async def attempt(self, call: Call, request: Request, keeper: Keeper) -> Answer | Fault:
         model = call.model
@@ -93,14 +93,14 @@ class Wire:
         finally:
             self._ceiling.settle(worst, usd)
         if usd > worst:
-            self.pause(pauses.for_overrun(model, usd, worst))
+            raise self.pause(pauses.for_overrun(model, usd, worst))
         return result
 
     async def _reserve(self, usd: float) -> None:
         ceiling = self._ceiling
         if not self.stopped.is_set():
             if not await ceiling.reserve(usd):
-                self.pause(pauses.for_ceiling(ceiling.limit_usd, ceiling.spent_usd, usd))
+                raise self.pause(pauses.for_ceiling(ceiling.limit_usd, ceiling.spent_usd, usd))
             if not self.stopped.is_set():
                 return
             ceiling.settle(usd, 0.0)

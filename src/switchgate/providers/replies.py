@@ -1,7 +1,7 @@
 """What comes back from a host, in one shape for all of them."""
 
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, TypeGuard
 
 from switchgate.schemas.base import Json
 from switchgate.schemas.model import Usage
@@ -64,6 +64,11 @@ def answer_of(
 def tool_call(call_id: object, name: object, arguments: str) -> Json:
     function = {"name": str(name), "arguments": arguments}
     return {"id": str(call_id), "type": "function", "function": function}
+
+
+def reports(counts: object, *names: str) -> TypeGuard[Json]:
+    """Whether a reply's usage has any of these counts. Half a usage settles no reservation."""
+    return isinstance(counts, dict) and any(counts.get(name) is not None for name in names)
 
 
 def tokens(counts: object, *path: str) -> int:

@@ -10,7 +10,7 @@ from switchgate.schemas.errors import InputError
 
 # Oldest first. Knowing the head here spares most commands the import of Alembic.
 REVISIONS = ("0001",)
-LOCK_WAIT_SECONDS = 20
+LOCK_WAIT_SECONDS = 10
 
 
 @cache
@@ -32,7 +32,7 @@ def engine_for(url: str) -> Engine:
 
 
 def _tune_sqlite(connection: sqlite3.Connection, _record: object) -> None:
-    connection.execute(f"PRAGMA busy_timeout = {LOCK_WAIT_SECONDS * 1000}")
+    connection.execute(f"PRAGMA busy_timeout = {LOCK_WAIT_SECONDS * 1000:.0f}")
     connection.execute("PRAGMA journal_mode = WAL")
     connection.execute("PRAGMA foreign_keys = ON")
 

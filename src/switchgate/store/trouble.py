@@ -8,7 +8,7 @@ NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 NO_ACCESS = (errno.EACCES, errno.EPERM, errno.EROFS, errno.ENOTDIR, errno.EEXIST)
 
 
-def storage_trouble(error: BaseException) -> str | None:
+def storage_trouble(error: object) -> str | None:
     """The cause and the fix, or None when the error is of another kind."""
     if isinstance(error, OSError) and error.errno in NO_ROOM:
         return f"A file could not be written: {error.strerror}. Free some disk space."

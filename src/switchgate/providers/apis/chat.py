@@ -8,7 +8,7 @@ import msgspec
 from switchgate.providers.draft import Draft
 from switchgate.providers.faults import fault_in_body
 from switchgate.providers.hosts import HOSTS
-from switchgate.providers.replies import Fault, Reply, answer_of, tokens, tool_call
+from switchgate.providers.replies import Fault, Reply, answer_of, reports, tokens, tool_call
 from switchgate.providers.tool_calls import functions_of, tidy_tool_calls
 from switchgate.schemas.base import Json
 from switchgate.schemas.model import Model, Usage
@@ -71,7 +71,7 @@ def read(body: Json) -> Reply | Fault:
 
 def usage(counts: object) -> Usage | None:
     given = tokens(counts, "prompt_tokens")
-    if not given or not isinstance(counts, dict):
+    if not given or not reports(counts, "completion_tokens", "total_tokens"):
         return None
     cost = counts.get("cost")
     return Usage(

@@ -7,7 +7,7 @@ import msgspec
 
 from switchgate.providers.apis.messages_settings import claude_version, write_settings
 from switchgate.providers.draft import Draft, Unsendable
-from switchgate.providers.replies import Fault, Reply, answer_of, tokens, tool_call
+from switchgate.providers.replies import Fault, Reply, answer_of, reports, tokens, tool_call
 from switchgate.providers.tool_calls import functions_of, tidy_tool_calls
 from switchgate.schemas.base import Json
 from switchgate.schemas.model import Model, Usage
@@ -60,7 +60,9 @@ def usage(counts: object) -> Usage | None:
     written = tokens(counts, "cache_creation_input_tokens")
     # Unlike OpenAI's, this input count leaves out the cache.
     given = tokens(counts, "input_tokens") + cached + written
-    return Usage(given, tokens(counts, "output_tokens"), cached, written) if given else None
+    if not given or not reports(counts, "output_tokens"):
+        return None
+    return Usage(given, tokens(counts, "output_tokens"), cached, written)
 
 
 def _tool(function: Json, draft: Draft) -> Json:

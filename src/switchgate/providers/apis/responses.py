@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from switchgate.providers.apis.chat import azure_root
 from switchgate.providers.draft import Draft
-from switchgate.providers.replies import Fault, Reply, answer_of, tokens, tool_call
+from switchgate.providers.replies import Fault, Reply, answer_of, reports, tokens, tool_call
 from switchgate.providers.tool_calls import functions_of, tidy_tool_calls
 from switchgate.schemas.base import Json
 from switchgate.schemas.model import Model, Usage
@@ -58,7 +58,7 @@ def read(body: Json) -> Reply | Fault:
 
 
 def usage(counts: object) -> Usage | None:
-    if not tokens(counts, "input_tokens"):
+    if not tokens(counts, "input_tokens") or not reports(counts, "output_tokens"):
         return None
     return Usage(
         input=tokens(counts, "input_tokens"),
