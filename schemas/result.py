@@ -6,6 +6,7 @@ from typing import Literal
 from switchgate.schemas.base import Shape
 from switchgate.schemas.decision import CandidateDecision
 from switchgate.schemas.monitor import ControlMode
+from switchgate.schemas.review import NoReviews, Reviews
 from switchgate.schemas.sample import SampleSizes
 from switchgate.schemas.snapshot import Coverage, Notice
 
@@ -28,9 +29,16 @@ class Spend(Shape):
     ceilings: list[Ceiling]
 
 
-class Reviews(Shape):
-    count: int = 0
-    agreement: float | None = None
+class Latency(Shape):
+    median_ms: float
+    p95_ms: float
+
+
+def standing(candidate: CandidateDecision) -> tuple[int, bool, float, float]:
+    """Sorts the best first: by verdict, then a first asking, then savings, then loss."""
+    verdict = ("switch", "inconclusive", "hold").index(candidate.verdict)
+    savings = candidate.cost.monthly_savings_usd if candidate.cost else 0
+    return verdict, candidate.repeat, -savings, candidate.gates.overall.upper or 0
 
 
 class RunResult(Shape):
@@ -40,6 +48,7 @@ class RunResult(Shape):
     pause_reason: str | None
     created_at: datetime
     simulated: bool
+    pilot: bool
     zero_retention: bool
     control: str
     control_mode: ControlMode
@@ -51,8 +60,26 @@ class RunResult(Shape):
     spend: Spend
     # Empty until the Run is completed.
     candidates: list[CandidateDecision]
+    # The best candidate that may switch.
+    best: str | None
+    # Of the answers that arrived. A side with no timed answer has none.
+    control_latency: Latency | None
+    latency: dict[str, Latency]
     warnings: list[Notice]
     # Which of the Run's text is still stored.
     text: Literal["all", "prompts", "none"]
-    reviews: Reviews = Reviews()
+    reviews: Reviews | NoReviews
     report: str | None
+
+    @property
+    def review_findings(self) -> list[Notice]:
+        return self.reviews.findings if isinstance(self.reviews, Reviews) else []
+
+    @property
+    def ranked(self) -> list[CandidateDecision]:
+        return sorted(self.candidates, key=standing)
+
+    @property
+    def leader(self) -> CandidateDecision:
+        """The candidate that a completed Run's report opens with."""
+        return self.ranked[0]

@@ -3,6 +3,7 @@
 from typing import Literal
 
 from switchgate.schemas.base import Shape
+from switchgate.schemas.errors import InputError
 from switchgate.schemas.rows import Outcome
 from switchgate.schemas.snapshot import Notice
 
@@ -10,6 +11,14 @@ Choice = Literal["A>>B", "A>B", "A=B", "B>A", "B>>A", "skip"]
 
 MAX_NAME = 100
 MAX_NOTE = 10_000
+
+
+def reviewer_id(name: str) -> str:
+    """So that "Ann " and "ann" are one reviewer."""
+    found = " ".join(name.casefold().split())
+    if not 0 < len(found) <= MAX_NAME or not found.isprintable():
+        raise InputError(f"A reviewer's name must have 1 to {MAX_NAME} printable characters.")
+    return found
 
 
 class Review(Shape):

@@ -1,26 +1,51 @@
 """The HTML report: one file that needs no network."""
 
-from jinja2 import Environment, PackageLoader, StrictUndefined
+import secrets
+import shlex
+from pathlib import Path
+
 from upath import UPath
 
 from switchgate.schemas import wording
-from switchgate.schemas.errors import InputError
+from switchgate.schemas.result import RunResult
+from switchgate.schemas.snapshot import Snapshot
+from switchgate.stats import votes
 from switchgate.store.files import whole_file
 from switchgate.store.runs import Run
-from switchgate.tasks.report import terms
-from switchgate.tasks.report.result import result_of
+from switchgate.tasks.report import sentences
+from switchgate.tasks.report.axis import Axis
+from switchgate.tasks.report.markup import html_templates
+from switchgate.tasks.report.pairs import listed_pairs
+from switchgate.tasks.report.result import completed_result
+from switchgate.tasks.report.terms import terms_of
+
+TEMPLATES = html_templates()
+TEMPLATES.globals.update(say=wording, tell=sentences, terms_of=terms_of, Axis=Axis, votes=votes)
 
 
 def write_report(run: Run) -> UPath:
-    result = result_of(run)
-    if result.status != "completed":
-        raise InputError(
-            f"Run {run.id} is {result.status}, so it has no report. See `switchgate show {run.id}`."
-        )
-    pages = Environment(
-        loader=PackageLoader("switchgate.tasks.report"), autoescape=True, undefined=StrictUndefined
+    result, snapshot = completed_result(run), run.snapshot()
+    has_text = snapshot.report_text and result.text != "none"
+    pairs = listed_pairs(run, [one.name for one in result.ranked]) if has_text else []
+    # Most pairs share their system prompt and tools, which the page then holds once.
+    setups = dict.fromkeys(one.exchange.setup for one in pairs)
+    page = TEMPLATES.get_template("report.html.jinja").render(
+        result=result,
+        snapshot=snapshot,
+        pairs=pairs,
+        setups={setup: number for number, setup in enumerate(setups)},
+        rerun=_rerun_command(result, snapshot),
+        nonce=secrets.token_urlsafe(),
     )
-    page = pages.get_template("report.html.jinja").render(result=result, terms=terms, say=wording)
     with whole_file(run.report_path()) as file:
         file.write(page.encode())
     return run.report_path()
+
+
+def _rerun_command(result: RunResult, snapshot: Snapshot) -> str:
+    """By the file's name alone: a report travels, and its author's folders mean nothing there."""
+    return (
+        f"switchgate {'pilot' if result.pilot else 'run'} "
+        f"{shlex.quote(Path(snapshot.monitor_file).name)} "
+        f"--control-mode {snapshot.control_mode} --sample-size {snapshot.sample.size}"
+    )

@@ -1,22 +1,27 @@
 """A Run's stored facts, gathered into the one shape that every report is made from."""
 
+from collections import defaultdict
+from math import ceil
+from statistics import median
 from typing import Literal
 
-from switchgate.schemas.result import RunResult
+from switchgate.schemas.errors import InputError
+from switchgate.schemas.result import Latency, RunResult, standing
+from switchgate.schemas.rows import Replay
 from switchgate.store.runs import DECISION, Run
 from switchgate.store.spend import spend_of
 from switchgate.store.status import status_of
+from switchgate.tasks.report.reviews import reviews_of
 
 
 def result_of(run: Run) -> RunResult:
     row, snapshot = run.row(), run.snapshot()
     status, pause_reason = status_of(row)
     completed = status == "completed"
-    text: Literal["all", "prompts", "none"] = "all"
-    if row.purged_at:
-        text = "none"
-    elif completed and snapshot.zero_retention:
-        text = "prompts"
+    candidates = run.decision().candidates if completed else []
+    may_switch = sorted((one for one in candidates if one.verdict == "switch"), key=standing)
+    latency = _latencies(run) if completed else {}
+    kept: Literal["all", "prompts"] = "prompts" if completed and snapshot.zero_retention else "all"
     return RunResult(
         run_id=run.id,
         monitor=snapshot.monitor,
@@ -24,6 +29,7 @@ def result_of(run: Run) -> RunResult:
         pause_reason=pause_reason,
         created_at=row.created_at,
         simulated=snapshot.simulated,
+        pilot=getattr(snapshot, "pilot", False),
         zero_retention=snapshot.zero_retention,
         control=snapshot.control.name,
         control_mode=snapshot.control_mode,
@@ -33,8 +39,33 @@ def result_of(run: Run) -> RunResult:
         sample=snapshot.sample.sizes(),
         coverage=snapshot.coverage,
         spend=spend_of(run),
-        candidates=run.decision().candidates if completed else [],
+        candidates=candidates,
+        best=may_switch[0].name if may_switch else None,
+        control_latency=latency.get(None),
+        latency={name: one for name, one in latency.items() if name},
         warnings=snapshot.notices,
-        text=text,
+        text="none" if row.purged_at else kept,
+        reviews=reviews_of(run),
         report=str(run.report_path()) if run.report_path().exists() else None,
     )
+
+
+def completed_result(run: Run) -> RunResult:
+    result = result_of(run)
+    if result.status != "completed":
+        raise InputError(
+            f"Run {run.id} is {result.status}, so it has no verdict yet. "
+            f"See `switchgate show {run.id}`."
+        )
+    return result
+
+
+def _latencies(run: Run) -> dict[str | None, Latency]:
+    times = defaultdict(list)
+    for replay in run.rows(Replay):
+        if replay.ending != "failed" and replay.latency_ms is not None:
+            times[replay.candidate].append(replay.latency_ms)
+    return {
+        side: Latency(median_ms=median(taken), p95_ms=sorted(taken)[ceil(0.95 * len(taken)) - 1])
+        for side, taken in times.items()
+    }

@@ -1,7 +1,12 @@
-"""The report stage as a Prefect task."""
+"""The report stage as a Prefect task, which also tells the result on the flow run's page."""
+
+import re
+
+from prefect.artifacts import create_markdown_artifact, create_table_artifact
 
 from switchgate.schemas.result import RunResult
 from switchgate.store.runs import Run
+from switchgate.tasks.report.markdown import markdown_report, terms_table
 from switchgate.tasks.report.page import write_report
 from switchgate.tasks.report.result import result_of
 from switchgate.tasks.stage import stage
@@ -10,4 +15,13 @@ from switchgate.tasks.stage import stage
 @stage
 def report(run: Run) -> RunResult:
     write_report(run)
-    return result_of(run)
+    result = result_of(run)
+    _publish(result)
+    return result
+
+
+def _publish(result: RunResult) -> None:
+    """Prefect shows artifacts of one key as versions, so a Monitor's keys hold its history."""
+    key = re.sub(r"[^a-z0-9]+", "-", result.monitor.lower())
+    create_markdown_artifact(markdown_report(result), f"{key}-verdict", f"Run {result.run_id}")
+    create_table_artifact(terms_table(result), f"{key}-terms", f"Run {result.run_id}")

@@ -4,7 +4,7 @@ from switchgate.cli.terminal import JsonFlag, Output, line
 
 
 def runs(*, monitor: str | None = None, json: JsonFlag = False) -> None:
-    """List Runs, newest first.
+    """List Runs, newest first, with the loss and savings that each found.
 
     Args:
         monitor: Only the Runs of the Monitor with this name.
@@ -33,23 +33,27 @@ def show(run: str, /, *, json: JsonFlag = False) -> None:
     Output(json).show(result, lambda: run_summary(result))
 
 
-def report(run: str, /, *, json: JsonFlag = False) -> None:
+def report(run: str, /, *, markdown: bool = False, json: JsonFlag = False) -> None:
     """Write a Run's HTML report anew, and print its path.
 
     Args:
         run: A Run's id, or "latest".
+        markdown: Print a summary for a pull request instead. It holds no prompt and no answer.
     """
     from switchgate.store.home import Home
     from switchgate.store.runs import find_run
+    from switchgate.tasks.report.markdown import markdown_report
     from switchgate.tasks.report.page import write_report
+    from switchgate.tasks.report.result import completed_result
 
     found = find_run(Home(), run)
-    path = str(write_report(found))
-    Output(json).show({"run_id": found.id, "report": path}, lambda: [line(path)])
+    made = markdown_report(completed_result(found)) if markdown else str(write_report(found))
+    document = {"run_id": found.id, "markdown" if markdown else "report": made}
+    Output(json).show(document, lambda: [line(made)])
 
 
 def purge(run: str, /, *, json: JsonFlag = False) -> None:
-    """Delete a Run's prompts, answers and judges' reasons. Its decision and figures stay.
+    """Delete a Run's prompts, answers, reasons and notes. Its decision and figures stay.
 
     Args:
         run: A Run's id, or "latest".

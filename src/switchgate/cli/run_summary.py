@@ -10,7 +10,8 @@ from switchgate.cli.terminal import line, table
 from switchgate.schemas.decision import CandidateDecision
 from switchgate.schemas.result import RunResult
 from switchgate.schemas.wording import counted, dollars
-from switchgate.tasks.report import terms
+from switchgate.tasks.report import sentences
+from switchgate.tasks.report.terms import terms_of
 
 VERDICT_STYLES = {"switch": "bold green", "hold": "bold red", "inconclusive": "bold yellow"}
 STATUS_STYLES = {"pass": "green", "fail": "red", "uncertain": "yellow"}
@@ -19,18 +20,18 @@ STATUS_STYLES = {"pass": "green", "fail": "red", "uncertain": "yellow"}
 def run_summary(result: RunResult) -> Iterator[RenderableType]:
     sample = f"{counted(result.sample.size, 'prompt')}, {result.control_mode} control"
     yield line(f"Run {result.run_id} of {result.monitor}", "bold") + line(f": {sample}")
-    if result.simulated:
-        yield line("The models are simulated. This says nothing about any real one.", "italic")
-    for candidate in result.candidates:
+    yield from (line(said, "italic") for said in sentences.disclaimers(result))
+    for candidate in result.ranked:
         yield line()
-        yield from _candidate(candidate, result.control)
+        yield from _candidate(candidate, result)
     yield line()
     if result.status == "completed":
-        yield line(terms.coverage_sentence(result))
+        closing = (sentences.choice(result), sentences.coverage(result), sentences.reviews(result))
+        yield from (line(said) for said in closing if said)
     else:
         yield from _unfinished(result)
-    yield from notices_summary(result.warnings)
-    yield line(_spend(result))
+    yield from notices_summary(sentences.run_notices(result))
+    yield line(sentences.spend(result))
     if result.report:
         yield line(f"Report: {result.report}")
 
@@ -38,24 +39,17 @@ def run_summary(result: RunResult) -> Iterator[RenderableType]:
 def runs_summary(results: Sequence[RunResult]) -> Iterator[RenderableType]:
     if not results:
         yield line("There is no Run yet. Start one with `switchgate run MONITOR`.")
-        return
-    rows = [
-        (
-            one.run_id,
-            f"{one.created_at:%Y-%m-%d %H:%M}",
-            one.monitor,
-            one.sample.size,
-            dollars(one.spend.usd),
-            _outcome(one),
-        )
-        for one in results
-    ]
-    yield table(["Run", "Started (UTC)", "Monitor", ">Prompts", ">Spent", "Result"], rows)
+    for result in results:
+        started = f"{result.created_at:%Y-%m-%d %H:%M} UTC"
+        size = f"{counted(result.sample.size, 'prompt')}, {dollars(result.spend.usd)}"
+        said = "; ".join([size, *_remarks(result)])
+        yield line(result.run_id, "bold") + line(f"  {started}  {result.monitor}  {said}")
+        yield from map(_history_line, result.ranked)
 
 
-def _candidate(candidate: CandidateDecision, control: str) -> Iterator[RenderableType]:
+def _candidate(candidate: CandidateDecision, result: RunResult) -> Iterator[RenderableType]:
     verdict = line(candidate.verdict.upper(), VERDICT_STYLES[candidate.verdict])
-    yield verdict + line(f"  {candidate.name}", "bold") + line(f" in place of {control}")
+    yield verdict + line(f"  {candidate.name}", "bold") + line(f" in place of {result.control}")
     if candidate.verdict != "switch":
         yield _indented(*candidate.reasons)
     rows = [
@@ -66,15 +60,12 @@ def _candidate(candidate: CandidateDecision, control: str) -> Iterator[Renderabl
             one.limit,
             line(one.status, STATUS_STYLES[one.gate.status]),
         )
-        for one in terms.terms_of(candidate)
+        for one in terms_of(candidate)
     ]
     yield table(["Term", ">Observed", "Bounds", "Contract", ""], rows)
-    strength = f"The evidence is {candidate.evidence.strength}."
-    money = terms.money_sentence(candidate) if candidate.verdict == "switch" else None
-    yield _indented(terms.pairs_sentence(candidate), strength, money)
-    if repeat := terms.repeat_sentence(candidate):
-        yield _indented(repeat)
-    yield from notices_summary(candidate.notices)
+    money = sentences.money(candidate) if candidate.verdict == "switch" else None
+    yield _indented(sentences.evidence(candidate), money)
+    yield from notices_summary(sentences.candidate_notices(candidate))
     yield _indented(f"Next: {candidate.next_step}")
 
 
@@ -87,26 +78,28 @@ def _unfinished(result: RunResult) -> Iterator[RenderableType]:
         yield line(f"What it paid for is kept. Go on with `switchgate resume {result.run_id}`.")
 
 
-def _spend(result: RunResult) -> str:
-    spend = result.spend
-    said = f"Spent {dollars(spend.usd)} on {counted(spend.calls, 'call')}"
-    said += f", under a ceiling of {dollars(spend.ceilings[-1].usd)}."
-    if spend.kept_usd:
-        said += f" That counts {dollars(spend.kept_usd)} for calls that may have been billed."
-    return said
+def _remarks(result: RunResult) -> list[str]:
+    keeps_answers = result.zero_retention and result.text == "all"
+    remarks = {
+        result.status: result.status != "completed",
+        "pilot": result.pilot,
+        "simulated": result.simulated,
+        counted(result.reviews.count, "review"): result.reviews.count > 0,
+        "purged": result.text == "none",
+        "keeps its answers until it is completed or purged": keeps_answers,
+    }
+    return [remark for remark, applies in remarks.items() if applies]
 
 
-def _outcome(result: RunResult) -> str:
-    verdicts = [
-        f"{one.name}: {one.verdict}{' (repeat)' if one.repeat else ''}" for one in result.candidates
-    ]
-    notes = ["simulated"] if result.simulated else []
-    if result.text == "none":
-        notes.append("purged")
-    elif result.zero_retention and result.text == "all":
-        notes.append("keeps its answers until it is completed or purged")
-    return "; ".join([", ".join(verdicts) or result.status, *notes])
+def _history_line(candidate: CandidateDecision) -> RenderableType:
+    verdict = line(candidate.verdict, VERDICT_STYLES[candidate.verdict])
+    # The overall loss and the savings always; another term only where it stood in the way.
+    overall, *others = terms_of(candidate)
+    shown = [overall, *(one for one in others if not one.is_ceiling or one.gate.status != "pass")]
+    figures = " ".join(f"{term.name} {term.observed}." for term in shown)
+    repeat = " (repeat)" if candidate.repeat else ""
+    return line(f"  {candidate.name}: ") + verdict + line(f"{repeat}. {figures}")
 
 
-def _indented(*sentences: str | None) -> RenderableType:
-    return Padding(line(" ".join(filter(None, sentences))), (0, 0, 0, 2), expand=False)
+def _indented(*said: str | None) -> RenderableType:
+    return Padding(line(" ".join(filter(None, said))), (0, 0, 0, 2), expand=False)

@@ -1,0 +1,142 @@
+"""Commands for blind review."""
+
+import os
+import sys
+import webbrowser
+from collections.abc import Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from cyclopts import App, Parameter
+from rich.console import RenderableType
+
+from switchgate.cli.terminal import JsonFlag, Output, line
+from switchgate.schemas.wording import counted
+
+if TYPE_CHECKING:
+    from switchgate.review.queue import Queue
+    from switchgate.schemas.result import RunResult
+    from switchgate.store.runs import Run
+
+Pairs = Annotated[int, Parameter(help="How many pairs. A larger number keeps the same ones in it.")]
+PAIRS = 50
+
+review = App(name="review", help="Check the judges blind, in a browser or by spreadsheet.")
+
+
+@review.command(name="open")
+def open_(
+    run: str,
+    /,
+    *,
+    by: str | None = None,
+    pairs: Pairs = PAIRS,
+    host: str = "127.0.0.1",
+    port: int = 8765,
+    json: JsonFlag = False,
+) -> None:
+    """Serve a Run's pairs for blind review, until Ctrl-C.
+
+    Args:
+        run: A Run's id, or "latest".
+        by: Your name. Without it, the page asks.
+        host: The address to serve on. Any but loopback needs SWITCHGATE_REVIEW_TOKEN.
+        port: 0 takes any free one.
+    """
+    from switchgate.review.access import TOKEN_VARIABLE, Access
+    from switchgate.review.app import review_app
+    from switchgate.review.serving import listen, serve
+
+    access, queue = Access(host, os.environ.get(TOKEN_VARIABLE)), _queue(run)
+    app = review_app(queue, pairs, access)
+    with listen(host, port) as listener:
+        url = access.url(listener.getsockname()[1], by)
+        Output(json).show({"url": url}, lambda: [line(f"Review at {url} and stop with Ctrl-C.")])
+        sys.stdout.flush()
+        if sys.stdout.isatty():
+            webbrowser.open(url)
+        serve(app, listener)
+    result = _report_anew(queue.run)
+    if not json:
+        Output(json).show(result, lambda: _agreement_summary(result))
+
+
+@review.command
+def export(
+    run: str,
+    file: Path,
+    /,
+    *,
+    pairs: Pairs = PAIRS,
+    overwrite: bool = False,
+    json: JsonFlag = False,
+) -> None:
+    """Write a Run's pairs as a blind sheet.
+
+    Args:
+        run: A Run's id, or "latest".
+        file: The CSV file to write.
+        overwrite: Replace the file if it exists.
+    """
+    from switchgate.review.by_sheet import export_sheet
+
+    queue = _queue(run)
+    count = export_sheet(queue, pairs, file, overwrite)
+    said = (
+        f"Wrote {counted(count, 'pair')} to {file}. Under verdict, write A>>B, A>B, A=B, B>A or "
+        "B>>A, where >> is a difference that would mislead, harm or fail the user. Then run "
+        f"`switchgate review import {queue.run.id} {file} --by NAME`."
+    )
+    Output(json).show({"file": str(file), "pairs": count}, lambda: [line(said)])
+
+
+@review.command(name="import")
+def import_(run: str, file: Path, /, *, by: str, json: JsonFlag = False) -> None:
+    """Take in a filled sheet. Rows with no verdict are passed over.
+
+    Args:
+        run: A Run's id, or "latest".
+        file: The sheet, as CSV UTF-8.
+        by: The name of the reviewer who filled it in.
+    """
+    from switchgate.review.by_sheet import reviews_in_sheet
+    from switchgate.schemas.review import reviewer_id
+    from switchgate.store.reviews import add_reviews
+
+    queue = _queue(run)
+    reviews = reviews_in_sheet(queue, file, reviewer_id(by))
+    added = add_reviews(queue.run, reviews)
+    result = _report_anew(queue.run)
+    counts = {"added": added, "unchanged": len(reviews) - added}
+    said = f"Added {counted(added, 'review')}; {counts['unchanged']} stored before."
+    Output(json).show(
+        counts | {"reviews": result.reviews}, lambda: [line(said), *_agreement_summary(result)]
+    )
+
+
+def _queue(run: str) -> "Queue":
+    from switchgate.review.queue import Queue
+    from switchgate.store.home import Home
+    from switchgate.store.runs import find_run
+
+    return Queue(find_run(Home(), run))
+
+
+def _report_anew(run: "Run") -> "RunResult":
+    from switchgate.tasks.report.page import write_report
+    from switchgate.tasks.report.result import result_of
+
+    write_report(run)
+    return result_of(run)
+
+
+def _agreement_summary(result: "RunResult") -> Iterator[RenderableType]:
+    from switchgate.cli.plan_summary import notices_summary
+    from switchgate.tasks.report import sentences
+
+    yield line(sentences.reviews(result) or "No pair has been reviewed yet.")
+    yield from notices_summary(result.review_findings)
+    yield line(f"Report: {result.report}")
+
+
+COMMANDS = (review,)

@@ -1,0 +1,77 @@
+"""A Run's pairs as the report lists them: worst first, each with what the judges said."""
+
+from collections import defaultdict
+from dataclasses import dataclass
+from pathlib import PurePath
+
+from switchgate.schemas.review import Review
+from switchgate.schemas.rows import Draw, Judgment, JudgmentText, Pair
+from switchgate.store.reviews import latest_reviews
+from switchgate.store.runs import Run
+from switchgate.tasks.report.transcript import Exchange, Transcript
+
+WORST_FIRST = ("loss", "unresolved", "level", "win")
+ERRORS = ("failed_call", "broke_schema", "output_cap", "no_control")
+
+
+@dataclass(frozen=True)
+class ListedPair:
+    pair: Pair
+    draw: Draw
+    critical: bool
+    exchange: Exchange
+    # Each with its reason, which is empty under zero retention.
+    judgments: list[tuple[Judgment, str]]
+    reviews: list[Review]
+
+    @property
+    def marks(self) -> list[str]:
+        """What the filters look for, beside the outcome."""
+        pair, faults = self.pair, (judgment.fault for judgment, _ in self.judgments)
+        marks = {
+            "split": len(set(pair.votes)) > 1,
+            "error": pair.basis in ERRORS or any(faults),
+            "disputed": any(
+                one.outcome not in (pair.outcome, "unresolved") for one in self.reviews
+            ),
+        }
+        return [mark for mark, applies in marks.items() if applies]
+
+    @property
+    def log_file(self) -> str:
+        return PurePath(self.draw.source).name
+
+
+def listed_pairs(run: Run, candidates: list[str]) -> list[ListedPair]:
+    """Among pairs of one outcome, those of the earlier candidates come first."""
+    transcript, judgments = Transcript(run), _judgments(run)
+    draws, critical = {one.draw: one for one in run.rows(Draw)}, run.snapshot().contract.critical
+    reviews = defaultdict(list)
+    for review in latest_reviews(run):
+        reviews[review.pair].append(review)
+    listed = [
+        ListedPair(
+            pair=pair,
+            draw=draws[pair.draw],
+            critical=draws[pair.draw].category in critical,
+            exchange=transcript.of(pair),
+            judgments=judgments[pair.draw, pair.candidate],
+            reviews=reviews[pair.draw, pair.candidate],
+        )
+        for pair in run.rows(Pair)
+    ]
+    return sorted(listed, key=lambda one: _rank(one, candidates))
+
+
+def _rank(one: ListedPair, candidates: list[str]) -> tuple[int, ...]:
+    outcome, candidate = WORST_FIRST.index(one.pair.outcome), candidates.index(one.pair.candidate)
+    return outcome, candidate, not one.critical, not one.marks, one.pair.lean
+
+
+def _judgments(run: Run) -> dict[tuple[int, str | None], list[tuple[Judgment, str]]]:
+    texts = run.rows(JudgmentText) if JudgmentText.FILE in run.files() else []
+    reasons = {text.call: text.reason for text in texts}
+    by_pair = defaultdict(list)
+    for one in sorted(run.rows(Judgment), key=lambda one: not one.control_first):
+        by_pair[one.draw, one.candidate].append((one, reasons.get(one.call, "")))
+    return by_pair

@@ -1,0 +1,114 @@
+"""A result in words, written once for the terminal and for every report."""
+
+from switchgate.schemas.decision import CandidateDecision, PairCounts
+from switchgate.schemas.result import RunResult
+from switchgate.schemas.review import Agreement, Reviews
+from switchgate.schemas.snapshot import Notice
+from switchgate.schemas.wording import counted, dollars, percent
+
+SIMULATED = "The models are simulated. This says nothing about any real one."
+PILOT = "This is a pilot: the control against itself, to choose margins. It permits no switch."
+
+
+def headline(result: RunResult) -> str:
+    leader, control = result.leader, result.control
+    if result.pilot:
+        return f"Pilot: {control} against itself"
+    if leader.verdict == "switch":
+        return f"Switch: {leader.name} may replace {control}"
+    if leader.verdict == "inconclusive":
+        return f"Inconclusive: not yet known whether {leader.name} may replace {control}"
+    held = f"{leader.name} may not" if len(result.candidates) == 1 else "no candidate may"
+    return f"Hold: {held} replace {control}"
+
+
+def disclaimers(result: RunResult) -> list[str]:
+    return [
+        said for said, applies in ((SIMULATED, result.simulated), (PILOT, result.pilot)) if applies
+    ]
+
+
+def choice(result: RunResult) -> str | None:
+    """Why one of several candidates is put forward."""
+    if not result.best or len(result.candidates) == 1:
+        return None
+    passing = sum(one.verdict == "switch" for one in result.candidates)
+    rank = "the only one that may switch"
+    if passing > 1:
+        ground = "savings" if result.leader.cost else "loss"
+        rank = f"the best of the {passing} that may switch, by {ground}"
+    return f"Of {len(result.candidates)} candidates, {result.best} is {rank}."
+
+
+def run_notices(result: RunResult) -> list[Notice]:
+    return [*result.review_findings, *result.warnings]
+
+
+def candidate_notices(candidate: CandidateDecision) -> list[Notice]:
+    if not candidate.earlier_runs:
+        return candidate.notices
+    earlier = ", ".join(
+        f"{run.run_id} ({run.verdict}, {run.sample_size} prompts)" for run in candidate.earlier_runs
+    )
+    said = f"{'A repeat. ' if candidate.repeat else ''}Earlier Runs of this question: {earlier}."
+    return [Notice(code="earlier_runs", message=said), *candidate.notices]
+
+
+def coverage(result: RunResult) -> str:
+    covered = result.coverage
+    return (
+        f"This speaks for {percent(covered.share)} of the logged traffic: the "
+        f"{covered.replayable:,} of {counted(covered.records, 'record')} that are in scope "
+        "and replayable."
+    )
+
+
+def outcomes(pairs: PairCounts) -> str:
+    return (
+        f"{counted(pairs.total, 'pair')}: {pairs.loss:,} lost, {pairs.level:,} level, "
+        f"{pairs.win:,} won, {pairs.unresolved:,} unresolved"
+    )
+
+
+def evidence(candidate: CandidateDecision) -> str:
+    gross = f" (gross loss {percent(candidate.gross_loss)})" if candidate.gates.failures else ""
+    return f"{outcomes(candidate.pairs)}{gross}. The evidence is {candidate.evidence.strength}."
+
+
+def money(candidate: CandidateDecision) -> str | None:
+    if not (cost := candidate.cost):
+        return None
+    effect = "save" if cost.monthly_savings_usd >= 0 else "cost a further"
+    estimated = " (estimated)" if cost.estimated else ""
+    return f"It would {effect} {dollars(abs(cost.monthly_savings_usd))} a month{estimated}."
+
+
+def reviews(result: RunResult) -> str | None:
+    if not isinstance(found := result.reviews, Reviews):
+        return None
+    return (
+        f"The panel agreed with {counted(len(found.reviewers), 'blind reviewer')} "
+        f"{percent(found.agreement)} of the time ({interval(found)}, kappa {kappa(found)}), "
+        f"over {counted(found.count, 'review')}."
+    )
+
+
+def spend(result: RunResult) -> str:
+    spent = result.spend
+    said = f"Spent {dollars(spent.usd)} on {counted(spent.calls, 'call')}"
+    said += f", under a ceiling of {dollars(spent.ceilings[-1].usd)}."
+    if spent.kept_usd:
+        said += f" That counts {dollars(spent.kept_usd)} for calls that may have been billed."
+    return said
+
+
+def interval(agreement: Agreement) -> str:
+    return f"{percent(agreement.lower)} to {percent(agreement.upper)}"
+
+
+def kappa(agreement: Agreement) -> str:
+    return "n/a" if agreement.kappa is None else f"{agreement.kappa:z.2f}"
+
+
+def duration(milliseconds: float) -> str:
+    return f"{milliseconds:.0f} ms" if milliseconds < 1000 else f"{milliseconds / 1000:.1f} s"

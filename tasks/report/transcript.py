@@ -1,0 +1,109 @@
+"""A Run's conversations and answers, set out for a person to read."""
+
+import json
+from contextlib import suppress
+from typing import NamedTuple
+
+import msgspec
+
+from switchgate.providers.variant import as_variant
+from switchgate.schemas.base import Json
+from switchgate.schemas.prompt import (
+    Prompt,
+    calls_of,
+    read_message,
+    read_prompt,
+    split_system,
+    text_of,
+)
+from switchgate.schemas.rows import AnswerText, DrawText, Pair
+from switchgate.store.runs import Run
+
+# The settings of a request that say what a good answer must look like.
+REQUIREMENTS = ("functions", "tool_choice", "response_format")
+
+
+class Turn(NamedTuple):
+    speaker: str
+    text: str
+    # Call ids stay out, since their form gives away the maker.
+    calls: tuple[str, ...] = ()
+
+
+class Exchange(NamedTuple):
+    """A pair's text. The setup is the system prompt, the tools and the required format."""
+
+    setup: tuple[Turn, ...]
+    turns: tuple[Turn, ...]
+    control: Turn | None
+    candidate: Turn | None
+
+    @property
+    def question(self) -> str:
+        return next((turn.text for turn in reversed(self.turns) if turn.speaker == "user"), "")
+
+
+class Transcript:
+    """Answers are absent under zero retention."""
+
+    def __init__(self, run: Run) -> None:
+        snapshot = run.snapshot()
+        against_own = snapshot.contract.judge_against == "candidate"
+        self._judged_as = {
+            one.name: one if against_own else snapshot.control for one in snapshot.candidates
+        }
+        self._prompts = {text.draw: text.prompt for text in run.rows(DrawText)}
+        answers = run.rows(AnswerText) if AnswerText.FILE in run.files() else []
+        self._answers = {(answer.draw, answer.candidate): answer for answer in answers}
+
+    def of(self, pair: Pair) -> Exchange:
+        """With the conversation as the judges saw it."""
+        prompt = as_variant(self._judged_as[pair.candidate], read_prompt(self._prompts[pair.draw]))
+        system, turns = split_system(prompt.messages)
+        return Exchange(
+            setup=(*map(_turn, system), *_requirements(prompt)),
+            turns=_turns(turns),
+            control=self._answer(pair.draw, None),
+            candidate=self._answer(pair.draw, pair.candidate),
+        )
+
+    def _answer(self, draw: int, candidate: str | None) -> Turn | None:
+        if not (answer := self._answers.get((draw, candidate))):
+            return None
+        if answer.message:
+            return _turn(read_message(answer.message))
+        return Turn("error", answer.detail or "No answer.")
+
+
+def _turns(messages: list[Json]) -> tuple[Turn, ...]:
+    """A tool's result is headed by the tool's name."""
+    names = {
+        call.get("id"): called.get("name")
+        for message in messages
+        for call, called in zip(message.get("tool_calls") or [], calls_of(message), strict=False)
+    }
+    return tuple(_turn(one, names.get(one.get("tool_call_id", ""))) for one in messages)
+
+
+def _turn(message: Json, tool: str | None = None) -> Turn:
+    return Turn(
+        speaker=f"result of {tool}" if tool else message.get("role", "assistant"),
+        text=text_of(message.get("content")) or text_of(message.get("refusal")),
+        calls=tuple(
+            f"{call.get('name')}({_indented(call.get('arguments', call.get('input')) or '')})"
+            for call in calls_of(message)
+        ),
+    )
+
+
+def _requirements(prompt: Prompt) -> list[Turn]:
+    given = {"tools": prompt.tools} | {name: prompt.settings.get(name) for name in REQUIREMENTS}
+    return [Turn(name, _indented(value)) for name, value in given.items() if value]
+
+
+def _indented(value: object) -> str:
+    """JSON in one layout, since its spacing could give away the maker. Other text is kept."""
+    text = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+    with suppress(msgspec.DecodeError):
+        return msgspec.json.format(text)
+    return text
