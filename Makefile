@@ -27,4 +27,4 @@ test-slow: install
 
 # Pins whatever is installed now.
 constraints:
-	$(BIN)/python -m pip freeze --exclude-editable > constraints.txt
+	$(BIN)/python -m pip freeze --all --exclude pip --exclude-editable > constraints.txt

@@ -5,6 +5,7 @@ from functools import cache
 from pathlib import Path
 
 from sqlalchemy import Connection, Engine, create_engine, event, inspect, text
+from sqlalchemy.exc import ArgumentError
 
 from switchgate.schemas.errors import InputError
 
@@ -15,7 +16,14 @@ LOCK_WAIT_SECONDS = 10
 
 @cache
 def engine_for(url: str) -> Engine:
-    engine = create_engine(url)
+    try:
+        engine = create_engine(url)
+    except (ArgumentError, ImportError, ValueError):
+        # The URL stays out of the message, as it may hold a password.
+        raise InputError(
+            "SWITCHGATE_DATABASE_URL is not a database URL with an installed driver. "
+            "It should look like sqlite:///path/to/switchgate.db."
+        ) from None
     if engine.dialect.name == "sqlite":
         Path(engine.url.database or "").parent.mkdir(parents=True, exist_ok=True)
         event.listen(engine, "connect", _tune_sqlite)

@@ -1,0 +1,110 @@
+"""Prices, and savings that compare like with like."""
+
+import pytest
+
+from switchgate.schemas.model import Usage
+from switchgate.schemas.rows import Replay
+from tests.hosts.models import model_of
+from tests.team import logged
+
+MILLION = 1_000_000
+LOCAL = "http://127.0.0.1:8080/v1"
+
+
+def test_the_catalog_prices_input_cache_and_output():
+    price = model_of("openai:gpt-4o").price
+
+    assert price.source == "catalog"
+    assert price.billed(Usage(MILLION, MILLION, cached=400_000)) == pytest.approx(1.5 + 0.5 + 10)
+
+
+def test_a_declared_price_overrides_the_catalog_and_its_cache_rate_follows():
+    price = model_of(host="openai", model="gpt-4o", input_price=1.0).price
+
+    assert price.billed(Usage(MILLION, MILLION, cached=MILLION)) == pytest.approx(0.5 + 10)
+
+
+def test_a_long_prompt_reprices_the_whole_call():
+    price = model_of("anthropic:claude-haiku-5-5").price
+
+    assert price.billed(Usage(100_001, 10)) == pytest.approx(
+        5 * price.billed(Usage(100_000, 10)), rel=1e-3
+    )
+
+
+def test_the_worst_case_is_a_cache_write_at_the_dearest_tier_within_reach():
+    price = model_of("anthropic:claude-haiku-5-5").price
+
+    assert price.at_worst(90_000, 0) == pytest.approx(0.09 * 0.125)
+    assert price.at_worst(110_000, 0) == pytest.approx(0.11 * 0.125 * 5)
+
+
+@pytest.mark.parametrize(
+    "entry",
+    [
+        {"host": "openai", "model": "gpt-unheard-of"},
+        {"host": "azure", "model": "prod", "base_url": LOCAL},
+        {"model": "gpt-4o", "base_url": LOCAL},
+        {"host": "openrouter", "model": "deepseek/deepseek-r1:free"},
+    ],
+    ids=["unknown", "deployment", "a maker's name on another server", "an unconfirmed zero"],
+)
+def test_prices_that_are_not_known(entry):
+    assert model_of(**entry).price is None
+
+
+def with_usage(number, **usage):
+    line = logged(number)
+    line["response"]["usage"] = usage or None
+    return line
+
+
+def test_a_well_cached_control_can_be_cheaper_than_a_lower_list_price(team):
+    cached = {
+        "prompt_tokens": 15,
+        "completion_tokens": 6,
+        "prompt_tokens_details": {"cached_tokens": 12},
+    }
+    team.set("models.big", input_price=10.0, cached_input_price=1.0, output_price=0)
+    team.set("models.small", input_price=5.0, output_price=0)
+    assert team.decide()["gates"]["savings"]["estimate"] == pytest.approx(0.5)
+
+    small = team.set("", name="cached").log([with_usage(n, **cached) for n in range(60)]).decide()
+
+    assert small["gates"]["savings"]["estimate"] == pytest.approx(
+        1 - 5.0 / (0.8 * 1.0 + 0.2 * 10.0)
+    )
+    assert small["verdict"] == "hold"
+    assert "80% of their input cached" in small["notices"][0]["message"]
+
+
+def test_an_observed_controls_cost_comes_from_the_logs_or_is_marked_as_estimated(team):
+    team.set("run", control_mode="observed")
+    cost = team.decide()["cost"]
+    assert (cost["control_usd"], cost["estimated"]) == (
+        pytest.approx((15 * 10 + 6 * 30) / MILLION),
+        False,
+    )
+
+    small = team.set("", name="bare").log([with_usage(n) for n in range(60)]).decide()
+
+    assert small["cost"]["estimated"]
+    assert [notice["code"] for notice in small["notices"]] == ["cost_estimated"]
+    assert small["gates"]["savings"]["estimate"] == pytest.approx(0.9, abs=0.02)
+
+
+def test_a_billed_retry_counts_against_the_savings(team):
+    asked, usual = set(), team.host.models["small-2026"].answer
+
+    def blank_at_first(body):
+        is_new = str(body) not in asked
+        asked.add(str(body))
+        return " " if is_new else usual(body)
+
+    team.host.script("small-2026", blank_at_first)
+    team.set("models.small", output_price=0).set("models.big", output_price=0)
+
+    savings = team.decide()["gates"]["savings"]["estimate"]
+
+    assert savings == pytest.approx(0.8, abs=0.005)
+    assert {one.ending for one in team.stored().rows(Replay)} == {"complete"}

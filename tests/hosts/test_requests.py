@@ -1,0 +1,234 @@
+"""How a logged request is written for each host."""
+
+import pytest
+
+from switchgate.providers.draft import Unsendable
+from switchgate.providers.keys import headers_for
+from switchgate.providers.makers import maker_of
+from switchgate.providers.requests import write_request
+from switchgate.schemas.prompt import Prompt
+from tests.hosts.models import HELLO, model_of, written
+
+LOCAL = {"base_url": "http://127.0.0.1:8080/v1", "model": "any"}
+FIND = {"name": "find", "description": "Finds.", "parameters": {"type": "object"}}
+TOOLS = [{"type": "function", "function": FIND}]
+
+
+def tool_turns(arguments='{"q": 1}'):
+    calls = [
+        {"id": id_, "type": "function", "function": {"name": "find", "arguments": arguments}}
+        for id_ in ("a", "b")
+    ]
+    return [
+        {"role": "system", "content": "Be brief."},
+        *HELLO,
+        {"role": "assistant", "content": "Looking.", "tool_calls": calls},
+        {"role": "tool", "tool_call_id": "a", "content": "1"},
+        {"role": "tool", "tool_call_id": "b", "content": "2"},
+        {"role": "user", "content": "And?"},
+    ]
+
+
+@pytest.mark.parametrize(
+    ("name", "url", "key"),
+    [
+        ("openai:gpt-4.1", "https://api.openai.com/v1/chat/completions", "OPENAI_API_KEY"),
+        ("openai:o3-pro", "https://api.openai.com/v1/responses", "OPENAI_API_KEY"),
+        (
+            "anthropic:claude-haiku-4-5",
+            "https://api.anthropic.com/v1/messages",
+            "ANTHROPIC_API_KEY",
+        ),
+        (
+            "gemini:gemini-2.5-flash",
+            "https://generativelanguage.googleapis.com/v1beta/openai/chat/completions",
+            "GEMINI_API_KEY",
+        ),
+        (
+            "openrouter:openai/gpt-4o",
+            "https://openrouter.ai/api/v1/chat/completions",
+            "OPENROUTER_API_KEY",
+        ),
+        ("ollama:llama3.1:8b", "http://127.0.0.1:11434/v1/chat/completions", None),
+    ],
+)
+def test_host_and_model_need_no_catalog_entry(name, url, key):
+    model = model_of(name)
+
+    assert (write_request(model, Prompt(HELLO)).url, model.key_env) == (url, key)
+    assert written(model)[0]["model"] == name.partition(":")[2]
+    assert model.vendor
+    assert (model.price is None) == name.startswith("ollama")
+
+
+def test_a_hosts_usual_key_goes_to_no_other_address(monkeypatch):
+    monkeypatch.setenv("OPENAI_API_KEY", "sk-for-openai-only")
+
+    assert headers_for(model_of("openai:gpt-4o"))["Authorization"] == "Bearer sk-for-openai-only"
+    assert "Authorization" not in headers_for(model_of(host="openai", **LOCAL))
+    assert "Authorization" not in headers_for(model_of(**LOCAL))
+
+
+@pytest.mark.parametrize(
+    ("model_id", "maker"),
+    [
+        ("ft:gpt-4o-mini-2024-07-18:acme::x1", "openai"),
+        ("o4-mini", "openai"),
+        ("openai/gpt-oss-120b", "openai"),
+        ("us.anthropic.claude-3-7-sonnet-20250219-v1:0", "anthropic"),
+        ("publishers/google/models/gemini-2.5-flash", "google"),
+        ("deepseek-r1-distill-llama-70b", "deepseek"),
+        ("mixtral-8x7b", "mistral"),
+        ("ministral-8b", "mistral"),
+        ("codestral-latest", "mistral"),
+        ("Qwen/Qwen3-32B", "alibaba"),
+        ("prod-eu-2", None),
+        ("dolphin-2", None),
+    ],
+)
+def test_makers(model_id, maker):
+    assert maker_of(model_id) == maker
+
+
+def test_tool_calls_and_results_on_anthropic():
+    body, changes = written(
+        model_of("anthropic:claude-haiku-4-5"),
+        tool_turns(),
+        TOOLS,
+        tool_choice={"type": "function", "function": {"name": "find"}},
+        parallel_tool_calls=False,
+        stop="END",
+        temperature=0.5,
+        max_completion_tokens=99,
+    )
+
+    uses = [{"type": "tool_use", "id": id_, "name": "find", "input": {"q": 1}} for id_ in "ab"]
+    results = [
+        {"type": "tool_result", "tool_use_id": id_, "content": text} for id_, text in ("a1", "b2")
+    ]
+    assert body == {
+        "model": "claude-haiku-4-5",
+        "system": [{"type": "text", "text": "Be brief."}],
+        "messages": [
+            {"role": "user", "content": [{"type": "text", "text": "Hello"}]},
+            {"role": "assistant", "content": [{"type": "text", "text": "Looking."}, *uses]},
+            {"role": "user", "content": [*results, {"type": "text", "text": "And?"}]},
+        ],
+        "tools": [{"name": "find", "description": "Finds.", "input_schema": {"type": "object"}}],
+        "tool_choice": {"type": "tool", "name": "find", "disable_parallel_tool_use": True},
+        "stop_sequences": ["END"],
+        "max_tokens": 99,
+    }
+    assert changes == ["dropped temperature"]
+
+
+def test_the_older_anthropic_version_keeps_sampling_on_models_that_take_it():
+    older = {"host": "anthropic", "api_version": "2023-06-01"}
+
+    assert written(model_of(**older, model="claude-haiku-4-5-20251001"), temperature=0)[1] == []
+    assert written(model_of(**older, model="claude-opus-4-7"), temperature=0)[1] == [
+        "dropped temperature"
+    ]
+
+
+def test_arguments_that_are_no_object_have_no_anthropic_form():
+    with pytest.raises(Unsendable, match="not a JSON object"):
+        written(model_of("anthropic:claude-haiku-4-5"), tool_turns('{"q": '), TOOLS)
+
+
+def test_tool_calls_and_results_on_the_responses_api():
+    wanted = {"type": "json_schema", "json_schema": {"name": "r", "schema": {}, "strict": True}}
+
+    body, changes = written(
+        model_of("openai:gpt-5.6-terra"),
+        tool_turns(),
+        TOOLS,
+        reasoning_effort="low",
+        response_format=wanted,
+    )
+
+    call = {"type": "function_call", "name": "find", "arguments": '{"q": 1}'}
+    assert body["input"][2:] == [
+        {"type": "message", "role": "assistant", "content": "Looking."},
+        call | {"call_id": "a"},
+        call | {"call_id": "b"},
+        {"type": "function_call_output", "call_id": "a", "output": "1"},
+        {"type": "function_call_output", "call_id": "b", "output": "2"},
+        {"type": "message", "role": "user", "content": "And?"},
+    ]
+    assert body["tools"] == [{"type": "function", "strict": False, **FIND}]
+    assert body["text"] == {
+        "format": {"type": "json_schema", "name": "r", "schema": {}, "strict": True}
+    }
+    assert (body["reasoning"], body["store"]) == ({"effort": "low"}, False)
+    assert changes == ["sent through the Responses API"]
+
+
+def test_the_older_function_calling_becomes_tools_on_a_strict_host():
+    turns = [
+        *HELLO,
+        {
+            "role": "assistant",
+            "content": None,
+            "function_call": {"name": "find", "arguments": "{}"},
+        },
+        {"role": "function", "name": "find", "content": "1"},
+    ]
+
+    body, changes = written(
+        model_of("gemini:gemini-2.5-flash"), turns, functions=[FIND], function_call="auto"
+    )
+
+    assert body["messages"][1]["tool_calls"][0]["id"] == body["messages"][2]["tool_call_id"]
+    assert (body["tools"], body["tool_choice"]) == (TOOLS, "auto")
+    assert changes == ["renamed functions to tools"]
+
+
+@pytest.mark.parametrize(
+    ("entry", "logged", "sent", "changes"),
+    [
+        (LOCAL, {}, {"max_tokens": 4096}, []),
+        (LOCAL, {"max_completion_tokens": 9000}, {"max_completion_tokens": 9000}, []),
+        (LOCAL, {"max_tokens": -1}, {"max_tokens": 4096}, []),
+        (
+            LOCAL | {"max_output_tokens": 50},
+            {"max_tokens": 80},
+            {"max_tokens": 50},
+            ["lowered the output cap to 50"],
+        ),
+        (
+            {"host": "ollama", "model": "llama3"},
+            {"max_completion_tokens": 80},
+            {"max_tokens": 80},
+            ["renamed max_completion_tokens to max_tokens"],
+        ),
+        (
+            {"host": "openai", "model": "o3"},
+            {"max_tokens": 80, "service_tier": "priority", "store": True, "top_p": 0.5},
+            {"max_completion_tokens": 80, "service_tier": "default", "store": False},
+            [
+                "dropped service_tier",
+                "dropped store",
+                "dropped top_p",
+                "renamed max_tokens to max_completion_tokens",
+            ],
+        ),
+        (
+            {"host": "openrouter", "model": "a/b", "extra_body": {"provider": {"zdr": True}}},
+            {"stream": True, "n": 1},
+            {"max_tokens": 4096, "provider": {"zdr": True}},
+            [],
+        ),
+    ],
+)
+def test_caps_and_what_could_raise_the_bill(entry, logged, sent, changes):
+    assert written(model_of(**entry), **logged) == (
+        {"model": entry["model"], "messages": HELLO} | sent,
+        changes,
+    )
+
+
+def test_a_parameter_under_test_is_never_dropped():
+    model = model_of(host="openai", model="o3", parameters={"temperature": 0})
+
+    assert written(model, temperature=0)[0]["temperature"] == 0
