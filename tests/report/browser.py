@@ -1,0 +1,35 @@
+"""Real Chromium, in which any stray request or console error fails the test."""
+
+import shutil
+from contextlib import contextmanager
+
+from playwright.sync_api import sync_playwright
+
+
+@contextmanager
+def browsing(url, **options):
+    """A page at this address. No Run can start inside the block, which holds the event loop."""
+    chromium = shutil.which("chromium") or shutil.which("google-chrome")
+    assert chromium, "These tests need chromium on PATH."
+    own = url if url.startswith("file:") else "/".join(url.split("/")[:3]) + "/"
+    trouble = []
+
+    def keep_at_home(route):
+        if route.request.url.startswith(own):
+            return route.continue_()
+        trouble.append(route.request.url)
+        return route.abort()
+
+    with sync_playwright() as playwright:
+        context = playwright.chromium.launch(executable_path=chromium).new_context(**options)
+        context.route("**/*", keep_at_home)
+        context.on("console", lambda said: said.type == "error" and trouble.append(said.text))
+        context.on("weberror", lambda error: trouble.append(str(error.error)))
+        page = context.new_page()
+        page.goto(url)
+        yield page
+    assert trouble == []
+
+
+def report_of(team, **options):
+    return browsing(team.stored().report_path().as_uri(), **options)

@@ -1,0 +1,156 @@
+"""The HTML report, in a browser."""
+
+import time
+
+import pytest
+from playwright.sync_api import expect
+
+from tests.report.browser import report_of
+from tests.review.reviewer import run_with_losses
+from tests.team import CANDIDATE, CONTROL, JUDGES, always, answering, error, logged, number_in
+
+PHONE = {"viewport": {"width": 360, "height": 740}, "color_scheme": "dark"}
+
+
+def wrong_on_two(team):
+    team.log([logged(number) for number in range(30)])
+    team.host.script(CANDIDATE, answering("So:", lambda asked: asked.split()[1] in ("3", "4")))
+
+
+def blind_panel(team):
+    for judge in JUDGES:
+        team.host.script(judge, always("A=B"))
+
+
+@pytest.mark.parametrize(
+    ("prepare", "headline", "reason", "loss"),
+    [
+        (lambda team: None, "Switch small may replace big", "is at most 9.5%", "0%"),
+        (
+            lambda team: team.host.script(CANDIDATE, answering("So:", lambda asked: True)),
+            "Hold small may not replace big",
+            "above the 10% allowed",
+            "100%",
+        ),
+        (wrong_on_two, "Inconclusive not yet known whether small", "on both sides of", "6.7%"),
+        (blind_panel, "Inconclusive not yet known", "The panel failed its check", "n/a"),
+    ],
+)
+def test_a_phones_first_screen_gives_the_verdict_and_why(team, prepare, headline, reason, loss):
+    prepare(team)
+    decision = team.decide()
+
+    with report_of(team, **PHONE) as page:
+        expect(page.locator("h1")).to_contain_text(headline)
+        expect(page.locator(".verdict").get_by_text(reason)).to_be_in_viewport()
+        expect(page.locator(".verdict")).to_contain_text(decision["next_step"])
+        expect(page.locator(".tiles b").first).to_have_text(loss)
+        assert page.evaluate("document.documentElement.scrollWidth") == 360
+        chart = page.locator(".term").first
+        bar, limit = (chart.locator(part).bounding_box() for part in (".span", ".limit"))
+
+    # The drawing must tell the same story as the verdict. Boxes include their strokes.
+    line = limit["x"] + limit["width"] / 2
+    drawn = "switch" if bar["x"] + bar["width"] - 3 < line else "inconclusive"
+    assert ("hold" if bar["x"] > line else drawn) == decision["verdict"]
+
+
+def test_the_cheapest_candidate_that_may_switch_is_named(team):
+    team.add_candidate("broken", answering("So:", wrong=lambda question: True))
+    team.add_candidate("tiny", answering("Yes"))
+    team.set("models.broken", output_price=0.0).set("models.tiny", output_price=1.0)
+
+    assert team.set("run", sample_size=60).run().json["best"] == "tiny"
+
+    with report_of(team) as page:
+        expect(page.locator("h1")).to_contain_text("tiny may replace big")
+        expect(page.locator(".comparison a")).to_have_text(["tiny", "small", "broken"])
+        page.get_by_label("candidate").select_option("small")
+        expect(page.get_by_role("status")).to_have_text("Showing 15 of 60.")
+
+
+def test_pairs_come_worst_first_and_can_be_filtered_and_searched(team):
+    team.host.fail(CANDIDATE, error(400, "Not today."), lambda body: number_in(body) == 20)
+    team.host.script("j2-2026", always("A=B"))
+    run_with_losses(team, lost=4)
+
+    with report_of(team) as page:
+        shown = page.locator(".pair:visible")
+        expect(shown.locator("> summary .badge")).to_contain_text(["loss"] * 5 + ["level"] * 10)
+        page.get_by_role("button", name="Show more").click()
+        expect(shown).to_have_count(30)
+        for mark, count in (("Losses", 5), ("Judges split", 4), ("Errors", 1)):
+            page.get_by_label(mark).check()
+            expect(shown).to_have_count(count)
+        expect(shown).to_contain_text("Not today.")
+        page.get_by_label("All", exact=True).check()
+        page.get_by_label("category").select_option("refunds")
+        expect(shown).to_have_count(4)
+        page.get_by_label("Search").fill("NONSENSE question")
+        expect(shown).to_have_count(4)
+        expect(shown.first).to_contain_text("A is right. B is wrong.")
+        page.get_by_label("Search").fill("nonsense general")
+        expect(page.get_by_role("status")).to_have_text("No pair matches.")
+
+
+def test_a_pair_shows_its_tool_calls_and_the_page_holds_a_shared_system_prompt_once(team):
+    def call(arguments):
+        return {
+            "id": "toolu_1",
+            "type": "function",
+            "function": {"name": "find", "arguments": arguments},
+        }
+
+    earlier = [
+        {"role": "system", "content": "House rules."},
+        {"role": "user", "content": "Find my order."},
+        {"role": "assistant", "content": None, "tool_calls": [call('{"order":1}')]},
+        {"role": "tool", "tool_call_id": "toolu_1", "content": "Shipped."},
+    ]
+    tools = [{"type": "function", "function": {"name": "find", "parameters": {"type": "object"}}}]
+    asked = [[*earlier, {"role": "user", "content": f"Question {n}?"}] for n in range(30)]
+    team.log([logged(n, messages=messages, tools=tools) for n, messages in enumerate(asked)])
+    team.host.script(CANDIDATE, lambda request: {"tool_calls": [call('{"order":2}')]})
+    team.decide()
+
+    with report_of(team) as page:
+        pair = page.locator(".pair").first
+        expect(pair.locator(".turn").nth(2)).to_contain_text("result of find Shipped.")
+        expect(pair.locator(".answer pre")).to_have_text('find({ "order": 2 })')
+        pair.get_by_text("System prompt and tools").click()
+        expect(pair.get_by_text("House rules.")).to_be_visible()
+    html = team.stored().report_path().read_text()
+    assert (html.count("House rules."), html.count("toolu_1")) == (1, 0)
+
+
+@pytest.mark.parametrize(
+    ("settings", "purge", "kept", "said"),
+    [
+        ({}, False, ["Question", "Certainly:", "is right"], "Nobody has checked the judges"),
+        ({"zero_retention": True}, False, ["Question"], "Under zero retention"),
+        ({"report_text": False}, False, [], "figures only"),
+        ({}, True, [], "was purged"),
+    ],
+)
+def test_a_report_holds_only_the_text_that_it_may(team, cli, settings, purge, kept, said):
+    team.set("", **settings).decide()
+    if purge:
+        cli("purge", "latest")
+
+    assert cli("report", "latest").code == 0
+
+    html = team.stored().report_path().read_text()
+    assert [text for text in ("Question", "Certainly:", "is right") if text in html] == kept
+    assert said in html
+    assert str(team.folder) not in html
+
+
+def test_latency_is_told_against_the_control(team):
+    team.host.intercept = lambda request, answer: (
+        time.sleep(0.2 * (request.body["model"] == CONTROL)) or answer()
+    )
+
+    result = team.run().json
+
+    assert result["control_latency"]["p95_ms"] >= result["control_latency"]["median_ms"] >= 200
+    assert list(result["latency"]) == ["small"]

@@ -1,0 +1,64 @@
+"""The same story in the terminal, in Markdown and in Prefect."""
+
+import json
+
+from prefect import get_client
+from prefect.client.schemas.filters import ArtifactFilter
+
+from switchgate.flows.run import run_flow
+from tests.review.reviewer import run_with_losses
+from tests.team import CANDIDATE, answering
+
+
+def artifacts_of(state):
+    ours = ArtifactFilter(flow_run_id={"any_": [state.state_details.flow_run_id]})
+    with get_client(sync_client=True) as client:
+        return {one.key: one.data for one in client.read_artifacts(artifact_filter=ours)}
+
+
+def test_the_terminal_markdown_and_the_page_give_the_same_figures(team, cli):
+    decision = run_with_losses(team, lost=12)
+
+    markdown = cli("report", "latest", "--markdown").out
+
+    assert markdown.startswith("## Hold: small may not replace big\n")
+    assert "| Overall loss | 40% | 22.7% to 56.6% | at most 10% | failed |\n" in markdown
+    for told in (markdown, cli("show", "latest").out, team.stored().report_path().read_text()):
+        for fact in (*decision["reasons"], "22.7% to 56.6%", "12 lost, 18 level", "Keep big."):
+            assert fact in " ".join(told.split())
+
+
+def test_the_flow_run_gets_the_summary_and_the_terms_and_no_text(team, cli):
+    team.set("", name="Support_Bot")
+
+    artifacts = artifacts_of(run_flow(str(team.write()), return_state=True))
+
+    assert (
+        artifacts["support-bot-verdict"].strip()
+        == cli("report", "latest", "--markdown").out.strip()
+    )
+    assert json.loads(artifacts["support-bot-terms"])[0] == {
+        "Candidate": "small",
+        "Verdict": "switch",
+        "Term": "Overall loss",
+        "Observed": "0%",
+        "Bounds": "0% to 9.5%",
+        "Contract": "at most 10%",
+        "Result": "passed",
+    }
+    assert not any(text in str(artifacts) for text in ("Question", "fact-", "is right"))
+
+
+def test_runs_tells_a_monitors_history(team, cli):
+    team.host.script(CANDIDATE, answering("So:", wrong=lambda question: True))
+    team.decide()
+    team.host.script(CANDIDATE, answering("So:"))
+    team.decide()
+    team.set("", name="another").decide()
+
+    lines = cli("runs", "--monitor", "support").out.splitlines()
+
+    assert len(lines) == 4
+    assert lines[1].startswith("  small: switch (repeat). Overall loss 0%. Savings ")
+    assert lines[3].startswith("  small: hold. Overall loss 100%. Savings ")
+    assert "A repeat. Earlier Runs of this question" in cli("show", lines[0].split()[0]).out

@@ -1,0 +1,98 @@
+"""Sheets as people hand them back."""
+
+from pathlib import Path
+
+import pytest
+
+from tests.review.reviewer import (
+    exported,
+    filled,
+    hand_in,
+    run_with_losses,
+    saved,
+    stored_rows,
+    truthful,
+)
+from tests.team import logged
+
+
+@pytest.fixture
+def rows(team, cli):
+    run_with_losses(team)
+    return filled(exported(cli), truthful)
+
+
+def with_title(sheet):
+    sheet.write_bytes(b"Review for March,,,\r\n\r\n" + sheet.read_bytes() + b",,,,,\r\n")
+    return sheet
+
+
+def test_a_sheet_counts_once_however_it_was_saved(cli, rows):
+    retyped = [{"Verdict ": f" {row['verdict'].lower()}", "ITEM": row["item"]} for row in rows]
+    ways = [
+        lambda: saved(rows),
+        lambda: saved(rows[::-1], delimiter=";", encoding="utf-8-sig"),
+        lambda: saved(rows + rows, delimiter="\t", lineterminator="\n"),
+        lambda: with_title(saved(retyped)),
+    ]
+
+    first = hand_in(cli, saved(rows)).json
+
+    assert (first["added"], first["reviews"]["agreement"], first["reviews"]["kappa"]) == (30, 1, 1)
+    for way in ways:
+        assert hand_in(cli, way()).json == first | {"added": 0, "unchanged": 30}
+    assert len(stored_rows()) == 30
+
+
+def test_a_partly_filled_sheet_imports_what_it_has(cli, rows):
+    rest = [rows[12] | {"verdict": "Skip"}, *filled(rows[13:], lambda row: "")]
+
+    assert hand_in(cli, saved(rows[:12] + rest)).json["reviews"]["count"] == 12
+    assert hand_in(cli, saved(rows)).json["added"] == 18
+
+
+def test_a_wrong_row_is_named_and_nothing_is_imported(cli, rows):
+    rows[3]["verdict"], rows[7]["item"], rows[9]["note"] = "A>>>B", "p-1", "x" * 10_001
+
+    result = hand_in(cli, saved([*rows, rows[0] | {"verdict": "skip"}]))
+
+    assert (result.code, stored_rows()) == (2, [])
+    assert 'filled.csv, row 5: "A>>>B" is no verdict. Write one of A>>B, A>B' in result.err
+    assert f"row 9: Run {cli('show', 'latest', '--json').json['run_id']} has no item" in result.err
+    assert "row 11: The note has 10,001 characters" in result.err
+    assert f"row 32: {rows[0]['item']} stands above too" in result.err
+
+
+def test_a_file_that_is_no_sheet_is_refused_with_the_cause(cli, rows):
+    causes = {
+        b"item,score\r\n": "no row with the headings item and verdict",
+        "item,verdict\r\n".encode("utf-16"): "not UTF-8",
+        b'item,verdict,note\r\np-1,A=B,"cut off': "row 2: unexpected end of data",
+        b"item,note,verdict\r\np-1,yes, but,A=B": "row 2: it has more cells",
+    }
+    for content, cause in causes.items():
+        Path("sheet.csv").write_bytes(content)
+        assert cause in hand_in(cli, "sheet.csv").err
+    assert "cannot be read" in hand_in(cli, "missing.csv").err
+    assert "reviewer's name" in hand_in(cli, saved(rows), by=" ").err
+    assert stored_rows() == []
+
+
+def test_export_does_not_write_over_a_filled_sheet(cli, rows):
+    sheet = saved(rows)
+    before = sheet.read_bytes()
+
+    result = cli("review", "export", "latest", sheet)
+
+    assert (result.code, "--overwrite" in result.err, sheet.read_bytes()) == (2, True, before)
+
+
+def test_a_conversation_too_long_for_a_cell_keeps_both_ends_and_says_so(team, cli):
+    asked = [{"role": "user", "content": "Start " + "😀" * 17_000 + " end?"}]
+    team.log([logged(0, messages=asked), *map(logged, range(1, 30))]).decide()
+
+    (cell,) = [row["conversation"] for row in exported(cli) if "Start" in row["conversation"]]
+
+    assert len(cell.encode("utf-16-le")) // 2 <= 32_767
+    assert "characters do not fit this cell" in cell
+    assert cell.endswith(" end?")
