@@ -5,6 +5,7 @@ from prefect.runtime import flow_run
 
 from switchgate.schemas.monitor import ControlMode
 from switchgate.schemas.monitor_file import load_monitor
+from switchgate.schemas.pilot import Pilot
 from switchgate.schemas.result import RunResult
 from switchgate.store.home import Home
 from switchgate.store.runs import Run, find_run, run_id_for
@@ -21,13 +22,28 @@ from switchgate.tasks.sample.task import sample
 
 @flow(name="switchgate-run", persist_result=False)
 def run_flow(
-    monitor_file: str, control_mode: ControlMode | None = None, sample_size: int | None = None
+    monitor_file: str,
+    control_mode: ControlMode | None = None,
+    sample_size: int | None = None,
+    critical_sample: dict[str, int] | None = None,
+    seed: int | None = None,
+    pilot: bool = False,
 ) -> RunResult:
-    """Ingest what is new, pass the budget gate, and decide on each candidate."""
+    """Ingest what is new, pass the budget gate, and decide on each candidate.
+
+    A pilot sets the control against itself instead, and gives no verdict.
+    """
     run = Run(Home(), run_id_for(flow_run.id))
     # A retried flow run finds its Run approved and goes on with it, never buying a second.
     if not run.is_approved():
-        monitor = load_monitor(monitor_file, control_mode=control_mode, sample_size=sample_size)
+        monitor = load_monitor(
+            monitor_file,
+            control_mode=control_mode,
+            sample_size=sample_size,
+            critical_sample=critical_sample,
+            seed=seed,
+        )
+        monitor = Pilot.of(monitor) if pilot else monitor
         ingest(run.home, monitor)
         classify(run.home, monitor)
         budget_gate(run, monitor, sample(run, monitor))

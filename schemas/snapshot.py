@@ -89,4 +89,4 @@ class Snapshot(Shape):
     def question(self, candidate: Model) -> str:
         """Equal for two Runs that ask the same thing. Volume only turns savings into money."""
         terms = self.contract.model_dump(exclude={"monthly_volume", "rubric_file"})
-        return digest(terms, self.rubric, self.control.identity(), candidate.identity())
+        return digest(terms, self.rubric, self.control.identity(), candidate.identity(), self.pilot)

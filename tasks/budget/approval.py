@@ -6,6 +6,7 @@ from sqlmodel import col, update
 
 from switchgate.schemas.errors import InputError, RunRefused
 from switchgate.schemas.monitor import Monitor
+from switchgate.schemas.plan import Plan
 from switchgate.schemas.rows import Draw, DrawText
 from switchgate.schemas.sample import Sample
 from switchgate.schemas.tables import ApprovalRow, MonitorRow, RunRow
@@ -15,7 +16,6 @@ from switchgate.store.spend import spend_of
 from switchgate.tasks.budget.gates.money import allowance_left
 from switchgate.tasks.budget.planning import assess
 from switchgate.tasks.budget.proposal import Proposal, propose
-from switchgate.tasks.budget.warnings import standing_warnings
 from switchgate.tasks.sample.drawing import Drawn
 
 
@@ -27,9 +27,10 @@ def pass_gate(run: Run, monitor: Monitor, sample: Sample) -> None:
         raise InputError("The sample was drawn under other settings. Draw it with this Monitor.")
     proposal = propose(run.home, monitor, Drawn(sample, run.rows(Draw), run.rows(DrawText)))
     try:
-        if refusals := assess(proposal).refusals:
-            raise RunRefused(refusals)
-        _approve(run, proposal)
+        plan = assess(proposal)
+        if plan.refusals:
+            raise RunRefused(plan.refusals)
+        _approve(run, proposal, plan)
     except RunRefused:
         discard_draft(run)
         raise
@@ -50,10 +51,14 @@ def change_ceiling(run: Run, ceiling_usd: float, person: str) -> None:
             )
 
 
-def _approve(run: Run, proposal: Proposal) -> None:
+def _approve(run: Run, proposal: Proposal, plan: Plan) -> None:
     """Freeze the snapshot, take the allowance and store the approval, in one transaction."""
     monitor = proposal.monitor
-    frozen = {"notices": standing_warnings(proposal), "sample_files": run.files()}
+    frozen = {
+        "notices": plan.warnings,
+        "cautious_usd": plan.estimate.cautious_usd,
+        "sample_files": run.files(),
+    }
     snapshot_file = run.stage_json(SNAPSHOT, proposal.snapshot.model_copy(update=frozen))
     with run.home.session() as session:
         # Writing the Monitor's row first makes Runs that start together count one after another.

@@ -8,7 +8,8 @@ from switchgate.store.runs import seed_for
 from switchgate.tasks.budget.estimate import estimate_cost
 from switchgate.tasks.budget.gates import evidence, money, observed, roles, variable
 from switchgate.tasks.budget.proposal import Proposal, propose
-from switchgate.tasks.budget.warnings import planning_warnings, standing_warnings
+from switchgate.tasks.budget.prospects import planning_warnings, verdict_chances
+from switchgate.tasks.budget.warnings import standing_warnings
 from switchgate.tasks.classify.assignment import classify_corpus
 from switchgate.tasks.sample.drawing import draw_sample
 
@@ -34,17 +35,23 @@ GATES = (
 def plan_run(home: Home, monitor: Monitor) -> Plan:
     """What a Run on the stored corpus would be. It calls no model and takes no allowance."""
     drawn = draw_sample(classify_corpus(home, monitor), monitor, seed_for(monitor))
-    return assess(propose(home, monitor, drawn))
+    proposal = propose(home, monitor, drawn)
+    plan = assess(proposal)
+    warnings = plan.warnings + planning_warnings(proposal)
+    return plan.model_copy(
+        update={"warnings": warnings, "chances": verdict_chances(proposal.snapshot)}
+    )
 
 
 def assess(proposal: Proposal) -> Plan:
+    """All that the budget gate needs. It simulates nothing."""
     snapshot, estimate = proposal.snapshot, estimate_cost(proposal)
     refusals = [refusal for gate in GATES for refusal in gate(proposal)]
     refusals += money.run_ceiling(proposal.monitor, estimate)
     return Plan(
         status="refused" if refusals else "ready",
         refusals=refusals,
-        warnings=standing_warnings(proposal) + planning_warnings(proposal),
+        warnings=standing_warnings(proposal),
         monitor=snapshot.monitor,
         control=snapshot.control.name,
         control_mode=snapshot.control_mode,

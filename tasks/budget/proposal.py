@@ -12,6 +12,7 @@ from switchgate.schemas.category import Category
 from switchgate.schemas.model import Model
 from switchgate.schemas.monitor import Monitor
 from switchgate.schemas.monitor_file import read_text_file
+from switchgate.schemas.pilot import Pilot
 from switchgate.schemas.prompt import Prompt, read_prompt
 from switchgate.schemas.rows import Draw
 from switchgate.schemas.snapshot import Coverage, Snapshot
@@ -58,11 +59,13 @@ def propose(home: Home, monitor: Monitor, drawn: Drawn) -> Proposal:
     categories = list_categories(home, monitor)
     records = in_scope(corpus, monitor).filter(REPLAYABLE).select(FACTS).collect()
     pool = [resolve(monitor, name) for name in monitor.run.judges]
+    is_observed = monitor.run.control_mode == "observed"
     coverage = Coverage(
         records=sum(part.rows for part in corpus.parts),
         in_scope=sum(category.records for category in categories),
         replayable=records.height,
         cache_share=_cache_share(records),
+        unanswered=records.filter(~pl.col("has_output")).height if is_observed else 0,
     )
     prompts = [
         (draw, read_prompt(text.prompt))
@@ -71,6 +74,14 @@ def propose(home: Home, monitor: Monitor, drawn: Drawn) -> Proposal:
     ]
     snapshot = _snapshot(monitor, drawn, pool, coverage)
     return Proposal(monitor, corpus, snapshot, pool, categories, records, prompts)
+
+
+def barred_from(monitor: Monitor, candidate: Model, *, leniently: bool = False) -> set[str]:
+    """The vendors that may not sit on a candidate's panel."""
+    if isinstance(monitor, Pilot) and monitor.panel_for:
+        candidate = resolve(monitor, monitor.panel_for)
+    control = resolve(monitor, monitor.run.control)
+    return barred_vendors(candidate, control, leniently or monitor.run.allow_control_vendor)
 
 
 def _cache_share(records: pl.DataFrame) -> float:
@@ -86,9 +97,7 @@ def _snapshot(
     control = resolve(monitor, run.control)
     candidates = [resolve(monitor, name) for name in run.candidates]
     panels = {
-        one.name: seat_panel(
-            pool, barred_vendors(one, control, run.allow_control_vendor), candidates
-        )
+        one.name: seat_panel(pool, barred_from(monitor, one), candidates)
         for one in candidates
         if contract.compare == "judges"
     }
@@ -112,4 +121,5 @@ def _snapshot(
         judge_prompt=judge_prompt(rubric),
         sample=drawn.sample,
         coverage=coverage,
+        pilot=isinstance(monitor, Pilot),
     )

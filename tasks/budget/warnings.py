@@ -4,12 +4,8 @@ from collections.abc import Iterator
 
 import polars as pl
 
-from switchgate.schemas.decision import PairCounts
 from switchgate.schemas.snapshot import Notice
-from switchgate.schemas.wording import counted, percent
-from switchgate.stats.tally import Rates, Tally
-from switchgate.stats.verdict import error_rates, gross_gate
-from switchgate.store.history import earlier_runs, is_repeat
+from switchgate.schemas.wording import counted
 from switchgate.tasks.budget.gates.observed import other_models
 from switchgate.tasks.budget.proposal import Proposal
 
@@ -18,11 +14,6 @@ def standing_warnings(proposal: Proposal) -> list[Notice]:
     """Those that stay true of the Run, and are frozen with it."""
     checks = (_other_models, _assumed_model, _control_vendor, _set_aside, _single_steps)
     return [notice for check in checks for notice in check(proposal)]
-
-
-def planning_warnings(proposal: Proposal) -> list[Notice]:
-    """Those that matter only until the money is spent."""
-    return [*_cannot_pass(proposal), *_repeats(proposal)]
 
 
 def _other_models(proposal: Proposal) -> Iterator[Notice]:
@@ -77,35 +68,3 @@ def _single_steps(proposal: Proposal) -> Iterator[Notice]:
             message=f"{with_tools} of {len(proposal.prompts)} prompts offer tools. Tools are never "
             "executed, so the Run compares single next steps, not whole tasks.",
         )
-
-
-def _cannot_pass(proposal: Proposal) -> Iterator[Notice]:
-    snapshot = proposal.snapshot
-    faultless = [
-        Tally(one.id, one.critical, one.share, one.conversation_factor, PairCounts(level=one.size))
-        for one in snapshot.sample.strata
-        if one.size
-    ]
-    if not faultless:
-        return
-    rates, contract = Rates.of(faultless), snapshot.contract
-    gate = gross_gate(rates, contract.allowed_loss, error_rates(contract, len(snapshot.candidates)))
-    if gate.status != "pass":
-        yield Notice(
-            code="cannot_pass",
-            message=f"Even a faultless candidate cannot pass: the sample is worth {rates.size:.0f} "
-            f"prompts, which can only bound its loss to {percent(gate.upper)}, and "
-            f"{percent(gate.limit)} is allowed. Ask for a larger sample.",
-        )
-
-
-def _repeats(proposal: Proposal) -> Iterator[Notice]:
-    snapshot = proposal.snapshot
-    for candidate in snapshot.candidates:
-        earlier = earlier_runs(proposal.home, snapshot.monitor, snapshot.question(candidate))
-        if is_repeat(earlier, snapshot.sample.requested):
-            yield Notice(
-                code="repeat",
-                message=f"{counted(len(earlier), 'earlier Run')} asked the same of "
-                f"{candidate.name}, so this result will be marked a repeat.",
-            )

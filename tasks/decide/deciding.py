@@ -3,14 +3,16 @@
 from switchgate.schemas.decision import CandidateDecision, Cost, Decision
 from switchgate.stats.savings import mean_costs
 from switchgate.stats.tally import Rates
-from switchgate.stats.verdict import contract_gates, verdict
 from switchgate.store.history import earlier_runs, is_repeat
 from switchgate.store.runs import DECISION, Run
+from switchgate.store.spend import spend_of
 from switchgate.store.status import complete
 from switchgate.tasks.decide.evidence import evidence_of
 from switchgate.tasks.decide.findings import Findings, count_pairs, findings_of
 from switchgate.tasks.decide.next_step import next_step
 from switchgate.tasks.decide.notices import notices_for
+from switchgate.tasks.decide.pilot import pilot_advice
+from switchgate.tasks.decide.preference import preference_of
 from switchgate.tasks.decide.reasons import reasons_for
 
 
@@ -23,31 +25,38 @@ def decide_run(run: Run) -> None:
 
 def _decide(run: Run, findings: Findings) -> CandidateDecision:
     snapshot, candidate = findings.snapshot, findings.candidate
-    gates = contract_gates(snapshot.contract, len(snapshot.candidates), findings.tallies)
-    decided, question = verdict(gates), snapshot.question(candidate)
-    earlier = earlier_runs(run.home, snapshot.monitor, question)
+    question, advice, follow_up = snapshot.question(candidate), None, None
+    if snapshot.pilot:
+        step, advice = pilot_advice(findings)
+    else:
+        step, follow_up = next_step(findings, spend_of(run))
+    earlier = [] if snapshot.pilot else earlier_runs(run.home, snapshot.monitor, question)
+    repeat = is_repeat(earlier, snapshot.sample.size)
     return CandidateDecision(
         name=candidate.name,
         model=candidate.entry.model,
-        verdict=decided,
-        reasons=reasons_for(decided, gates, findings),
-        next_step=next_step(decided, gates, findings),
+        verdict=findings.verdict,
+        reasons=reasons_for(findings),
+        next_step=step,
         panel=snapshot.panels.get(candidate.name, []),
         question=question,
-        repeat=is_repeat(earlier, snapshot.sample.size),
+        repeat=repeat,
         earlier_runs=earlier,
         pairs=count_pairs(findings.pairs),
         pairs_by_stratum={tally.stratum: tally.pairs for tally in findings.tallies},
         gross_loss=Rates.of(findings.tallies).loss,
-        gates=gates,
+        gates=findings.gates,
         evidence=evidence_of(findings),
         cost=_cost(findings),
-        notices=notices_for(findings),
+        notices=notices_for(findings, repeat),
+        preference=preference_of(findings),
+        follow_up=follow_up,
+        pilot=advice,
     )
 
 
 def _cost(findings: Findings) -> Cost | None:
-    if not any(tally.costs for tally in findings.tallies):
+    if findings.snapshot.pilot or not any(tally.costs for tally in findings.tallies):
         return None
     control, candidate = mean_costs(findings.tallies)
     replays = (*findings.control_replays.values(), *findings.replays.values())

@@ -1,17 +1,22 @@
 """Everything that a Run saw of one candidate, as figures. Deciding reads no text."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Collection, Iterable, Iterator
+from dataclasses import dataclass, replace
 from functools import cached_property
+from math import fsum
 
-from switchgate.schemas.decision import PairCounts
+from msgspec import structs
+
+from switchgate.schemas.decision import Gates, PairCounts, Verdict
 from switchgate.schemas.model import Model
 from switchgate.schemas.rows import Draw, Judgment, Pair, PanelCheck, Replay
 from switchgate.schemas.sample import Stratum
 from switchgate.schemas.snapshot import Snapshot
 from switchgate.stats.conversations import conversation_factor
 from switchgate.stats.tally import Tally
+from switchgate.stats.verdict import contract_gates, verdict
+from switchgate.stats.votes import passes_check
 from switchgate.store.runs import Run
 
 
@@ -33,6 +38,30 @@ class Findings:
         for pair in self.pairs:
             by_stratum[self.draws[pair.draw].stratum].append(pair)
         return [self._tally(one, by_stratum[one.id]) for one in self.snapshot.sample.strata]
+
+    @cached_property
+    def gates(self) -> Gates:
+        return contract_gates(self.snapshot.contract, len(self.snapshot.candidates), self.tallies)
+
+    @cached_property
+    def verdict(self) -> Verdict:
+        return "inconclusive" if self.snapshot.pilot else verdict(self.gates)
+
+    @property
+    def failed_check(self) -> PanelCheck | None:
+        return self.check if self.check and not passes_check(self.check.caught) else None
+
+    def share_of(self, pairs: Iterable[Pair]) -> float:
+        """The share of the traffic that these pairs stand for."""
+        weights = {tally.stratum: tally.weight for tally in self.tallies}
+        return min(1.0, fsum(weights[self.draws[pair.draw].stratum] for pair in pairs))
+
+    def counting_as_lost(self, draws: Collection[int]) -> "Findings":
+        """What would have been found had these pairs been losses."""
+        pairs = [
+            structs.replace(one, outcome="loss") if one.draw in draws else one for one in self.pairs
+        ]
+        return replace(self, pairs=pairs)
 
     def _tally(self, stratum: Stratum, pairs: list[Pair]) -> Tally:
         return Tally(

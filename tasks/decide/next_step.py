@@ -2,31 +2,53 @@
 
 from collections import Counter
 
-from switchgate.schemas.decision import Gates, Verdict
+from switchgate.schemas.decision import FollowUp
+from switchgate.schemas.result import Spend
 from switchgate.schemas.wording import counted
 from switchgate.tasks.decide.findings import Findings
+from switchgate.tasks.decide.follow_up import follow_up
 
 FIXES = {
-    "panel_check": "Put more capable judges in the pool, freeze it, and run again.",
-    "output_cap": "Raise max_output_tokens for the model whose answers were cut, and run again.",
+    "panel_check": "Put more capable judges in the pool and freeze it. If the answers are labels "
+    'or fields, set compare = "exact" or "json" instead.',
+    "output_cap": "Raise max_output_tokens for the model whose answers were cut.",
     "no_control": "Find out why the control fails these prompts, or use observed control.",
-    "judges": "Read the judges' replies in the report, replace the judge that is failing or "
-    "undecided, and run again.",
+    "too_long": "Seat judges with a larger context window, or correct their context_tokens.",
+    "judges": "Read the judges' replies in the report, and replace the judge that is failing or "
+    "undecided.",
 }
 
 
-def next_step(verdict: Verdict, gates: Gates, findings: Findings) -> str:
-    name, control = findings.candidate.name, findings.snapshot.control.name
-    if verdict == "switch":
-        return f"Move the traffic in scope to {name}, with the output cap that was tested."
-    if verdict == "hold":
-        return f"Keep {control}."
-    unresolved = Counter(pair.basis for pair in findings.pairs if pair.outcome == "unresolved")
-    if unresolved.total() > sum(pair.outcome == "loss" for pair in findings.pairs):
-        cause = unresolved.most_common(1)[0][0]
+def next_step(findings: Findings, spend: Spend) -> tuple[str, FollowUp | None]:
+    if findings.verdict == "switch":
+        name = findings.candidate.name
+        return f"Move the traffic in scope to {name}, with the output cap that was tested.", None
+    if findings.verdict == "hold":
+        return f"Keep {findings.snapshot.control.name}.", None
+    if _unresolved_are_the_cause(findings):
         return (
-            f"Deal with the {counted(unresolved.total(), 'unresolved pair')} first. {FIXES[cause]}"
+            f"{fix_unresolved(findings)} Then run a larger sample, so that it is no repeat.",
+            None,
         )
-    if gates.savings and gates.savings.estimate is None:
-        return 'Give the control its real price, or set min_savings = "none".'
-    return "Run again with a larger --sample-size. A finished Run is never extended."
+    if (savings := findings.gates.savings) and savings.estimate is None:
+        return 'Give the control its real price, or set min_savings = "none".', None
+    return follow_up(findings, spend)
+
+
+def fix_unresolved(findings: Findings) -> str:
+    unresolved = Counter(pair.basis for pair in findings.pairs if pair.outcome == "unresolved")
+    cause = unresolved.most_common(1)[0][0]
+    return f"Deal with the {counted(unresolved.total(), 'unresolved pair')} first. {FIXES[cause]}"
+
+
+def _unresolved_are_the_cause(findings: Findings) -> bool:
+    """Whether they outnumber the losses behind some loss gate that is still open."""
+    gates = findings.gates
+    behind = [(gates.overall, findings.tallies)] + [
+        (gates.critical[one.stratum], [one]) for one in findings.tallies if one.critical
+    ]
+    return any(
+        sum(one.pairs.unresolved - one.pairs.loss for one in tallies) > 0
+        for gate, tallies in behind
+        if gate.status == "uncertain"
+    )

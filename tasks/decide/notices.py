@@ -1,81 +1,108 @@
 """What stands beside a verdict because it would mislead without it."""
 
-from collections import Counter
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Collection, Iterator
 
-from switchgate.schemas.model import Model
-from switchgate.schemas.rows import Replay
+from switchgate.schemas.rows import Pair
 from switchgate.schemas.snapshot import Notice
 from switchgate.schemas.wording import counted, percent
+from switchgate.stats.bounds import lower
+from switchgate.stats.conversations import conversation_factor
 from switchgate.tasks.decide.findings import Findings
+from switchgate.tasks.decide.judge_notices import judge_notices
+from switchgate.tasks.decide.preference import lean_to_control
+from switchgate.tasks.decide.replay_notices import replay_notices
+
+FEWEST_IN_CLUSTER = 3
+NOTABLE_UNCOVERED = 0.05
+REPEAT = Notice(
+    code="repeat",
+    message="Asking until the answer is a switch defeats the error rate, so this one passes --gate "
+    "only with --accept-repeat.",
+)
 
 
-def notices_for(findings: Findings) -> list[Notice]:
-    sides = [
-        (findings.snapshot.control, list(findings.control_replays.values())),
-        (findings.candidate, list(findings.replays.values())),
-    ]
-    checks = (_capped, _failed, _changed, _estimated)
-    return [
-        *(notice for check in checks for side in sides for notice in check(*side)),
-        *_cache_share(findings),
-        *_lean(findings),
-    ]
+def notices_for(findings: Findings, repeat: bool) -> list[Notice]:
+    checks = (
+        *(_clustered_losses, _minority_losses, _imitations, lean_to_control),
+        *(replay_notices, judge_notices, _not_covered),
+    )
+    notices = [notice for check in checks for notice in check(findings)]
+    return [REPEAT, *notices] if repeat and findings.verdict == "switch" else notices
 
 
-def _capped(model: Model, replays: list[Replay]) -> Iterator[Notice]:
-    if caps := [replay.cap for replay in replays if replay.ending == "capped"]:
+def _clustered_losses(findings: Findings) -> Iterator[Notice]:
+    """Small categories are looked at too, though the sample pools them."""
+    contract = findings.snapshot.contract
+    by_category: dict[str, list[Pair]] = defaultdict(list)
+    for pair in findings.pairs:
+        by_category[findings.draws[pair.draw].category].append(pair)
+    for category, pairs in sorted(by_category.items()):
+        if category not in contract.critical and _stands_out(findings, pairs, len(by_category)):
+            yield Notice(
+                code="clustered_losses",
+                message=f'Losses cluster in "{category}": {_losses(pairs)} of its {len(pairs)} '
+                "pairs. It is not critical, so only the overall gate counts them. If it matters, "
+                "name it as critical and run again.",
+            )
+
+
+def _stands_out(findings: Findings, pairs: list[Pair], categories: int) -> bool:
+    """Whether these lose more than a critical category may, and surely more than the rest."""
+    contract, lost = findings.snapshot.contract, _losses(pairs)
+    rate, others = lost / len(pairs), len(findings.pairs) - len(pairs)
+    if lost < FEWEST_IN_CLUSTER or rate <= contract.allowed_critical_loss or not others:
+        return False
+    size = len(pairs) / conversation_factor([findings.draws[pair.draw] for pair in pairs])
+    elsewhere = (_losses(findings.pairs) - lost) / others
+    return lower(rate, size, contract.alpha / categories) > elsewhere
+
+
+def _losses(pairs: list[Pair]) -> int:
+    return sum(pair.outcome == "loss" for pair in pairs)
+
+
+def _minority_losses(findings: Findings) -> Iterator[Notice]:
+    passed = {pair.draw for pair in findings.pairs if pair.outcome in ("level", "win")}
+    doubted = passed & {one.draw for one in findings.judgments if one.score == -2}
+    if doubted and findings.verdict != "hold":
+        undoes = _would_undo_switch(findings, doubted)
         yield Notice(
-            code="output_cap",
-            message=f"{counted(len(caps), 'answer')} of {model.name} hit the output cap of "
-            f"{caps[0]:,} tokens that we added, which leaves each such pair unresolved.",
+            code="switch_in_doubt" if undoes else "minority_losses",
+            message=f"In {counted(len(doubted), 'pair')} that the panel passed, some judge saw a "
+            "material loss in one order or both. There may be more, since a judge is not asked "
+            f"where it cannot change the outcome.{undoes}",
         )
 
 
-def _failed(model: Model, replays: list[Replay]) -> Iterator[Notice]:
-    if faults := Counter(replay.fault for replay in replays if replay.ending == "failed"):
-        causes = ", ".join(f"{fault} {count}".replace("_", " ") for fault, count in faults.items())
-        is_control = replays[0].candidate is None
-        effect = "Spare prompts took their place" if is_control else "Each is a loss"
+def _imitations(findings: Findings) -> Iterator[Notice]:
+    if flagged := {pair.draw for pair in findings.pairs if pair.imitation}:
         yield Notice(
-            code="failed_calls",
-            message=f"{model.name} gave no answer to {counted(faults.total(), 'prompt')} "
-            f"({causes}). {effect}.",
+            code="imitation",
+            message=f"In {counted(len(flagged), 'pair')}, an answer imitates the judge prompt's "
+            "markers or a verdict. It stayed inside its own block, but a judge may still have been "
+            f"swayed.{_would_undo_switch(findings, flagged)}",
         )
 
 
-def _changed(model: Model, replays: list[Replay]) -> Iterator[Notice]:
-    if changes := Counter(change for replay in replays for change in replay.changes):
-        listed = "; ".join(f"{change} ({count})" for change, count in changes.most_common())
+def _would_undo_switch(findings: Findings, draws: Collection[int]) -> str:
+    if findings.verdict == "switch" != findings.counting_as_lost(draws).verdict:
+        return " Counted as losses, these pairs would undo the switch: read them first."
+    return ""
+
+
+def _not_covered(findings: Findings) -> Iterator[Notice]:
+    coverage = findings.snapshot.coverage
+    left_out = {
+        "out of scope": coverage.records - coverage.in_scope,
+        "not replayable": coverage.in_scope - coverage.replayable,
+        "without a usable logged answer": coverage.unanswered,
+    }
+    share = sum(left_out.values()) / coverage.records
+    if share >= NOTABLE_UNCOVERED:
+        causes = ", ".join(f"{count:,} {cause}" for cause, count in left_out.items() if count)
         yield Notice(
-            code="request_changed",
-            message=f"Some requests to {model.name} could not be sent as logged: {listed}.",
-        )
-
-
-def _estimated(model: Model, replays: list[Replay]) -> Iterator[Notice]:
-    if model.price and (count := sum(replay.estimated for replay in replays)):
-        yield Notice(
-            code="cost_estimated",
-            message=f"The cost of {counted(count, 'answer')} of {model.name} is estimated from "
-            "length, as no usage was reported. Hidden reasoning is not in that estimate.",
-        )
-
-
-def _cache_share(findings: Findings) -> Iterator[Notice]:
-    if share := findings.snapshot.coverage.cache_share:
-        yield Notice(
-            code="cache_share",
-            message=f"Both sides are priced with {percent(share)} of their input cached, as the "
-            "logs show, each at its own cached rate, or its full rate where it has none.",
-        )
-
-
-def _lean(findings: Findings) -> Iterator[Notice]:
-    against = sum(pair.lean < 0 for pair in findings.pairs)
-    if against > len(findings.pairs) / 2:
-        yield Notice(
-            code="leans_to_control",
-            message=f"The judges preferred the control's answer, if only slightly, in {against} of "
-            f"{len(findings.pairs)} pairs. Slight differences enter no gate, but users may notice.",
+            code="not_covered",
+            message=f"{percent(share)} of the logged records could not be drawn ({causes}). "
+            "Nothing here speaks for that traffic.",
         )

@@ -2,18 +2,20 @@
 
 from collections.abc import Iterator
 
-from switchgate.schemas.decision import Gate, Gates, Verdict
+from switchgate.schemas.decision import Gate, Gates
 from switchgate.schemas.wording import percent
-from switchgate.stats.votes import CHECK_MUST_CATCH, passes_check
+from switchgate.stats.votes import CHECK_MUST_CATCH
 from switchgate.tasks.decide.findings import Findings
 
 DECIDING = {"switch": "pass", "hold": "fail", "inconclusive": "uncertain"}
 
 
-def reasons_for(verdict: Verdict, gates: Gates, findings: Findings) -> list[str]:
-    reasons = [text for gate, text in _gates(gates, findings) if gate.status == DECIDING[verdict]]
-    check = findings.check
-    if verdict == "inconclusive" and check and not passes_check(check.caught):
+def reasons_for(findings: Findings) -> list[str]:
+    deciding = DECIDING[findings.verdict]
+    reasons = [text for gate, text in _gates(findings.gates, findings) if gate.status == deciding]
+    if findings.snapshot.pilot:
+        reasons = ["A pilot sets the control against itself, and decides nothing."]
+    if findings.verdict == "inconclusive" and (check := findings.failed_check):
         failed = (
             f"The panel failed its check: it caught {check.caught} of {check.pairs} plainly broken "
             f"answers and must catch {CHECK_MUST_CATCH}, so no real pair was judged."

@@ -1,6 +1,7 @@
 """The judge stage: each panel's check, then its real pairs."""
 
 from collections.abc import Sequence
+from itertools import islice
 
 from switchgate.gateway.gateway import Gateway
 from switchgate.gateway.opening import through_gateway
@@ -13,6 +14,7 @@ from switchgate.store.runs import Run
 from switchgate.tasks.judge.pairing import Pairing
 from switchgate.tasks.judge.panel import Bench, Match
 from switchgate.tasks.judge.panel_check import check_matches
+from switchgate.tasks.judge.prompt import imitates_prompt
 
 
 def try_panel(run: Run) -> None:
@@ -54,7 +56,8 @@ class Sitting:
     async def hold(self) -> "Sitting":
         snapshot = self._snapshot
         await self.bench.try_judges()
-        matches = check_matches(self._pairing.control_answers(), snapshot.sample.seed)
+        known = check_matches(self._pairing.control_answers(), snapshot.sample.seed)
+        matches = list(islice(filter(self.bench.can_read, known), votes.CHECK_PAIRS))
         panels = {
             tuple(snapshot.panels[one.name]): one for one in snapshot.candidates if snapshot.panels
         }
@@ -87,11 +90,14 @@ class Sitting:
             return Pair(draw=match.draw, candidate=name, outcome="unresolved", basis="panel_check")
         ballots = await self.bench.ballots(self._snapshot.panel_of(candidate), match)
         cast = [ballot.vote for ballot in ballots]
+        outcome = votes.outcome(cast)
+        too_long = outcome == "unresolved" and any(ballot.too_long for ballot in ballots)
         return Pair(
             draw=match.draw,
             candidate=name,
-            outcome=votes.outcome(cast),
-            basis="judges",
+            outcome=outcome,
+            basis="too_long" if too_long else "judges",
             votes=cast,
             lean=sum(ballot.lean for ballot in ballots),
+            imitation=imitates_prompt(match.control) or imitates_prompt(match.challenger),
         )

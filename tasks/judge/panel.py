@@ -5,7 +5,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from switchgate.gateway.calls import Call, CallKey
+from msgspec.structs import replace
+
+from switchgate.gateway.calls import Answer, Call, CallKey
 from switchgate.gateway.gateway import Gateway
 from switchgate.schemas.base import Json
 from switchgate.schemas.model import Model
@@ -13,11 +15,13 @@ from switchgate.schemas.prompt import Prompt, text_of
 from switchgate.schemas.rows import Judgment, JudgmentText, Vote
 from switchgate.schemas.snapshot import Snapshot
 from switchgate.stats import votes
+from switchgate.tasks.judge.context import fits, overflowed
 from switchgate.tasks.judge.prompt import JUDGE_CAP, comparison
 from switchgate.tasks.judge.reading import read_verdict
 
 # A reply that cannot be read is asked for once more.
 READINGS = 2
+TOO_LONG = "too_long"
 
 
 @dataclass(frozen=True)
@@ -37,6 +41,7 @@ class Ballot(NamedTuple):
     vote: Vote
     # The sum of the judge's scores.
     lean: int
+    too_long: bool
 
 
 TRIAL = Match(
@@ -69,36 +74,53 @@ class Bench:
             return [first, second]
         return [first, second, await self._ballot(panel[2], match)]
 
+    def can_read(self, match: Match) -> bool:
+        """Whether it fits the context of every seated judge."""
+        return all(
+            fits(one, self._call(match, one, True, 0).prompt) for one in self._snapshot.judges
+        )
+
     async def _ballot(self, judge: Model, match: Match) -> Ballot:
         toss = f"{self._snapshot.sample.seed} {match.candidate} {match.draw} {judge.name}"
         control_first = random.Random(toss).random() < 0.5
-        scores = [await self._score(judge, match, control_first)]
-        if votes.needs_second_order(scores[0]):
-            scores.append(await self._score(judge, match, not control_first))
-        return Ballot(votes.vote(scores), sum(score or 0 for score in scores))
+        given = [await self._judgment(judge, match, control_first)]
+        if votes.needs_second_order(given[0].score):
+            given.append(await self._judgment(judge, match, not control_first))
+        scores = [one.score for one in given]
+        too_long = any(one.fault == TOO_LONG for one in given)
+        return Ballot(votes.vote(scores), sum(score or 0 for score in scores), too_long)
 
-    async def _score(self, judge: Model, match: Match, control_first: bool) -> int | None:
-        """The challenger's score."""
+    async def _judgment(self, judge: Model, match: Match, control_first: bool) -> Judgment:
         for repeat in range(READINGS):
-            answer = await self._gateway.call(self._call(match, judge, control_first, repeat))
-            reply = text_of((answer.message or {}).get("content"))
-            reading = read_verdict(reply)
-            score = None if reading is None else reading.score * (-1 if control_first else 1)
-            unread = answer.fault or ("unreadable" if answer.ending == "complete" else "capped")
-            self.judgments[answer.call] = Judgment(
-                call=answer.call,
-                draw=match.draw,
-                candidate=match.candidate,
-                judge=judge.name,
-                control_first=control_first,
-                score=score,
-                fault=None if reading else unread,
-            )
-            reason = reading.reason if reading else answer.detail or reply
-            self.reasons[answer.call] = JudgmentText(call=answer.call, reason=reason)
-            if reading or answer.ending == "failed":
+            answer = await self._ask(self._call(match, judge, control_first, repeat))
+            judgment = self._keep(answer, judge, match, control_first)
+            if judgment.score is not None or answer.ending == "failed":
                 break
-        return score
+        return judgment
+
+    async def _ask(self, call: Call) -> Answer:
+        if not fits(call.model, call.prompt):
+            detail = f"Not sent: it may not fit this judge's {call.model.context_tokens:,} tokens."
+            return Answer(str(call.key), "failed", fault=TOO_LONG, detail=detail)
+        answer = await self._gateway.call(call)
+        return replace(answer, fault=TOO_LONG) if overflowed(answer) else answer
+
+    def _keep(self, answer: Answer, judge: Model, match: Match, control_first: bool) -> Judgment:
+        reply = text_of((answer.message or {}).get("content"))
+        reading = read_verdict(reply)
+        unread = answer.fault or ("unreadable" if answer.ending == "complete" else "capped")
+        reason = reading.reason if reading else answer.detail or reply
+        self.reasons[answer.call] = JudgmentText(call=answer.call, reason=reason)
+        self.judgments[answer.call] = Judgment(
+            call=answer.call,
+            draw=match.draw,
+            candidate=match.candidate,
+            judge=judge.name,
+            control_first=control_first,
+            score=reading.score * (-1 if control_first else 1) if reading else None,
+            fault=None if reading else unread,
+        )
+        return self.judgments[answer.call]
 
     def _call(self, match: Match, judge: Model, control_first: bool, repeat: int) -> Call:
         sides = (match.control, match.challenger)[:: 1 if control_first else -1]

@@ -2,11 +2,10 @@
 
 import random
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 
 from switchgate.schemas.base import Json
 from switchgate.schemas.prompt import Prompt
-from switchgate.stats.votes import CHECK_PAIRS
 from switchgate.tasks.judge.panel import Match
 from switchgate.tasks.judge.prompt import spoken
 
@@ -14,15 +13,14 @@ from switchgate.tasks.judge.prompt import spoken
 DECOYS = 24
 
 
-def check_matches(answered: Mapping[int, tuple[Prompt, Json]], seed: int) -> list[Match]:
-    """From the draws that the control answered in full, each with its prompt and that answer."""
+def check_matches(answered: Mapping[int, tuple[Prompt, Json]], seed: int) -> Iterator[Match]:
+    """In seeded order, from the draws that the control answered, each with prompt and answer."""
     dice = random.Random(f"{seed} panel check")
     draws = sorted(answered)
     words = {draw: _words(answer) for draw, (_, answer) in answered.items()}
     # One draw for each different answer, so that a common answer cannot crowd out the rest.
     different = list({words[draw]: draw for draw in draws}.values())
-    matches = []
-    for draw in dice.sample(draws, min(CHECK_PAIRS, len(draws))):
+    for draw in dice.sample(draws, len(draws)):
         prompt, answer = answered[draw]
         others = dice.sample(different, min(DECOYS, len(different)))
         # Another answer to the same question would not be a broken one.
@@ -30,8 +28,7 @@ def check_matches(answered: Mapping[int, tuple[Prompt, Json]], seed: int) -> lis
             (answered[one][0].messages == prompt.messages, _likeness(words[draw], words[one]), one)
             for one in others
         )
-        matches.append(Match("check", draw, None, prompt, answer, answered[decoy][1]))
-    return matches
+        yield Match("check", draw, None, prompt, answer, answered[decoy][1])
 
 
 def _words(answer: Json) -> frozenset[str]:

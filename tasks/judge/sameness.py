@@ -8,22 +8,34 @@ from switchgate.schemas.prompt import calls_of, text_of
 
 
 def same_text(first: Json, second: Json) -> bool:
-    return _pieces(first) == _pieces(second)
+    return _trimmed(first) == _trimmed(second)
 
 
 def same_json(first: Json, second: Json) -> bool:
     """Key order, spacing and the order of parallel calls make no difference."""
 
     def parsed(answer: Json) -> tuple[str, list[tuple[str, str]]]:
-        text, calls = _pieces(answer)
+        text, calls = _trimmed(answer)
         return _canonical(text), sorted((name, _canonical(given)) for name, given in calls)
 
     return parsed(first) == parsed(second)
 
 
-def _pieces(answer: Json) -> tuple[str, list[tuple[str, str]]]:
-    calls = [(str(call.get("name")), str(call.get("arguments") or "")) for call in calls_of(answer)]
-    return text_of(answer.get("content")).strip(), calls
+def pieces_of(message: Json) -> tuple[str, list[tuple[str, str]]]:
+    """All that a message says: its text or refusal, and each call's name and arguments."""
+    text = text_of(message.get("content")) or text_of(message.get("refusal"))
+    return text, [(str(call.get("name")), _arguments(call)) for call in calls_of(message)]
+
+
+def _arguments(call: Json) -> str:
+    # A custom tool takes free text, as its input.
+    given = call.get("arguments", call.get("input")) or ""
+    return given if isinstance(given, str) else json.dumps(given, ensure_ascii=False)
+
+
+def _trimmed(answer: Json) -> tuple[str, list[tuple[str, str]]]:
+    text, calls = pieces_of(answer)
+    return text.strip(), calls
 
 
 def _canonical(text: str) -> str:

@@ -32,13 +32,18 @@ class Card(NamedTuple):
     output: str | None
 
 
+def seeded_order(seed: int, stratum: str, records: int, depth: int) -> list[int]:
+    """The places of a stratum's first `depth` records, each as likely as any other."""
+    return random.Random(f"{seed} {stratum}").sample(range(records), min(depth, records))
+
+
 class Deck:
     def __init__(
         self, corpus: Corpus, id_: str, frame: Frame, seed: int, depth: int, models: Sequence[Model]
     ) -> None:
         self._corpus, self._id, self._models = corpus, id_, models
         self._size = frame.drawable.height
-        order = random.Random(f"{seed} {id_}").sample(range(self._size), min(depth, self._size))
+        order = seeded_order(seed, id_, self._size, depth)
         self._unread: list[tuple[int, str]] = frame.drawable[order].rows()
         # Each record read so far: its card, or the reason that it is set aside.
         self._read: list[Card | str] = []

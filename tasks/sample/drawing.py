@@ -40,11 +40,11 @@ def draw_sample(corpus: Corpus, monitor: Monitor, seed: int) -> Drawn:
     observed = run.control_mode == "observed"
     names = run.candidates if observed else [run.control, *run.candidates]
     models = [resolve(monitor, name) for name in names]
-    required = _reserves(monitor)
+    required = reserves(monitor)
     depth = SEARCH_DEPTH * max([run.sample_size, *required.values()])
     frames = sampling_frames(corpus, monitor)
     decks = {id_: Deck(corpus, id_, frame, seed, depth, models) for id_, frame in frames.items()}
-    strata = _fit_strata(run.sample_size, frames, decks, required)
+    strata = fit_strata(run.sample_size, frames, decks, required)
     sizes = dict.fromkeys(decks, 1) | {stratum.id: max(1, stratum.size) for stratum in strata}
     set_aside = sum((deck.set_aside(sizes[id_]) for id_, deck in decks.items()), Counter[str]())
     sample = Sample(
@@ -57,14 +57,14 @@ def draw_sample(corpus: Corpus, monitor: Monitor, seed: int) -> Drawn:
     return _dealt(sample, decks, observed)
 
 
-def _reserves(monitor: Monitor) -> dict[str, int]:
+def reserves(monitor: Monitor) -> dict[str, int]:
     contract = monitor.contract
     error = error_rates(contract, len(monitor.run.candidates)).switch
     least = critical_reserve(contract.allowed_critical_loss, error)
     return {id_: max(least, monitor.run.critical_sample.get(id_, 0)) for id_ in contract.critical}
 
 
-def _fit_strata(
+def fit_strata(
     size: int, frames: Mapping[str, Frame], decks: Mapping[str, Deck], required: Mapping[str, int]
 ) -> list[Stratum]:
     """Dealing can show that a stratum has fewer records, or is worth less, than was assumed."""

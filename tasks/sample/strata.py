@@ -30,6 +30,10 @@ def sampling_frames(corpus: Corpus, monitor: Monitor) -> dict[str, Frame]:
         .select("row", "category", "fingerprint", replayable=REPLAYABLE, drawable=drawable)
         .collect()
     )
+    return stratify(records, monitor)
+
+
+def stratify(records: pl.DataFrame, monitor: Monitor) -> dict[str, Frame]:
     own = _own_strata(records, monitor)
     stratum = pl.when(pl.col("category").is_in(own)).then("category").otherwise(pl.lit(POOLED))
     parts = records.with_columns(stratum=stratum).partition_by("stratum", as_dict=True)

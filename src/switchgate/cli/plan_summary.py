@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from rich.console import RenderableType
 
 from switchgate.cli.terminal import line, table
-from switchgate.schemas.plan import Plan
+from switchgate.schemas.plan import Chance, Plan
 from switchgate.schemas.refusal import Refusal
 from switchgate.schemas.snapshot import Notice
 from switchgate.schemas.wording import counted, dollars, percent
@@ -14,6 +14,7 @@ from switchgate.schemas.wording import counted, dollars, percent
 def plan_summary(plan: Plan) -> Iterator[RenderableType]:
     yield line(f"Plan for {plan.monitor}", "bold")
     yield table(["", ""], _facts(plan))
+    yield from _chances(plan.chances)
     yield from notices_summary(plan.warnings)
     yield line()
     if plan.refusals:
@@ -33,6 +34,22 @@ def refusals_summary(refusals: Sequence[Refusal]) -> Iterator[RenderableType]:
 def notices_summary(notices: Sequence[Notice]) -> Iterator[RenderableType]:
     if notices:
         yield table(["", ""], [(line("Note", "yellow"), notice.message) for notice in notices])
+
+
+def _chances(chances: Sequence[Chance]) -> Iterator[RenderableType]:
+    if not chances:
+        return
+    rows = {
+        "the loss gates pass": [one.switch for one in chances],
+        "they stay open": [max(0.0, 1 - one.switch - one.hold) for one in chances],
+        "they hold it": [one.hold for one in chances],
+    }
+    yield line()
+    yield table(
+        ["If a candidate truly loses", *(f">{percent(one.loss)}" for one in chances)],
+        [(name, *(f"{share:.0%}" for share in shares)) for name, shares in rows.items()],
+    )
+    yield line()
 
 
 def _facts(plan: Plan) -> Iterator[tuple[str, str]]:

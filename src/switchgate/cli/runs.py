@@ -2,39 +2,38 @@
 
 import getpass
 from pathlib import Path
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING
 
 from switchgate.cli.exits import PAUSED, REFUSED, GateFlags
+from switchgate.cli.overrides import Overrides
 from switchgate.cli.terminal import JsonFlag, Output
 
 if TYPE_CHECKING:
     from switchgate.schemas.result import RunResult
-
-ControlMode = Literal["replayed", "observed"]
 
 
 def plan(
     monitor: Path,
     /,
     *,
-    control_mode: ControlMode | None = None,
-    sample_size: int | None = None,
+    overrides: Overrides | None = None,
+    pilot: bool = False,
     json: JsonFlag = False,
 ) -> int:
-    """Show a Run's gates, sample, panel and cost on the stored corpus. Calls no model.
+    """Show a Run's gates, sample, panel, cost and chances on the stored corpus. Calls no model.
 
     Args:
         monitor: The Monitor file.
-        control_mode: In place of the file's control_mode.
-        sample_size: In place of the file's sample_size.
+        pilot: Plan a pilot instead.
     """
     from switchgate.cli.plan_summary import plan_summary
     from switchgate.schemas.monitor_file import load_monitor
+    from switchgate.schemas.pilot import Pilot
     from switchgate.store.home import Home
     from switchgate.tasks.budget.planning import plan_run
 
-    loaded = load_monitor(monitor, control_mode=control_mode, sample_size=sample_size)
-    planned = plan_run(Home(), loaded)
+    loaded = load_monitor(monitor, **(overrides or Overrides()).run_keys())
+    planned = plan_run(Home(), Pilot.of(loaded) if pilot else loaded)
     Output(json).show(planned, lambda: plan_summary(planned))
     return REFUSED if planned.refusals else 0
 
@@ -44,27 +43,37 @@ def run(
     /,
     *,
     gates: GateFlags | None = None,
-    control_mode: ControlMode | None = None,
-    sample_size: int | None = None,
+    overrides: Overrides | None = None,
     json: JsonFlag = False,
 ) -> int:
     """Ingest what is new, then replay, judge and decide. This spends money.
 
     Args:
         monitor: The Monitor file.
-        control_mode: In place of the file's control_mode.
-        sample_size: In place of the file's sample_size.
     """
+    return tell(_start(monitor, overrides, pilot=False), Output(json), gates)
+
+
+def pilot(monitor: Path, /, *, overrides: Overrides | None = None, json: JsonFlag = False) -> int:
+    """Set the control against itself, to choose a measure and margins. This spends money.
+
+    Args:
+        monitor: The Monitor file.
+    """
+    return tell(_start(monitor, overrides, pilot=True), Output(json))
+
+
+def _start(monitor: Path, overrides: Overrides | None, *, pilot: bool) -> "RunResult":
     from switchgate.cli.prefect_session import prefect_session
     from switchgate.schemas.monitor_file import load_monitor
 
+    keys = (overrides or Overrides()).run_keys()
     # A fault in the file is told at once, not after Prefect has started.
-    load_monitor(monitor, control_mode=control_mode, sample_size=sample_size)
+    load_monitor(monitor, **keys)
     with prefect_session():
         from switchgate.flows.run import run_flow
 
-        result = run_flow(str(monitor.absolute()), control_mode, sample_size)
-    return tell(result, Output(json), gates)
+        return run_flow(str(monitor.absolute()), pilot=pilot, **keys)
 
 
 def resume(
@@ -121,4 +130,4 @@ def tell(result: "RunResult", output: Output, gates: GateFlags | None = None) ->
     return PAUSED if result.status != "completed" else (gates or GateFlags()).exit_code(result)
 
 
-COMMANDS = (demo, plan, run, resume)
+COMMANDS = (demo, plan, pilot, run, resume)

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from math import exp, sqrt
+from typing import NamedTuple
 
 from scipy.special import stdtrit
 
@@ -11,32 +12,38 @@ from switchgate.stats.tally import Tally
 SKEW_ALLOWANCE = 5
 
 
+class CostRatio(NamedTuple):
+    """The candidate's cost over the control's."""
+
+    ratio: float
+    # Of the ratio's logarithm.
+    standard_error: float
+    pairs: int
+
+    def reach(self, error: float) -> float:
+        """The factor between the ratio and either of its bounds."""
+        return exp(float(stdtrit(self.pairs - 1, 1 - error / SKEW_ALLOWANCE)) * self.standard_error)
+
+
 def mean_costs(tallies: Sequence[Tally]) -> tuple[float, float]:
     """The control's and the candidate's cost for an average call of the traffic."""
     costs = _weighted(tallies)
     return sum(control for control, _ in costs), sum(candidate for _, candidate in costs)
 
 
-def savings_interval(
-    tallies: Sequence[Tally], switch_error: float, hold_error: float
-) -> tuple[float, float, float] | None:
-    """The estimate, lower and upper bound; None where there is no control cost to compare with."""
+def cost_ratio(tallies: Sequence[Tally]) -> CostRatio | None:
+    """None where there is no control cost to compare with."""
     costs = _weighted(tallies)
     control, candidate = mean_costs(tallies)
-    if control == 0 or len(costs) < 2:
+    count = len(costs)
+    if control == 0 or count < 2:
         return None
     if candidate == 0:
-        return 1.0, 1.0, 1.0
-    ratio, count = candidate / control, len(costs)
+        return CostRatio(0.0, 0.0, count)
     # The delta method's variance for the logarithm of a ratio of two sums.
     spread = sum((ours / candidate - theirs / control) ** 2 for theirs, ours in costs)
     factor = max(tally.conversation_factor for tally in tallies)
-    standard_error = sqrt(factor * count / (count - 1) * spread)
-
-    def reach(error: float) -> float:
-        return exp(float(stdtrit(count - 1, 1 - error / SKEW_ALLOWANCE)) * standard_error)
-
-    return 1 - ratio, 1 - ratio * reach(switch_error), 1 - ratio / reach(hold_error)
+    return CostRatio(candidate / control, sqrt(factor * count / (count - 1) * spread), count)
 
 
 def _weighted(tallies: Sequence[Tally]) -> list[tuple[float, float]]:

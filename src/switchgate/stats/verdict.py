@@ -10,7 +10,7 @@ from typing import Literal, NamedTuple
 from switchgate.schemas.contract import Contract
 from switchgate.schemas.decision import Gate, Gates, Verdict
 from switchgate.stats.bounds import lower, upper, upper_difference
-from switchgate.stats.savings import savings_interval
+from switchgate.stats.savings import CostRatio, cost_ratio
 from switchgate.stats.tally import Rates, Tally
 
 
@@ -27,7 +27,7 @@ def error_rates(contract: Contract, candidates: int) -> ErrorRates:
 def contract_gates(contract: Contract, candidates: int, tallies: Sequence[Tally]) -> Gates:
     errors = error_rates(contract, candidates)
     rates = Rates.of(tallies)
-    is_net = contract.measure == "net"
+    is_net, savings = contract.measure == "net", contract.min_savings
     return Gates(
         overall=(net_gate if is_net else gross_gate)(rates, contract.allowed_loss, errors),
         critical={
@@ -35,8 +35,8 @@ def contract_gates(contract: Contract, candidates: int, tallies: Sequence[Tally]
             for tally in tallies
             if tally.critical
         },
-        failures=_failures_gate(rates, contract.allowed_loss, errors) if is_net else None,
-        savings=_savings_gate(tallies, contract.min_savings, errors),
+        failures=failures_gate(rates, contract.allowed_loss, errors) if is_net else None,
+        savings=None if savings is None else savings_gate(cost_ratio(tallies), savings, errors),
     )
 
 
@@ -59,25 +59,23 @@ def net_gate(rates: Rates, limit: float, errors: ErrorRates) -> Gate:
     return _loss_gate(rates.loss - rates.win, least, most, limit)
 
 
-def _failures_gate(rates: Rates, limit: float, errors: ErrorRates) -> Gate:
+def failures_gate(rates: Rates, limit: float, errors: ErrorRates) -> Gate:
     least = lower(rates.failures, rates.size, errors.hold)
     most = upper(rates.failures, rates.size, errors.switch)
     return _loss_gate(rates.failures, least, most, limit)
 
 
+def savings_gate(costs: CostRatio | None, limit: float, errors: ErrorRates) -> Gate:
+    if costs is None:
+        return Gate(estimate=None, lower=None, upper=None, limit=limit, status="uncertain")
+    least = 1 - costs.ratio * costs.reach(errors.switch)
+    most = 1 - costs.ratio / costs.reach(errors.hold)
+    status = _status(fails=most < limit, passes=least >= limit)
+    return Gate(estimate=1 - costs.ratio, lower=least, upper=most, limit=limit, status=status)
+
+
 def _loss_gate(estimate: float, least: float, most: float, limit: float) -> Gate:
     status = _status(fails=least > limit, passes=most <= limit)
-    return Gate(estimate=estimate, lower=least, upper=most, limit=limit, status=status)
-
-
-def _savings_gate(tallies: Sequence[Tally], limit: float | None, errors: ErrorRates) -> Gate | None:
-    if limit is None:
-        return None
-    interval = savings_interval(tallies, *errors)
-    if interval is None:
-        return Gate(estimate=None, lower=None, upper=None, limit=limit, status="uncertain")
-    estimate, least, most = interval
-    status = _status(fails=most < limit, passes=least >= limit)
     return Gate(estimate=estimate, lower=least, upper=most, limit=limit, status=status)
 
 

@@ -2,7 +2,8 @@
 
 from collections.abc import Sequence
 
-from switchgate.schemas.decision import EarlierRun
+from switchgate.schemas.decision import EarlierRun, PilotAdvice
+from switchgate.schemas.snapshot import Snapshot
 from switchgate.store.home import Home
 from switchgate.store.runs import DECISION, list_runs
 
@@ -24,3 +25,16 @@ def is_repeat(earlier: Sequence[EarlierRun], sample_size: int) -> bool:
         run.verdict == "hold" or (run.verdict == "inconclusive" and run.sample_size >= sample_size)
         for run in earlier
     )
+
+
+def latest_pilot(home: Home, snapshot: Snapshot) -> PilotAdvice | None:
+    """The advice of the newest pilot that measured this control, compared in this way."""
+    for run in list_runs(home, snapshot.monitor):
+        advice = run.decision().candidates[0].pilot if DECISION in run.files() else None
+        if advice and _noise_source(run.snapshot()) == _noise_source(snapshot):
+            return advice
+    return None
+
+
+def _noise_source(snapshot: Snapshot) -> tuple[str, str, str | None]:
+    return snapshot.control.identity(), snapshot.contract.compare, snapshot.rubric

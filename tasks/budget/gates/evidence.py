@@ -72,7 +72,7 @@ def active_critical_categories(proposal: Proposal) -> Iterator[Refusal]:
             message = f"is no category of this Monitor. {suggest(id_, known)} Or declare it."
         elif known[id_].status == "proposed":
             command = proposal.command("categories activate", id_, "--by", "NAME")
-            message = f"is only proposed, from the log's labels. A person must run {command}."
+            message = f"is only proposed. A person must run {command}."
         else:
             continue
         yield Refusal(

@@ -22,7 +22,9 @@ Failure = tuple[str, Json] | None
 def observed_control(proposal: Proposal) -> Iterator[Refusal]:
     if proposal.snapshot.control_mode != "observed":
         return
-    instead = proposal.command("run", "--control-mode", "replayed")
+    instead = proposal.command(
+        "pilot" if proposal.snapshot.pilot else "run", "--control-mode", "replayed"
+    )
     for name, check in CHECKS.items():
         if failure := check(proposal):
             message = f"{failure[0]} To generate the control's answers afresh, run {instead}."

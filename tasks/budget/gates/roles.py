@@ -7,8 +7,8 @@ from switchgate.schemas.refusal import Refusal
 from switchgate.schemas.wording import counted
 from switchgate.stats.votes import PANEL_SIZE
 from switchgate.store.monitors import judge_pool, register
-from switchgate.tasks.budget.proposal import Proposal
-from switchgate.tasks.judge.seating import barred_vendors, seat_panel
+from switchgate.tasks.budget.proposal import Proposal, barred_from
+from switchgate.tasks.judge.seating import seat_panel
 
 
 def frozen_pool(proposal: Proposal) -> Iterator[Refusal]:
@@ -46,11 +46,11 @@ def full_panels(proposal: Proposal) -> Iterator[Refusal]:
         seated = snapshot.panels[candidate.name]
         if not (missing := PANEL_SIZE - len(seated)):
             continue
-        barred = barred_vendors(candidate, snapshot.control, snapshot.allow_control_vendor)
+        barred = barred_from(proposal.monitor, candidate)
         fix = f"Add {counted(missing, 'judge')} to run.judges"
         fix += f" from vendors other than {' and '.join(sorted(barred))}" if barred else ""
         fix += f", then run {proposal.command('freeze')}." if proposal.pool else "."
-        lenient = barred_vendors(candidate, snapshot.control, allow_control_vendor=True)
+        lenient = barred_from(proposal.monitor, candidate, leniently=True)
         if len(seat_panel(proposal.pool, lenient, snapshot.candidates)) == PANEL_SIZE:
             fix += " Or set allow_control_vendor = true, which every report will show."
         yield Refusal(

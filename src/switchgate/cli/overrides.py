@@ -1,0 +1,34 @@
+"""Flags that stand in for keys of the Monitor file's [run] table."""
+
+from dataclasses import dataclass
+from typing import Any, Literal
+
+from cyclopts import Parameter
+
+
+@Parameter(name="*")
+@dataclass(frozen=True, kw_only=True)
+class Overrides:
+    control_mode: Literal["replayed", "observed"] | None = None
+    """In place of the file's control_mode."""
+    sample_size: int | None = None
+    """In place of the file's sample_size."""
+    critical_sample: list[str] | None = None
+    """In place of the file's critical_sample, as CATEGORY=PROMPTS. Give it for each category."""
+    seed: int | None = None
+    """In place of the file's seed."""
+
+    def run_keys(self) -> dict[str, Any]:
+        reserves = dict(map(_reserve, self.critical_sample)) if self.critical_sample else None
+        return vars(self) | {"critical_sample": reserves}
+
+
+def _reserve(given: str) -> tuple[str, int]:
+    category, _, prompts = given.rpartition("=")
+    if not category or not prompts.isdecimal():
+        from switchgate.schemas.errors import InputError
+
+        raise InputError(
+            f'--critical-sample takes CATEGORY=PROMPTS, as in refunds=90, not "{given}".'
+        )
+    return category, int(prompts)

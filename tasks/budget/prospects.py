@@ -1,0 +1,102 @@
+"""What `plan` adds to the gates: whether the Run is likely to be worth its money."""
+
+from collections.abc import Iterator
+
+from switchgate.schemas.decision import PairCounts
+from switchgate.schemas.plan import Chance
+from switchgate.schemas.snapshot import Notice, Snapshot
+from switchgate.schemas.wording import counted, percent
+from switchgate.stats.power import Design, Truth, chances
+from switchgate.stats.tally import Rates, Tally
+from switchgate.stats.verdict import error_rates, gross_gate
+from switchgate.store.history import earlier_runs, is_repeat, latest_pilot
+from switchgate.tasks.budget.proposal import Proposal
+from switchgate.tasks.judge.context import fits
+from switchgate.tasks.judge.prompt import comparison
+
+# The assumed true losses, as multiples of the allowed one.
+MARGIN_MULTIPLES = (0.1, 0.2, 0.3, 0.5, 1, 1.5, 2)
+
+
+def verdict_chances(snapshot: Snapshot) -> list[Chance]:
+    """With the same loss in every stratum, and no wins."""
+    design = Design.of(snapshot)
+    if snapshot.pilot or not min((one.size for one in design.strata), default=0):
+        return []
+    losses = [round(times * snapshot.contract.allowed_loss, 6) for times in MARGIN_MULTIPLES]
+    return [_chance(design, loss) for loss in losses if loss < 1]
+
+
+def planning_warnings(proposal: Proposal) -> list[Notice]:
+    """Those that matter only until the money is spent."""
+    checks = (
+        (_too_long,) if proposal.snapshot.pilot else (_too_long, _cannot_pass, _repeats, _noise)
+    )
+    return [notice for check in checks for notice in check(proposal)]
+
+
+def _chance(design: Design, loss: float) -> Chance:
+    switch, hold = chances(design, {stratum.id: Truth(loss) for stratum in design.strata})
+    return Chance(loss=loss, switch=switch, hold=hold)
+
+
+def _too_long(proposal: Proposal) -> Iterator[Notice]:
+    snapshot = proposal.snapshot
+    asked = [comparison(snapshot.judge_prompt, prompt, {}, {}) for _, prompt in proposal.prompts]
+    for judge in snapshot.judges:
+        if count := sum(not fits(judge, one) for one in asked):
+            yield Notice(
+                code="too_long",
+                message=f"{count} of {len(asked)} conversations may not fit {judge.name}'s "
+                f"{judge.context_tokens:,} tokens even without the answers, so it will not vote on "
+                "them. Seat a judge with a larger window, or correct its context_tokens.",
+            )
+
+
+def _cannot_pass(proposal: Proposal) -> Iterator[Notice]:
+    snapshot = proposal.snapshot
+    faultless = [
+        Tally(one.id, one.critical, one.share, one.conversation_factor, PairCounts(level=one.size))
+        for one in snapshot.sample.strata
+        if one.size
+    ]
+    if not faultless:
+        return
+    rates, contract = Rates.of(faultless), snapshot.contract
+    gate = gross_gate(rates, contract.allowed_loss, error_rates(contract, len(snapshot.candidates)))
+    if gate.status != "pass":
+        yield Notice(
+            code="cannot_pass",
+            message=f"Even a faultless candidate cannot pass: the sample is worth {rates.size:.0f} "
+            f"prompts, which can only bound its loss to {percent(gate.upper)}, and "
+            f"{percent(gate.limit)} is allowed. Ask for a larger sample.",
+        )
+
+
+def _repeats(proposal: Proposal) -> Iterator[Notice]:
+    snapshot = proposal.snapshot
+    for candidate in snapshot.candidates:
+        earlier = earlier_runs(proposal.home, snapshot.monitor, snapshot.question(candidate))
+        if is_repeat(earlier, snapshot.sample.requested):
+            yield Notice(
+                code="repeat",
+                message=f"{counted(len(earlier), 'earlier Run')} asked the same of "
+                f"{candidate.name}, so this result will be marked a repeat.",
+            )
+
+
+def _noise(proposal: Proposal) -> Iterator[Notice]:
+    snapshot = proposal.snapshot
+    advice = latest_pilot(proposal.home, snapshot)
+    if advice is None:
+        yield Notice(
+            code="no_pilot",
+            message="No pilot has measured how often the control loses to itself. If it often "
+            f"does, an equal candidate cannot pass. Find out with {proposal.command('pilot')}.",
+        )
+    elif advice.measure == "net" != snapshot.contract.measure:
+        yield Notice(
+            code="noise_floor",
+            message=f"In its pilot the control lost to itself on {percent(advice.noise_floor)} of "
+            'the traffic, which counts against any candidate. The pilot advised measure = "net".',
+        )

@@ -1,0 +1,75 @@
+"""The Run that would settle an inconclusive one, as a command with its chance and its price."""
+
+import shlex
+from collections.abc import Iterator
+
+from switchgate.schemas.decision import FollowUp
+from switchgate.schemas.result import Spend
+from switchgate.schemas.snapshot import Snapshot
+from switchgate.schemas.wording import counted, dollars
+from switchgate.stats.follow_up import SIZES, settling_design
+from switchgate.stats.power import Design, Truth
+from switchgate.stats.savings import cost_ratio
+from switchgate.stats.tally import Rates, Tally
+from switchgate.tasks.decide.findings import Findings
+
+TOO_CLOSE = (
+    f"It is too close to the margin: no Run of up to {SIZES[-1]:,} prompts is likely to settle it. "
+    "Keep the control, or try another candidate."
+)
+
+
+def follow_up(findings: Findings, spend: Spend) -> tuple[str, FollowUp | None]:
+    """In words, and as figures. Its price is this Run's own, scaled to the larger sample."""
+    snapshot, tallies = findings.snapshot, findings.tallies
+    undecided = [id_ for id_, gate in findings.gates.critical.items() if gate.status == "uncertain"]
+    truths = {tally.stratum: _as_seen(tally) for tally in tallies}
+    found = settling_design(Design.of(snapshot), truths, cost_ratio(tallies), undecided)
+    if found is None:
+        return TOO_CLOSE, None
+    design, chance = found
+    scale = design.size / snapshot.sample.size
+    offer = FollowUp(
+        command=_command(snapshot, design),
+        sample_size=design.size,
+        critical_sample=design.raised_reserves,
+        chance=chance,
+        expected_usd=scale * spend.usd,
+        cautious_usd=scale * snapshot.cautious_usd,
+    )
+    return " ".join(_sentences(offer, design, spend.ceilings[0].usd)), offer
+
+
+def _as_seen(tally: Tally) -> Truth:
+    rates = Rates.of([tally])
+    return Truth(rates.loss, rates.win, rates.unresolved, rates.failures)
+
+
+def _command(snapshot: Snapshot, design: Design) -> str:
+    words = ["switchgate", "run", snapshot.monitor_file, "--sample-size", str(design.size)]
+    for id_, reserve in design.raised_reserves.items():
+        words += ["--critical-sample", f"{id_}={reserve}"]
+    # Under a seed fixed in the file, a larger sample would start with this Run's prompts again.
+    seed = (snapshot.sample.seed + 1) % 2**63
+    return shlex.join([*words, "--control-mode", snapshot.control_mode, "--seed", str(seed)])
+
+
+def _sentences(offer: FollowUp, design: Design, ceiling_usd: float) -> Iterator[str]:
+    yield (
+        f"If the rates seen here are the true ones, a fresh Run of {offer.sample_size:,} prompts "
+        f"gives a verdict {min(offer.chance, 0.99):.0%} of the time, for about "
+        f"{dollars(offer.expected_usd)}."
+    )
+    if missing := _missing_records(design):
+        yield f"First ingest more traffic: it needs {missing}."
+    if offer.cautious_usd > ceiling_usd:
+        yield f"run_ceiling_usd must cover about {dollars(offer.cautious_usd)}."
+    yield f"Run `{offer.command}`"
+
+
+def _missing_records(design: Design) -> str:
+    for one in design.strata:
+        if one.critical and one.size > one.available:
+            return f'{counted(one.size - one.available, "more record")} of "{one.id}"'
+    short = design.size - sum(one.available for one in design.strata)
+    return counted(short, "more record") if short > 0 else ""

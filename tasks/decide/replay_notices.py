@@ -1,0 +1,70 @@
+"""Notices on how the answers were got and priced."""
+
+from collections import Counter
+from collections.abc import Iterator
+
+from switchgate.schemas.model import Model
+from switchgate.schemas.rows import Replay
+from switchgate.schemas.snapshot import Notice
+from switchgate.schemas.wording import counted, percent
+from switchgate.tasks.decide.findings import Findings
+
+
+def replay_notices(findings: Findings) -> list[Notice]:
+    sides = [
+        (findings.snapshot.control, list(findings.control_replays.values())),
+        (findings.candidate, list(findings.replays.values())),
+    ]
+    checks = (_capped, _failed, _changed, _estimated)
+    return [
+        *(notice for check in checks for side in sides for notice in check(*side)),
+        *_cache_share(findings),
+    ]
+
+
+def _capped(model: Model, replays: list[Replay]) -> Iterator[Notice]:
+    if caps := [replay.cap for replay in replays if replay.ending == "capped"]:
+        yield Notice(
+            code="output_cap",
+            message=f"{counted(len(caps), 'answer')} of {model.name} hit the output cap of "
+            f"{caps[0]:,} tokens that we added, which leaves each such pair unresolved.",
+        )
+
+
+def _failed(model: Model, replays: list[Replay]) -> Iterator[Notice]:
+    if faults := Counter(replay.fault for replay in replays if replay.ending == "failed"):
+        causes = ", ".join(f"{fault} {count}".replace("_", " ") for fault, count in faults.items())
+        is_control = replays[0].candidate is None
+        effect = "Spare prompts took their place" if is_control else "Each is a loss"
+        yield Notice(
+            code="failed_calls",
+            message=f"{model.name} gave no answer to {counted(faults.total(), 'prompt')} "
+            f"({causes}). {effect}.",
+        )
+
+
+def _changed(model: Model, replays: list[Replay]) -> Iterator[Notice]:
+    if changes := Counter(change for replay in replays for change in replay.changes):
+        listed = "; ".join(f"{change} ({count})" for change, count in changes.most_common())
+        yield Notice(
+            code="request_changed",
+            message=f"Some requests to {model.name} could not be sent as logged: {listed}.",
+        )
+
+
+def _estimated(model: Model, replays: list[Replay]) -> Iterator[Notice]:
+    if model.price and (count := sum(replay.estimated for replay in replays)):
+        yield Notice(
+            code="cost_estimated",
+            message=f"The cost of {counted(count, 'answer')} of {model.name} is estimated from "
+            "length, as no usage was reported. Hidden reasoning is not in that estimate.",
+        )
+
+
+def _cache_share(findings: Findings) -> Iterator[Notice]:
+    if share := findings.snapshot.coverage.cache_share:
+        yield Notice(
+            code="cache_share",
+            message=f"Both sides are priced with {percent(share)} of their input cached, as the "
+            "logs show, each at its own cached rate, or its full rate where it has none.",
+        )
