@@ -52,20 +52,20 @@ class _Ingest:
         paths = find_files(
             traffic.paths, folder, skip=home.home / "corpora", missing_ok=drop_missing
         )
-        self.logs = [LogFile(path, os.path.relpath(path, folder)) for path in paths]
+        self.logs = [LogFile.named(path, os.path.relpath(path, folder)) for path in paths]
         self.reader = Reader(Envelopes(traffic.columns), traffic.where, traffic.category_field)
         self.intake = Intake(self.reader, load_transforms(traffic.transforms, folder))
         self.sources = Sources(before.sources, self.reader.envelopes)
 
     def run(self, reingest: bool) -> bool:
         """False when another ingest committed first."""
-        stamps = {source.name: source.stamp for source in self.before.sources}
+        stamps = self.sources.stamps()
         readings = self.sources.update(
             self.logs, partial(stored.is_edit, self.before.corpus, self.reader)
         )
         if reingest:
             return self._commit(self._rebuilt())
-        if readings or stamps != {source.name: source.stamp for source in self.before.sources}:
+        if readings or stamps != self.sources.stamps():
             return self._commit(self._appended(readings))
         sweep(self.home, self.monitor, self.before.generation, [], [])
         return True
@@ -123,8 +123,11 @@ class _Ingest:
             raise self._nothing_to_store(after)
         # Listed before the commit: whoever wrote these began earlier, and can no longer commit.
         files = files_of(self.home, self.monitor)
+        new = [self.home.artifact(part.path) for part in after.corpus.parts if part.id is None]
         if committed := commit_state(self.home, after):
             sweep(self.home, self.monitor, after.generation, files, list(after.corpus.parts))
+        else:
+            sweep(self.home, self.monitor, self.before.generation, new, [])
         return committed
 
     def _nothing_to_store(self, after: CorpusState) -> InputError:

@@ -25,7 +25,7 @@ _SCHEMA = pl.Schema(NARROW) | {"system_prompt": pl.String}
 class Check:
     def __init__(self, patterns: list[str], reader: Reader | None = None) -> None:
         self.reader = reader or Reader()
-        self.logs = [LogFile(path, _printable(path)) for path in find_files(patterns, Path())]
+        self.logs = [LogFile.named(path, str(path)) for path in find_files(patterns, Path())]
         sources = Sources([], self.reader.envelopes)
         self._readings = sources.update(self.logs, lambda _source, _log: False)
 
@@ -49,10 +49,6 @@ class Check:
         logs = [reading.log for reading in self._readings if not reading.source.tally.calls]
         said = (describe(log, self.reader) for log in logs[:MAX_LISTED])
         return [Notice(code="no_model_calls", message=message) for message in said]
-
-
-def _printable(path: Path) -> str:
-    return str(path).encode(errors="replace").decode()
 
 
 def _narrow_row(record: Record) -> Json:

@@ -70,7 +70,16 @@ class Sources:
         for found in sorted(changed, key=lambda each: each.content.length):
             if found.log.name not in readings:
                 readings[found.log.name] = self._edited_or_new(found, is_edit)
+        self._forget_gone_without_calls()
         return [reading for log in logs if (reading := readings.get(log.name))]
+
+    def stamps(self) -> set[tuple[str, tuple[int, int, int]]]:
+        return {(source.name, source.stamp) for source in self.by_id.values()}
+
+    def _forget_gone_without_calls(self) -> None:
+        for source in list(self.by_id.values()):
+            if source.id not in self.present and not source.tally.calls:
+                del self.by_id[source.id]
 
     def _claim_unchanged(self, log: LogFile) -> bool:
         source = self._by_name.get(log.name)

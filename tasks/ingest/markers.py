@@ -20,10 +20,15 @@ MARKERS = {
     b"[SECRET_DETECTED]": "redacted",
 }
 
+# Every mark holds one of these. Nearly all text holds none, and is spared the longer search.
+_STEMS = (b"@", b"<", b"runcated", b"redacted", b"TED")
+
 
 def marked_loss(logged: object) -> set[str]:
     """The reasons for which marks stand anywhere in this value."""
     text = msgspec.json.encode(logged)
+    if not any(map(text.__contains__, _STEMS)):
+        return set()
     reasons = {reason for mark, reason in MARKERS.items() if mark in text}
     # Langfuse moves oversized text out under the same mark as media.
-    return reasons - {"media"} if reasons and b"source=field_size_limit" in text else reasons
+    return reasons - {"media"} if b"source=field_size_limit" in text else reasons

@@ -133,6 +133,7 @@ def _malformed_lines(sources: list[Source]) -> list[MalformedLine]:
     return [
         MalformedLine(source=f"{source.name}:{line}", cause=cause)
         for source in sources
+        if not source.replaced
         for line, cause in source.tally.malformed_lines
     ]
 

@@ -33,7 +33,7 @@ _COMPLETED_FROM_COPIES = (
 def record_of(call: Call) -> Record | None:
     """None when the entry is no call that generates an answer."""
     replies = [read_reply(each, as_sent=call.as_sent) for each in call.replies if each is not None]
-    reply = next((each for each in replies if each.model or each.usage), Reply())
+    reply = max(replies, key=lambda each: bool(each.model or each.usage), default=Reply())
     request = _request(call, reply)
     answers = (answer_of(each, request) for each in replies if not call.failed)
     started = read_time(call.started)

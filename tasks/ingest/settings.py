@@ -35,7 +35,7 @@ SETTINGS: dict[str, Any] = {
     "top_p": Finite,
     "verbosity": str,
 }
-CONVERSATION = ("messages", "conversations", "system", "tools", "model")
+CONVERSATION = ("messages", "system", "tools", "model")
 
 # These cannot shape an answer, so to leave them out is not worth a word.
 _BOOKKEEPING = re.compile(
@@ -65,15 +65,18 @@ _HOLD_SCHEMAS = ("response_format", "tool_choice", "functions", "guided_json")
 def settings_as_sent(body: Json) -> Json:
     """Every field beside the model, messages and tools, as it went over the wire."""
     fields = {name: value for name, value in body.items() if name not in CONVERSATION}
-    return _without_credentials(as_dict(fields.pop("extra_body", None)) | fields)
+    # An SDK sends the fields of extra_body among the others.
+    return as_dict(_without_credentials(as_dict(fields.pop("extra_body", None)) | fields))
 
 
-def _without_credentials(fields: Json) -> Json:
+def _without_credentials(logged: Any) -> Any:
+    if isinstance(logged, list):
+        return [_without_credentials(item) for item in logged]
+    if not isinstance(logged, dict):
+        return logged
     return {
-        name: _without_credentials(value)
-        if isinstance(value, dict) and name not in _HOLD_SCHEMAS
-        else value
-        for name, value in fields.items()
+        name: value if name in _HOLD_SCHEMAS else _without_credentials(value)
+        for name, value in logged.items()
         if not _is_client_only(name)
     }
 

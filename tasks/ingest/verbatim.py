@@ -30,13 +30,18 @@ class _Function(_Named):
     arguments: str
 
 
-class _Call(msgspec.Struct):
-    id: str
-    function: _Function
-
-
 class _Tool(msgspec.Struct):
-    function: _Named
+    function: _Named | None = None
+    custom: _Named | None = None
+
+    def __post_init__(self) -> None:
+        if not (self.function or self.custom):
+            raise ValueError("a tool of another dialect")
+
+
+class _Call(_Tool, kw_only=True):
+    id: str
+    function: _Function | None = None
 
 
 class _Message(msgspec.Struct):

@@ -29,7 +29,7 @@ def result(call_id="c1"):
 
 def completion(message, model="big-1", **usage):
     said = assistant(message) if isinstance(message, str) else message
-    return {"model": model, "choices": [{"index": 0, "message": said}], "usage": usage}
+    return {"model": model, "choices": [{"index": 0, "message": said}], "usage": usage or None}
 
 
 def call(question="How high is the tide?", answer="4.1 m", *, request=None, **fields):

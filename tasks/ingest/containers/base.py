@@ -50,6 +50,11 @@ class LogFile:
     end: int | None = None
     advance: Advance = lambda _bytes: None
 
+    @classmethod
+    def named(cls, path: Path, name: str) -> "LogFile":
+        """A file's name need not be UTF-8, but what is stored of it must be."""
+        return cls(path, name.encode(errors="backslashreplace").decode())
+
     @contextmanager
     def open(self) -> Iterator[io.BufferedReader]:
         try:

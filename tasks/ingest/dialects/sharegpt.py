@@ -15,7 +15,9 @@ from switchgate.tasks.ingest.dialects.chat import read_call
 from switchgate.tasks.ingest.values import decoded, dicts
 
 
-def _field(name: str, _value: Any) -> Blocked | None:
+def _field(name: str, value: Any) -> Json | Blocked | None:
+    if name == "conversations":
+        return {"messages": value}
     return MEDIA if name in ("images", "audios", "videos", "image", "video") else None
 
 

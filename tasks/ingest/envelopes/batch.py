@@ -14,7 +14,7 @@ def _read(line: Json) -> Call:
     return Call(
         requests=[request],
         replies=[first(line, "response.body", "result.message")],
-        as_sent=True,
+        as_sent="params" not in line,
         failed=bool(line.get("error")),
         operation=first(line, "url", "response.body.data.0.object"),
         batch_id=line["custom_id"],

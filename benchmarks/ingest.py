@@ -1,0 +1,108 @@
+"""Ingest of plain 3 KB lines: time for each line beside a bare json.loads, and peak memory.
+
+python benchmarks/ingest.py 100000 1000000
+"""
+
+import json
+import os
+import random
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+MONITOR = """name = "benchmark"
+[traffic]
+paths = ["log.jsonl"]
+category_field = "metadata.category"
+[run]
+control = "openai:gpt-4o"
+[contract]
+min_savings = 0.2
+monthly_volume = 1000
+[budget]
+run_ceiling_usd = 1
+"""
+WORDS = [
+    "".join(random.Random(seed).choices("etaoinshrdlucmfwyp", k=2 + seed % 7))
+    for seed in range(5000)
+]
+SYSTEM = " ".join(WORDS[:120])
+PROSE = " ".join(random.Random(0).choices(WORDS, k=3_000_000))
+
+
+def traffic_line(number: int, chance: random.Random) -> str:
+    start = chance.randrange(len(PROSE) - 2000)
+    question, answer = PROSE[start : start + 700], PROSE[start + 700 : start + 2000]
+    messages = [{"role": "system", "content": SYSTEM}, {"role": "user", "content": question}]
+    choice = {
+        "index": 0,
+        "message": {"role": "assistant", "content": answer},
+        "finish_reason": "stop",
+    }
+    usage = {"prompt_tokens": 400, "completion_tokens": 300}
+    line = {
+        "id": f"call-{number}",
+        "timestamp": "2026-05-31T09:30:00Z",
+        "trace_id": f"{number:032x}",
+        "request": {"model": "gpt-4o", "messages": messages, "temperature": 0.2},
+        "response": {"model": "gpt-4o-2024-08-06", "choices": [choice], "usage": usage},
+        "metadata": {"category": WORDS[number % 12]},
+    }
+    return json.dumps(line) + "\n"
+
+
+def append_lines(log: Path, start: int, stop: int) -> None:
+    chance = random.Random(start)
+    with log.open("a") as file:
+        file.writelines(traffic_line(number, chance) for number in range(start, stop))
+
+
+def run(folder: Path, command: str) -> tuple[float, float, int]:
+    """The wall seconds, CPU seconds and peak megabytes of one command."""
+    program = Path(sys.executable).with_name("switchgate")
+    home = os.environ | {"SWITCHGATE_HOME": str(folder / "home")}
+    started = time.perf_counter()
+    child = subprocess.Popen(
+        [program, command, "monitor.toml"], cwd=folder, env=home, stdout=subprocess.DEVNULL
+    )
+    _, status, usage = os.wait4(child.pid, 0)
+    if status:
+        sys.exit(f"switchgate {command} failed")
+    return time.perf_counter() - started, usage.ru_utime + usage.ru_stime, usage.ru_maxrss // 1024
+
+
+def bare_seconds(log: Path) -> float:
+    started = time.process_time()
+    with log.open("rb") as file:
+        for line in file:
+            json.loads(line)
+    return time.process_time() - started
+
+
+def measure(lines: int) -> tuple[float, float]:
+    """Print one size's figures, and return the CPU seconds of ingest and of json.loads."""
+    with tempfile.TemporaryDirectory() as name:
+        folder = Path(name)
+        (folder / "monitor.toml").write_text(MONITOR)
+        log = folder / "log.jsonl"
+        append_lines(log, 0, lines)
+        print(f"{lines:,} lines of {log.stat().st_size // lines:,} bytes")
+        bare, first = bare_seconds(log), run(folder, "ingest")
+        figures = {"ingest": first, "nothing new": run(folder, "ingest")}
+        append_lines(log, lines, lines + lines // 100)
+        figures |= {"1% appended": run(folder, "ingest"), "readiness": run(folder, "readiness")}
+    for work, (wall, cpu, peak) in figures.items():
+        print(f"  {work:12} {wall:6.1f} s  {cpu:6.1f} s of CPU  {peak:5} MB")
+    return first[1], bare
+
+
+def main(small: int = 100_000, large: int = 1_000_000) -> None:
+    sizes = zip(measure(small), measure(large), strict=True)
+    ours, bare = ((more - less) / (large - small) * 1e6 for less, more in sizes)
+    print(f"Each further line: {ours:.0f} us, {ours / bare:.1f} times json.loads ({bare:.0f} us)")
+
+
+if __name__ == "__main__":
+    main(*map(int, sys.argv[1:]))

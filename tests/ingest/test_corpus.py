@@ -1,0 +1,275 @@
+"""Ingesting again, and again after files grew, moved or changed."""
+
+import gzip
+import json
+import shutil
+import signal
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from sqlmodel import select
+
+from switchgate.schemas.tables import PartRow
+from switchgate.store.corpus import open_corpus
+from switchgate.tasks.ingest import building, parts, reading, rows
+from tests.ingest.logs import call, calls, jsonl, readiness_of, write, write_monitor
+from tests.ingest.test_spans import batch_reply, batch_request, generation
+
+LOG = Path("logs/app.jsonl")
+
+
+@pytest.fixture
+def ingest(cli):
+    write_monitor()
+
+    def counts(*flags):
+        found = readiness_of(cli, "ingest", "monitor.toml", *flags)
+        return found["records"], found["duplicates"], found["malformed"]
+
+    return counts
+
+
+def stored(home, column):
+    return open_corpus(home, "bot").scan().collect()[column].to_list()
+
+
+def corpus_files(home):
+    found = [path for path in (home.home / "corpora").rglob("*") if path.is_file()]
+    return sorted(
+        str(path.relative_to(home.home)) for path in found if path.parent.name != "categories"
+    )
+
+
+def part_paths(home):
+    return sorted(part.path for part in open_corpus(home, "bot").parts)
+
+
+def test_ingesting_again_changes_no_count(ingest):
+    write(
+        LOG, jsonl([call(id="1"), call(id="1"), call("Other", id="1"), call(), call()]) + "oops\n"
+    )
+    assert ingest() == ingest() == (4, 1, 1)
+    LOG.touch()
+    assert ingest() == ingest("--reingest") == (4, 1, 1)
+
+
+@pytest.mark.parametrize("fields", [{}, {"timestamp": "2026-03-01"}])
+def test_a_file_that_grew_adds_its_new_calls_even_with_the_same_text(ingest, fields):
+    write(LOG, [call(**fields)] * 2)
+    ingest()
+    write(LOG, [call(**fields)] * 3, "a")
+    assert ingest() == ingest("--reingest") == (5, 0, 0)
+
+
+def test_only_new_lines_are_parsed(ingest, home, monkeypatch):
+    write(LOG, calls(0, 3))
+    write("logs/other.jsonl", calls(3, 5))
+    ingest()
+    parsed, record_of = [], reading.record_of
+    monkeypatch.setattr(reading, "record_of", lambda each: parsed.append(each) or record_of(each))
+    write(LOG, calls(5, 6), "a")
+    assert (ingest(), len(parsed), stored(home, "line")[-1]) == ((6, 0, 0), 1, 4)
+
+
+def test_a_cut_last_line_is_read_once_it_is_complete(ingest):
+    text = jsonl([call()] * 3)
+    write(LOG, text[:-30])
+    assert ingest() == (2, 0, 1)
+    write(LOG, text[-30:], "a")
+    assert ingest() == (3, 0, 0)
+
+
+def test_mending_a_line_adds_that_line_alone(ingest):
+    write(LOG, jsonl([call()] * 2) + "oops\n" + jsonl(calls(0, 2)))
+    assert ingest() == (4, 0, 1)
+    write(LOG, "\ufeff" + jsonl([call()] * 3 + calls(0, 2)))
+    assert ingest() == ingest("--reingest") == (5, 0, 0)
+
+
+def test_rotation_neither_doubles_nor_loses(ingest):
+    write(LOG, [call(), *calls(0, 3)])
+    ingest()
+    write(LOG, calls(3, 4), "a")
+    rotated = LOG.rename("logs/app.jsonl.1")
+    write(LOG, [*calls(4, 6), call()])
+    assert ingest() == (8, 0, 0)
+    Path("logs/app.jsonl.2.gz").write_bytes(gzip.compress(rotated.read_bytes()))
+    LOG.replace(rotated)
+    write(LOG, "")
+    assert ingest() == ingest("--reingest") == (8, 0, 0)
+
+
+def test_a_copy_is_duplicates_but_the_same_text_elsewhere_is_a_call(ingest):
+    write(LOG, calls(0, 3))
+    shutil.copy(LOG, "logs/a-copy.jsonl")
+    assert ingest() == (3, 3, 0)
+    write("logs/a-copy.jsonl", calls(0, 1), "a")
+    write("logs/other.jsonl", [call(), *calls(0, 1)])
+    assert ingest() == ingest("--reingest") == (6, 3, 0)
+
+
+def test_an_export_that_slides_keeps_what_it_dropped(ingest, cli):
+    export = [call(id=number) for number in range(6)]
+    write("logs/export.json", json.dumps(export[:5]))
+    ingest()
+    write("logs/export.json", json.dumps(export[1:]))
+    assert ingest() == (6, 0, 0)
+    assert "would lose 1 record" in cli("ingest", "monitor.toml", "--reingest").err
+
+
+def test_fingerprints_do_not_depend_on_where_a_file_lies(ingest, home):
+    write(LOG, calls(0, 3))
+    ingest()
+    before = stored(home, "fingerprint")
+    LOG.unlink()
+    write("logs/elsewhere/b.json", json.dumps(calls(0, 3)))
+    ingest("--reingest", "--drop-missing")
+    assert stored(home, "fingerprint") == before
+
+
+@pytest.mark.parametrize("order", [1, -1])
+def test_the_halves_of_a_batch_may_arrive_in_either_order(ingest, home, order):
+    halves = {
+        "logs/in.jsonl": [batch_request(id_, f"{id_}?") for id_ in "abc"],
+        "logs/out.jsonl": [batch_reply(id_, f"{id_}!") for id_ in "ba"],
+    }
+    for name, lines in list(halves.items())[::order]:
+        write(name, lines)
+        counts = ingest()
+    answers = [output and json.loads(output)["content"] for output in stored(home, "output")]
+    assert dict(zip(stored(home, "last_user"), answers, strict=True)) == {
+        "a?": "a!",
+        "b?": "b!",
+        "c?": None,
+    }
+    assert counts == (3, 2, 0) and corpus_files(home) == part_paths(home)
+
+
+@pytest.mark.parametrize("order", [1, -1])
+def test_a_span_whose_copy_came_in_an_earlier_ingest(ingest, order):
+    for span in [generation("inner", "outer"), generation("outer")][::order]:
+        write(LOG, [span], "a")
+        counts = ingest()
+    assert counts == (1, 1, 0)
+    write(LOG, "\n" + LOG.read_text())
+    assert ingest()[0] == ingest("--reingest")[0] == 1
+
+
+@pytest.mark.parametrize("loss", ["deleted", "overwritten", "unlisted"])
+def test_reingest_refuses_to_lose_records_unless_told_to(ingest, cli, home, loss):
+    write(LOG, calls(0, 3))
+    write("logs/other.jsonl", calls(3, 5))
+    ingest()
+    before = corpus_files(home)
+    if loss == "unlisted":
+        write_monitor(paths='["logs/other.jsonl"]')
+    else:
+        write(LOG, "") if loss == "overwritten" else LOG.unlink()
+    refused = cli("ingest", "monitor.toml", "--reingest")
+    assert refused.code == 2 and "logs/app.jsonl (3)" in refused.err
+    assert (ingest(), corpus_files(home)) == ((5, 0, 0), before)
+    assert ingest("--reingest", "--drop-missing") == (2, 0, 0)
+    assert [path.name for path in (home.home / "corpora/bot").iterdir()] == ["2"]
+
+
+def test_only_reingest_clears_an_old_classifier_version(ingest, cli, home):
+    write(LOG, calls(0, 3))
+    ingest()
+    with home.session() as session:
+        session.exec(select(PartRow)).one().classifier_version = 1
+    write(LOG, calls(3, 5), "a")
+    for command in ("ingest", "readiness"):
+        found = readiness_of(cli, command, "monitor.toml")
+        assert (found["classifier_version"], found["records"]) == (1, 5)
+        assert found["warnings"][0]["message"].endswith("monitor.toml --reingest")
+    found = readiness_of(cli, "ingest", "monitor.toml", "--reingest")
+    assert (found["classifier_version"], found["warnings"]) == (2, [])
+
+
+def test_a_broken_invariant_stops_the_part_from_counting(ingest, cli, home, monkeypatch):
+    write(LOG, calls(0, 3))
+    ingest()
+    write(LOG, calls(3, 5), "a")
+    with monkeypatch.context() as broken:
+        broken.setattr(rows, "reasons_for", lambda _request: ["unregistered"])
+        done = cli("ingest", "monitor.toml")
+    assert done.code == 2 and "reason (2 records)" in done.err
+    assert corpus_files(home) == part_paths(home) and len(stored(home, "key")) == 3
+    assert ingest() == (5, 0, 0)
+
+
+def test_a_missed_expectation_is_a_warning_with_its_figures(ingest, cli):
+    write(LOG, [call(timestamp="1999-01-01"), call(response=None), call(timestamp="2025-01-01")])
+    assert ingest() == (3, 0, 0)
+    said = [each["message"] for each in readiness_of(cli, "readiness", "monitor.toml")["warnings"]]
+    assert [message.split(".")[0] for message in sorted(said)] == [
+        "1 of 3 records are dated before 2020 or in the future",
+        "1 of 3 records that are replayable have no usable answer",
+    ]
+
+
+@pytest.mark.parametrize("step", ["write_parts", "commit_state"])
+def test_of_two_overlapping_ingests_each_record_is_stored_once(ingest, home, monkeypatch, step):
+    write(LOG, calls(0, 3))
+    original = getattr(building, step)
+
+    def overtaken(*arguments):
+        monkeypatch.setattr(building, step, original)
+        ingest()
+        return original(*arguments)
+
+    monkeypatch.setattr(building, step, overtaken)
+    assert ingest() == (3, 0, 0) and corpus_files(home) == part_paths(home)
+
+
+KILLED = """
+import os, signal, sys
+from switchgate.cli.main import run_command
+from switchgate.tasks.ingest import building, parts
+parts.GROUP_ROWS = parts.PART_GROUPS = 2
+step, survived = sys.argv[1], iter(range(int(sys.argv[2])))
+original = getattr(building, step)
+def dying(*arguments, **options):
+    if next(survived, None) is None:
+        os.kill(os.getpid(), signal.SIGKILL)
+    return original(*arguments, **options)
+setattr(building, step, dying)
+run_command(["ingest", "monitor.toml", *sys.argv[3:]])
+"""
+
+
+@pytest.mark.parametrize(
+    ("step", "survived", "flags", "left"),
+    [
+        ("row_of", 6, [], 3),
+        ("commit_state", 0, ["--reingest"], 3),
+        ("sweep", 0, ["--reingest"], 12),
+    ],
+)
+def test_a_kill_leaves_the_corpus_whole(ingest, home, step, survived, flags, left):
+    write(LOG, calls(0, 3))
+    ingest()
+    write(LOG, calls(3, 12), "a")
+    killed = subprocess.run([sys.executable, "-c", KILLED, step, str(survived), *flags])
+    assert killed.returncode == -signal.SIGKILL and corpus_files(home) != part_paths(home)
+    assert len(stored(home, "prompt")) == left
+    assert ingest() == (12, 0, 0) and corpus_files(home) == part_paths(home)
+
+
+def test_rows_are_found_across_parts_and_row_groups(ingest, home, monkeypatch):
+    monkeypatch.setattr(parts, "GROUP_ROWS", 2)
+    monkeypatch.setattr(parts, "PART_GROUPS", 2)
+    write(LOG, calls(0, 7))
+    ingest()
+    corpus = open_corpus(home, "bot")
+    assert [part.rows for part in corpus.parts] == [4, 3]
+    assert corpus.read_rows([3, 6], ["line"]) == {3: {"line": 4}, 6: {"line": 7}}
+
+
+def test_an_empty_log_and_a_missing_corpus_say_so(cli):
+    write_monitor()
+    write(LOG, "")
+    assert "app.jsonl holds no model calls" in cli("ingest", "monitor.toml").err
+    assert "has no corpus yet" in cli("readiness", "monitor.toml").err
