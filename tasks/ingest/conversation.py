@@ -67,7 +67,7 @@ def _messages_of(turn: Turn, request: Request) -> Iterator[Json]:
             yield _result(result, request)
     texts = [block for block in blocks if isinstance(block, str) and block]
     calls = [_call(block) for block in blocks if isinstance(block, ToolCall)]
-    role = as_text(turn.role).lower()
+    role = as_text(turn.role).strip().lower()
     role = ROLES.get(role, role)
     only_results = any(isinstance(block, ToolResult) for block in blocks)
     if texts or calls or (role not in ("system", "assistant") and not only_results):

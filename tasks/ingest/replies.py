@@ -44,6 +44,8 @@ def _from_object(body: Json) -> Reply | None:
         return Reply()
     if read_as("message", body):
         return Reply(body)
+    if body.get("tool_calls"):
+        return Reply(body | {"role": "assistant"})
     wrapped = body.get("output") or body.get("message")
     is_wrapper = isinstance(wrapped, dict) or body.keys() <= {"output", "usage_metadata"}
     return read_reply(wrapped, as_sent=True) if wrapped and is_wrapper else None
@@ -55,7 +57,9 @@ def _from_list(items: list[Json]) -> Reply | None:
         return reply
     if items and all(read_as("message", item) for item in items):
         return Reply(items)
-    if items and all("type" in item and read_as("block", item) for item in items):
+    if items and all(
+        item.keys() & {"type", "toolCallId"} and read_as("block", item) for item in items
+    ):
         return Reply(Turn("assistant", items))
     return None
 

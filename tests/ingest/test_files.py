@@ -60,6 +60,7 @@ SAVED = {
     "table.tsv": table(delimiter="\t"),
     "excel.csv": BOM + table([" Prompt", "RESPONSE "], delimiter=";") + ";\r\n",
     "titled.csv": "Prompt\nsep=;\nSupport, March\n\n" + table(delimiter=";"),
+    "typed.csv": table(quoting=csv.QUOTE_ALL).replace('","', '", "'),
     "mac.csv": table(lineterminator="\r"),
     "bodies.csv": table(["request", "response"], [map(json.dumps, line.values()) for line in LOG]),
 }
@@ -154,6 +155,7 @@ REFUSED = {
     "slack.json": (json.dumps({"messages": [{"user": "U1", "text": "Hi"}]}), "list of messages"),
     "traces.jsonl": (jsonl([{"input": [user("Hi")], "bookmarked": False}]), "GENERATION"),
     "chains.jsonl": (jsonl([{"run_type": "chain", "inputs": {}}]), "LangSmith"),
+    "printed.json": ("[\n" + "{'prompt': 'Hi'},\n" * 101, "not valid JSON"),
     "page.json": ("<!doctype html>", "HTML"),
     "sheet.xlsx": (b"PK\x03\x04\xff", "save it as CSV"),
     "utf16.jsonl": (jsonl(LOG).encode("utf-16"), "as UTF-8"),

@@ -6,6 +6,7 @@ from switchgate.tasks.ingest import nesting
 from tests.ingest.logs import (
     assistant,
     call,
+    calling,
     completion,
     read,
     readiness_of,
@@ -83,6 +84,22 @@ def test_a_reply_can_show_that_the_provider_held_the_history(cli):
 @pytest.mark.parametrize("answer", ['{"height": 4}', "42", "[1] says 4 m"])
 def test_an_answer_that_looks_like_json_is_still_the_answer(cli, answer):
     assert read(cli, generation("a", output=answer))[0]["output"] == assistant(answer)
+
+
+SDK_CALL = {"toolCallId": "c1", "toolName": "tide", "args": "{}"}
+
+
+@pytest.mark.parametrize(
+    "output",
+    [
+        calling()["tool_calls"],
+        {"tool_calls": calling()["tool_calls"]},
+        [SDK_CALL],
+        {"role": "assistant", "tool_calls": json.dumps([SDK_CALL])},
+    ],
+)
+def test_tool_calls_logged_without_their_message_are_not_taken_for_text(cli, output):
+    assert read(cli, generation("a", output=output))[0]["output"] == calling()
 
 
 def test_langsmith_uploads_are_merged_and_keep_their_project(cli):

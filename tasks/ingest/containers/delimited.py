@@ -24,7 +24,8 @@ def _entries(log: LogFile, is_heading: Callable[[list[str]], bool]) -> Iterator[
         above, delimiter, headings = _find_headings(top, is_heading)
         if twice := [name for name, times in Counter(headings).items() if name and times > 1]:
             raise log.refused(f'two columns are headed "{twice[0]}". Rename one')
-        for line, cells in _rows(chain(top[above:], lines), delimiter, above):
+        padded = above > 0 and f"{delimiter} " in top[above - 1]
+        for line, cells in _rows(chain(top[above:], lines), delimiter, padded, above):
             yield line, cells if isinstance(cells, Malformed) else _entry(headings, cells)
 
 
@@ -56,9 +57,9 @@ def _are_short(cells: list[str]) -> bool:
 
 
 def _rows(
-    lines: Iterator[str], delimiter: str, above: int
+    lines: Iterator[str], delimiter: str, padded: bool, above: int
 ) -> Iterator[tuple[int, list[str] | Malformed]]:
-    reader = csv.reader(lines, delimiter=delimiter, strict=True)
+    reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=padded, strict=True)
     while True:
         line = above + reader.line_num + 1
         try:

@@ -15,6 +15,8 @@ _OPENS_ARRAY = re.compile(rb"\s*\[\s*[]{[]")
 _OPENS_SPREAD_OBJECT = re.compile(rb"\s*\{([^\n]*[,[{])?[ \t\r]*\n(?!\{)")
 # Entries are taken one by one, so that a cut file or a trailing comma loses no whole entry.
 _BETWEEN_ENTRIES = re.compile(r"[][\s,]*")
+# The parser goes over the whole text to place each fault.
+MAX_BROKEN_ENTRIES = 100
 _DECODER = json.JSONDecoder()
 
 
@@ -28,9 +30,15 @@ def _recognises(suffixes: list[str], head: bytes) -> bool:
 def _entries(log: LogFile, _is_heading: object) -> Iterator[Entry]:
     text = _text(log)
     line, counted, start = 1, 0, _next_entry(text, 0)
+    broken = 0
     while start < len(text):
         line, counted = line + text.count("\n", counted, start), start
         value, end = _entry(text, start)
+        broken += isinstance(value, Malformed)
+        if broken > MAX_BROKEN_ENTRIES:
+            raise log.refused(
+                f"over {MAX_BROKEN_ENTRIES} entries are not valid JSON. Export it again"
+            )
         yield line, value
         start = _next_entry(text, end)
 

@@ -28,6 +28,7 @@ from switchgate.tasks.ingest.values import (
     first,
 )
 
+ARGUMENT_FIELDS = ("arguments", "args", "input")
 SCHEMA_FIELDS = ("parameters", "input_schema", "inputSchema", "parameters_json_schema")
 
 
@@ -86,7 +87,8 @@ def read_call(call: Json) -> ToolCall:
     if custom := as_dict(call.get("custom")):
         return ToolCall(call.get("id"), custom.get("name"), custom.get("input"), custom=True)
     function = as_dict(call.get("function")) or call
-    return ToolCall(call.get("id"), function.get("name"), first(function, "arguments", "args"))
+    name, arguments = first(function, "name", "toolName"), first(function, *ARGUMENT_FIELDS)
+    return ToolCall(first(call, "id", "toolCallId"), name, arguments)
 
 
 def _block(block: Json) -> list[Block] | None:
@@ -95,6 +97,8 @@ def _block(block: Json) -> list[Block] | None:
             return [text]
         case {"type": "image_url" | "input_audio" | "file" | "audio_url" | "video_url"}:
             return [MEDIA]
+        case {"type": "function", "function": {"name": _, "arguments": _}}:
+            return [read_call(block)]
     return None
 
 

@@ -37,7 +37,7 @@ def _unbundle(entry: Json) -> list[Any] | None:
 
 
 def _read(entry: Json) -> Call | None:
-    if as_text(entry.get("type")).upper() != "GENERATION":
+    if as_text(entry.get("type")).strip().upper() != "GENERATION":
         return None
     row = snake_keys(entry)
     metadata = as_dict(decoded(row.get("metadata")))
