@@ -39,7 +39,7 @@ def markdown_report(result: RunResult) -> str:
 def terms_table(result: RunResult) -> list[dict[str, str]]:
     """A row for each candidate and term. Prefect reads the cells of a table as Markdown."""
     rows = [
-        {"Candidate": candidate.name, "Verdict": candidate.verdict} | term.cells()
+        {"Candidate": candidate.name, "Verdict": sentences.verdict(candidate)} | term.cells()
         for candidate in result.ranked
         for term in terms_of(candidate)
     ]

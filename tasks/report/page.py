@@ -7,7 +7,6 @@ from pathlib import Path
 from upath import UPath
 
 from switchgate.schemas import wording
-from switchgate.schemas.result import RunResult
 from switchgate.schemas.snapshot import Snapshot
 from switchgate.stats import votes
 from switchgate.store.files import whole_file
@@ -17,10 +16,17 @@ from switchgate.tasks.report.axis import Axis
 from switchgate.tasks.report.markup import html_templates
 from switchgate.tasks.report.pairs import listed_pairs
 from switchgate.tasks.report.result import completed_result
-from switchgate.tasks.report.terms import terms_of
+from switchgate.tasks.report.terms import deciding_loss, terms_of
 
 TEMPLATES = html_templates()
-TEMPLATES.globals.update(say=wording, tell=sentences, terms_of=terms_of, Axis=Axis, votes=votes)
+TEMPLATES.globals.update(
+    say=wording,
+    tell=sentences,
+    terms_of=terms_of,
+    deciding_loss=deciding_loss,
+    Axis=Axis,
+    votes=votes,
+)
 
 
 def write_report(run: Run) -> UPath:
@@ -34,7 +40,7 @@ def write_report(run: Run) -> UPath:
         snapshot=snapshot,
         pairs=pairs,
         setups={setup: number for number, setup in enumerate(setups)},
-        rerun=_rerun_command(result, snapshot),
+        rerun=_rerun_command(snapshot),
         nonce=secrets.token_urlsafe(),
     )
     with whole_file(run.report_path()) as file:
@@ -42,10 +48,11 @@ def write_report(run: Run) -> UPath:
     return run.report_path()
 
 
-def _rerun_command(result: RunResult, snapshot: Snapshot) -> str:
+def _rerun_command(snapshot: Snapshot) -> str:
     """By the file's name alone: a report travels, and its author's folders mean nothing there."""
     return (
-        f"switchgate {'pilot' if result.pilot else 'run'} "
+        f"switchgate {'pilot' if snapshot.pilot else 'run'} "
         f"{shlex.quote(Path(snapshot.monitor_file).name)} "
-        f"--control-mode {snapshot.control_mode} --sample-size {snapshot.sample.size}"
+        f"--control-mode {snapshot.control_mode} --sample-size {snapshot.sample.size} "
+        f"--seed {snapshot.sample.seed}"
     )

@@ -11,7 +11,7 @@ from switchgate.store.runs import Run
 from switchgate.tasks.report.transcript import Exchange, Transcript
 
 WORST_FIRST = ("loss", "unresolved", "level", "win")
-ERRORS = ("failed_call", "broke_schema", "output_cap", "no_control")
+ERRORS = ("failed_call", "broke_schema", "output_cap", "no_control", "too_long")
 
 
 @dataclass(frozen=True)
@@ -30,6 +30,7 @@ class ListedPair:
         pair, faults = self.pair, (judgment.fault for judgment, _ in self.judgments)
         marks = {
             "split": len(set(pair.votes)) > 1,
+            "imitation": pair.imitation,
             "error": pair.basis in ERRORS or any(faults),
             "disputed": any(
                 one.outcome not in (pair.outcome, "unresolved") for one in self.reviews

@@ -29,7 +29,7 @@ def result_of(run: Run) -> RunResult:
         pause_reason=pause_reason,
         created_at=row.created_at,
         simulated=snapshot.simulated,
-        pilot=getattr(snapshot, "pilot", False),
+        pilot=snapshot.pilot,
         zero_retention=snapshot.zero_retention,
         control=snapshot.control.name,
         control_mode=snapshot.control_mode,

@@ -126,7 +126,7 @@ def _leniency(checks: Sequence[SpotCheck]) -> Iterator[Notice]:
         if round(by_panel - by_reviewers, 9) > MAX_LENIENCY:
             yield Notice(
                 code="panel_too_lenient",
-                message=f'In "{category}" the panel passed {percent(by_panel)} of the reviewed '
-                f"pairs and the reviewers {percent(by_reviewers)}, over "
+                message=f'In "{category}" the panel passes {percent(by_panel)} of the pairs '
+                f"and the reviewers {percent(by_reviewers)}, going by "
                 f"{counted(len(group), 'review')}. The judges may be missing a kind of failure.",
             )

@@ -17,9 +17,14 @@ def headline(result: RunResult) -> str:
     if leader.verdict == "switch":
         return f"Switch: {leader.name} may replace {control}"
     if leader.verdict == "inconclusive":
-        return f"Inconclusive: not yet known whether {leader.name} may replace {control}"
+        return f"Inconclusive: this Run does not settle whether {leader.name} may replace {control}"
     held = f"{leader.name} may not" if len(result.candidates) == 1 else "no candidate may"
     return f"Hold: {held} replace {control}"
+
+
+def verdict(candidate: CandidateDecision) -> str:
+    """A pilot's verdict is always inconclusive, which would read as a finding."""
+    return "pilot" if candidate.pilot else candidate.verdict
 
 
 def disclaimers(result: RunResult) -> list[str]:

@@ -61,3 +61,9 @@ def terms_of(candidate: CandidateDecision) -> Iterator[Term]:
         yield Term("Failed or malformed answers", gates.failures)
     if gates.savings:
         yield Term("Savings", gates.savings, is_ceiling=False)
+
+
+def deciding_loss(candidate: CandidateDecision) -> Term:
+    """The loss to lead with: a good average must not stand in front of a failed category."""
+    losses = [term for term in terms_of(candidate) if term.is_ceiling]
+    return min(losses, key=lambda term: ("fail", "uncertain", "pass").index(term.gate.status))

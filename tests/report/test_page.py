@@ -32,8 +32,8 @@ def blind_panel(team):
             "above the 10% allowed",
             "100%",
         ),
-        (wrong_on_two, "Inconclusive not yet known whether small", "on both sides of", "6.7%"),
-        (blind_panel, "Inconclusive not yet known", "The panel failed its check", "n/a"),
+        (wrong_on_two, "does not settle whether small", "on both sides of", "6.7%"),
+        (blind_panel, "Inconclusive this Run does not", "The panel failed its check", "n/a"),
     ],
 )
 def test_a_phones_first_screen_gives_the_verdict_and_why(team, prepare, headline, reason, loss):
@@ -43,7 +43,8 @@ def test_a_phones_first_screen_gives_the_verdict_and_why(team, prepare, headline
     with report_of(team, **PHONE) as page:
         expect(page.locator("h1")).to_contain_text(headline)
         expect(page.locator(".verdict").get_by_text(reason)).to_be_in_viewport()
-        expect(page.locator(".verdict")).to_contain_text(decision["next_step"])
+        for piece in decision["next_step"].split("`"):
+            expect(page.locator(".verdict")).to_contain_text(piece)
         expect(page.locator(".tiles b").first).to_have_text(loss)
         assert page.evaluate("document.documentElement.scrollWidth") == 360
         chart = page.locator(".term").first
@@ -91,6 +92,8 @@ def test_pairs_come_worst_first_and_can_be_filtered_and_searched(team):
         expect(shown.first).to_contain_text("A is right. B is wrong.")
         page.get_by_label("Search").fill("nonsense general")
         expect(page.get_by_role("status")).to_have_text("No pair matches.")
+    with report_of(team, java_script_enabled=False) as page:
+        expect(page.locator(".pair:visible")).to_have_count(30)
 
 
 def test_a_pair_shows_its_tool_calls_and_the_page_holds_a_shared_system_prompt_once(team):

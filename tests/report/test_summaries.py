@@ -49,6 +49,14 @@ def test_the_flow_run_gets_the_summary_and_the_terms_and_no_text(team, cli):
     assert not any(text in str(artifacts) for text in ("Question", "fact-", "is right"))
 
 
+def test_a_pilot_is_called_one_and_never_inconclusive(team, cli):
+    shown = team.command("pilot").out
+
+    for told in (shown, cli("runs").out, cli("report", "latest", "--markdown").out):
+        assert ("pilot" in told.lower(), "inconclusive" in told.lower()) == (True, False)
+    assert "<title>Pilot: big against itself" in team.stored().report_path().read_text()
+
+
 def test_runs_tells_a_monitors_history(team, cli):
     team.host.script(CANDIDATE, answering("So:", wrong=lambda question: True))
     team.decide()

@@ -10,7 +10,7 @@ from tests.review.reviewer import exported, hand_in, saved, serving
 from tests.team import CANDIDATE, JUDGES, answering, grade, logged
 
 MARKUP = (
-    '=1+1 "></script></template><img src=x onerror=alert(1)> **b** _i_ `c` | ![l](x) &amp; {{7*7}}'
+    '=1+1 "></script></noscript><img src=x onerror=alert(1)> **b** _i_ `c` | ![l](x) &amp; {{7*7}}'
 )
 HOSTILE = f"{MARKUP} \x1b[31m [red] \u202e @team"
 SHOWN = rf"{MARKUP} \x1b[31m [red] \u202e @team"
@@ -35,6 +35,8 @@ def reviewed(team, cli):
 
 def test_in_the_report_and_on_the_review_page(team, reviewed):
     with report_of(team) as page:
+        page.get_by_label("Search").fill('"></script> &amp;')
+        expect(page.get_by_role("status")).to_have_text("Showing 15 of 30.")
         page.get_by_text("System prompt and tools").first.click()
         for place in (
             ".verdict",

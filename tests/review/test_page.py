@@ -52,7 +52,7 @@ def test_a_note_a_skip_and_a_change_of_mind(team, cli):
     with serving("--by", "first") as url, browsing(url) as page:
         page.keyboard.type("n1 or 5, </textarea>")
         page.keyboard.press("Escape")
-        page.keyboard.press("s")
+        page.keyboard.press("0")
         at_pair(page, 2)
         page.keyboard.press("ArrowLeft")
         at_pair(page, 1)

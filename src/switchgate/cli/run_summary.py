@@ -48,7 +48,7 @@ def runs_summary(results: Sequence[RunResult]) -> Iterator[RenderableType]:
 
 
 def _candidate(candidate: CandidateDecision, result: RunResult) -> Iterator[RenderableType]:
-    verdict = line(candidate.verdict.upper(), VERDICT_STYLES[candidate.verdict])
+    verdict = line(sentences.verdict(candidate).upper(), VERDICT_STYLES[candidate.verdict])
     yield verdict + line(f"  {candidate.name}", "bold") + line(f" in place of {result.control}")
     if candidate.verdict != "switch":
         yield _indented(*candidate.reasons)
@@ -82,7 +82,6 @@ def _remarks(result: RunResult) -> list[str]:
     keeps_answers = result.zero_retention and result.text == "all"
     remarks = {
         result.status: result.status != "completed",
-        "pilot": result.pilot,
         "simulated": result.simulated,
         counted(result.reviews.count, "review"): result.reviews.count > 0,
         "purged": result.text == "none",
@@ -92,7 +91,7 @@ def _remarks(result: RunResult) -> list[str]:
 
 
 def _history_line(candidate: CandidateDecision) -> RenderableType:
-    verdict = line(candidate.verdict, VERDICT_STYLES[candidate.verdict])
+    verdict = line(sentences.verdict(candidate), VERDICT_STYLES[candidate.verdict])
     # The overall loss and the savings always; another term only where it stood in the way.
     overall, *others = terms_of(candidate)
     shown = [overall, *(one for one in others if not one.is_ceiling or one.gate.status != "pass")]

@@ -1,24 +1,34 @@
-// Filters and pages the pairs. Without scripts, all of them are listed.
+// Filters and pages the pairs. Each lies in a <noscript>, which a browser with scripts reads as
+// mere text: it builds only the pairs that are shown. Without scripts, all of them are listed.
 const PAGE = 15;
+const ENTITIES = { "&lt;": "<", "&gt;": ">", "&#34;": '"', "&#39;": "'", "&amp;": "&" };
 const filters = document.querySelector(".filters");
+const listing = document.querySelector(".listing");
 const more = document.querySelector("#more");
-const pairs = [...document.querySelectorAll(".pair")].map((element) => ({
-  element,
-  marks: element.dataset.marks.split(" "),
+const pairs = [...listing.children].map(({ dataset, textContent }) => ({
+  ...dataset,
+  marks: dataset.marks.split(" "),
+  html: textContent,
 }));
 let room = PAGE;
 
 function textOf(pair) {
-  const pieces = () => [...pair.element.querySelectorAll(".text, pre")];
-  return (pair.text ??= pieces().map((piece) => piece.textContent).join("\n").toLowerCase());
+  return (pair.text ??= pair.html
+    .replace(/<[^>]*>/g, " ")
+    .replace(/&#?\w+;/g, (entity) => ENTITIES[entity])
+    .toLowerCase());
+}
+
+function elementOf(pair) {
+  return (pair.element ??= new Range().createContextualFragment(pair.html).firstElementChild);
 }
 
 function matching({ search, candidate, category }) {
   const words = search.toLowerCase().split(/\s+/).filter(Boolean);
   return pairs.filter(
     (pair) =>
-      (!candidate || pair.element.dataset.candidate === candidate) &&
-      (!category || pair.element.dataset.category === category) &&
+      (!candidate || pair.candidate === candidate) &&
+      (!category || pair.category === category) &&
       words.every((word) => textOf(pair).includes(word)),
   );
 }
@@ -37,13 +47,13 @@ function refresh() {
   const chosen = Object.fromEntries(new FormData(filters));
   const found = matching(chosen);
   const listed = marked(found, chosen.mark);
-  const shown = new Set(listed.slice(0, room));
-  for (const pair of pairs) pair.element.hidden = !shown.has(pair);
+  const shown = listed.slice(0, room);
+  listing.replaceChildren(...shown.map(elementOf));
   countMarks(found);
   document.querySelector("#shown").textContent = listed.length
-    ? `Showing ${shown.size} of ${listed.length}.`
+    ? `Showing ${shown.length} of ${listed.length}.`
     : "No pair matches.";
-  more.hidden = shown.size === listed.length;
+  more.hidden = shown.length === listed.length;
 }
 
 function fillSetup({ target }) {
@@ -62,5 +72,6 @@ more.addEventListener("click", () => {
   refresh();
 });
 // A toggle does not bubble, so it is caught on its way down.
-document.addEventListener("toggle", fillSetup, true);
+listing.addEventListener("toggle", fillSetup, true);
+filters.hidden = false;
 refresh();
