@@ -17,9 +17,10 @@ from switchgate.tasks.ingest.containers.base import LogFile
 from switchgate.tasks.ingest.diagnosis import no_calls_error
 from switchgate.tasks.ingest.envelopes import Envelopes
 from switchgate.tasks.ingest.files import find_files
+from switchgate.tasks.ingest.intake import Intake
 from switchgate.tasks.ingest.lineage import Reading, Sources
 from switchgate.tasks.ingest.parts import files_of, sweep, without_keys, write_parts
-from switchgate.tasks.ingest.reading import Intake, Reader
+from switchgate.tasks.ingest.reading import Reader
 from switchgate.tasks.ingest.rows import row_of
 from switchgate.tasks.ingest.state import CorpusState, commit_state, load_state
 from switchgate.tasks.ingest.transforms import load_transforms

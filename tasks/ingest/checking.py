@@ -13,9 +13,10 @@ from switchgate.schemas.record import Record
 from switchgate.tasks.ingest.containers.base import LogFile
 from switchgate.tasks.ingest.diagnosis import describe, no_calls_error
 from switchgate.tasks.ingest.files import find_files
+from switchgate.tasks.ingest.intake import Intake
 from switchgate.tasks.ingest.lineage import Sources
 from switchgate.tasks.ingest.readiness import MAX_LISTED, measure, opening_of
-from switchgate.tasks.ingest.reading import Intake, Reader
+from switchgate.tasks.ingest.reading import Reader
 from switchgate.tasks.ingest.rows import row_of
 
 CHUNK_ROWS = 4096

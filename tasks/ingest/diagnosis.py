@@ -5,7 +5,7 @@ from typing import Any
 
 from switchgate.schemas.errors import InputError
 from switchgate.tasks.ingest.containers import head_of
-from switchgate.tasks.ingest.containers.base import NOT_UTF8, LogFile, Malformed
+from switchgate.tasks.ingest.containers.base import NOT_UTF8, TOO_LARGE, LogFile, Malformed
 from switchgate.tasks.ingest.reading import Reader
 
 EXPECTED = (
@@ -41,7 +41,8 @@ def _kind(log: LogFile, reader: Reader) -> str:
     entries = list(islice(reader.entries(log), 100))
     if readable := [entry for _, entry in entries if not isinstance(entry, Malformed)]:
         return _kind_of_entry(readable[0], reader)
-    if b"\0" in head or any(entry.cause == NOT_UTF8 for _, entry in entries):
+    causes = {entry.cause for _, entry in entries}
+    if NOT_UTF8 in causes or (b"\0" in head and TOO_LARGE not in causes):
         return "binary data, or text in another encoding such as UTF-16. Save it as UTF-8"
     if entries:
         return f"text that cannot be read. On line {entries[0][0]}: {entries[0][1].cause}"

@@ -1,34 +1,25 @@
-"""From files to new records. Every entry on the way is counted under exactly one fate."""
+"""Reads the calls of one file, and counts the entries that are none."""
 
 from collections import Counter
 from collections.abc import Iterator
-from contextlib import nullcontext
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import Any
 
-from switchgate.progress import progress
 from switchgate.schemas.base import Json
 from switchgate.schemas.monitor import Columns
 from switchgate.schemas.record import Record
-from switchgate.schemas.source import Source, Tally
-from switchgate.tasks.ingest.batches import Batches
+from switchgate.schemas.source import Tally
 from switchgate.tasks.ingest.containers import container_of
 from switchgate.tasks.ingest.containers.base import LogFile, Malformed
 from switchgate.tasks.ingest.envelopes import Envelopes
 from switchgate.tasks.ingest.identity import identify, is_nameless
-from switchgate.tasks.ingest.limits import MIB
-from switchgate.tasks.ingest.lineage import Reading
-from switchgate.tasks.ingest.nesting import Nesting
 from switchgate.tasks.ingest.records import record_of
-from switchgate.tasks.ingest.transforms import Transform, transform
-from switchgate.tasks.ingest.values import as_name, as_text, at, decoded
-
-SHOW_PROGRESS_BYTES = 10 * MIB
+from switchgate.tasks.ingest.values import as_list, as_name, as_text, at, decoded
 
 
 @dataclass(frozen=True)
 class Reader:
-    """Reads the calls of one file, each as its own entry has it."""
+    """Gives each call as its own entry has it, before any merging."""
 
     envelopes: Envelopes = field(default_factory=lambda: Envelopes(Columns()))
     where: Json = field(default_factory=dict)
@@ -73,8 +64,8 @@ class Reader:
 
 
 def _label(logged: Any) -> str | None:
-    tags = decoded(logged)
-    return as_name(tags[0] if isinstance(tags, list) and tags else logged)
+    """Of a list of tags, the first."""
+    return as_name(next(iter(as_list(decoded(logged))), logged))
 
 
 def _matches(entry: Any, where: Json) -> bool:
@@ -85,70 +76,8 @@ def _is_among(logged: Any, wanted: Any) -> bool:
     """A list on either side needs one value in common. Tables hold numbers as text."""
     if isinstance(wanted, dict):
         return _matches(logged, wanted)
-    values = [
-        each if isinstance(each := decoded(side), list) else [side] for side in (logged, wanted)
-    ]
-    return not set(map(as_text, values[0])).isdisjoint(map(as_text, values[1]))
+    return not _choices(logged).isdisjoint(_choices(wanted))
 
 
-@dataclass
-class Intake:
-    """One pass over traffic. It starts from what the corpus holds, or from nothing."""
-
-    reader: Reader = field(default_factory=Reader)
-    transforms: dict[str, Transform] = field(default_factory=dict)
-    # The source id of each stored key. Keys are held as numbers, which take half the memory.
-    stored: dict[int, str] = field(default_factory=dict)
-    # For each source that is read from its middle, the fingerprints before that point.
-    occurrences: dict[str, Counter[int]] = field(default_factory=dict)
-    nesting: Nesting = field(default_factory=Nesting)
-    batches: Batches = field(default_factory=Batches)
-    # The keys of stored halves of batch calls.
-    unpaired: set[str] = field(default_factory=set)
-    # Stored keys that a reingest must meet again. Those that it does meet are taken out.
-    awaited: set[str] = field(default_factory=set)
-    _seen: set[int] = field(default_factory=set)
-
-    @property
-    def superseded(self) -> set[str]:
-        """Stored halves that a joined record now stands for."""
-        return self.unpaired & self.batches.joined
-
-    def new_records(self, readings: list[Reading]) -> Iterator[Record]:
-        by_source = {reading.source.id: reading for reading in readings}
-        for record in self.batches.join(self.nesting.merge(self._calls(readings))):
-            reading = by_source[record.source_id]
-            self.awaited.discard(record.key)
-            if record.merged:
-                reading.source.tally.duplicates += 1
-            elif not record.wanted or (self.transforms and not transform(record, self.transforms)):
-                reading.source.tally.filtered += 1
-            elif self._is_new(record, reading):
-                yield record
-
-    def _calls(self, readings: list[Reading]) -> Iterator[Record]:
-        size = sum(each.source.content.length - each.log.start for each in readings)
-        worth_showing = size > SHOW_PROGRESS_BYTES
-        with progress("Reading traffic", size) if worth_showing else nullcontext() as advance:
-            for each in readings:
-                yield from self._calls_of(
-                    each.source, replace(each.log, advance=advance) if advance else each.log
-                )
-
-    def _calls_of(self, source: Source, log: LogFile) -> Iterator[Record]:
-        occurrences = self.occurrences.pop(source.id, Counter())
-        for record in self.reader.calls(log, source.tally, source.lineage, occurrences):
-            record.source_id = source.id
-            yield record
-
-    def _is_new(self, record: Record, reading: Reading) -> bool:
-        """A file that is read again meets its own stored records, which are no duplicates."""
-        key = int(record.key, 16)
-        is_replaced = record.key in self.unpaired and record.key in self.batches.joined
-        owner = None if is_replaced else self.stored.get(key)
-        read_again = owner == reading.source.id and not reading.log.start
-        if key in self._seen or (owner and not read_again):
-            reading.source.tally.duplicates += 1
-            return False
-        self._seen.add(key)
-        return owner is None
+def _choices(value: Any) -> set[str]:
+    return set(map(as_text, as_list(decoded(value)) or [value]))

@@ -12,8 +12,9 @@ from switchgate.schemas.wording import counted
 from switchgate.store.corpus import Corpus
 from switchgate.tasks.ingest.batches import UNPAIRED
 from switchgate.tasks.ingest.containers.base import LogFile
+from switchgate.tasks.ingest.intake import Intake
 from switchgate.tasks.ingest.lineage import Reading, Sources
-from switchgate.tasks.ingest.reading import Intake, Reader
+from switchgate.tasks.ingest.reading import Reader
 
 MAX_NAMED = 5
 

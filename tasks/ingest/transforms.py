@@ -4,6 +4,7 @@ import pkgutil
 import sys
 import traceback
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 
 import msgspec
@@ -22,6 +23,8 @@ class _Editable(msgspec.Struct):
     tools: list[Json] = []
     settings: Json = {}
     output: Json | None = None
+    requested_model: str | None = None
+    served_model: str | None = None
     label: str | None = None
     conversation_id: str | None = None
     trace_id: str | None = None
@@ -68,7 +71,6 @@ def transform(record: Record, transforms: dict[str, Transform]) -> bool:
 
 
 def _apply(function: Transform, fields: Json, culprit: str) -> _Editable | None:
-    was_chat = _is_chat(fields)
     try:
         edited = function(fields)
     except Exception as error:
@@ -78,17 +80,14 @@ def _apply(function: Transform, fields: Json, culprit: str) -> _Editable | None:
         raise InputError(f"{culprit} {fault}. Nothing was stored; mend it.") from None
     if edited is None:
         return None
-    try:
-        edited = parse_json(strict_json(edited))
-        if not was_chat or _is_chat(edited):
-            return msgspec.convert(edited, _Editable)
-    except (TypeError, ValueError, AttributeError, msgspec.ValidationError):
-        pass
+    with suppress(TypeError, ValueError, msgspec.ValidationError):
+        checked = msgspec.convert(parse_json(strict_json(edited)), _Editable)
+        if _is_well_formed([*checked.messages, *filter(None, [checked.output])]):
+            return checked
     raise InputError(f"{culprit} must return None, or the record in the shape that it was given.")
 
 
-def _is_chat(fields: Json) -> bool:
-    answer = [fields["output"]] if fields.get("output") else []
-    return is_chat({"messages": fields.get("messages"), "tools": fields.get("tools")}) and is_chat(
-        {"messages": answer}
-    )
+def _is_well_formed(messages: list[Json]) -> bool:
+    """A role that no API takes is left for the rules to find."""
+    has_roles = all(isinstance(message.get("role"), str) for message in messages)
+    return has_roles and is_chat({"messages": [each | {"role": "user"} for each in messages]})

@@ -61,6 +61,7 @@ SAVED = {
     "excel.csv": BOM + table([" Prompt", "RESPONSE "], delimiter=";") + ";\r\n",
     "titled.csv": "Prompt\nsep=;\nSupport, March\n\n" + table(delimiter=";"),
     "typed.csv": table(quoting=csv.QUOTE_ALL).replace('","', '", "'),
+    "wider.csv": table(["prompt", "response", "call_type"], [(*pair, "phone") for pair in PAIRS]),
     "mac.csv": table(lineterminator="\r"),
     "bodies.csv": table(["request", "response"], [map(json.dumps, line.values()) for line in LOG]),
 }

@@ -12,7 +12,12 @@ from typing import Any, NamedTuple
 
 from switchgate.progress import Advance
 from switchgate.schemas.errors import InputError
-from switchgate.tasks.ingest.limits import MAX_RECORD_BYTES, MAX_UNPACKED_RATIO, MIB
+from switchgate.tasks.ingest.limits import (
+    FREELY_UNPACKED_BYTES,
+    MAX_RECORD_BYTES,
+    MAX_UNPACKED_RATIO,
+    MIB,
+)
 
 GZIP_MAGIC = b"\x1f\x8b"
 NOT_UTF8 = "this is not UTF-8 text. Save the file as UTF-8"
@@ -101,7 +106,7 @@ class _Unpacked(io.RawIOBase):
         if wanted and not chunk and end is not None:
             raise self.log.refused("it was replaced while it was being read. Run this again")
         self.position += len(chunk)
-        if self.position > max(MAX_RECORD_BYTES, MAX_UNPACKED_RATIO * self.file.tell()):
+        if self.position > max(FREELY_UNPACKED_BYTES, MAX_UNPACKED_RATIO * self.file.tell()):
             raise self.log.refused(
                 f"it unpacks to over {MAX_UNPACKED_RATIO} times its size, which is the limit. "
                 "If it is a real log, unpack it first"

@@ -26,6 +26,11 @@ ECHOED = ("instructions", "tools", "previous_response_id", "conversation", "prom
 LAST_EVENTS = ("response.completed", "response.incomplete", "response.failed")
 # The endings of the types of items that a vendor-run tool leaves behind.
 HOSTED = ("_call", "_output", "_list_tools", "_approval_request", "_approval_response", "program")
+RENAMED = {
+    "max_output_tokens": "max_tokens",
+    "text_format": "response_format",
+    "text_verbosity": "verbosity",
+}
 
 
 def _field(name: str, value: Any) -> Json | Blocked | None:
@@ -47,13 +52,6 @@ def _field(name: str, value: Any) -> Json | Blocked | None:
             return {"tool_choice": named_tool(function)}
     renamed = RENAMED.get(name)
     return {renamed: value} if renamed else None
-
-
-RENAMED = {
-    "max_output_tokens": "max_tokens",
-    "text_format": "response_format",
-    "text_verbosity": "verbosity",
-}
 
 
 def _message(item: Json) -> Turn | None:

@@ -24,13 +24,13 @@ from switchgate.tasks.ingest.values import dicts
 ENVELOPES: dict[str, Envelope] = {
     "plain": plain.ENVELOPE,
     "batch": batch.ENVELOPE,
+    "table": table_envelope(Columns()),
     "bedrock": bedrock.ENVELOPE,
     "litellm": litellm.ENVELOPE,
     "helicone": helicone.ENVELOPE,
     "langsmith": langsmith.ENVELOPE,
     "langfuse": langfuse.ENVELOPE,
     "spans": spans.ENVELOPE,
-    "table": table_envelope(Columns()),
     "messages": bare.ENVELOPE,
 }
 

@@ -25,7 +25,7 @@ METADATA_CUT = 200
 
 def _recognises(entry: Json) -> bool:
     keys = entry.keys()
-    is_observation = "type" in keys and keys & {"traceId", "trace_id"}
+    is_observation = "type" in keys and keys & {"traceId", "trace_id"} and "messages" not in keys
     is_trace = "input" in keys and keys & {"bookmarked", "htmlPath", "release"}
     return bool(is_observation or is_trace) and "span_id" not in keys
 

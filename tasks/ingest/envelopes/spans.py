@@ -18,14 +18,8 @@ _BASE64_ID = re.compile(r"[A-Za-z0-9+/]{11}=|[A-Za-z0-9+/]{22}==")
 
 
 def _recognises(entry: Json) -> bool:
-    has_id = entry.keys() & {*SPAN_ID, "context"}
-    return (
-        bool(has_id)
-        and any(
-            name.startswith("attributes") or name in ("tags", "startTimeUnixNano") for name in entry
-        )
-        and "span_attributes" not in entry
-    )
+    has_attributes = any(name.startswith("attributes") for name in entry)
+    return bool(entry.keys() & ({*SPAN_ID, "context"} if has_attributes else {"spanId", "spanID"}))
 
 
 def _read(logged: Json) -> Call | None:
