@@ -7,6 +7,8 @@ from switchgate.schemas.base import Shape
 
 UNCATEGORIZED = "uncategorized"
 
+Origin = Literal["declared", "label", "discovered", "none"]
+
 
 def category_id(name: str) -> str:
     """The id for a name or a log label, so that "Refunds " and "refunds" are one category."""
@@ -15,7 +17,7 @@ def category_id(name: str) -> str:
 
 class Category(Shape):
     id: str
-    origin: Literal["declared", "label", "discovered", "none"]
+    origin: Origin
     status: Literal["active", "proposed"]
     critical: bool
     records: int

@@ -5,10 +5,11 @@ from collections.abc import Iterator
 import polars as pl
 from sqlmodel import select
 
-from switchgate.schemas.category import UNCATEGORIZED, Category, category_id
+from switchgate.schemas.category import UNCATEGORIZED, Category, Origin, category_id
 from switchgate.schemas.errors import InputError, suggest
 from switchgate.schemas.monitor import Monitor
 from switchgate.schemas.tables import ActivationRow
+from switchgate.store.discoveries import discovered_ids
 from switchgate.store.home import Home
 from switchgate.store.monitors import register
 from switchgate.store.scope import REPLAYABLE, in_scope
@@ -42,12 +43,14 @@ def _categories(home: Home, monitor: Monitor) -> Iterator[Category]:
     counts = {id_: (total, replayable) for id_, total, replayable in tallies.iter_rows()}
     whole = sum(total for total, _ in counts.values())
     activations = _activations(home, monitor)
+    origins: dict[str, Origin] = {UNCATEGORIZED: "none"}
+    origins |= dict.fromkeys(discovered_ids(home, monitor.name), "discovered")
     for id_ in {*counts, *monitor.categories, *activations}:
         total, replayable = counts.get(id_, (0, 0))
         declared, activation = id_ in monitor.categories, activations.get(id_)
         yield Category(
             id=id_,
-            origin="declared" if declared else "none" if id_ == UNCATEGORIZED else "label",
+            origin="declared" if declared else origins.get(id_, "label"),
             status="active" if declared or activation else "proposed",
             critical=id_ in monitor.contract.critical,
             records=total,

@@ -1,7 +1,8 @@
 """Each record's category, kept beside its part so that changing the rules needs no reingest."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING
 
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -11,9 +12,13 @@ from switchgate.schemas.corpus import ASSIGNMENTS
 from switchgate.schemas.monitor import CategoryRule, Monitor
 from switchgate.schemas.tables import PartRow
 from switchgate.store.corpus import Corpus, open_corpus
+from switchgate.store.discoveries import discovery_paths, read_discovery
 from switchgate.store.files import parquet_writer
 from switchgate.store.home import Home
 from switchgate.store.scope import assignments_path
+
+if TYPE_CHECKING:
+    from switchgate.tasks.classify.clusters import Clusters
 
 BATCH_ROWS = 4096
 
@@ -24,9 +29,10 @@ Categorizer = Callable[[str | None, str | None], str]
 def classify_corpus(home: Home, monitor: Monitor) -> Corpus:
     """The stored corpus, with every part's categories in place for today's rules."""
     corpus = open_corpus(home, monitor.name)
-    for part in corpus.parts:
-        if not assignments_path(corpus, part, monitor).exists():
-            _classify_part(corpus, part, monitor)
+    pending = [one for one in corpus.parts if not assignments_path(corpus, one, monitor).exists()]
+    discoveries = _discoveries(home, monitor) if pending else []
+    for part in pending:
+        _classify_part(corpus, part, monitor, discoveries)
     return corpus
 
 
@@ -50,14 +56,36 @@ def _tests(id_: str, rule: CategoryRule) -> tuple[str | None, re.Pattern[str] | 
     return label and category_id(label), re.compile(rule.match) if rule.match else None
 
 
-def _classify_part(corpus: Corpus, part: PartRow, monitor: Monitor) -> None:
+def _classify_part(
+    corpus: Corpus, part: PartRow, monitor: Monitor, discoveries: Sequence["Clusters"]
+) -> None:
     category_of = categorizer(monitor)
-    needs_text = any(rule.match for rule in monitor.categories.values())
+    needs_text = discoveries or any(rule.match for rule in monitor.categories.values())
     columns = ["label", "last_user"] if needs_text else ["label"]
     with (
         corpus.home.artifact(part.path).open("rb") as file,
         parquet_writer(assignments_path(corpus, part, monitor), ASSIGNMENTS) as writer,
     ):
         for batch in pq.ParquetFile(file).iter_batches(BATCH_ROWS, columns=columns):
-            ids = [category_of(row["label"], row.get("last_user")) for row in batch.to_pylist()]
+            rows = batch.to_pylist()
+            ids = [category_of(row["label"], row.get("last_user")) for row in rows]
+            # The oldest clusters choose first, so that no record ever leaves one for a newer.
+            for clusters in discoveries:
+                ids = _joined(ids, [row["last_user"] for row in rows], clusters)
             writer.write_table(pa.table({"category": ids}, schema=ASSIGNMENTS))
+
+
+def _joined(ids: list[str], texts: list[str | None], clusters: "Clusters") -> list[str]:
+    """The ids, with each uncategorized record in the cluster that takes it."""
+    pending = {at: text for at, text in enumerate(texts) if text and ids[at] == UNCATEGORIZED}
+    found = dict(zip(pending, clusters.assign([*pending.values()]), strict=True)) if pending else {}
+    return [found.get(at) or id_ for at, id_ in enumerate(ids)]
+
+
+def _discoveries(home: Home, monitor: Monitor) -> list["Clusters"]:
+    if not (paths := discovery_paths(home, monitor.name)):
+        return []
+    # scikit-learn takes a second to import, which a Monitor without clusters need not pay.
+    from switchgate.tasks.classify.clusters import Clusters
+
+    return [Clusters.from_arrays(read_discovery(home, path)) for path in paths]

@@ -8,12 +8,16 @@ from cyclopts import App
 from rich.console import RenderableType
 
 from switchgate.cli.terminal import JsonFlag, Output, line, table
-from switchgate.schemas.wording import percent
+from switchgate.schemas.wording import counted, percent
 
 if TYPE_CHECKING:
-    from switchgate.schemas.category import Category
+    from switchgate.schemas.category import Category, Discovery
 
-categories = App(name="categories", help="List and activate the kinds of request in the traffic.")
+EXAMPLE_WIDTH = 96
+
+categories = App(
+    name="categories", help="List, discover and activate the kinds of request in the traffic."
+)
 
 
 @categories.command(name="list")
@@ -29,6 +33,36 @@ def list_(monitor: Path, /, *, json: JsonFlag = False) -> None:
 
     found = list_categories(Home(), load_monitor(monitor))
     Output(json).show({"categories": found}, lambda: _summary(found))
+
+
+@categories.command
+def discover(
+    monitor: Path,
+    /,
+    *,
+    clusters: int | None = None,
+    embeddings: bool = False,
+    embedding_model: Path | None = None,
+    json: JsonFlag = False,
+) -> None:
+    """Propose categories for the stored records that have none. No text leaves this machine.
+
+    Args:
+        monitor: The Monitor file.
+        clusters: How many to look for. By default up to 24, as the traffic suggests.
+        embeddings: Group by meaning, not by words. Needs the embeddings extra, and one download.
+        embedding_model: A folder with an ONNX embedding model, in place of that download.
+    """
+    from switchgate.progress import progress
+    from switchgate.schemas.monitor_file import load_monitor
+    from switchgate.store.home import Home
+    from switchgate.tasks.classify import discovery
+
+    loaded = load_monitor(monitor)
+    model = discovery.embedding_model(embedding_model) if embeddings or embedding_model else None
+    with progress("Clustering"):
+        found = discovery.discover(Home(), loaded, clusters, model)
+    Output(json).show(found, lambda: _proposals(found))
 
 
 @categories.command
@@ -80,9 +114,31 @@ def _summary(found: Sequence["Category"]) -> Iterator[RenderableType]:
         yield table(["Category", ">Records", ">Replayable", ">Share", "Status"], rows)
 
 
+def _proposals(found: "Discovery") -> Iterator[RenderableType]:
+    for one in found.proposed:
+        yield line(one.id, "bold") + line(
+            f"  {counted(one.records, 'record')}, {percent(one.share)}"
+        )
+        yield from (line(f"  {_one_line(example)}", "dim") for example in one.examples)
+    proposed = counted(len(found.proposed), "new category", "new categories")
+    yield line(
+        f"Proposed {proposed}, leaving {counted(found.uncategorized, 'record')} without one."
+    )
+    if found.proposed:
+        yield line(
+            "They stratify the next sample. Before a contract names one as critical, run "
+            "`switchgate categories activate MONITOR ID --by NAME`."
+        )
+
+
+def _one_line(text: str) -> str:
+    words = " ".join(text.split())
+    return words if len(words) <= EXAMPLE_WIDTH else f"{words[: EXAMPLE_WIDTH - 3]}..."
+
+
 def _standing(category: "Category") -> str:
-    how = "declared" if category.origin == "declared" else None
-    if category.activated_by and not how:
+    how = category.origin if category.origin in ("declared", "discovered") else None
+    if category.activated_by and how != "declared":
         how = f"by {category.activated_by} on {category.activated_at:%Y-%m-%d}"
     return ", ".join(
         filter(None, [category.status, how, "critical" if category.critical else None])
