@@ -28,10 +28,15 @@ class RunRefused(SwitchgateError):
 class RunPaused(SwitchgateError):
     """The Run cannot go on for now. It has no verdict, and keeps every call that it paid for."""
 
-    def __init__(self, run_id: str, reason: str) -> None:
+    def __init__(self, run_id: str, reason: str, host_said: str = "") -> None:
+        # A host may quote the request, so its words stay out of what Prefect logs of an error.
         super().__init__(run_id, reason)
         self.run_id = run_id
         self.reason = reason
+        self.host_said = host_said
+
+    def in_full(self) -> str:
+        return f"{self.reason} The host said: {self.host_said}" if self.host_said else self.reason
 
     def __str__(self) -> str:
         return self.reason

@@ -4,7 +4,6 @@ import getpass
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
-from itertools import count
 
 import pytest
 from hypothesis import HealthCheck, given, settings
@@ -15,20 +14,10 @@ from switchgate.schemas.errors import RunPaused, RunRefused
 from switchgate.store.runs import Run
 from switchgate.store.spend import spend_of
 from switchgate.tasks.budget.approval import change_ceiling, pass_gate
-from switchgate.tasks.classify.assignment import classify_corpus
 from switchgate.tasks.judge.judging import judge_pairs
 from switchgate.tasks.replay.replaying import replay_sample
-from switchgate.tasks.sample.storing import store_sample
-from tests.runs.test_faults import paused, resumed, stormy
+from tests.runs.trouble import paused, resumed, sampled, stormy
 from tests.team import CANDIDATE, CONTROL, answering
-
-RUN_IDS = map(str, count())
-
-
-def sampled(team, home):
-    monitor, run = team.ingest(), Run(home, next(RUN_IDS))
-    classify_corpus(home, monitor)
-    return run, monitor, store_sample(run, monitor)
 
 
 @settings(max_examples=15, suppress_health_check=[HealthCheck.function_scoped_fixture])

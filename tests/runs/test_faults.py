@@ -1,6 +1,5 @@
 """A provider's bad day never turns into a verdict."""
 
-import json
 import random
 import socket
 import threading
@@ -9,48 +8,9 @@ from itertools import pairwise
 
 import pytest
 
-from switchgate.sandbox.provider import Response
 from switchgate.schemas.rows import Pair
+from tests.runs.trouble import after, paused, resumed, stormy
 from tests.team import CANDIDATE, CONTROL, JUDGES, answering, error, logged, number_in, traffic
-
-
-def paused(team):
-    result = team.run()
-    assert (result.code, result.json["status"], result.json["candidates"]) == (4, "paused", [])
-    return result.json["pause_reason"]
-
-
-def resumed(team, *options):
-    team.host.mend()
-    result = team.cli("resume", "latest", "--json", *options)
-    assert result.code == 0, result.out + result.err
-    return result.json
-
-
-def after(count):
-    """Picks every request but the first few."""
-    seen = []
-    return lambda body: seen.append(body) or len(seen) > count
-
-
-def stormy(rate, seed=1, slow=1.0):
-    """Fails this share of attempts, in every way that a call can. Some are billed all the same."""
-    dice = random.Random(seed)
-
-    def cut(response):
-        whole = json.dumps(response.body).encode()
-        return Response(200, whole[:20], {"Content-Length": str(len(whole)), "Connection": "close"})
-
-    faults = [
-        lambda answer: error(429, headers={"retry-after-ms": "5"}),
-        lambda answer: error(500),
-        lambda answer: error(529),
-        lambda answer: error(200, "Provider disconnected", code=502),
-        lambda answer: answer() and None,
-        lambda answer: cut(answer()),
-        lambda answer: time.sleep(slow) or answer(),
-    ]
-    return lambda request, answer: dice.choice(faults)(answer) if dice.random() < rate else answer()
 
 
 def test_with_15_percent_of_calls_failing_the_result_is_that_of_the_clean_run(team):

@@ -1,8 +1,6 @@
 """What Prefect adds: retries of stages and of whole flows, none of which buys anything twice."""
 
-import json
 import time
-from collections import Counter
 
 import pytest
 from prefect import flow, get_client
@@ -20,6 +18,7 @@ from switchgate.tasks.judge.task import try_judges
 from switchgate.tasks.replay import answers
 from switchgate.tasks.replay.task import replay
 from switchgate.tasks.sample.task import sample
+from tests.runs.trouble import bought_again
 
 STAGES = ["ingest", "classify", "sample", "budget gate", "try judges", "replay", "judge", "decide"]
 
@@ -48,11 +47,6 @@ def run_counts(state, last):
     raise AssertionError(f"Prefect never recorded {last}")
 
 
-def bought_twice(team):
-    sent = Counter(json.dumps(body) for body in team.host.bodies())
-    return [body for body, count in sent.items() if count > 1]
-
-
 @pytest.mark.parametrize(
     ("owner", "name", "at_call", "task"),
     [
@@ -72,7 +66,7 @@ def test_a_task_that_fails_once_is_retried_and_buys_nothing_twice(
 
     assert run_counts(state, "report") == dict.fromkeys([*STAGES, "report"], 1) | {task: 2}
     assert state.result().candidates[0].verdict == "switch"
-    assert bought_twice(team) == []
+    assert bought_again(team) == 0
     assert state.result().spend.usd == pytest.approx(team.host.bill)
 
 
@@ -98,7 +92,7 @@ def test_a_retried_flow_run_goes_on_with_its_own_run(team, cli, monkeypatch):
 
     result = run_flow.with_options(retries=1)(str(team.write()))
 
-    assert (result.status, failures, bought_twice(team)) == ("completed", [], [])
+    assert (result.status, failures, bought_again(team)) == ("completed", [], 0)
     assert len(cli("runs", "--json").json) == 1
 
 

@@ -3,6 +3,7 @@
 import logging
 import os
 import time
+from datetime import timedelta
 from pathlib import Path
 
 import pyarrow.parquet as pq
@@ -12,7 +13,8 @@ from prefect.logging.handlers import APILogHandler
 
 from switchgate.sandbox.judges import judge_by
 from switchgate.sandbox.provider import Response
-from tests.runs.test_faults import after, paused, resumed
+from switchgate.schemas.tables import RunRow
+from tests.runs.trouble import after, paused, resumed, sampled
 from tests.team import CANDIDATE, CONTROL, JUDGES, Host, answering, error, grade, logged, number_in
 
 KEY = "sk-planted/7d41c0a9e3"
@@ -96,8 +98,9 @@ def test_a_key_does_not_follow_a_redirect(team, monkeypatch):
 
 def test_zero_retention_leaves_no_answer_and_no_reasoning(team, cli, home, marked, caplog):
     caplog.set_level(logging.DEBUG)
-    team.set("", zero_retention=True).host.fail(JUDGES[0], error(402), when=after(30))
-    paused(team)
+    quoting = error(402, f"No credit left for: {marked[ANSWER]}")
+    team.set("", zero_retention=True).host.fail(JUDGES[0], quoting, when=after(30))
+    assert "No credit left" in paused(team)
     assert holders(marked[ANSWER], home.home)
     assert "keeps its answers" in " ".join(cli("runs").out.split())
 
@@ -140,3 +143,13 @@ def test_a_purged_paused_run_cannot_go_on(team, cli, home, marked):
     assert holders(marked[ANSWER], home.home) == []
     result = cli("resume", "latest")
     assert (result.code, "was purged" in result.err) == (2, True)
+
+
+def test_the_text_of_a_run_that_never_reached_the_gate_is_swept_by_a_later_one(team, home):
+    drafts = [sampled(team, home)[0] for _ in range(2)]
+    with home.session() as session:
+        session.get_one(RunRow, drafts[0].id).created_at -= timedelta(days=1)
+
+    team.decide()
+
+    assert [draft.path().exists() for draft in drafts] == [False, True]

@@ -1,7 +1,6 @@
 """A stopped Run goes on from where it was."""
 
 import errno
-import json
 import os
 import signal
 import sqlite3
@@ -12,15 +11,10 @@ import pytest
 from switchgate.schemas.tables import RunRow, now
 from switchgate.store import database
 from tests.processes import hold_from, start
-from tests.runs.test_faults import after, paused, resumed
+from tests.runs.trouble import after, bought_again, paused, resumed
 from tests.team import CANDIDATE, error
 
 CONCURRENCY = 8
-
-
-def bought_again(team):
-    sent = [json.dumps(body) for body in team.host.bodies()]
-    return len(sent) - len(set(sent))
 
 
 @pytest.mark.parametrize(("stop", "code"), [(signal.SIGKILL, -9), (signal.SIGINT, 4)])

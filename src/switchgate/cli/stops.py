@@ -34,9 +34,9 @@ def _explain_pause(pause: RunPaused, output: Output) -> None:
     from switchgate.tasks.report.result import result_of
 
     # The store may be the very thing that failed, so the reason comes from the error.
-    told = {"status": "paused", "pause_reason": pause.reason, "candidates": []}
+    told = {"status": "paused", "pause_reason": pause.in_full(), "candidates": []}
     with suppress(OperationalError):
         result = result_of(Run(Home(), pause.run_id)).model_copy(update=told)
         return output.show(result, lambda: run_summary(result))
-    said = f"Paused. {pause.reason} Then run `switchgate resume {pause.run_id}`."
+    said = f"Paused. {pause.in_full()} Then run `switchgate resume {pause.run_id}`."
     return output.show({"run_id": pause.run_id} | told, lambda: [line(said)])

@@ -21,6 +21,7 @@ from switchgate.gateway.wire import LONGEST_WAIT_SECONDS, Wire
 from switchgate.providers.refused_settings import blamed_settings
 from switchgate.providers.replies import OURS, Fault, Reply
 from switchgate.providers.requests import Request, write_request
+from switchgate.schemas.errors import RunPaused
 from switchgate.schemas.model import Model, Usage
 from switchgate.schemas.rows import Ending
 
@@ -52,7 +53,7 @@ class Gateway:
 
         This comes before any other call to a model, so that a wrong key costs next to nothing.
         """
-        fault, failures = Fault("empty", "No call was answered."), 0
+        fault, failures = Fault("empty", "no answer"), 0
         for call in calls:
             result = self._stored(call) or await self._with_retries(_Tries(call))
             if isinstance(result, Fault):
@@ -61,7 +62,7 @@ class Gateway:
                     break
             elif result.ending != "failed":
                 return call
-        raise self._wire.pause(pauses.for_fault(model, fault))
+        raise self._pause_for(model, fault)
 
     async def call(self, call: Call) -> Answer:
         if stored := self._stored(call):
@@ -92,6 +93,9 @@ class Gateway:
             raise self._wire.cause
         return [result for (result,) in results]
 
+    def _pause_for(self, model: Model, fault: Fault) -> RunPaused:
+        return self._wire.pause(pauses.for_fault(model, fault), fault.host_said)
+
     def _stored(self, call: Call) -> Answer | None:
         answer = self._ledger.answers.get(str(call.key))
         if answer and answer.ending != "failed":
@@ -116,7 +120,7 @@ class Gateway:
             health.answered(call, tries.failed)
             return result
         if result.kind in OURS or (result.retry_after or 0) > LONGEST_WAIT_SECONDS:
-            raise self._wire.pause(pauses.for_fault(call.model, result))
+            raise self._pause_for(call.model, result)
         keep = call.essential | call.model.entry.parameters.keys()
         if blamed := blamed_settings(result, request, keep):
             health.refused |= blamed
@@ -143,15 +147,16 @@ class Gateway:
                 if isinstance(result, Answer):
                     return
                 fault = result
-            raise self._wire.pause(pauses.for_fault(model, fault))
+            raise self._pause_for(model, fault)
 
     async def _give_up(self, tries: _Tries, fault: Fault) -> Answer:
         model, health = tries.call.model, self._health[tries.call.model.name]
         if fault.kind in ("unreachable", "rate_limited"):
-            raise self._wire.pause(pauses.for_fault(model, fault))
+            raise self._pause_for(model, fault)
         # An empty answer is the model's own doing, however often it happens.
         if fault.may_pass and fault.kind != "empty" and health.is_unsteady:
-            raise self._wire.pause(pauses.for_unsteady_host(model, health.flaky_share, fault))
+            reason = pauses.for_unsteady_host(model, health.flaky_share, fault)
+            raise self._wire.pause(reason, fault.host_said)
         answer = Answer(
             str(tries.call.key), "failed", None, fault.kind, fault.detail, billed=tries.billed
         )

@@ -9,7 +9,7 @@ ANEW = "A Run keeps the entry that it began with, so after changing that, start 
 
 def for_fault(model: Model, fault: Fault) -> str:
     who = f"{model.name} at {model.base_url}"
-    said = f"({fault.detail})"
+    said = f"({fault.what})"
     match fault.kind:
         case "bad_key" if model.key_env:
             return f"{who} refused the key {said}. Put a working one in {model.key_env}."
@@ -32,7 +32,7 @@ def for_fault(model: Model, fault: Fault) -> str:
 def for_unsteady_host(model: Model, flaky_share: float, fault: Fault) -> str:
     return (
         f"{model.name} at {model.base_url} fails {percent(flaky_share)} of attempts even on "
-        f"prompts that it can answer ({fault.detail}), so its failures say nothing about the "
+        f"prompts that it can answer ({fault.what}), so its failures say nothing about the "
         "model. Wait until the host is steady."
     )
 

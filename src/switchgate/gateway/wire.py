@@ -52,9 +52,9 @@ class Wire:
         self.cause = self.cause or cause
         self.stopped.set()
 
-    def pause(self, reason: str) -> RunPaused:
+    def pause(self, reason: str, host_said: str = "") -> RunPaused:
         """Stop, and return the error to raise."""
-        paused = RunPaused(self._run_id, reason)
+        paused = RunPaused(self._run_id, reason, host_said)
         self.stop(paused)
         return paused
 

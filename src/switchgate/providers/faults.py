@@ -30,10 +30,8 @@ def fault_of_status(status: int, headers: Mapping[str, str], text: str, body: ob
     kind = _kind(status, headers, text)
     # A 5xx can come after the work was done. Only "overloaded" says that it was not.
     maybe_billed = status == 408 or (status >= 500 and status != OVERLOADED)
-    detail = f"HTTP {status}: {_message(body) or text}"
-    return Fault(
-        kind, " ".join(detail.split())[:LONGEST_DETAIL], maybe_billed, None, _wait(headers)
-    )
+    said = _shortened(_message(body) or text)
+    return Fault(kind, f"HTTP {status}", said, maybe_billed, retry_after=_wait(headers))
 
 
 def fault_in_body(error: object) -> Fault:
@@ -41,16 +39,19 @@ def fault_in_body(error: object) -> Fault:
     code = error.get("code") if isinstance(error, dict) else None
     text = msgspec.json.encode(error).decode()
     kind = _kind(code if isinstance(code, int) and code >= 400 else 500, {}, text)
-    return Fault(kind, f"HTTP 200: {_message({'error': error}) or text}"[:LONGEST_DETAIL])
+    return Fault(kind, "an error under HTTP 200", _shortened(_message({"error": error}) or text))
 
 
 def fault_of_exception(error: Exception) -> Fault:
-    detail = f"{type(error).__name__}: {error}".removesuffix(": ")
     if isinstance(error, httpx.ConnectError | httpx.ConnectTimeout | httpx.ProxyError):
-        return Fault("unreachable", detail, maybe_billed=False)
+        return Fault("unreachable", str(error) or "no connection", maybe_billed=False)
     if isinstance(error, TimeoutError):
-        return Fault("timeout", "No reply came within timeout_s.")
-    return Fault("dropped", detail)
+        return Fault("timeout", "no reply within timeout_s")
+    return Fault("dropped", "a broken connection")
+
+
+def _shortened(text: str) -> str:
+    return " ".join(text[: 2 * LONGEST_DETAIL].split())[:LONGEST_DETAIL]
 
 
 def _kind(status: int, headers: Mapping[str, str], text: str) -> FaultKind:

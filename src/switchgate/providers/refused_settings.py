@@ -25,12 +25,12 @@ OTHER_NAMES = {
 
 
 def blamed_settings(fault: Fault, request: Request, keep: Collection[str]) -> set[Setting]:
-    if fault.kind != "rejected" or not BLAME.search(fault.detail):
+    if fault.kind != "rejected" or not BLAME.search(fault.host_said):
         return set()
     return {
         setting(name, request.settings)
         for name in request.settings
-        if name not in keep and _is_named(name, fault.detail)
+        if name not in keep and _is_named(name, fault.host_said)
     }
 
 

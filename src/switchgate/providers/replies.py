@@ -38,11 +38,17 @@ class Reply:
 @dataclass(frozen=True)
 class Fault:
     kind: FaultKind
-    detail: str
+    # In our own words. Those of the host may quote users' text, so they are kept apart.
+    what: str
+    host_said: str = ""
     # False only when the request never left or was plainly turned away.
     maybe_billed: bool = True
     usage: Usage | None = None
     retry_after: float | None = None
+
+    @property
+    def detail(self) -> str:
+        return f"{self.what}: {self.host_said}" if self.host_said else self.what
 
     @property
     def may_pass(self) -> bool:
@@ -57,8 +63,8 @@ def answer_of(
         message = {"role": "assistant", "content": text} | ({"tool_calls": calls} if calls else {})
         return Reply(message, usage, was_cut)
     if filtered:
-        return Fault("filtered", "The host's filter withheld the answer.", usage=usage)
-    return Fault("empty", "The answer was empty.", usage=usage)
+        return Fault("filtered", "withheld by the host's filter", usage=usage)
+    return Fault("empty", "an empty answer", usage=usage)
 
 
 def tool_call(call_id: object, name: object, arguments: str) -> Json:

@@ -39,8 +39,7 @@ async def send(
         async with asyncio.timeout(timeout_s):
             response = await client.post(request.url, content=request.body, headers=headers)
     except (httpx.HTTPError, TimeoutError, ssl.SSLError) as error:
-        fault = fault_of_exception(error)
-        return replace(fault, detail=without_secrets(fault.detail, secrets))
+        return fault_of_exception(error)
     # Hosts echo keys in their errors. Hiding them here covers everything that is stored later.
     text = without_secrets(response.text, secrets)
     body = _parsed(text)
@@ -64,9 +63,9 @@ def _parsed(text: str) -> object:
 
 def _read(request: Request, body: object) -> Reply | Fault:
     if not isinstance(body, dict):
-        return Fault("garbled", "The reply was not a JSON object.")
+        return Fault("garbled", "a reply that is no JSON object")
     try:
         result = fault_in_body(body["error"]) if body.get("error") else request.api.read(body)
     except (LookupError, TypeError, AttributeError):
-        result = Fault("garbled", "The reply did not have this API's shape.")
+        result = Fault("garbled", "a reply that lacks this API's shape")
     return replace(result, usage=result.usage or request.api.usage(body.get("usage")))

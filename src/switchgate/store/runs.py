@@ -4,6 +4,7 @@ import hashlib
 import secrets
 from collections.abc import Sequence
 from dataclasses import dataclass
+from datetime import timedelta
 from typing import TypeVar
 
 import msgspec
@@ -19,13 +20,14 @@ from switchgate.schemas.errors import InputError
 from switchgate.schemas.monitor import Monitor
 from switchgate.schemas.rows import Row, arrow_schema
 from switchgate.schemas.snapshot import Snapshot
-from switchgate.schemas.tables import RunFileRow, RunRow
+from switchgate.schemas.tables import RunFileRow, RunRow, now
 from switchgate.store.files import remove_folder, whole_file, write_parquet
 from switchgate.store.home import Home
 from switchgate.store.monitors import register
 
 SNAPSHOT = "snapshot.json"
 DECISION = "decision.json"
+DRAFT_LIFE = timedelta(hours=6)
 
 R = TypeVar("R", bound=Row)
 
@@ -109,6 +111,7 @@ def run_id_for(flow_run_id: object) -> str:
 def draft_run(run: Run, monitor: Monitor) -> int:
     """The Run's seed, stored before anything is drawn so that a retry draws the same."""
     register(run.home, monitor)
+    _discard_abandoned(run)
     with run.home.session() as session:
         row = session.get(RunRow, run.id)
         if row is None:
@@ -127,6 +130,15 @@ def discard_draft(run: Run) -> None:
     with run.home.session() as session:
         session.exec(delete(RunFileRow).where(col(RunFileRow.run_id) == run.id))
         session.exec(delete(RunRow).where(col(RunRow.id) == run.id))
+
+
+def _discard_abandoned(run: Run) -> None:
+    """A process killed before the gate leaves a draft, whose text no command would reach."""
+    old = (RunRow.status == "drafted", RunRow.created_at < now() - DRAFT_LIFE, RunRow.id != run.id)
+    with run.home.session() as session:
+        abandoned = session.exec(select(RunRow.id).where(*old)).all()
+    for id_ in abandoned:
+        discard_draft(Run(run.home, id_))
 
 
 def list_runs(home: Home, monitor_name: str | None = None) -> list[Run]:

@@ -28,7 +28,7 @@ def running(run: Run) -> Iterator[None]:
             reason = _pause_reason(error)
             with suppress(OperationalError):
                 _set_status(run, "paused", reason or _fault_of(error))
-            if reason:
+            if reason and not isinstance(error, RunPaused):
                 raise RunPaused(run.id, reason) from None
             raise
 

@@ -40,7 +40,9 @@ def read(body: Json) -> Reply | Fault:
     blocks, reason = body["content"], body.get("stop_reason")
     counts = usage(body.get("usage"))
     if reason == "schema_enforcement_failed":
-        return Fault("garbled", "The host could not hold the answer to its schema.", usage=counts)
+        return Fault(
+            "garbled", "an answer that the host could not hold to its schema", usage=counts
+        )
     calls = [
         tool_call(block["id"], block["name"], msgspec.json.encode(block["input"]).decode())
         for block in blocks

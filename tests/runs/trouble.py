@@ -1,0 +1,62 @@
+"""Ways to get a Run into trouble, and out of it."""
+
+import json
+import random
+import time
+from uuid import uuid4
+
+from switchgate.sandbox.provider import Response
+from switchgate.store.runs import Run
+from switchgate.tasks.classify.assignment import classify_corpus
+from switchgate.tasks.sample.storing import store_sample
+from tests.team import error
+
+
+def paused(team):
+    result = team.run()
+    assert (result.code, result.json["status"], result.json["candidates"]) == (4, "paused", [])
+    return result.json["pause_reason"]
+
+
+def resumed(team, *options):
+    team.host.mend()
+    result = team.cli("resume", "latest", "--json", *options)
+    assert result.code == 0, result.out + result.err
+    return result.json
+
+
+def after(count):
+    """Picks every request but the first few."""
+    seen = []
+    return lambda body: seen.append(body) or len(seen) > count
+
+
+def stormy(rate, seed=1, slow=1.0):
+    """Fails this share of attempts, in every way that a call can. Some are billed all the same."""
+    dice = random.Random(seed)
+
+    def cut(response):
+        whole = json.dumps(response.body).encode()
+        return Response(200, whole[:20], {"Content-Length": str(len(whole)), "Connection": "close"})
+
+    faults = [
+        lambda answer: error(429, headers={"retry-after-ms": "5"}),
+        lambda answer: error(500),
+        lambda answer: error(529),
+        lambda answer: error(200, "Provider disconnected", code=502),
+        lambda answer: answer() and None,
+        lambda answer: cut(answer()),
+        lambda answer: time.sleep(slow) or answer(),
+    ]
+    return lambda request, answer: dice.choice(faults)(answer) if dice.random() < rate else answer()
+
+
+def sampled(team, home):
+    monitor, run = team.ingest(), Run(home, uuid4().hex)
+    classify_corpus(home, monitor)
+    return run, monitor, store_sample(run, monitor)
+
+
+def bought_again(team):
+    sent = [json.dumps(body) for body in team.host.bodies()]
+    return len(sent) - len(set(sent))
