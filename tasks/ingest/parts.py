@@ -1,5 +1,6 @@
 """Writes corpus parts, and removes the files that no longer count."""
 
+import gc
 from collections.abc import Iterable, Iterator
 from itertools import chain, islice
 from uuid import uuid4
@@ -34,9 +35,11 @@ def write_parts(
     """New parts, which count only once the rows returned are committed."""
     groups, parts = _row_groups(rows), []
     for opening in groups:
-        path, count = _write(
-            home, monitor, generation, chain([opening], islice(groups, PART_GROUPS - 1))
-        )
+        if parts:
+            # Great Expectations leaves each part's columns in reference cycles, 50 MB at a time.
+            gc.collect()
+        own_groups = chain([opening], islice(groups, PART_GROUPS - 1))
+        path, count = _write(home, monitor, generation, own_groups)
         parts.append(
             PartRow(
                 monitor=monitor.name,
@@ -88,9 +91,8 @@ def _write(
             writer.write_table(group)
             narrow.append(group.select(NARROW.names))
         written = pa.concat_tables(narrow)
-        writer.add_key_value_metadata(
-            {_MISSES_KEY: _MISSES.dump_json(validate_part(written)).decode()}
-        )
+        misses = _MISSES.dump_json(validate_part(written))
+        writer.add_key_value_metadata({_MISSES_KEY: misses.decode()})
     return path, written.num_rows
 
 
