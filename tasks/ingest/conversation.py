@@ -69,6 +69,8 @@ def _messages_of(turn: Turn, request: Request) -> Iterator[Json]:
     calls = [_call(block) for block in blocks if isinstance(block, ToolCall)]
     role = as_text(turn.role).strip().lower()
     role = ROLES.get(role, role)
+    if role == "user" and not blocks:
+        request.reasons.add("no_input")
     only_results = any(isinstance(block, ToolResult) for block in blocks)
     if texts or calls or (role not in ("system", "assistant") and not only_results):
         message = {"role": role, "content": _content(texts) or (None if calls else "")}

@@ -33,7 +33,8 @@ def write_parts(
     home: Home, monitor: Monitor, generation: int, rows: Iterable[Json]
 ) -> list[PartRow]:
     """New parts, which count only once the rows returned are committed."""
-    groups, parts = _row_groups(rows), []
+    groups = _row_groups(rows)
+    parts: list[PartRow] = []
     for opening in groups:
         if parts:
             # Great Expectations leaves each part's columns in reference cycles, 50 MB at a time.

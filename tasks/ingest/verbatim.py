@@ -57,6 +57,10 @@ class _Message(msgspec.Struct):
     audio: None = None
     images: None = None
 
+    def __post_init__(self) -> None:
+        if self.role == "user" and self.content is None:
+            raise ValueError("a turn whose text was not logged")
+
 
 class _Body(msgspec.Struct):
     messages: list[_Message]

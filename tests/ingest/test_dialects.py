@@ -84,7 +84,7 @@ def test_a_chat_request_is_kept_exactly_but_for_its_credentials(cli):
 
 def test_a_training_line_gives_only_real_request_fields(cli):
     turns = [user("Hi"), assistant("Yes?") | {"weight": 0}, user("Tide?"), calling()]
-    extras = {"target": 4, "instructions": "for graders", "conversation": "c9", "temperature": 0}
+    extras = {"output": "4", "instructions": "for graders", "conversation": "c9", "temperature": 0}
     [record] = read(cli, {"messages": turns} | extras)
     assert record["messages"] == [user("Hi"), assistant("Yes?"), user("Tide?")]
     assert (record["reasons"], record["left_out"]) == ([], [])

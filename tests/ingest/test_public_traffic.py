@@ -6,7 +6,7 @@ from collections import Counter, defaultdict
 
 import pytest
 
-from tests.ingest.logs import records_of
+from tests.ingest.logs import readiness_of, records_of
 from tests.public_data import public_data
 
 TRAFFIC, CASES = public_data("traffic"), public_data("cases")
@@ -68,3 +68,34 @@ def test_streamed_replies_are_joined(cli, name):
 def test_each_reported_fault_has_its_result(cli, case):
     records = records_of(cli, *(CASES / name for name in case["file"].split(" + ")))
     assert " | ".join(map(verdict, records)) == case["expected_per_record"]
+
+
+def test_what_the_reported_faults_recover(cli):
+    def records(number):
+        return records_of(cli, CASES / f"{number:02}_*")
+
+    assert records(1)[0]["messages"][0]["content"] == 'Define "neap",\nin one line.'
+    assert records(1)[0]["output"]["content"] == 'A "weak" tide.'
+    assert [len(records(2)[0][part]) for part in ("messages", "tools")] == [2, 1]
+    assert records(8)[0]["messages"][0] == {"role": "system", "content": "Answer in metres."}
+    assert records(15)[0]["output"]["content"] == "4.1 m"
+    assert [record["output"]["content"] for record in records(18)] == ["Four", "Six"]
+    assert records(20)[0]["reasons"][0] == "server_state"
+
+
+@pytest.mark.parametrize(
+    ("number", "tool_schema", "production_output", "warnings"),
+    [
+        (2, 1, 1, []),
+        (4, 0, 1, ["tool_schema_missing"]),
+        (13, None, 0, []),
+        (14, None, 1, ["silent_loss"]),
+        (19, None, 0, ["ambiguous_batch_id"]),
+        (21, None, 0, ["vendor_reasoning"]),
+    ],
+)
+def test_what_the_reported_faults_lower(cli, number, tool_schema, production_output, warnings):
+    found = readiness_of(cli, "check", CASES / f"{number:02}_*")
+    assert found["coverage"]["tool_schema"] == tool_schema
+    assert found["coverage"]["production_output"] == production_output
+    assert [warning["code"] for warning in found["warnings"]] == warnings

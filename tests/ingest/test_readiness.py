@@ -56,7 +56,8 @@ OLD_CALL = assistant(None) | {"function_call": {"name": "tide", "arguments": "{}
         ('{"model": "big", "messages": [{"role": "us', ["truncated"]),
         ({"messages": [user("redacted-by-litellm")]}, ["redacted"]),
         ({"messages": []}, ["no_input"]),
-        ({"messages": [user(None)]}, ["no_input"]),
+        ({"messages": [user(" ")]}, ["no_input"]),
+        ({"messages": [HI, assistant("Yes?"), user(None)]}, ["no_input"]),
         ({"messages": [{"role": "system", "content": "Be kind"}]}, ["no_user_turn"]),
         ({"messages": [HI, {"role": "tide", "content": "4.1"}]}, ["unknown_role"]),
         ({"messages": [HI, OLD_CALL, {"role": "function", "name": "tide", "content": "4"}]}, []),
@@ -119,6 +120,13 @@ def test_each_figure_has_its_own_denominator(cli):
         ("media", "log.jsonl:4"),
         ("orphan_tool_result", "log.jsonl:4"),
     ]
+
+
+def test_calls_that_generate_no_answer_are_no_records(cli):
+    asked = {"request": {"model": "own", "input": "Hi"}}
+    others = [{"url": "/v1/embeddings"}, {"response": {"data": [{"embedding": [1]}]}}]
+    found = readiness_of(cli, "check", write("log.jsonl", [asked, *(asked | o for o in others)]))
+    assert (found["records"], found["not_model_calls"]) == (1, 2)
 
 
 def test_a_figure_with_nothing_to_measure_is_null(cli):

@@ -1,7 +1,10 @@
 """Commands about traffic and the corpus."""
 
 import json
-from collections.abc import Callable
+import os
+import sys
+from collections.abc import Callable, Iterable
+from datetime import datetime
 from pathlib import Path
 from typing import Annotated
 
@@ -33,11 +36,19 @@ def check(
 
     checked = Check(files)
     if records:
-        for record in checked.records():
-            print(json.dumps(record_line(record), default=lambda moment: moment.isoformat()))
+        _print_lines(map(record_line, checked.records()))
         return
     found = checked.readiness()
     Output(as_json).show(found, lambda: readiness_summary(found))
+
+
+def _print_lines(documents: Iterable[object]) -> None:
+    try:
+        for document in documents:
+            print(json.dumps(document, default=datetime.isoformat), flush=True)
+    except BrokenPipeError:
+        # The reader, such as `head`, has had enough. Python would flush again on exit.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
 
 
 def init(

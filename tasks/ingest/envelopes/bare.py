@@ -17,10 +17,9 @@ def _read(line: Json) -> Call:
     answer = line if "choices" in line else first(line, *ANSWERS)
     requests: list[Any] = [_other_request(line)]
     if (turns := decoded(first(line, *TURNS))) is not None:
-        turns, answer = (turns, answer) if answer else _split_answer(turns)
-        given = {name: decoded(line[name]) for name in WITH_TURNS[1:] if line.get(name)}
-        system = {"system": line["system"]} if line.get("system") else {}
-        requests = [{"messages": _unweighted(turns)} | system | given, _settings(line)]
+        if _ends_in_answer(turns) and not (answer and "model" in line):
+            *turns, answer = turns
+        requests = [_conversation(line, turns), _settings(line)]
     return Call(
         requests=requests,
         replies=[answer],
@@ -34,17 +33,15 @@ def _read(line: Json) -> Call:
     )
 
 
-def _split_answer(turns: Any) -> tuple[Any, Any]:
+def _ends_in_answer(turns: Any) -> bool:
     """In training data a last assistant turn is the answer, even if it calls a tool."""
-    if as_list(turns) and first(turns[-1], "role", "from", "type") in ANSWERING_ROLES:
-        return turns[:-1], turns[-1]
-    return turns, None
+    return bool(as_list(turns)) and first(turns[-1], "role", "from", "type") in ANSWERING_ROLES
 
 
-def _unweighted(turns: Any) -> Any:
-    if not isinstance(turns, list):
-        return turns
-    return [without(turn, "weight") if isinstance(turn, dict) else turn for turn in turns]
+def _conversation(line: Json, turns: Any) -> Json:
+    if isinstance(turns, list):
+        turns = [without(turn, "weight") if isinstance(turn, dict) else turn for turn in turns]
+    return {"messages": turns} | {name: line[name] for name in WITH_TURNS if line.get(name)}
 
 
 def _settings(line: Json) -> Json:

@@ -23,12 +23,15 @@ def http_body(message: Any) -> Any:
     return decoded(message.get("body", message)) if isinstance(message, dict) else message
 
 
-def _read(line: Json) -> Call:
-    request = http_body(line["request"])
+def _read(line: Json) -> Call | None:
+    request, reply = http_body(line["request"]), http_body(line.get("response"))
+    # Embeddings, reranking and moderation take a model and an input too, but answer with these.
+    if isinstance(as_dict(reply).get("data") or as_dict(reply).get("results"), list):
+        return None
     url = line.get("url") or as_dict(line["request"]).get("url")
     return Call(
         requests=[request],
-        replies=[http_body(line.get("response"))],
+        replies=[reply],
         as_sent=True,
         doubtful=bool(request) and "messages" not in as_dict(request),
         operation=url,
