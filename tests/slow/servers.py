@@ -12,6 +12,12 @@ import httpx
 import pytest
 
 CONTEXT = 4096
+# Ollama offers tools only to a model whose template has a place for them.
+TEMPLATE = """\
+Tools: {{ .Tools }}
+{{ range .Messages }}{{ .Role }}: {{ .Content }}{{ range .ToolCalls }}\
+{"name": "{{ .Function.Name }}", "arguments": {{ .Function.Arguments }}}{{ end }}
+{{ end }}assistant: It is"""
 
 
 def program(name):
@@ -66,7 +72,8 @@ def ollama(model, name, folder):
     address = f"127.0.0.1:{free_port()}"
     environment = {"HOME": str(folder), "OLLAMA_HOST": address, "OLLAMA_NO_CLOUD": "1"}
     recipe = folder / "Modelfile"
-    recipe.write_text(f"FROM {model}\nPARAMETER num_thread 1\nPARAMETER num_ctx {CONTEXT}\n")
+    settings = f"PARAMETER num_thread 1\nPARAMETER num_ctx {CONTEXT}"
+    recipe.write_text(f'FROM {model}\nTEMPLATE """{TEMPLATE}"""\n{settings}\n')
     with serving([program("ollama"), "serve"], f"http://{address}/api/version", **environment):
         create = [program("ollama"), "create", name, "-f", recipe]
         subprocess.run(create, env=os.environ | environment, check=True, capture_output=True)

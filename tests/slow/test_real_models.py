@@ -85,11 +85,8 @@ def test_each_route_of_llama_cpp_and_ollama_replays_tool_traffic(team, tmp_path)
         team.set("", models=routes).set("run", control="chat", judges=[], concurrency=2)
         result = team.set("run", candidates=["responses", "messages", "ollama"]).run().json
 
-    assert (result["status"], result["spend"]["calls"], result["spend"]["kept_usd"]) == (
-        "completed",
-        120,
-        0,
-    )
+    assert result["status"] == "completed", result["pause_reason"]
+    assert (result["spend"]["calls"], result["spend"]["kept_usd"]) == (120, 0)
     replays = team.stored().rows(Replay)
     assert all(one.ending in ("complete", "cut") and 0 < one.output_tokens <= 24 for one in replays)
     # An answer that gives the temperature shows that the tool's result reached the model.
