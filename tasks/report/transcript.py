@@ -104,6 +104,6 @@ def _requirements(prompt: Prompt) -> list[Turn]:
 def _indented(value: object) -> str:
     """JSON in one layout, since its spacing could give away the maker. Other text is kept."""
     text = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
-    with suppress(msgspec.DecodeError):
+    with suppress(msgspec.DecodeError, RecursionError):
         return msgspec.json.format(text)
     return text

@@ -148,6 +148,18 @@ def test_a_report_holds_only_the_text_that_it_may(team, cli, settings, purge, ke
     assert str(team.folder) not in html
 
 
+def test_arguments_that_are_no_json_are_shown_as_they_came(team):
+    def runaway(request):
+        arguments = "[" * 3000 if number_in(request) % 2 else '{"cut": '
+        return {"tool_calls": [{"function": {"name": "find", "arguments": arguments}}]}
+
+    team.host.script(CANDIDATE, runaway)
+    team.log([logged(number) for number in range(30)]).decide()
+
+    html = team.stored().report_path().read_text()
+    assert (html.count(f"find({'[' * 3000})"), html.count("find({&#34;cut&#34;: )")) == (15, 15)
+
+
 def test_latency_is_told_against_the_control(team):
     team.host.intercept = lambda request, answer: (
         time.sleep(0.2 * (request.body["model"] == CONTROL)) or answer()
