@@ -28,7 +28,7 @@ from switchgate.tasks.sample.drawing import Drawn
 
 FACTS = (
     *("model", "served_model", "requested_model", "system_prompt_id", "system_separate"),
-    *("has_output", "input_tokens", "cached_tokens"),
+    *("flags", "has_output", "input_tokens", "cached_tokens"),
 )
 
 

@@ -7,12 +7,14 @@ import polars as pl
 from switchgate.schemas.snapshot import Notice
 from switchgate.schemas.wording import counted
 from switchgate.tasks.budget.gates.observed import other_models
+from switchgate.tasks.budget.log_warnings import partial_requests, unread_lines
 from switchgate.tasks.budget.proposal import Proposal
 
 
 def standing_warnings(proposal: Proposal) -> list[Notice]:
     """Those that stay true of the Run, and are frozen with it."""
-    checks = (_other_models, _assumed_model, _control_vendor, _set_aside, _single_steps)
+    of_logs = (unread_lines, partial_requests, _other_models, _assumed_model)
+    checks = (*of_logs, _control_vendor, _set_aside, _single_steps)
     return [notice for check in checks for notice in check(proposal)]
 
 

@@ -64,7 +64,7 @@ def measure(records: pl.LazyFrame, sources: list[Source], texts: SystemPrompts) 
         coverage=coverage_of(records),
         formats=_counts(records, "format"),
         advice=list(_advice(records)),
-        malformed_lines=_malformed_lines(sources)[:MAX_EXAMPLES],
+        malformed_lines=malformed_lines(sources)[:MAX_EXAMPLES],
         models=[_model_found(**row) for row in models.head(MAX_LISTED).to_dicts()],
         distinct_models=len(models),
         system_prompts=_system_prompts(prompts.head(MAX_LISTED), texts),
@@ -129,7 +129,7 @@ def _warnings(records: pl.LazyFrame) -> Iterator[Notice]:
             yield Notice(code=flag, message=f"{counted(count, 'record')} {text} See {place}.")
 
 
-def _malformed_lines(sources: list[Source]) -> list[MalformedLine]:
+def malformed_lines(sources: list[Source]) -> list[MalformedLine]:
     return [
         MalformedLine(source=f"{source.name}:{line}", cause=cause)
         for source in sources

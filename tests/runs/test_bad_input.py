@@ -51,6 +51,15 @@ def test_a_cut_last_line_is_named_and_the_run_goes_on(team):
     assert "day.jsonl:61" in result.out + result.err
 
 
+def test_a_log_that_lost_turns_is_named_beside_the_verdict(team):
+    line = logged(100)
+    line["response"]["usage"]["prompt_tokens"] = 5000
+
+    (warning,) = team.log([line], "more.jsonl").run().json["warnings"]
+
+    assert (warning["code"], "holds 1 record" in warning["message"]) == ("silent_loss", True)
+
+
 def test_a_mistyped_key(team):
     result = team.set("run", sample_sise=40).run()
 
