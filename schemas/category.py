@@ -2,6 +2,7 @@
 
 from datetime import datetime
 from typing import Literal
+from unicodedata import normalize
 
 from switchgate.schemas.base import Shape
 
@@ -12,7 +13,7 @@ Origin = Literal["declared", "label", "discovered", "none"]
 
 def category_id(name: str) -> str:
     """The id for a name or a log label, so that "Refunds " and "refunds" are one category."""
-    return " ".join(name.casefold().split())
+    return " ".join(normalize("NFKC", name).casefold().split())
 
 
 class Category(Shape):

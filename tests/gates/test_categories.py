@@ -38,6 +38,10 @@ def test_spellings_of_one_label_are_one_category(team):
     assert counts(team.set("categories.money-back", label="reFund")) == {"money-back": 3, "tax": 1}
 
 
+def test_an_accent_typed_either_way_is_one_category(team):
+    assert counts(team.log([logged(1, "Caf\u00e9"), logged(2, "cafe\u0301")])) == {"caf\u00e9": 2}
+
+
 def test_activation_records_who_and_when_and_outlasts_a_reingest(team):
     team.log(traffic(general=5, refunds=3, tax=2)).set("categories.tax", label="tax")
     before = listed(team)

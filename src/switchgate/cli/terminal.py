@@ -30,7 +30,7 @@ def table(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> Table:
     for heading in headings:
         justify = heading.startswith(">")
         grid.add_column(
-            heading.lstrip(">"), justify="right" if justify else "left", overflow="fold"
+            line(heading.lstrip(">")), justify="right" if justify else "left", overflow="fold"
         )
     for row in rows:
         grid.add_row(*(cell if isinstance(cell, Text) else line(cell) for cell in row))
