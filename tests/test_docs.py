@@ -1,0 +1,77 @@
+"""The manual agrees with the product."""
+
+import re
+import tomllib
+from typing import get_args
+
+import pytest
+
+from switchgate.schemas.contract import Contract
+from switchgate.schemas.monitor import Budget, ModelEntry, Monitor, RunSettings, Traffic
+from switchgate.schemas.monitor_file import load_monitor
+from switchgate.schemas.refusal import RefusalCode
+from tests.test_packaging import ROOT
+
+PAGES = [
+    ROOT / "README.md",
+    *(page for one in ("docs", "deployments", "examples") for page in (ROOT / one).rglob("*.md")),
+]
+
+
+def read(name):
+    return (ROOT / name).read_text()
+
+
+def blocks(text, language):
+    return [
+        body
+        for kind, body in re.findall(r"```(\w*)\n(.*?)```", text, re.DOTALL)
+        if kind == language
+    ]
+
+
+def test_the_readme_shows_what_the_demo_prints(cli):
+    printed = [line.rstrip() for line in cli("demo").out.splitlines()]
+
+    shown = blocks(read("README.md"), "")[0].splitlines()
+    assert len(shown) > 10
+    assert [line for line in shown if line not in printed] == []
+
+
+def test_the_reference_monitor_loads_and_every_key_is_described(tmp_path):
+    page = read("docs/monitor.md")
+    (tmp_path / "monitor.toml").write_text(blocks(page, "toml")[0])
+
+    assert load_monitor(tmp_path / "monitor.toml").contract.critical == ["refunds"]
+    shapes = (Monitor, Traffic, ModelEntry, RunSettings, Contract, Budget)
+    keys = {key for shape in shapes for key in shape.model_fields} - {"file"}
+    assert [key for key in keys if not re.search(rf"`\[?{key}\b", page)] == []
+
+
+def test_every_refusal_code_is_described():
+    assert [
+        code for code in get_args(RefusalCode) if f"`{code}`" not in read("docs/spending.md")
+    ] == []
+
+
+def test_the_python_example_runs(team, capsys):
+    team.write()
+
+    exec(blocks(read("docs/architecture.md"), "python")[0].replace("200", "40"), {})
+
+    assert "{'small': 'switch'}" in capsys.readouterr().out
+
+
+@pytest.mark.parametrize("page", sorted(PAGES), ids=lambda page: str(page.relative_to(ROOT)))
+def test_links_lead_somewhere_and_toml_parses(page):
+    text = page.read_text()
+
+    for target, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", text):
+        linked = page.parent / target if target else page
+        assert linked.exists(), target
+        if anchor:
+            headings = re.findall(r"^#+ (.*)", linked.read_text(), re.MULTILINE)
+            assert anchor in [
+                re.sub(r"[^\w -]", "", one).lower().replace(" ", "-") for one in headings
+            ]
+    assert all(tomllib.loads(block) for block in blocks(text, "toml"))
