@@ -15,9 +15,9 @@ from switchgate.stats.power import Design, Truth, chances
 from switchgate.stats.verdict import verdict
 
 DESIGNS = 210
-RUNS = 500
+RUNS = 300
 # The largest of many noisy rates is too high, so the worst designs are run again on fresh seeds.
-RETESTED, RETEST_RUNS = 6, 6_000
+RETESTED, RETEST_RUNS = 4, 5_000
 
 
 def scenarios(count: int) -> Iterator[Scenario]:

@@ -1,6 +1,6 @@
 """A pilot: a Monitor whose one candidate is its own control."""
 
-from typing import Self
+from typing import Any
 
 from switchgate.schemas.monitor import Monitor
 
@@ -10,9 +10,9 @@ class Pilot(Monitor):
     panel_for: str | None = None
 
     @classmethod
-    def of(cls, monitor: Monitor) -> Self:
+    def of(cls, monitor: Monitor) -> "Pilot":
         run, twin = monitor.run, f"{monitor.run.control} (again)"
-        changes = {
+        changes: dict[str, Any] = {
             "models": monitor.models | {twin: monitor.entry(run.control)},
             "run": run.model_copy(update={"candidates": [twin]}),
             "contract": monitor.contract.model_copy(update={"min_savings": None}),

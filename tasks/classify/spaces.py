@@ -76,7 +76,7 @@ def _piece_counts(texts: Sequence[str]) -> Vectors:
     """Each different word is cut up once, which is many times faster than each text."""
     words = [words_of(text) for text in texts]
     if not any(words):
-        return csr_matrix((len(texts), FEATURES), dtype=np.float32)
+        return csr_matrix((len(texts), FEATURES)).astype(np.float32)
     counter = CountVectorizer(analyzer=list, dtype=np.float32)
     counts = counter.fit_transform(words)
     pieces = HashingVectorizer(

@@ -9,8 +9,8 @@ from switchgate.tasks.decide.findings import Findings
 from switchgate.tasks.decide.follow_up import follow_up
 
 FIXES = {
-    "panel_check": "Put more capable judges in the pool and freeze it. If the answers are labels "
-    'or fields, set compare = "exact" or "json" instead.',
+    "panel_check": "Put more capable judges in the pool and freeze it, unless the control's own "
+    'answers are at fault. For labels or fields, set compare = "exact" or "json".',
     "output_cap": "Raise max_output_tokens for the model whose answers were cut.",
     "no_control": "Find out why the control fails these prompts, or use observed control.",
     "too_long": "Seat judges with a larger context window, or correct their context_tokens.",

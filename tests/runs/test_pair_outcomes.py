@@ -1,13 +1,13 @@
 """What makes a pair a loss, level or unresolved."""
 
 import json
-from collections import Counter
 
 import pytest
 
 from switchgate.sandbox.judges import shown_in
-from switchgate.schemas.rows import Judgment, JudgmentText, Pair
+from switchgate.schemas.rows import Judgment, JudgmentText
 from switchgate.tasks.judge.reading import read_verdict
+from tests.decisions.helpers import bases
 from tests.team import (
     CANDIDATE,
     CONTROL,
@@ -23,10 +23,6 @@ from tests.team import (
 )
 
 SCHEMA = {"type": "object", "properties": {"fact": {"type": "string"}}, "required": ["fact"]}
-
-
-def bases(team):
-    return Counter((pair.outcome, pair.basis) for pair in team.stored().rows(Pair))
 
 
 def real_pairs_judged(team):

@@ -137,7 +137,7 @@ def _one_line(text: str) -> str:
 
 
 def _standing(category: "Category") -> str:
-    how = category.origin if category.origin in ("declared", "discovered") else None
+    how: str | None = category.origin if category.origin in ("declared", "discovered") else None
     if category.activated_by and how != "declared":
         how = f"by {category.activated_by} on {category.activated_at:%Y-%m-%d}"
     return ", ".join(

@@ -73,7 +73,8 @@ def _start(monitor: Path, overrides: Overrides | None, *, pilot: bool) -> "RunRe
     with prefect_session():
         from switchgate.flows.run import run_flow
 
-        return run_flow(str(monitor.absolute()), pilot=pilot, **keys)
+        result: RunResult = run_flow(str(monitor.absolute()), pilot=pilot, **keys)
+    return result
 
 
 def resume(

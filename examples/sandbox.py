@@ -1,0 +1,93 @@
+"""Copies the examples to a folder, with generated traffic, and serves their simulated models.
+
+python examples/sandbox.py FOLDER
+"""
+
+import json
+import re
+import shutil
+import sys
+import threading
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from switchgate.sandbox import demo, shop
+from switchgate.sandbox.provider import SimulatedModel, SimulatedProvider
+from switchgate.schemas.base import Json
+
+EXAMPLES = ("cheaper-model", "prompt-change", "json-extractor")
+PLACEHOLDER = "http://127.0.0.1:8080/v1"
+RECORDS = 2000
+FIELDS = {"item": {"type": "string"}, "order": {"type": "integer"}}
+SCHEMA = {"type": "object", "properties": FIELDS, "required": list(FIELDS)}
+
+
+def by_its_prompt(request: Json) -> str:
+    """Gives away refunds unless its system prompt holds the rule."""
+    system_prompt = request["messages"][0]["content"]
+    knows_rule = "within 30 days" in system_prompt
+    return shop.assistant(system_prompt, {} if knows_rule else {"refunds": 0.8})(request)
+
+
+def extracted(request: Json) -> Json:
+    text = request["messages"][-1]["content"]
+    item = next(item for item in shop.ITEMS if item in text)
+    return {"item": item, "order": int(re.findall(r"\d{5}", text)[0])}
+
+
+def sloppily_extracted(request: Json) -> Json:
+    """Writes one order number in five as a string."""
+    fields = extracted(request)
+    return fields if fields["order"] % 5 else fields | {"order": str(fields["order"])}
+
+
+MODELS = demo.MODELS | {
+    "sim-large": SimulatedModel(by_its_prompt),
+    "sim-extractor-small": SimulatedModel(
+        lambda request: json.dumps(dict(reversed(extracted(request).items())), indent=1)
+    ),
+    "sim-extractor-tiny": SimulatedModel(lambda request: json.dumps(sloppily_extracted(request))),
+}
+
+
+def support_traffic() -> Iterator[Json]:
+    """The demo's, without its labels."""
+    return (line | {"metadata": {}} for line in shop.traffic(RECORDS, "sim-large"))
+
+
+def extractor_traffic() -> Iterator[Json]:
+    wanted = {"type": "json_schema", "json_schema": {"name": "fields", "schema": SCHEMA}}
+    for line in support_traffic():
+        asked = line["request"]["messages"][-1]
+        if isinstance(asked["content"], str):
+            messages = [{"role": "system", "content": "Extract the item and order."}, asked]
+            request = {"model": "sim-extractor-large", "messages": messages}
+            answer = {"role": "assistant", "content": json.dumps(extracted(request))}
+            response = {"choices": [{"message": answer, "finish_reason": "stop"}]}
+            yield line | {"request": request | {"response_format": wanted}, "response": response}
+
+
+@contextmanager
+def sandbox(folder: Path) -> Iterator[None]:
+    """The models answer for as long as the block lasts."""
+    with SimulatedProvider(MODELS) as provider:
+        for name in EXAMPLES:
+            shutil.copytree(Path(__file__).parent / name, folder / name, dirs_exist_ok=True)
+            monitor = folder / name / "monitor.toml"
+            monitor.write_text(monitor.read_text().replace(PLACEHOLDER, provider.url))
+        _write(folder / "support.jsonl", support_traffic())
+        _write(folder / "extractor.jsonl", extractor_traffic())
+        yield
+
+
+def _write(path: Path, lines: Iterable[Json]) -> None:
+    path.write_text("".join(json.dumps(line) + "\n" for line in lines))
+
+
+if __name__ == "__main__":
+    if len(sys.argv) != 2 or Path(sys.argv[1]).resolve() == Path(__file__).parent.resolve():
+        sys.exit("Give a folder to copy the examples to: python examples/sandbox.py FOLDER")
+    with sandbox(Path(sys.argv[1])), suppress(KeyboardInterrupt):
+        print(f"The examples are in {sys.argv[1]}. Their models answer until you press Ctrl-C.")
+        threading.Event().wait()
