@@ -3,7 +3,7 @@
 from typing import Literal
 
 from switchgate.schemas.base import FORMAT_VERSION, Shape
-from switchgate.schemas.snapshot import Notice
+from switchgate.schemas.notice import Notice
 
 Verdict = Literal["switch", "hold", "inconclusive"]
 Strength = Literal["weak", "moderate", "strong"]

@@ -1,6 +1,7 @@
 """A Monitor: one production use of a model, as its TOML file describes it."""
 
 import re
+import shlex
 from datetime import UTC, date, datetime, time, timedelta
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self, get_args
@@ -240,6 +241,15 @@ class Monitor(Shape):
     def locate(self, path: str) -> Path:
         """A path of the Monitor file, made absolute."""
         return self.file.parent / Path(path).expanduser()
+
+    def typed_path(self) -> str:
+        """The file as a person here would type it. Results travel, so it is kept short."""
+        here = Path.cwd()
+        return str(self.file.relative_to(here) if self.file.is_relative_to(here) else self.file)
+
+    def command(self, words: str, *options: str) -> str:
+        """A switchgate command on this Monitor, ready to type."""
+        return f"`switchgate {words} {shlex.join([self.typed_path(), *options])}`"
 
     def whole_hash(self) -> str:
         return digest(self)

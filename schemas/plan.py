@@ -4,9 +4,10 @@ from typing import Literal
 
 from switchgate.schemas.base import Shape
 from switchgate.schemas.monitor import ControlMode
+from switchgate.schemas.notice import Notice
 from switchgate.schemas.refusal import Refusal
 from switchgate.schemas.sample import SampleSizes
-from switchgate.schemas.snapshot import Coverage, Notice
+from switchgate.schemas.snapshot import Coverage
 
 
 class Estimate(Shape):

@@ -3,6 +3,7 @@
 from datetime import datetime
 
 from switchgate.schemas.base import Shape
+from switchgate.schemas.notice import Notice
 
 
 class Coverage(Shape):
@@ -21,11 +22,6 @@ class Advice(Shape):
     example: str
     means: str
     fix: str
-
-
-class Notice(Shape):
-    code: str
-    message: str
 
 
 class Miss(Shape):

@@ -6,9 +6,10 @@ from typing import Literal
 from switchgate.schemas.base import Shape
 from switchgate.schemas.decision import CandidateDecision
 from switchgate.schemas.monitor import ControlMode
+from switchgate.schemas.notice import Notice
 from switchgate.schemas.review import NoReviews, Reviews
 from switchgate.schemas.sample import SampleSizes
-from switchgate.schemas.snapshot import Coverage, Notice
+from switchgate.schemas.snapshot import Coverage
 
 RunStatus = Literal["running", "paused", "completed"]
 

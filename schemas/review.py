@@ -4,8 +4,8 @@ from typing import Literal
 
 from switchgate.schemas.base import Shape
 from switchgate.schemas.errors import InputError
+from switchgate.schemas.notice import Notice
 from switchgate.schemas.rows import Outcome
-from switchgate.schemas.snapshot import Notice
 
 Choice = Literal["A>>B", "A>B", "A=B", "B>A", "B>>A", "skip"]
 

@@ -6,14 +6,8 @@ from switchgate.schemas.base import FORMAT_VERSION, Shape, digest
 from switchgate.schemas.contract import Contract
 from switchgate.schemas.model import Model
 from switchgate.schemas.monitor import ControlMode
+from switchgate.schemas.notice import Notice
 from switchgate.schemas.sample import Sample
-
-
-class Notice(Shape):
-    """Something that a reader should know beside a plan or a verdict. It decides nothing."""
-
-    code: str
-    message: str
 
 
 class Coverage(Shape):

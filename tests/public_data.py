@@ -5,8 +5,7 @@ from pathlib import Path
 
 import pytest
 
-DEFAULT = Path(__file__).parents[2] / "shared" / "data"
-ROOT = Path(os.environ.get("SWITCHGATE_TEST_DATA", DEFAULT)).absolute()
+ROOT = Path(os.environ.get("SWITCHGATE_TEST_DATA", "test-data")).absolute()
 
 
 def public_data(name):

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import polars as pl
 
-from switchgate.schemas.snapshot import Notice
+from switchgate.schemas.notice import Notice
 from switchgate.schemas.wording import counted
 from switchgate.tasks.budget.proposal import Proposal
 from switchgate.tasks.ingest.readiness import WARNINGS, malformed_lines

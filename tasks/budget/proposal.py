@@ -1,9 +1,7 @@
 """A Run as proposed: its snapshot-to-be, and the facts that the gates weigh."""
 
-import shlex
 from collections.abc import Sequence
 from dataclasses import dataclass
-from os.path import relpath
 
 import polars as pl
 
@@ -47,11 +45,6 @@ class Proposal:
     @property
     def home(self) -> Home:
         return self.corpus.home
-
-    def command(self, words: str, *options: str) -> str:
-        """A switchgate command on this Monitor, ready to type."""
-        file = shlex.join([relpath(self.monitor.file), *options])
-        return f"`switchgate {words} {file}`"
 
 
 def propose(home: Home, monitor: Monitor, drawn: Drawn) -> Proposal:
@@ -105,7 +98,7 @@ def _snapshot(
     rubric = read_text_file(monitor.locate(file), "rubric") if file else None
     return Snapshot(
         monitor=monitor.name,
-        monitor_file=str(monitor.file),
+        monitor_file=monitor.typed_path(),
         created_at=now(),
         contract=contract,
         rubric=rubric,

@@ -3,8 +3,9 @@
 from collections.abc import Iterator
 
 from switchgate.schemas.decision import PairCounts
+from switchgate.schemas.notice import Notice
 from switchgate.schemas.plan import Chance
-from switchgate.schemas.snapshot import Notice, Snapshot
+from switchgate.schemas.snapshot import Snapshot
 from switchgate.schemas.wording import counted, percent
 from switchgate.stats.power import Design, Truth, chances
 from switchgate.stats.tally import Rates, Tally
@@ -92,7 +93,8 @@ def _noise(proposal: Proposal) -> Iterator[Notice]:
         yield Notice(
             code="no_pilot",
             message="No pilot has measured how often the control loses to itself. If it often "
-            f"does, an equal candidate cannot pass. Find out with {proposal.command('pilot')}.",
+            "does, an equal candidate cannot pass. "
+            f"Find out with {proposal.monitor.command('pilot')}.",
         )
     elif advice.measure == "net" != snapshot.contract.measure:
         yield Notice(

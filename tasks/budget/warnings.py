@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import polars as pl
 
-from switchgate.schemas.snapshot import Notice
+from switchgate.schemas.notice import Notice
 from switchgate.schemas.wording import counted
 from switchgate.tasks.budget.gates.observed import other_models
 from switchgate.tasks.budget.log_warnings import partial_requests, unread_lines

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from scipy.special import bdtrc
 
-from switchgate.schemas.snapshot import Notice
+from switchgate.schemas.notice import Notice
 from switchgate.schemas.wording import counted
 from switchgate.tasks.decide.findings import Findings
 

@@ -3,8 +3,8 @@
 from collections import defaultdict
 from collections.abc import Collection, Iterator
 
+from switchgate.schemas.notice import Notice
 from switchgate.schemas.rows import Pair
-from switchgate.schemas.snapshot import Notice
 from switchgate.schemas.wording import counted, percent
 from switchgate.stats.bounds import lower
 from switchgate.stats.conversations import conversation_factor

@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 
 from switchgate.schemas.decision import Preference
+from switchgate.schemas.notice import Notice
 from switchgate.schemas.rows import Pair
-from switchgate.schemas.snapshot import Notice
 from switchgate.schemas.wording import percent
 from switchgate.tasks.decide.findings import Findings
 

@@ -20,7 +20,7 @@ def reasons_for(findings: Findings) -> list[str]:
             f"The panel failed its check: it caught {check.caught} of {check.pairs} plainly broken "
             f"answers and must catch {CHECK_MUST_CATCH}, so no real pair was judged."
         )
-        return [failed, *reasons]
+        return [failed]
     return reasons
 
 

@@ -4,8 +4,8 @@ from collections import Counter
 from collections.abc import Iterator
 
 from switchgate.schemas.model import Model
+from switchgate.schemas.notice import Notice
 from switchgate.schemas.rows import Replay
-from switchgate.schemas.snapshot import Notice
 from switchgate.schemas.wording import counted, percent
 from switchgate.tasks.decide.findings import Findings
 

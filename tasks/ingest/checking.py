@@ -8,7 +8,8 @@ import polars as pl
 
 from switchgate.schemas.base import Json
 from switchgate.schemas.corpus import NARROW
-from switchgate.schemas.readiness import Notice, Readiness
+from switchgate.schemas.notice import Notice
+from switchgate.schemas.readiness import Readiness
 from switchgate.schemas.record import Record
 from switchgate.tasks.ingest.containers.base import LogFile
 from switchgate.tasks.ingest.diagnosis import describe, no_calls_error

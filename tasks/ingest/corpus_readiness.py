@@ -1,6 +1,5 @@
 """Readiness of a stored corpus, and of the part of it that is in scope."""
 
-import shlex
 from collections import defaultdict
 from collections.abc import Iterator
 
@@ -9,7 +8,8 @@ import polars as pl
 from switchgate.schemas.corpus import CLASSIFIER_VERSION
 from switchgate.schemas.errors import InputError
 from switchgate.schemas.monitor import Monitor
-from switchgate.schemas.readiness import Miss, Notice, Readiness, Scope
+from switchgate.schemas.notice import Notice
+from switchgate.schemas.readiness import Miss, Readiness, Scope
 from switchgate.schemas.source import Source
 from switchgate.schemas.wording import counted
 from switchgate.store.corpus import Corpus
@@ -21,7 +21,7 @@ from switchgate.tasks.ingest.state import load_sources
 def corpus_readiness(corpus: Corpus, monitor: Monitor, scoped: pl.LazyFrame) -> Readiness:
     """The figures are those of the whole corpus, but for `scope`, which measures `scoped`."""
     if not corpus.parts:
-        raise InputError(f"{monitor.name} has no corpus yet. Build it: {_command(monitor)}")
+        raise InputError(f"{monitor.name} has no corpus yet. Run {monitor.command('ingest')}.")
     sources = load_sources(corpus.home, monitor.name)
 
     def texts(rows: list[int]) -> dict[int, str | None]:
@@ -41,10 +41,6 @@ def corpus_readiness(corpus: Corpus, monitor: Monitor, scoped: pl.LazyFrame) -> 
     return whole.model_copy(
         update={"classifier_version": version, "scope": scope, "warnings": warnings}
     )
-
-
-def _command(monitor: Monitor) -> str:
-    return f"switchgate ingest {shlex.quote(str(monitor.file))}"
 
 
 def _under_todays_names(records: pl.LazyFrame, sources: list[Source]) -> pl.LazyFrame:
@@ -70,7 +66,7 @@ def _staleness(corpus: Corpus, monitor: Monitor) -> Iterator[Notice]:
         yield Notice(
             code="reingest_required",
             message=f"Part of the corpus was stored {' and '.join(causes)}. No Run can start "
-            f"until it is built anew: {_command(monitor)} --reingest",
+            f"until it is built anew, with {monitor.command('ingest', '--reingest')}.",
         )
 
 

@@ -7,12 +7,12 @@ from typing import Any
 import polars as pl
 
 from switchgate.schemas.corpus import CLASSIFIER_VERSION
+from switchgate.schemas.notice import Notice
 from switchgate.schemas.readiness import (
     Advice,
     Coverage,
     MalformedLine,
     ModelFound,
-    Notice,
     Readiness,
     SystemPromptFound,
 )

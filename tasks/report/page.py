@@ -9,6 +9,7 @@ from upath import UPath
 from switchgate.schemas import wording
 from switchgate.schemas.snapshot import Snapshot
 from switchgate.stats import votes
+from switchgate.stats.power import Design
 from switchgate.store.files import whole_file
 from switchgate.store.runs import Run
 from switchgate.tasks.report import sentences
@@ -50,9 +51,8 @@ def write_report(run: Run) -> UPath:
 
 def _rerun_command(snapshot: Snapshot) -> str:
     """By the file's name alone: a report travels, and its author's folders mean nothing there."""
-    return (
-        f"switchgate {'pilot' if snapshot.pilot else 'run'} "
-        f"{shlex.quote(Path(snapshot.monitor_file).name)} "
-        f"--control-mode {snapshot.control_mode} --sample-size {snapshot.sample.size} "
-        f"--seed {snapshot.sample.seed}"
-    )
+    words = ["switchgate", "pilot" if snapshot.pilot else "run", Path(snapshot.monitor_file).name]
+    words += ["--control-mode", snapshot.control_mode, "--sample-size", str(snapshot.sample.size)]
+    for id_, reserve in Design.of(snapshot).raised_reserves.items():
+        words += ["--critical-sample", f"{id_}={reserve}"]
+    return shlex.join([*words, "--seed", str(snapshot.sample.seed)])

@@ -5,9 +5,9 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import combinations
 from typing import NamedTuple
 
+from switchgate.schemas.notice import Notice
 from switchgate.schemas.review import Agreement, NoReviews, Review, Reviews
 from switchgate.schemas.rows import Draw, Outcome, Pair
-from switchgate.schemas.snapshot import Notice
 from switchgate.schemas.wording import counted, percent
 from switchgate.stats.agreement import Comparison, agreement_of, share_of
 from switchgate.store.reviews import latest_reviews

@@ -1,9 +1,9 @@
 """A result in words, written once for the terminal and for every report."""
 
 from switchgate.schemas.decision import CandidateDecision, PairCounts
+from switchgate.schemas.notice import Notice
 from switchgate.schemas.result import RunResult
 from switchgate.schemas.review import Agreement, Reviews
-from switchgate.schemas.snapshot import Notice
 from switchgate.schemas.wording import counted, dollars, percent
 
 SIMULATED = "The models are simulated. This says nothing about any real one."

@@ -41,6 +41,7 @@ def test_the_follow_up_command_settles_the_question_at_the_price_given(labeller,
 
     assert (first["verdict"], second.code) == ("inconclusive", 0)
     assert offer["command"] in first["next_step"]
+    assert offer["command"].startswith("switchgate run monitor.toml ")
     assert (second.json["sample"]["size"], second.json["seed"]) == (offer["sample_size"], 3)
     assert second.json["spend"]["usd"] == pytest.approx(offer["expected_usd"], rel=0.05)
 

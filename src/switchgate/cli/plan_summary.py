@@ -5,9 +5,9 @@ from collections.abc import Iterator, Sequence
 from rich.console import RenderableType
 
 from switchgate.cli.terminal import line, table
+from switchgate.schemas.notice import Notice
 from switchgate.schemas.plan import Chance, Plan
 from switchgate.schemas.refusal import Refusal
-from switchgate.schemas.snapshot import Notice
 from switchgate.schemas.wording import counted, dollars, percent
 
 

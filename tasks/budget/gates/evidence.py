@@ -13,7 +13,7 @@ from switchgate.tasks.budget.proposal import Proposal
 
 def current_corpus(proposal: Proposal) -> Iterator[Refusal]:
     corpus, stored_as = proposal.corpus, proposal.monitor.storage_hash()
-    fix = f"Read the sources again with {proposal.command('ingest', '--reingest')}."
+    fix = f"Read the sources again with {proposal.monitor.command('ingest', '--reingest')}."
     if old := [part for part in corpus.parts if part.classifier_version < CLASSIFIER_VERSION]:
         yield Refusal(
             code="reingest_required",
@@ -52,7 +52,7 @@ def enough_records(proposal: Proposal) -> Iterator[Refusal]:
         return
     fix = "Ingest more traffic"
     if not coverage.records:
-        fix = f"Ingest the traffic first, with {proposal.command('ingest')}"
+        fix = f"Ingest the traffic first, with {proposal.monitor.command('ingest')}"
     elif coverage.in_scope < coverage.records:
         fix += ", or widen the filters under [traffic]"
     if usable >= MIN_SAMPLE:
@@ -71,7 +71,7 @@ def active_critical_categories(proposal: Proposal) -> Iterator[Refusal]:
         if id_ not in known:
             message = f"is no category of this Monitor. {suggest(id_, known)} Or declare it."
         elif known[id_].status == "proposed":
-            command = proposal.command("categories activate", id_, "--by", "NAME")
+            command = proposal.monitor.command("categories activate", id_, "--by", "NAME")
             message = f"is only proposed. A person must run {command}."
         else:
             continue
@@ -122,7 +122,7 @@ def no_blind_spot(proposal: Proposal) -> Iterator[Refusal]:
         if category.share > BLIND_SPOT_TRAFFIC and share < BLIND_SPOT_SAMPLE:
             fix = "Ask for a larger sample"
             if category.replayable < category.records:
-                fix = f"Make it replayable ({proposal.command('readiness')} says how)"
+                fix = f"Make it replayable ({proposal.monitor.command('readiness')} says how)"
             yield Refusal(
                 code="blind_spot",
                 message=f'"{category.id}" is {percent(category.share)} of the traffic in scope but '

@@ -22,7 +22,7 @@ Failure = tuple[str, Json] | None
 def observed_control(proposal: Proposal) -> Iterator[Refusal]:
     if proposal.snapshot.control_mode != "observed":
         return
-    instead = proposal.command(
+    instead = proposal.monitor.command(
         "pilot" if proposal.snapshot.pilot else "run", "--control-mode", "replayed"
     )
     for name, check in CHECKS.items():
@@ -51,7 +51,7 @@ def _classifier_version(proposal: Proposal) -> Failure:
         return None
     message = (
         f"Part of the corpus has classifier version {version}, not {CLASSIFIER_VERSION}. Either "
-        f"mode needs {proposal.command('ingest', '--reingest')} first."
+        f"mode needs {proposal.monitor.command('ingest', '--reingest')} first."
     )
     return message, {"version": version, "required": CLASSIFIER_VERSION}
 

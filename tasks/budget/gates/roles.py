@@ -17,7 +17,7 @@ def frozen_pool(proposal: Proposal) -> Iterator[Refusal]:
         yield Refusal(
             code="judge_pool_changed",
             message=f"The judge pool was frozen as {_listed(frozen)}, and the file now has "
-            f"{_listed(pool)}. If that is meant, run {proposal.command('freeze')}.",
+            f"{_listed(pool)}. If that is meant, run {proposal.monitor.command('freeze')}.",
             figures={"frozen": frozen, "file": pool},
         )
 
@@ -49,7 +49,7 @@ def full_panels(proposal: Proposal) -> Iterator[Refusal]:
         barred = barred_from(proposal.monitor, candidate)
         fix = f"Add {counted(missing, 'judge')} to run.judges"
         fix += f" from vendors other than {' and '.join(sorted(barred))}" if barred else ""
-        fix += f", then run {proposal.command('freeze')}." if proposal.pool else "."
+        fix += f", then run {proposal.monitor.command('freeze')}." if proposal.pool else "."
         lenient = barred_from(proposal.monitor, candidate, leniently=True)
         if len(seat_panel(proposal.pool, lenient, snapshot.candidates)) == PANEL_SIZE:
             fix += " Or set allow_control_vendor = true, which every report will show."
