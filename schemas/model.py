@@ -79,6 +79,8 @@ class Model(Shape):
     system_prompt: str | None = None
     # How much it can read and write in one call; null where that is unknown.
     context_tokens: int | None = None
+    # The extensions among which its host is found. Empty for a host of ours.
+    extensions: list[str] = []
 
     def identity(self) -> str:
         """Stands for what answers, whatever the entry is called and wherever it listens."""

@@ -14,14 +14,21 @@ from switchgate.schemas.base import Json, Shape, digest
 from switchgate.schemas.category import category_id
 from switchgate.schemas.contract import Contract
 from switchgate.schemas.errors import suggest
+from switchgate.schemas.extensions import Extensions, load_extensions
 
 HostName = Literal[
     "openai-compatible", "openai", "azure", "openrouter", "gemini", "ollama", "anthropic"
 ]
+HOST_NAMES: tuple[str, ...] = get_args(HostName)
+# These have an address of their own, so "host:model" is enough to reach them.
+ADDRESSED_HOSTS = frozenset(HOST_NAMES) - {"openai-compatible", "azure"}
 ControlMode = Literal["replayed", "observed"]
 
 MAX_SAMPLE = 100_000
 MAX_CONCURRENCY = 1_024
+STORAGE_SETTINGS = (
+    "category_field, where, columns, transforms, zero_retention, or formats or rules of extensions"
+)
 WINDOW_UNITS = {"h": "hours", "d": "days", "w": "weeks"}
 # These shape the request itself; the ceiling could not hold if an entry were free to change them.
 OUR_FIELDS = frozenset(
@@ -119,7 +126,8 @@ class PromptEdit(Shape):
 
 
 class ModelEntry(Shape):
-    host: HostName = "openai-compatible"
+    # One of HOST_NAMES, or a host that an extension adds.
+    host: str = "openai-compatible"
     base_url: str | None = None
     api: Literal["chat", "responses"] | None = None
     api_version: str | None = None
@@ -160,8 +168,6 @@ class ModelEntry(Shape):
 
     @model_validator(mode="after")
     def _is_complete(self) -> Self:
-        if self.host in ("openai-compatible", "azure") and not self.base_url:
-            raise ValueError(f'needs a base_url, since its host is "{self.host}"')
         if self.system_prompt_file and self.system_prompt_edits:
             raise ValueError("takes system_prompt_file or system_prompt_edits, not both")
         return self
@@ -201,6 +207,7 @@ class Monitor(Shape):
     name: str
     zero_retention: bool = False
     report_text: bool = True
+    extensions: Names = []
     traffic: Traffic
     categories: dict[str, CategoryRule] = {}
     models: dict[str, ModelEntry] = {}
@@ -232,11 +239,17 @@ class Monitor(Shape):
         if not model:
             advice = f'Add [models.{name}], or write "host:model". {suggest(name, self.models)}'
             raise ValueError(f'names "{name}", which is not in the catalog. {advice}')
-        if host not in get_args(HostName):
-            raise ValueError(f'names the host "{host}". {suggest(host, get_args(HostName))}')
-        if host in ("openai-compatible", "azure"):
+        if host not in self.host_names():
+            raise ValueError(f'names the host "{host}". {suggest(host, self.host_names())}')
+        if host not in ADDRESSED_HOSTS:
             raise ValueError(f'names "{name}", which needs a [models] entry with its base_url.')
         return ModelEntry.model_validate({"host": host, "model": model})
+
+    def extended(self) -> Extensions:
+        return load_extensions(self.extensions)
+
+    def host_names(self) -> list[str]:
+        return [*HOST_NAMES, *self.extended().hosts]
 
     def locate(self, path: str) -> Path:
         """A path of the Monitor file, made absolute."""
@@ -259,4 +272,4 @@ class Monitor(Shape):
         stored: dict[str, Any] = self.traffic.model_dump(
             include={"category_field", "where", "columns", "transforms"}, exclude_defaults=True
         )
-        return digest(stored, self.zero_retention)
+        return digest(stored, self.zero_retention, *self.extended().classifier_identity)

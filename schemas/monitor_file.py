@@ -11,7 +11,7 @@ from pydantic_core import ErrorDetails
 
 from switchgate.schemas.base import Json
 from switchgate.schemas.errors import InputError, suggest
-from switchgate.schemas.monitor import Monitor, RunSettings
+from switchgate.schemas.monitor import ADDRESSED_HOSTS, HOST_NAMES, Monitor, RunSettings
 
 MAX_BYTES = 1_000_000
 SHARES = ("allowed_loss", "allowed_critical_loss", "min_savings", "alpha")
@@ -33,7 +33,7 @@ def load_monitor(path: Path | str, **run_overrides: object) -> Monitor:
     except ValidationError as error:
         faults += [(detail["loc"], _cause(detail)) for detail in error.errors()]
     else:
-        faults += _dangling_names(monitor)
+        faults += _extension_faults(monitor) or [*_unreachable(monitor), *_dangling_names(monitor)]
         if not faults:
             return monitor
     raise InputError("\n".join(_located(path, text, keys, cause) for keys, cause in faults))
@@ -72,6 +72,23 @@ def _checked_overrides(overrides: dict[str, object]) -> Json:
         detail = error.errors()[0]
         raise InputError(f"The given {detail['loc'][0]} {_cause(detail)}") from None
     return given
+
+
+def _extension_faults(monitor: Monitor) -> list[Fault]:
+    try:
+        taken = monitor.extended().hosts.keys() & HOST_NAMES
+    except InputError as error:
+        return [(["extensions"], f"cannot be used. {error}")]
+    return [(["extensions"], f'add the host "{name}", which exists. Rename it.') for name in taken]
+
+
+def _unreachable(monitor: Monitor) -> Iterator[Fault]:
+    hosts = monitor.host_names()
+    for name, entry in monitor.models.items():
+        if entry.host not in hosts:
+            yield ["models", name, "host"], f"is not a known host. {suggest(entry.host, hosts)}"
+        elif entry.host not in ADDRESSED_HOSTS and not entry.base_url:
+            yield ["models", name], f'needs a base_url, since its host is "{entry.host}".'
 
 
 def _dangling_names(monitor: Monitor) -> Iterator[Fault]:

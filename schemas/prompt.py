@@ -1,5 +1,7 @@
 """A request and its answer in Chat Completions shapes, whatever dialect they were logged in."""
 
+from copy import deepcopy
+
 import msgspec
 
 from switchgate.schemas.base import Json
@@ -49,3 +51,8 @@ def calls_of(message: Json) -> list[Json]:
     """The functions that an assistant message calls, each with its name and arguments."""
     calls = [call.get("function") or call.get("custom") for call in message.get("tool_calls") or []]
     return [call for call in [*calls, message.get("function_call")] if call]
+
+
+def chat_request(messages: list[Json], tools: list[Json], settings: Json) -> Json:
+    """A request for an extension to read. It is a copy, so nothing done to it is replayed."""
+    return deepcopy({"messages": messages, "tools": tools, **settings})

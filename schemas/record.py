@@ -62,5 +62,7 @@ class Record(msgspec.Struct, kw_only=True):
 
     # False when the Monitor's `where` does not match its line.
     wanted: bool = True
+    # The extensions' rules that exclude it.
+    outside_reasons: list[str] = []
     # True once another record stands for the same call.
     merged: bool = False

@@ -18,11 +18,14 @@ Basis = Literal[
     "differs",
     "failed_call",
     "broke_schema",
+    "failed_check",
     "output_cap",
     "no_control",
     "panel_check",
     "too_long",
 ]
+# Losses that no judge is asked about, and that no win offsets.
+FAILURES: tuple[Basis, ...] = ("failed_call", "broke_schema", "failed_check")
 
 
 class Row(msgspec.Struct, frozen=True, kw_only=True):

@@ -56,12 +56,16 @@ class Snapshot(Shape):
     # The estimate that the gate held against the ceiling.
     cautious_usd: float = 0.0
     notices: list[Notice] = []
+    # The extensions, if they add answer checks, and what stands for the code of those.
+    extensions: list[str] = []
+    answer_checks: list[str] = []
     # The SHA-256 of each file of sampled records.
     sample_files: dict[str, str] = {}
 
     @property
     def contract_hash(self) -> str:
-        return digest(self.contract.model_dump(exclude={"rubric_file"}), self.rubric)
+        terms = self.contract.model_dump(exclude={"rubric_file"})
+        return digest(terms, self.rubric, *self.answer_checks)
 
     @property
     def simulated(self) -> bool:
@@ -83,4 +87,5 @@ class Snapshot(Shape):
     def question(self, candidate: Model) -> str:
         """Equal for two Runs that ask the same thing. Volume only turns savings into money."""
         terms = self.contract.model_dump(exclude={"monthly_volume", "rubric_file"})
-        return digest(terms, self.rubric, self.control.identity(), candidate.identity(), self.pilot)
+        arms = self.control.identity(), candidate.identity()
+        return digest(terms, self.rubric, *arms, self.pilot, *self.answer_checks)

@@ -115,4 +115,6 @@ def _snapshot(
         sample=drawn.sample,
         coverage=coverage,
         pilot=isinstance(monitor, Pilot),
+        extensions=monitor.extensions if monitor.extended().answer_checks else [],
+        answer_checks=monitor.extended().answer_check_identity,
     )

@@ -10,6 +10,7 @@ import pyarrow.parquet as pq
 from switchgate.schemas.category import UNCATEGORIZED, category_id
 from switchgate.schemas.corpus import ASSIGNMENTS
 from switchgate.schemas.monitor import CategoryRule, Monitor
+from switchgate.schemas.outside_code import call_outside, name_of
 from switchgate.schemas.tables import PartRow
 from switchgate.store.corpus import Corpus, open_corpus
 from switchgate.store.discoveries import discovery_paths, read_discovery
@@ -37,14 +38,19 @@ def classify_corpus(home: Home, monitor: Monitor) -> Corpus:
 
 
 def categorizer(monitor: Monitor) -> Categorizer:
-    """The first declared category that matches, critical ones first; else the log's label."""
+    """The first declared category, critical ones first; else an extension's; else the label."""
     ordered = sorted(monitor.categories, key=lambda id_: id_ not in monitor.contract.critical)
     rules = [(id_, *_tests(id_, monitor.categories[id_])) for id_ in ordered]
+    outside = monitor.extended().categorizers
 
     def category_of(label: str | None, last_user: str | None) -> str:
         logged = category_id(label or "")
         for id_, wanted, pattern in rules:
             if logged == wanted or (pattern and pattern.search(last_user or "")):
+                return id_
+        for function in outside:
+            culprit = f"The categorizer {name_of(function)}"
+            if id_ := category_id(str(call_outside(culprit, function, label, last_user) or "")):
                 return id_
         return logged or UNCATEGORIZED
 
@@ -60,7 +66,8 @@ def _classify_part(
     corpus: Corpus, part: PartRow, monitor: Monitor, discoveries: Sequence["Clusters"]
 ) -> None:
     category_of = categorizer(monitor)
-    needs_text = discoveries or any(rule.match for rule in monitor.categories.values())
+    matches = any(rule.match for rule in monitor.categories.values())
+    needs_text = discoveries or matches or monitor.extended().categorizers
     columns = ["label", "last_user"] if needs_text else ["label"]
     with (
         corpus.home.artifact(part.path).open("rb") as file,

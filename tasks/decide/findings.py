@@ -10,7 +10,7 @@ from msgspec import structs
 
 from switchgate.schemas.decision import Gates, PairCounts, Verdict
 from switchgate.schemas.model import Model
-from switchgate.schemas.rows import Draw, Judgment, Pair, PanelCheck, Replay
+from switchgate.schemas.rows import FAILURES, Draw, Judgment, Pair, PanelCheck, Replay
 from switchgate.schemas.sample import Stratum
 from switchgate.schemas.snapshot import Snapshot
 from switchgate.stats.conversations import conversation_factor
@@ -71,7 +71,7 @@ class Findings:
             # Worked out anew, since spares may have taken the place of planned draws.
             conversation_factor=conversation_factor([self.draws[pair.draw] for pair in pairs]),
             pairs=count_pairs(pairs),
-            failures=sum(pair.basis in ("failed_call", "broke_schema") for pair in pairs),
+            failures=sum(pair.basis in FAILURES for pair in pairs),
             costs=list(self._costs(pairs)),
         )
 

@@ -15,15 +15,12 @@ from switchgate.store.monitors import register
 from switchgate.tasks.ingest import stored
 from switchgate.tasks.ingest.containers.base import LogFile
 from switchgate.tasks.ingest.diagnosis import no_calls_error
-from switchgate.tasks.ingest.envelopes import Envelopes
 from switchgate.tasks.ingest.files import find_files
-from switchgate.tasks.ingest.intake import Intake
+from switchgate.tasks.ingest.intake import intake_for
 from switchgate.tasks.ingest.lineage import Reading, Sources
 from switchgate.tasks.ingest.parts import files_of, sweep, without_keys, write_parts
-from switchgate.tasks.ingest.reading import Reader
 from switchgate.tasks.ingest.rows import row_of
 from switchgate.tasks.ingest.state import CorpusState, commit_state, load_state
-from switchgate.tasks.ingest.transforms import load_transforms
 
 ATTEMPTS = 3
 
@@ -54,8 +51,8 @@ class _Ingest:
             traffic.paths, folder, skip=home.home / "corpora", missing_ok=drop_missing
         )
         self.logs = [LogFile.named(path, os.path.relpath(path, folder)) for path in paths]
-        self.reader = Reader(Envelopes(traffic.columns), traffic.where, traffic.category_field)
-        self.intake = Intake(self.reader, load_transforms(traffic.transforms, folder))
+        self.intake = intake_for(monitor)
+        self.reader = self.intake.reader
         self.sources = Sources(before.sources, self.reader.envelopes)
 
     def run(self, reingest: bool) -> bool:

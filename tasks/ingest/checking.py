@@ -1,6 +1,6 @@
 """Readiness of files, with no Monitor and nothing stored."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import islice
 from pathlib import Path
 
@@ -8,31 +8,39 @@ import polars as pl
 
 from switchgate.schemas.base import Json
 from switchgate.schemas.corpus import NARROW
+from switchgate.schemas.extensions import load_extensions
+from switchgate.schemas.monitor import Columns
 from switchgate.schemas.notice import Notice
 from switchgate.schemas.readiness import Readiness
 from switchgate.schemas.record import Record
 from switchgate.tasks.ingest.containers.base import LogFile
 from switchgate.tasks.ingest.diagnosis import describe, no_calls_error
+from switchgate.tasks.ingest.envelopes import Envelopes
 from switchgate.tasks.ingest.files import find_files
 from switchgate.tasks.ingest.intake import Intake
 from switchgate.tasks.ingest.lineage import Sources
 from switchgate.tasks.ingest.readiness import MAX_LISTED, measure, opening_of
 from switchgate.tasks.ingest.reading import Reader
 from switchgate.tasks.ingest.rows import row_of
+from switchgate.tasks.ingest.rules import every_rule
 
 CHUNK_ROWS = 4096
 _SCHEMA = pl.Schema(NARROW) | {"system_prompt": pl.String}
 
 
 class Check:
-    def __init__(self, patterns: list[str], reader: Reader | None = None) -> None:
-        self.reader = reader or Reader()
+    def __init__(self, patterns: list[str], extensions: Iterable[str] = ()) -> None:
+        extended = load_extensions(extensions)
+        self.reader = Reader(Envelopes(Columns(), extended.formats))
+        self._outside_rules = extended.rules
         self.logs = [LogFile.named(path, str(path)) for path in find_files(patterns, Path())]
         sources = Sources([], self.reader.envelopes)
         self._readings = sources.update(self.logs, lambda _source, _log: False)
 
     def records(self) -> Iterator[Record]:
-        yield from Intake(self.reader).new_records(self._readings)
+        yield from Intake(self.reader, outside_rules=self._outside_rules).new_records(
+            self._readings
+        )
         if not any(reading.source.tally.calls for reading in self._readings):
             raise no_calls_error(self.logs, self.reader)
 
@@ -43,7 +51,10 @@ class Check:
         records = pl.concat(frames or [pl.DataFrame(schema=_SCHEMA)]).with_row_index("row")
         sources = [reading.source for reading in self._readings]
         readiness = measure(
-            records.lazy(), sources, lambda rows: {n: records["system_prompt"][n] for n in rows}
+            records.lazy(),
+            sources,
+            lambda rows: {n: records["system_prompt"][n] for n in rows},
+            every_rule(self._outside_rules),
         )
         return readiness.model_copy(update={"warnings": readiness.warnings + self._callless()})
 

@@ -7,7 +7,7 @@ import polars as pl
 
 from switchgate.schemas.corpus import CLASSIFIER_VERSION
 from switchgate.schemas.errors import InputError
-from switchgate.schemas.monitor import Monitor
+from switchgate.schemas.monitor import STORAGE_SETTINGS, Monitor
 from switchgate.schemas.notice import Notice
 from switchgate.schemas.readiness import Miss, Readiness, Scope
 from switchgate.schemas.source import Source
@@ -15,6 +15,7 @@ from switchgate.schemas.wording import counted
 from switchgate.store.corpus import Corpus
 from switchgate.tasks.ingest.parts import misses_of
 from switchgate.tasks.ingest.readiness import MAX_LISTED, coverage_of, measure
+from switchgate.tasks.ingest.rules import every_rule
 from switchgate.tasks.ingest.state import load_sources
 
 
@@ -28,7 +29,8 @@ def corpus_readiness(corpus: Corpus, monitor: Monitor, scoped: pl.LazyFrame) -> 
         found = corpus.read_rows(rows, ["system_prompt"]) if monitor.report_text else {}
         return {row: fields["system_prompt"] for row, fields in found.items()}
 
-    whole = measure(_under_todays_names(corpus.scan(), sources), sources, texts)
+    rules = every_rule(monitor.extended().rules)
+    whole = measure(_under_todays_names(corpus.scan(), sources), sources, texts, rules)
     scope = _scope(scoped, whole.records)
     warnings = [
         *_staleness(corpus, monitor),
@@ -61,7 +63,7 @@ def _staleness(corpus: Corpus, monitor: Monitor) -> Iterator[Notice]:
     if corpus.classifier_version < CLASSIFIER_VERSION:
         causes.append(f"by classifier version {corpus.classifier_version}")
     if any(part.storage_hash != monitor.storage_hash() for part in corpus.parts):
-        causes.append("under another category_field, where, columns, transforms or zero_retention")
+        causes.append(f"under other {STORAGE_SETTINGS}")
     if causes:
         yield Notice(
             code="reingest_required",

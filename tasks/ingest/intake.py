@@ -1,20 +1,24 @@
 """Decides which calls become new records. Each of the others is counted under one fate."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import nullcontext
 from dataclasses import dataclass, field, replace
 
 from switchgate.progress import progress
+from switchgate.schemas.extension import ExclusionRule
+from switchgate.schemas.monitor import Monitor
 from switchgate.schemas.record import Record
 from switchgate.schemas.source import Source
 from switchgate.tasks.ingest.batches import Batches
 from switchgate.tasks.ingest.containers.base import LogFile
+from switchgate.tasks.ingest.envelopes import Envelopes
 from switchgate.tasks.ingest.limits import MIB
 from switchgate.tasks.ingest.lineage import Reading
 from switchgate.tasks.ingest.nesting import Nesting
 from switchgate.tasks.ingest.reading import Reader
-from switchgate.tasks.ingest.transforms import Transform, transform
+from switchgate.tasks.ingest.rules import outside_reasons
+from switchgate.tasks.ingest.transforms import Transform, load_transforms, transform
 
 SHOW_PROGRESS_BYTES = 10 * MIB
 
@@ -25,6 +29,7 @@ class Intake:
 
     reader: Reader = field(default_factory=Reader)
     transforms: dict[str, Transform] = field(default_factory=dict)
+    outside_rules: Mapping[str, ExclusionRule] = field(default_factory=dict)
     # The source id of each stored key. Keys are held as numbers, which take half the memory.
     stored: dict[int, str] = field(default_factory=dict)
     # For each source that is read from its middle, the fingerprints before that point.
@@ -52,6 +57,8 @@ class Intake:
             elif not record.wanted or (self.transforms and not transform(record, self.transforms)):
                 reading.source.tally.filtered += 1
             elif self._is_new(record, reading):
+                if self.outside_rules:
+                    record.outside_reasons = outside_reasons(record, self.outside_rules)
                 yield record
 
     def _calls(self, readings: list[Reading]) -> Iterator[Record]:
@@ -78,3 +85,10 @@ class Intake:
             return False
         self._seen.add(key)
         return owner is None
+
+
+def intake_for(monitor: Monitor) -> Intake:
+    traffic, extended = monitor.traffic, monitor.extended()
+    envelopes = Envelopes(traffic.columns, extended.formats)
+    reader = Reader(envelopes, traffic.where, traffic.category_field)
+    return Intake(reader, load_transforms(traffic.transforms, monitor.file.parent), extended.rules)

@@ -19,6 +19,7 @@ from switchgate.schemas.tables import PartRow
 from switchgate.store.files import parquet_writer, remove_folder
 from switchgate.store.home import Home
 from switchgate.tasks.ingest.limits import MIB
+from switchgate.tasks.ingest.rules import every_rule
 
 # Sampled bodies are read by row group, so groups are small.
 GROUP_ROWS = 512
@@ -92,7 +93,9 @@ def _write(
             writer.write_table(group)
             narrow.append(group.select(NARROW.names))
         written = pa.concat_tables(narrow)
-        misses = _MISSES.dump_json(validate_part(written))
+        misses = _MISSES.dump_json(
+            validate_part(written, list(every_rule(monitor.extended().rules)))
+        )
         writer.add_key_value_metadata({_MISSES_KEY: misses.decode()})
     return path, written.num_rows
 

@@ -1,7 +1,7 @@
 """Measures readiness from the narrow columns of records, stored or not."""
 
 import json
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
 import polars as pl
@@ -18,7 +18,7 @@ from switchgate.schemas.readiness import (
 )
 from switchgate.schemas.source import MAX_EXAMPLES, Source
 from switchgate.schemas.wording import counted
-from switchgate.tasks.ingest.rules import RULES
+from switchgate.tasks.ingest.rules import Rule
 
 MAX_LISTED = 20
 OPENING_LENGTH = 60
@@ -50,7 +50,9 @@ _PLACE = pl.concat_str(
 SystemPrompts = Callable[[list[int]], dict[int, str | None]]
 
 
-def measure(records: pl.LazyFrame, sources: list[Source], texts: SystemPrompts) -> Readiness:
+def measure(
+    records: pl.LazyFrame, sources: list[Source], texts: SystemPrompts, rules: Mapping[str, Rule]
+) -> Readiness:
     """`records` has the narrow columns of a corpus, and `row`."""
     times = pl.col("timestamp")
     totals = _one_row(records, **_COUNTS, first_timestamp=times.min(), last_timestamp=times.max())
@@ -60,10 +62,10 @@ def measure(records: pl.LazyFrame, sources: list[Source], texts: SystemPrompts) 
     return Readiness(
         classifier_version=CLASSIFIER_VERSION,
         lines=totals["records"] + sum(fates.values()),
-        excluded={reason: excluded[reason] for reason in RULES if reason in excluded} | excluded,
+        excluded={reason: excluded[reason] for reason in rules if reason in excluded} | excluded,
         coverage=coverage_of(records),
         formats=_counts(records, "format"),
-        advice=list(_advice(records)),
+        advice=list(_advice(records, rules)),
         malformed_lines=malformed_lines(sources)[:MAX_EXAMPLES],
         models=[_model_found(**row) for row in models.head(MAX_LISTED).to_dicts()],
         distinct_models=len(models),
@@ -111,9 +113,9 @@ def _each_of(records: pl.LazyFrame, column: str) -> dict[str, tuple[int, str]]:
     return {name: (count, place) for name, count, place in groups.collect().iter_rows()}
 
 
-def _advice(records: pl.LazyFrame) -> Iterator[Advice]:
+def _advice(records: pl.LazyFrame, rules: Mapping[str, Rule]) -> Iterator[Advice]:
     found = _each_of(records, "reasons")
-    for reason, rule in RULES.items():
+    for reason, rule in rules.items():
         if reason in found:
             count, place = found[reason]
             yield Advice(

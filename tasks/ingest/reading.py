@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from switchgate.schemas.base import Json
+from switchgate.schemas.errors import InputError
 from switchgate.schemas.monitor import Columns
 from switchgate.schemas.record import Record
 from switchgate.schemas.source import Tally
@@ -40,7 +41,7 @@ class Reader:
         for line, entry in self.entries(log):
             if isinstance(entry, Malformed):
                 tally.add_malformed(line, entry.cause)
-            elif record := self._record(entry):
+            elif record := self._record_at(entry, log, line):
                 record.source, record.line = log.name, line
                 identify(record, lineage, occurrences)
                 tally.calls += 1
@@ -49,6 +50,12 @@ class Reader:
                 yield record
             else:
                 tally.not_model_calls += 1
+
+    def _record_at(self, entry: Any, log: LogFile, line: int) -> Record | None:
+        try:
+            return self._record(entry)
+        except InputError as fault:
+            raise InputError(f"{log.name}:{line}: {fault}") from None
 
     def _record(self, entry: Any) -> Record | None:
         name = self.envelopes.format_of(entry)

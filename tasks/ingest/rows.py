@@ -29,7 +29,7 @@ _NO_USAGE = Usage()
 
 def row_of(record: Record, *, keep_output: bool = True) -> Json:
     request, usage = record.request, record.usage or _NO_USAGE
-    reasons = reasons_for(request)
+    reasons = reasons_for(request) + record.outside_reasons
     prompt = None if reasons else _prompt(request)
     system, turns = split_system(request.messages)
     system_prompt = "\n\n".join([text_of(message.get("content")) for message in system]) or None

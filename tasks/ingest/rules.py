@@ -1,12 +1,15 @@
 """Why a record cannot be replayed. Raise CLASSIFIER_VERSION with any change in what is excluded."""
 
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import NamedTuple
 
 from switchgate.schemas.base import Json
-from switchgate.schemas.prompt import SYSTEM_ROLES, calls_of, text_of
-from switchgate.schemas.record import Request
+from switchgate.schemas.errors import InputError
+from switchgate.schemas.extension import ExclusionRule
+from switchgate.schemas.outside_code import call_outside
+from switchgate.schemas.prompt import SYSTEM_ROLES, calls_of, chat_request, text_of
+from switchgate.schemas.record import Record, Request
 from switchgate.tasks.ingest.prose import is_transcript
 
 ROLES = frozenset({*SYSTEM_ROLES, "user", "assistant", "tool", "function"})
@@ -138,3 +141,20 @@ def reasons_for(request: Request) -> list[str]:
         for name, (_, _, applies) in RULES.items()
         if name in request.reasons or (applies and applies(request))
     ]
+
+
+def outside_reasons(record: Record, rules: Mapping[str, ExclusionRule]) -> list[str]:
+    request, place = record.request, f"{record.source}:{record.line}"
+    body = chat_request(request.messages, request.tools, request.settings)
+    return [
+        name
+        for name, rule in rules.items()
+        if call_outside(f'{place}: the rule "{name}"', rule.applies, body)
+    ]
+
+
+def every_rule(outside: Mapping[str, ExclusionRule]) -> dict[str, Rule]:
+    """Ours, and after them the extensions'."""
+    for name in outside.keys() & RULES:
+        raise InputError(f'An extension adds the rule "{name}", which exists. Rename it.')
+    return RULES | {name: Rule(rule.means, rule.fix) for name, rule in outside.items()}

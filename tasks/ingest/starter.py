@@ -7,12 +7,11 @@ from dataclasses import dataclass, field
 from datetime import timedelta
 from itertools import islice
 from pathlib import Path
-from typing import get_args
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from switchgate.providers.makers import host_of, maker_of
-from switchgate.schemas.monitor import HostName
+from switchgate.schemas.monitor import ADDRESSED_HOSTS
 from switchgate.schemas.readiness import Readiness
 from switchgate.schemas.wording import counted, printable
 from switchgate.tasks.ingest.checking import Check
@@ -47,10 +46,10 @@ class _Entry:
 
 
 def starter_monitor(
-    file: Path, patterns: list[str], candidates: list[str], judges: list[str]
+    file: Path, patterns: list[str], candidates: list[str], judges: list[str], extensions: list[str]
 ) -> str:
     """The text of a commented Monitor that is to be saved as `file`."""
-    check = Check(patterns) if patterns else None
+    check = Check(patterns, extensions) if patterns else None
     readiness = check.readiness() if check else None
     models = readiness.models if readiness else []
     control = next((_Entry("production", m.model, m.requested_as) for m in models if m.model), None)
@@ -58,6 +57,7 @@ def starter_monitor(
     template = _environment().get_template("monitor.toml.jinja")
     return template.render(
         name=_name(file),
+        extensions=extensions,
         paths=[_relative(pattern, file.parent) for pattern in patterns] or ["logs/*.jsonl"],
         category_field=check and _category_field(check),
         models=models,
@@ -71,7 +71,7 @@ def starter_monitor(
 
 
 def _has_host(name: str) -> bool:
-    return name.partition(":")[0] in set(get_args(HostName)) - {"openai-compatible", "azure"}
+    return name.partition(":")[0] in ADDRESSED_HOSTS
 
 
 def _name(file: Path) -> str:

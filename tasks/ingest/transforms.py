@@ -1,8 +1,6 @@
 """The user's own functions, which see each record before anything of it is stored."""
 
-import pkgutil
 import sys
-import traceback
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
@@ -11,6 +9,7 @@ import msgspec
 
 from switchgate.schemas.base import Json
 from switchgate.schemas.errors import InputError
+from switchgate.schemas.outside_code import call_outside, imported
 from switchgate.schemas.record import Record
 from switchgate.tasks.ingest.values import parse_json, strict_json
 from switchgate.tasks.ingest.verbatim import is_chat
@@ -45,10 +44,7 @@ def load_transforms(names: list[str], folder: Path) -> dict[str, Transform]:
 
 def _load(name: str) -> Transform:
     advice = 'Write "module:function", for a module that is installed or beside the Monitor file.'
-    try:
-        function: Transform = pkgutil.resolve_name(name)
-    except Exception as error:
-        raise InputError(f'Cannot load the transform "{name}": {error}. {advice}') from None
+    function: Transform = imported(name, "transform", advice)
     if not callable(function):
         raise InputError(f'The transform "{name}" is not a function. {advice}')
     return function
@@ -71,13 +67,7 @@ def transform(record: Record, transforms: dict[str, Transform]) -> bool:
 
 
 def _apply(function: Transform, fields: Json, culprit: str) -> _Editable | None:
-    try:
-        edited = function(fields)
-    except Exception as error:
-        # The error's own words may quote the very text that was to be removed.
-        frame = traceback.extract_tb(error.__traceback__)[-1]
-        fault = f"raised {type(error).__name__} at {frame.filename}:{frame.lineno}"
-        raise InputError(f"{culprit} {fault}. Nothing was stored; mend it.") from None
+    edited = call_outside(culprit, function, fields)
     if edited is None:
         return None
     with suppress(TypeError, ValueError, msgspec.ValidationError):

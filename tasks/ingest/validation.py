@@ -14,13 +14,12 @@ from switchgate.schemas.errors import InputError
 from switchgate.schemas.expectations import invariants, soft_expectations
 from switchgate.schemas.readiness import Miss
 from switchgate.schemas.tables import now
-from switchgate.tasks.ingest.rules import RULES
 
 
-def validate_part(narrow: pa.Table) -> list[Miss]:
+def validate_part(narrow: pa.Table, reasons: list[str]) -> list[Miss]:
     """The soft expectations that the part misses. Raises InputError if it breaks an invariant."""
     batch = _batch(narrow)
-    if broken := _misses(batch, gx.ExpectationSuite("invariants", invariants(list(RULES)))):
+    if broken := _misses(batch, gx.ExpectationSuite("invariants", invariants(reasons))):
         faults = "; ".join(f"{miss.expectation} ({miss.unexpected:,} records)" for miss in broken)
         raise InputError(
             f"The new records break an invariant of the corpus, so none was stored: {faults}. "

@@ -1,5 +1,8 @@
-"""Holds an answer to the request's own JSON schema and tool definitions."""
+"""Holds an answer to the request's own JSON schema and tools, and to the team's own checks."""
 
+from collections.abc import Callable
+from copy import deepcopy
+from functools import partial
 from typing import Any
 
 import msgspec
@@ -9,7 +12,35 @@ from referencing import Registry
 from referencing.exceptions import Unresolvable
 
 from switchgate.schemas.base import Json
-from switchgate.schemas.prompt import Prompt, calls_of, text_of
+from switchgate.schemas.errors import InputError
+from switchgate.schemas.extension import AnswerCheck
+from switchgate.schemas.extensions import load_extensions
+from switchgate.schemas.outside_code import call_outside, name_of
+from switchgate.schemas.prompt import Prompt, calls_of, chat_request, text_of
+from switchgate.schemas.rows import Basis
+from switchgate.schemas.snapshot import Snapshot
+
+# Whether an answer to a prompt fails.
+Check = Callable[[Prompt, Json], bool]
+
+
+def checks_of(snapshot: Snapshot) -> list[tuple[Basis, Check]]:
+    """Each with the basis of the loss that it finds."""
+    extended = load_extensions(snapshot.extensions)
+    if extended.answer_check_identity != snapshot.answer_checks:
+        raise InputError(
+            f"The answer checks of {', '.join(snapshot.extensions)} have changed since this Run "
+            "was approved. Install the version that it began with, or start a new Run."
+        )
+    outside: list[tuple[Basis, Check]] = [
+        ("failed_check", partial(_fails, check)) for check in extended.answer_checks
+    ]
+    return [("broke_schema", breaks_request), *outside]
+
+
+def _fails(check: AnswerCheck, prompt: Prompt, answer: Json) -> bool:
+    request = chat_request(prompt.messages, prompt.tools, prompt.settings)
+    return not call_outside(f"The answer check {name_of(check)}", check, request, deepcopy(answer))
 
 
 def breaks_request(prompt: Prompt, answer: Json) -> bool:

@@ -10,7 +10,7 @@ from switchgate.schemas.prompt import Prompt, read_message, read_prompt
 from switchgate.schemas.rows import AnswerText, Basis, Draw, DrawText, Outcome, Pair, Replay
 from switchgate.schemas.snapshot import Snapshot
 from switchgate.store.runs import Run
-from switchgate.tasks.judge.answer_checks import breaks_request
+from switchgate.tasks.judge.answer_checks import checks_of
 from switchgate.tasks.judge.panel import Match
 from switchgate.tasks.judge.sameness import same_json, same_text
 
@@ -24,6 +24,7 @@ class Side:
 class Pairing:
     def __init__(self, run: Run, snapshot: Snapshot) -> None:
         self._snapshot = snapshot
+        self._checks = checks_of(snapshot)
         self._draws = run.rows(Draw)
         self._prompts = {text.draw: read_prompt(text.prompt) for text in run.rows(DrawText)}
         messages = {(text.draw, text.candidate): text.message for text in run.rows(AnswerText)}
@@ -77,11 +78,9 @@ class Pairing:
         compare = self._snapshot.contract.compare
         if (same_json if compare == "json" else same_text)(control.message, challenger.message):
             return "level", "identical"
-        if self._breaks(draw, candidate, challenger) and not self._breaks(
-            draw, self._snapshot.control, control
-        ):
-            return "loss", "broke_schema"
+        ours = as_variant(candidate, self._prompts[draw]), challenger.message
+        theirs = as_variant(self._snapshot.control, self._prompts[draw]), control.message
+        for basis, fails in self._checks:
+            if fails(*ours) and not fails(*theirs):
+                return "loss", basis
         return None if compare == "judges" else ("loss", "differs")
-
-    def _breaks(self, draw: int, model: Model, side: Side) -> bool:
-        return breaks_request(as_variant(model, self._prompts[draw]), side.message)

@@ -5,13 +5,13 @@ from dataclasses import dataclass
 from pathlib import PurePath
 
 from switchgate.schemas.review import Review
-from switchgate.schemas.rows import Draw, Judgment, JudgmentText, Pair
+from switchgate.schemas.rows import FAILURES, Draw, Judgment, JudgmentText, Pair
 from switchgate.store.reviews import latest_reviews
 from switchgate.store.runs import Run
 from switchgate.tasks.report.transcript import Exchange, Transcript
 
 WORST_FIRST = ("loss", "unresolved", "level", "win")
-ERRORS = ("failed_call", "broke_schema", "output_cap", "no_control", "too_long")
+ERRORS = (*FAILURES, "output_cap", "no_control", "too_long")
 
 
 @dataclass(frozen=True)

@@ -20,6 +20,7 @@ def check(
     /,
     *,
     records: bool = False,
+    extension: Names = (),
     as_json: JsonFlag = False,
 ) -> None:
     """Show how much of some logs can be replayed. Needs no Monitor and stores nothing.
@@ -30,11 +31,13 @@ def check(
         Log files, folders or globs. Formats are recognised by themselves.
     records
         Print a JSON line for each record instead.
+    extension
+        An extension whose formats and rules apply, as MODULE:NAME. Repeat it for more.
     """
     from switchgate.cli.readiness import readiness_summary
     from switchgate.tasks.ingest.checking import Check, record_line
 
-    checked = Check(files)
+    checked = Check(files, extension)
     if records:
         _print_lines(map(record_line, checked.records()))
         return
@@ -56,6 +59,7 @@ def init(
     output: Path = Path("monitor.toml"),
     candidate: Names = (),
     judge: Names = (),
+    extension: Names = (),
     force: bool = False,
     as_json: JsonFlag = False,
 ) -> None:
@@ -71,6 +75,8 @@ def init(
         A model to test, as HOST:MODEL. Repeat it for more.
     judge
         A model for the judge pool, as HOST:MODEL. Repeat it for more.
+    extension
+        An extension whose formats and rules apply, as MODULE:NAME. Repeat it for more.
     force
         Overwrite the file if it exists.
     """
@@ -81,7 +87,7 @@ def init(
 
     if output.exists() and not force:
         raise InputError(f"{output} exists already. Choose another with --output, or add --force.")
-    text = starter_monitor(output, list(files), list(candidate), list(judge))
+    text = starter_monitor(output, list(files), list(candidate), list(judge), list(extension))
     try:
         output.parent.mkdir(parents=True, exist_ok=True)
         output.write_text(text, encoding="utf-8", errors="replace")

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 from switchgate.schemas.base import Json
-from switchgate.schemas.monitor import HostName
+from switchgate.schemas.monitor import ModelEntry
 
 COMMON = frozenset({"temperature", "top_p", "stop", "response_format", "reasoning_effort"})
 PENALTIES = frozenset({"frequency_penalty", "presence_penalty", "seed"})
@@ -32,7 +32,7 @@ class Host:
     always: Json = field(default_factory=dict)
 
 
-HOSTS: Mapping[HostName, Host] = {
+HOSTS: Mapping[str, Host] = {
     "openai-compatible": Host(cap_field=None),
     "openai": Host(
         base_url="https://api.openai.com/v1",
@@ -68,3 +68,8 @@ HOSTS: Mapping[HostName, Host] = {
         settings=COMMON | {"tool_choice", "parallel_tool_calls"},
     ),
 }
+
+
+def host_for(entry: ModelEntry) -> Host:
+    """A host that an extension adds is given what a compatible server would be."""
+    return HOSTS.get(entry.host, HOSTS["openai-compatible"])

@@ -4,7 +4,7 @@ import os
 import re
 from collections.abc import Iterable
 
-from switchgate.providers.hosts import HOSTS
+from switchgate.providers.hosts import host_for
 from switchgate.schemas.model import Model
 
 ANTHROPIC_VERSION = "2026-10-21"
@@ -26,7 +26,7 @@ def headers_for(model: Model) -> dict[str, str]:
     if model.entry.host == "anthropic":
         headers["anthropic-version"] = model.entry.api_version or ANTHROPIC_VERSION
     if model.key_env:
-        name = HOSTS[model.entry.host].key_header
+        name = host_for(model.entry).key_header
         headers[name] = ("Bearer " if name == "Authorization" else "") + _value(model.key_env)
     return headers | {name: _value(variable) for name, variable in model.entry.headers_env.items()}
 

@@ -5,7 +5,7 @@ from decimal import Decimal
 from genai_prices import Usage, calc_price
 from genai_prices.types import ModelPrice, PriceCalculation, TieredPrices
 
-from switchgate.providers.hosts import HOSTS
+from switchgate.providers.hosts import host_for
 from switchgate.schemas.model import Price, Rates
 from switchgate.schemas.monitor import ModelEntry
 
@@ -45,7 +45,7 @@ def _look_up(model_id: str, entry: ModelEntry | None) -> PriceCalculation | None
     try:
         if entry is None:
             return calc_price(Usage(), model_id)
-        if catalog := HOSTS[entry.host].catalog:
+        if catalog := host_for(entry).catalog:
             return calc_price(Usage(), model_id.removeprefix("models/"), provider_id=catalog)
         # A compatible server charges its own rates, whatever the model's maker does.
         return calc_price(Usage(), model_id, provider_api_url=entry.base_url or "none")

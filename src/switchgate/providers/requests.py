@@ -8,10 +8,12 @@ from typing import Protocol
 import msgspec
 
 from switchgate.providers.apis import chat, messages, responses
+from switchgate.providers.apis.outside import OutsideApi
 from switchgate.providers.draft import Draft, Unsendable
-from switchgate.providers.hosts import HOSTS
+from switchgate.providers.hosts import host_for
 from switchgate.providers.replies import Fault, Reply
 from switchgate.schemas.base import Json
+from switchgate.schemas.extensions import load_extensions
 from switchgate.schemas.model import Model, Usage
 from switchgate.schemas.prompt import Prompt
 
@@ -67,7 +69,8 @@ def write_request(
     except (KeyError, TypeError, AttributeError):
         raise Unsendable("has a message, tool or setting of a shape that no API takes") from None
     entry = model.entry
-    whole = {"model": entry.model, **fields, **HOSTS[entry.host].always, **entry.extra_body}
+    named = {} if isinstance(api, OutsideApi) else {"model": entry.model}
+    whole = {**named, **fields, **host_for(entry).always, **entry.extra_body}
     body = msgspec.json.encode(whole)
     return Request(
         api=api,
@@ -124,6 +127,8 @@ def _is_reasoning(draft: Draft) -> bool:
 
 def _api_for(draft: Draft) -> Api:
     entry = draft.model.entry
+    if draft.model.extensions:
+        return OutsideApi(entry.host, load_extensions(draft.model.extensions).hosts[entry.host])
     if entry.host == "anthropic":
         return messages
     if entry.api:

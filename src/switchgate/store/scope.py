@@ -21,7 +21,8 @@ REPLAYABLE = pl.col("reason").is_null()
 def assignments_path(corpus: Corpus, part: PartRow, monitor: Monitor) -> UPath:
     """Where a part's categories under the Monitor's present rules are kept."""
     clusters = discovery_paths(corpus.home, monitor.name)
-    rules = digest(list(monitor.categories.items()), monitor.contract.critical, *clusters)[:16]
+    declared = list(monitor.categories.items()), monitor.contract.critical
+    rules = digest(*declared, *clusters, *monitor.extended().categorizer_identity)[:16]
     path = corpus.home.artifact(part.path)
     return path.parent / "categories" / f"{path.stem}.{rules}.parquet"
 

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 from switchgate.schemas.corpus import CLASSIFIER_VERSION
 from switchgate.schemas.errors import suggest
+from switchgate.schemas.monitor import STORAGE_SETTINGS
 from switchgate.schemas.refusal import Refusal
 from switchgate.schemas.sample import BLIND_SPOT_SAMPLE, BLIND_SPOT_TRAFFIC, MIN_SAMPLE, Stratum
 from switchgate.schemas.wording import counted, percent
@@ -25,8 +26,8 @@ def current_corpus(proposal: Proposal) -> Iterator[Refusal]:
     if records := sum(part.rows for part in corpus.parts if part.storage_hash != stored_as):
         yield Refusal(
             code="reingest_required",
-            message=f"{counted(records, 'record')} came in under other settings of category_field, "
-            f"where, columns, transforms or zero_retention than the Monitor has now. {fix}",
+            message=f"{counted(records, 'record')} came in under other {STORAGE_SETTINGS} "
+            f"than the Monitor has now. {fix}",
             figures={"records": records},
         )
 

@@ -1,9 +1,10 @@
 """Envelopes find the request, the reply and the ids of a call in each logger's entries."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 from switchgate.schemas.base import Json
+from switchgate.schemas.extension import LogFormat
 from switchgate.schemas.monitor import Columns
 from switchgate.tasks.ingest.envelopes import (
     bare,
@@ -17,6 +18,7 @@ from switchgate.tasks.ingest.envelopes import (
     spans,
 )
 from switchgate.tasks.ingest.envelopes.base import Envelope
+from switchgate.tasks.ingest.envelopes.outside import outside_envelope
 from switchgate.tasks.ingest.envelopes.table import table_envelope
 from switchgate.tasks.ingest.values import dicts
 
@@ -36,12 +38,14 @@ ENVELOPES: dict[str, Envelope] = {
 
 
 class Envelopes:
-    """The known envelopes, behind a table with the Monitor's own headings if it names any."""
+    """The known envelopes, behind the Monitor's own formats and its own table's headings."""
 
-    def __init__(self, columns: Columns) -> None:
+    def __init__(self, columns: Columns, formats: Mapping[str, LogFormat] | None = None) -> None:
         self.known = ENVELOPES | {"table": table_envelope(columns)}
         if columns.prompt != Columns().prompt:
             self.known = {"table": self.known["table"]} | self.known
+        own = {name: outside_envelope(name, one) for name, one in (formats or {}).items()}
+        self.known = own | {name: one for name, one in self.known.items() if name not in own}
 
     def format_of(self, entry: Any) -> str | None:
         if isinstance(entry, dict):

@@ -7,7 +7,7 @@ import msgspec
 
 from switchgate.providers.draft import Draft
 from switchgate.providers.faults import fault_in_body
-from switchgate.providers.hosts import HOSTS
+from switchgate.providers.hosts import host_for
 from switchgate.providers.replies import Fault, Reply, answer_of, reports, tokens, tool_call
 from switchgate.providers.tool_calls import functions_of, tidy_tool_calls
 from switchgate.schemas.base import Json
@@ -35,7 +35,7 @@ def azure_root(model: Model) -> str:
 
 def write(draft: Draft) -> Json:
     host_name = draft.model.entry.host
-    host = HOSTS[host_name]
+    host = host_for(draft.model.entry)
     if host.settings is not None:
         tidy_tool_calls(draft)
         draft.keep_only(host.settings)

@@ -1,0 +1,45 @@
+"""Finding, calling and recognising functions that users wrote."""
+
+import inspect
+import pkgutil
+import traceback
+from collections.abc import Callable
+from functools import partial
+from typing import Any, TypeVar
+
+from switchgate.schemas.errors import InputError
+
+R = TypeVar("R")
+
+
+def imported(name: str, kind: str, advice: str) -> Any:
+    """What "package.module:name" stands for."""
+    try:
+        return pkgutil.resolve_name(name)
+    except Exception as error:
+        raise InputError(f'Cannot load the {kind} "{name}": {error}. {advice}') from None
+
+
+def call_outside(culprit: str, function: Callable[..., R], *arguments: object) -> R:
+    try:
+        return function(*arguments)
+    except Exception as error:
+        # The error's own words may quote users' text, even the text that was to be removed.
+        frame = traceback.extract_tb(error.__traceback__)[-1]
+        fault = f"raised {type(error).__name__} at {frame.filename}:{frame.lineno}"
+        raise InputError(f"{culprit} {fault}. Mend it, and try again.") from None
+
+
+def name_of(function: Callable[..., Any]) -> str:
+    inner = function.func if isinstance(function, partial) else function
+    return getattr(inner, "__qualname__", type(inner).__qualname__)
+
+
+def source_of(function: Callable[..., Any]) -> str:
+    """Its whole module's, as a function's behaviour also lies in the constants beside it."""
+    module = inspect.getmodule(function.func if isinstance(function, partial) else function)
+    try:
+        return inspect.getsource(module) if module else ""
+    except (OSError, TypeError):
+        # Compiled code has no source. The extension's version stands for it.
+        return ""

@@ -1,0 +1,6 @@
+"""The names that an extension is made of. Importing them is quick, and starts nothing."""
+
+from switchgate.schemas.extension import ExclusionRule, Extension, LogFormat, ModelHost
+from switchgate.schemas.finding import Finding
+
+__all__ = ["ExclusionRule", "Extension", "Finding", "LogFormat", "ModelHost"]
