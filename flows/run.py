@@ -18,6 +18,7 @@ from switchgate.tasks.judge.task import judge, try_judges
 from switchgate.tasks.replay.task import replay
 from switchgate.tasks.report.task import report
 from switchgate.tasks.sample.task import sample
+from switchgate.tasks.writeback.task import write_back
 
 
 @flow(name="switchgate-run", persist_result=False)
@@ -28,6 +29,7 @@ def run_flow(
     critical_sample: dict[str, int] | None = None,
     seed: int | None = None,
     pilot: bool = False,
+    candidates: list[str] | None = None,
 ) -> RunResult:
     """Ingest what is new, pass the budget gate, and decide on each candidate.
 
@@ -42,6 +44,7 @@ def run_flow(
             sample_size=sample_size,
             critical_sample=critical_sample,
             seed=seed,
+            candidates=candidates,
         )
         monitor = Pilot.of(monitor) if pilot else monitor
         ingest(run.home, monitor)
@@ -62,4 +65,6 @@ def _carry_out(run: Run) -> RunResult:
         replay(run)
         judge(run)
         decide(run)
-    return report(run)
+    result = report(run)
+    write_back(run)
+    return result

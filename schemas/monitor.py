@@ -5,16 +5,19 @@ import shlex
 from datetime import UTC, date, datetime, time, timedelta
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self, get_args
-from urllib.parse import urlsplit
 
 from dateutil.parser import isoparse
-from pydantic import AfterValidator, BeforeValidator, Field, field_validator, model_validator
+from pydantic import Field, field_validator, model_validator
 
 from switchgate.schemas.base import Json, Shape, digest
 from switchgate.schemas.category import category_id
 from switchgate.schemas.contract import Contract
 from switchgate.schemas.errors import suggest
 from switchgate.schemas.extensions import Extensions, load_extensions
+from switchgate.schemas.fields import EnvName, Names, Regex, Url, Usd
+from switchgate.schemas.platform import Platforms
+from switchgate.schemas.policy import Governed
+from switchgate.schemas.schedule import Schedule
 
 HostName = Literal[
     "openai-compatible", "openai", "azure", "openrouter", "gemini", "ollama", "anthropic"
@@ -37,31 +40,6 @@ OUR_FIELDS = frozenset(
 )
 
 
-def _compiles(pattern: str) -> str:
-    try:
-        re.compile(pattern)
-    except re.error as error:
-        raise ValueError(f"is not a regular expression: {error}") from error
-    return pattern
-
-
-def _names_a_variable(name: str) -> str:
-    # The value stays out of the message, since a key pasted here must not be echoed.
-    if not re.fullmatch(r"[A-Z_][A-Z0-9_]*|[a-z][a-z_]{0,40}\d?", name):
-        raise ValueError("must name an environment variable, such as MY_API_KEY, not hold the key")
-    return name
-
-
-def _listed(value: object) -> object:
-    return [value] if isinstance(value, str) else value
-
-
-Regex = Annotated[str, AfterValidator(_compiles)]
-EnvName = Annotated[str, AfterValidator(_names_a_variable)]
-Names = Annotated[list[str], BeforeValidator(_listed)]
-Usd = Annotated[float, Field(ge=0)]
-
-
 class Columns(Shape):
     """The headings of a plain table, where they differ from ours."""
 
@@ -73,8 +51,8 @@ class Columns(Shape):
     timestamp: str = "timestamp"
 
 
-class Traffic(Shape):
-    paths: Names = Field(min_length=1)
+class Traffic(Platforms):
+    paths: Names = []
 
     # What is stored. A change to any of these needs a reingest.
     category_field: str | None = None
@@ -112,6 +90,12 @@ class Traffic(Shape):
             raise ValueError('must be a number of hours, days or weeks, such as "30d"')
         return timedelta(**{WINDOW_UNITS[span[2]]: int(span[1])})
 
+    @model_validator(mode="after")
+    def _has_a_source(self) -> Self:
+        if not self.paths and not self.has_platform():
+            raise ValueError('needs paths, such as ["logs/*.jsonl"], or a platform to pull from')
+        return self
+
 
 class CategoryRule(Shape):
     """A declared category. With neither key, it takes the log label of its own name."""
@@ -128,7 +112,7 @@ class PromptEdit(Shape):
 class ModelEntry(Shape):
     # One of HOST_NAMES, or a host that an extension adds.
     host: str = "openai-compatible"
-    base_url: str | None = None
+    base_url: Url | None = None
     api: Literal["chat", "responses"] | None = None
     api_version: str | None = None
     api_key_env: EnvName | None = None
@@ -151,13 +135,8 @@ class ModelEntry(Shape):
 
     @field_validator("base_url")
     @classmethod
-    def _plain_url(cls, url: str) -> str:
-        parts = urlsplit(url)
-        if parts.scheme not in ("http", "https") or not parts.hostname or parts.port == 0:
-            raise ValueError('must be a URL such as "http://127.0.0.1:8080/v1"')
-        if parts.username or parts.password or parts.query:
-            raise ValueError("must hold no credentials or query; use api_key_env or api_version")
-        return url.rstrip("/").removesuffix("/chat/completions")
+    def _without_its_route(cls, url: str | None) -> str | None:
+        return url and url.removesuffix("/chat/completions")
 
     @field_validator("parameters", "extra_body")
     @classmethod
@@ -202,7 +181,7 @@ class Budget(Shape):
     monthly_prompts: int | None = Field(None, ge=0)
 
 
-class Monitor(Shape):
+class Monitor(Governed):
     # The name becomes a folder and part of deployment names.
     name: str
     zero_retention: bool = False
@@ -214,6 +193,7 @@ class Monitor(Shape):
     run: RunSettings
     contract: Contract
     budget: Budget
+    schedule: Schedule = Schedule()
     file: Path = Field(exclude=True)
 
     @field_validator("name")

@@ -4,6 +4,7 @@ import re
 import tomllib
 from collections.abc import Iterator, Sequence
 from pathlib import Path
+from types import UnionType
 from typing import Any, get_args
 
 from pydantic import BaseModel, ValidationError
@@ -137,6 +138,8 @@ def _keys_of(table: Keys) -> list[str]:
     for key in table:
         is_shape = isinstance(shape, type) and issubclass(shape, BaseModel)
         shape = shape.model_fields[key].annotation if is_shape else get_args(shape)[-1]
+        # A table that may be left out is declared as `Shape | None`.
+        shape = get_args(shape)[0] if isinstance(shape, UnionType) else shape
     return [name for name in shape.model_fields if name != "file"]
 
 

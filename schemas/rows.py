@@ -52,6 +52,13 @@ class Draw(Row, frozen=True, kw_only=True):
     logged_output_tokens: int | None
     logged_output_bytes: int | None
     logged_latency_ms: float | None
+    # Where its outcome can be written back, as the corpus has it.
+    platform: str | None = None
+    project_id: str | None = None
+    trace_id: str | None = None
+    span_id: str | None = None
+    # When the logged call began, in ISO 8601.
+    logged_at: str | None = None
 
 
 class DrawText(Row, frozen=True, kw_only=True):

@@ -7,6 +7,7 @@ from switchgate.schemas.contract import Contract
 from switchgate.schemas.model import Model
 from switchgate.schemas.monitor import ControlMode
 from switchgate.schemas.notice import Notice
+from switchgate.schemas.platform import Platforms
 from switchgate.schemas.sample import Sample
 
 
@@ -56,6 +57,8 @@ class Snapshot(Shape):
     # The estimate that the gate held against the ceiling.
     cautious_usd: float = 0.0
     notices: list[Notice] = []
+    # Where outcomes can be written back to.
+    platforms: Platforms = Platforms()
     # The extensions, if they add answer checks, and what stands for the code of those.
     extensions: list[str] = []
     answer_checks: list[str] = []

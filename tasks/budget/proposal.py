@@ -115,6 +115,7 @@ def _snapshot(
         sample=drawn.sample,
         coverage=coverage,
         pilot=isinstance(monitor, Pilot),
+        platforms=monitor.traffic.platforms(),
         extensions=monitor.extensions if monitor.extended().answer_checks else [],
         answer_checks=monitor.extended().answer_check_identity,
     )

@@ -49,6 +49,8 @@ def _command(snapshot: Snapshot, design: Design) -> str:
     words = ["switchgate", "run", snapshot.monitor_file, "--sample-size", str(design.size)]
     for id_, reserve in design.raised_reserves.items():
         words += ["--critical-sample", f"{id_}={reserve}"]
+    for candidate in snapshot.candidates:
+        words += ["--candidate", candidate.name]
     # Under a seed fixed in the file, a larger sample would start with this Run's prompts again.
     seed = (snapshot.sample.seed + 1) % 2**63
     return shlex.join([*words, "--control-mode", snapshot.control_mode, "--seed", str(seed)])

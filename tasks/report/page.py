@@ -55,4 +55,6 @@ def _rerun_command(snapshot: Snapshot) -> str:
     words += ["--control-mode", snapshot.control_mode, "--sample-size", str(snapshot.sample.size)]
     for id_, reserve in Design.of(snapshot).raised_reserves.items():
         words += ["--critical-sample", f"{id_}={reserve}"]
+    for candidate in [] if snapshot.pilot else snapshot.candidates:
+        words += ["--candidate", candidate.name]
     return shlex.join([*words, "--seed", str(snapshot.sample.seed)])

@@ -20,6 +20,7 @@ from switchgate.tasks.sample.strata import Frame
 COLUMNS = [
     *("key", "source", "line", "conversation_id", "trace_id", "prompt", "output"),
     *("input_tokens", "output_tokens", "output_bytes", "latency_ms"),
+    *("platform", "project_id", "span_id", "timestamp"),
 ]
 READ_AHEAD = 32
 
@@ -97,6 +98,11 @@ class Deck:
             logged_output_tokens=record["output_tokens"],
             logged_output_bytes=record["output_bytes"],
             logged_latency_ms=record["latency_ms"],
+            platform=record["platform"],
+            project_id=record["project_id"],
+            trace_id=record["trace_id"],
+            span_id=record["span_id"],
+            logged_at=record["timestamp"] and record["timestamp"].isoformat(),
         )
         return Card(draw, record["prompt"], record["output"])
 

@@ -21,6 +21,7 @@ from switchgate.tasks.sample.task import sample
 from tests.runs.trouble import bought_again
 
 STAGES = ["ingest", "classify", "sample", "budget gate", "try judges", "replay", "judge", "decide"]
+STAGES += ["report", "write back"]
 
 
 def break_once(monkeypatch, owner, name, at_call):
@@ -64,7 +65,7 @@ def test_a_task_that_fails_once_is_retried_and_buys_nothing_twice(
 
     state = run_flow(str(team.write()), return_state=True)
 
-    assert run_counts(state, "report") == dict.fromkeys([*STAGES, "report"], 1) | {task: 2}
+    assert run_counts(state, STAGES[-1]) == dict.fromkeys(STAGES, 1) | {task: 2}
     assert state.result().candidates[0].verdict == "switch"
     assert bought_again(team) == 0
     assert state.result().spend.usd == pytest.approx(team.host.bill)

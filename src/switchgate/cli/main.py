@@ -7,7 +7,7 @@ from typing import Any
 
 from cyclopts import App, CycloptsError, Group, Parameter
 
-from switchgate.cli import monitors, results, review, runs, traffic
+from switchgate.cli import governance, monitors, platforms, results, review, runs, traffic
 from switchgate.cli.exits import BAD_INPUT, DONE, INTERRUPTED
 from switchgate.cli.terminal import Output, progress_bars
 
@@ -25,7 +25,8 @@ GROUPS: dict[str, Sequence[Any]] = {
     "Runs": runs.COMMANDS,
     "Traffic": traffic.COMMANDS,
     "Monitors": monitors.COMMANDS,
-    "Results": (*results.COMMANDS, *review.COMMANDS),
+    "Results": (*results.COMMANDS, *review.COMMANDS, *platforms.COMMANDS),
+    "Governance": governance.COMMANDS,
 }
 for order, (title, commands) in enumerate(GROUPS.items()):
     group = Group(title, sort_key=order)

@@ -9,6 +9,8 @@ from cyclopts import Parameter
 @Parameter(name="*")
 @dataclass(frozen=True, kw_only=True)
 class Overrides:
+    candidate: list[str] | None = None
+    """In place of the file's candidates. Give it for each."""
     control_mode: Literal["replayed", "observed"] | None = None
     """In place of the file's control_mode."""
     sample_size: int | None = None
@@ -20,7 +22,9 @@ class Overrides:
 
     def run_keys(self) -> dict[str, Any]:
         reserves = dict(map(_reserve, self.critical_sample)) if self.critical_sample else None
-        return vars(self) | {"critical_sample": reserves}
+        keys = vars(self) | {"critical_sample": reserves}
+        keys["candidates"] = keys.pop("candidate")
+        return keys
 
 
 def _reserve(given: str) -> tuple[str, int]:

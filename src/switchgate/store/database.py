@@ -10,7 +10,7 @@ from sqlalchemy.exc import ArgumentError
 from switchgate.schemas.errors import InputError
 
 # Oldest first. Knowing the head here spares most commands the import of Alembic.
-REVISIONS = ("0001",)
+REVISIONS = ("0001", "0002", "0003")
 LOCK_WAIT_SECONDS = 10
 
 

@@ -1,0 +1,3 @@
+"""Commands of governance."""
+
+COMMANDS = ()

@@ -1,0 +1,1 @@
+"""Tracing platforms over httpx: reading their calls, and writing outcomes back."""

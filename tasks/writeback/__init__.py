@@ -1,0 +1,1 @@
+"""Writes the outcome of each pair to the trace that it came from."""
