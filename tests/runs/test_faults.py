@@ -62,6 +62,25 @@ def test_an_unreachable_host_gives_a_short_message_with_the_fix(team):
     assert len(team.host.charges) <= 4
 
 
+def test_a_slow_answer_from_before_an_outage_is_no_sign_that_the_host_is_up(team, monkeypatch):
+    monkeypatch.setenv("SWITCHGATE_FIRST_RETRY_SECONDS", "0.5")
+    asked = []
+
+    def retiring(request, answer):
+        if request.body["model"] != CANDIDATE:
+            return answer()
+        asked.append(request)
+        if len(asked) > 3:
+            return error(400, "This model has been retired.")
+        time.sleep(0.6 * (len(asked) > 1))
+        return answer()
+
+    team.host.intercept = retiring
+
+    assert "rejects every request" in paused(team)
+    assert resumed(team)["candidates"][0]["pairs"]["level"] == 30
+
+
 @pytest.mark.parametrize("model", [CONTROL, CANDIDATE, JUDGES[0]])
 @pytest.mark.parametrize(
     ("response", "cause"),

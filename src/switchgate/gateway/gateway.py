@@ -9,6 +9,7 @@ import random
 from collections import defaultdict
 from collections.abc import Awaitable, Iterable
 from dataclasses import dataclass, field, replace
+from time import monotonic
 from typing import TypeVar
 from uuid import uuid4
 
@@ -113,11 +114,13 @@ class Gateway:
     async def _attempt(self, tries: _Tries) -> Answer | Fault:
         call, health = tries.call, self._health[tries.call.model.name]
         request = write_request(call.model, call.prompt, call.default_cap, health.refused)
-        result = await self._wire.attempt(
-            call, request, lambda reply, latency: _answer(tries, request, reply, latency)
-        )
+
+        def keep_answer(reply: Reply, latency_ms: float) -> Answer:
+            health.answered(call, tries.failed, monotonic() - latency_ms / 1000)
+            return _answer(tries, request, reply, latency_ms)
+
+        result = await self._wire.attempt(call, request, keep_answer)
         if isinstance(result, Answer):
-            health.answered(call, tries.failed)
             return result
         if result.kind in OURS or (result.retry_after or 0) > LONGEST_WAIT_SECONDS:
             raise self._pause_for(call.model, result)
@@ -134,12 +137,16 @@ class Gateway:
         await sleep_unless(self._wire.stopped, max(seconds, fault.retry_after or 0))
 
     async def _confirm_up(self, model: Model, fault: Fault) -> None:
-        """Return once the model has answered some call after this fault; else pause."""
-        health = self._health[model.name]
-        answered = health.next_answer
-        await sleep_unless(answered, 2 * self._first_retry_seconds)
+        """Return once the model has answered a call that was sent after this fault; else pause.
+
+        A slow answer to an earlier call only shows that it was up before.
+        """
+        health, failed_at = self._health[model.name], monotonic()
+        deadline = failed_at + 2 * self._first_retry_seconds
+        while health.up_at < failed_at and monotonic() < deadline:
+            await sleep_unless(health.next_answer, deadline - monotonic())
         async with health.probing:
-            if answered.is_set():
+            if health.up_at >= failed_at:
                 return
             if health.known_good:
                 probe = replace(health.known_good, key=CallKey("probe", judge=uuid4().hex[:12]))

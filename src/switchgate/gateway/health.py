@@ -2,6 +2,7 @@
 
 import asyncio
 from dataclasses import dataclass, field
+from math import inf
 
 from switchgate.gateway.calls import Call
 from switchgate.providers.requests import Setting
@@ -19,10 +20,13 @@ class Health:
     # Failed attempts of calls that it went on to answer: faults of the host, not of a prompt.
     flakes: int = 0
     refused: set[Setting] = field(default_factory=set)
+    # When the latest call that it has answered was sent, by the monotonic clock.
+    up_at: float = -inf
     next_answer: asyncio.Event = field(default_factory=asyncio.Event)
     probing: asyncio.Lock = field(default_factory=asyncio.Lock)
 
-    def answered(self, call: Call, flakes: int) -> None:
+    def answered(self, call: Call, flakes: int, sent_at: float) -> None:
+        self.up_at = max(self.up_at, sent_at)
         self.known_good = self.known_good or call
         self.answers += 1
         self.flakes += flakes

@@ -35,8 +35,7 @@ class Wire:
         self._model_pace = {model.name: Pace(model.entry.requests_per_minute) for model in models}
         self._host_pace: dict[str, Pace] = defaultdict(Pace)
         # A client for each slot: one shared pool costs many times the CPU at high concurrency.
-        tls = httpx.create_ssl_context()
-        self._clients = [new_client(tls) for _ in range(slots)]
+        self._clients = [new_client() for _ in range(slots)]
         self._slots: asyncio.LifoQueue[httpx.AsyncClient] = asyncio.LifoQueue()
         for client in self._clients:
             self._slots.put_nowait(client)

@@ -5,6 +5,7 @@ import json
 import ssl
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from functools import cache
 
 import httpx
 import msgspec
@@ -18,10 +19,16 @@ CONNECT_SECONDS = 10
 LOOPBACK = ("127.0.0.1", "localhost", "[::1]")
 
 
-def new_client(tls: ssl.SSLContext) -> httpx.AsyncClient:
+@cache
+def _tls() -> ssl.SSLContext:
+    """Loading the certificates costs as much as twenty calls, so all clients share them."""
+    return httpx.create_ssl_context()
+
+
+def new_client() -> httpx.AsyncClient:
     """Redirects are not followed, so a key goes nowhere but to the address that its entry names."""
     return httpx.AsyncClient(
-        verify=tls,
+        verify=_tls(),
         timeout=httpx.Timeout(None, connect=CONNECT_SECONDS),
         # A proxy from the environment cannot reach this machine's own servers.
         mounts={f"all://{host}": None for host in LOOPBACK},
