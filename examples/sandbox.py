@@ -52,8 +52,7 @@ MODELS = demo.MODELS | {
 
 
 def support_traffic() -> Iterator[Json]:
-    """The demo's, without its labels."""
-    return (line | {"metadata": {}} for line in shop.traffic(RECORDS, "sim-large"))
+    return shop.traffic(RECORDS, "sim-large")
 
 
 def extractor_traffic() -> Iterator[Json]:

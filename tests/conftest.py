@@ -41,6 +41,38 @@ def home(tmp_path, monkeypatch):
     return Home()
 
 
+@pytest.fixture(autouse=True)
+def quick_stages(request, monkeypatch):
+    """Spares a third of each Run's time, unless the test is marked `prefect` or `slow`.
+
+    The flow run is still real, but its tasks are not recorded or retried.
+    """
+    from prefect import Task
+
+    if not any(map(request.node.get_closest_marker, ("prefect", "slow"))):
+        monkeypatch.setattr(
+            Task, "__call__", lambda task, *given, **named: task.fn(*given, **named)
+        )
+
+
+@pytest.fixture(scope="session", autouse=True)
+def validate_each_part_once():
+    """Many tests ingest the very same lines, of which Great Expectations says the same."""
+    from switchgate.tasks.ingest import validation
+
+    validate, said = validation.validate_part, {}
+
+    def remembering(narrow, reasons):
+        content = repr((narrow.to_pydict(), reasons))
+        if content not in said:
+            said[content] = validate(narrow, reasons)
+        return said[content]
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(validation, "validate_part", remembering)
+        yield
+
+
 @pytest.fixture
 def cli(capsys):
     """Runs a switchgate command line in this process."""

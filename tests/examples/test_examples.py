@@ -27,9 +27,9 @@ def verdicts(result):
 
 
 def test_a_cheaper_model(follow):
-    _, discovered, pilot, plan, run = follow("cheaper-model")
+    _, listed, pilot, plan, run = follow("cheaper-model")
 
-    assert [one for one in discovered.json["proposed"] if "invoice" in one["id"]]
+    assert [one["id"] for one in listed.json["categories"] if one["critical"]] == ["refunds"]
     assert "Keep the contract" in pilot.json["candidates"][0]["next_step"]
     assert (plan.json["status"], plan.json["warnings"]) == ("ready", [])
     assert (verdicts(run), run.json["sample"]["strata"]["refunds"]) == ({"medium": "switch"}, 30)

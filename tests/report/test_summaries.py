@@ -2,6 +2,7 @@
 
 import json
 
+import pytest
 from prefect import get_client
 from prefect.client.schemas.filters import ArtifactFilter
 
@@ -28,6 +29,7 @@ def test_the_terminal_markdown_and_the_page_give_the_same_figures(team, cli):
             assert fact in " ".join(told.split())
 
 
+@pytest.mark.prefect
 def test_the_flow_run_gets_the_summary_and_the_terms_and_no_text(team, cli):
     team.set("", name="Support_Bot")
 

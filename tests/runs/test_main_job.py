@@ -9,6 +9,8 @@ from switchgate.sandbox.judges import shown_in
 from switchgate.schemas.rows import Judgment
 from tests.team import CANDIDATE, CONTROL, JUDGES, answering, logged, number_in, traffic
 
+pytestmark = pytest.mark.prefect
+
 
 def test_an_equal_cheaper_candidate_may_switch(team):
     result = team.run("--gate")

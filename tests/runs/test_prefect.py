@@ -20,6 +20,8 @@ from switchgate.tasks.replay.task import replay
 from switchgate.tasks.sample.task import sample
 from tests.runs.trouble import bought_again
 
+pytestmark = pytest.mark.prefect
+
 STAGES = ["ingest", "classify", "sample", "budget gate", "try judges", "replay", "judge", "decide"]
 STAGES += ["report", "write back"]
 

@@ -17,6 +17,8 @@ from switchgate.schemas.tables import RunRow
 from tests.runs.trouble import after, paused, resumed, sampled
 from tests.team import CANDIDATE, CONTROL, JUDGES, Host, answering, error, grade, logged, number_in
 
+pytestmark = pytest.mark.prefect
+
 KEY = "sk-planted/7d41c0a9e3"
 ANSWER, REASON, LOGGED, PROMPT = "MARKED-ANSWER", "MARKED-REASON", "MARKED-LOGGED", "MARKED-PROMPT"
 

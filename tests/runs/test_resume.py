@@ -14,6 +14,8 @@ from tests.processes import hold_from, start
 from tests.runs.trouble import after, bought_again, paused, resumed
 from tests.team import CANDIDATE, error
 
+pytestmark = pytest.mark.prefect
+
 CONCURRENCY = 8
 
 
