@@ -38,7 +38,7 @@ def run_flow(
     run = Run(Home(), run_id_for(flow_run.id))
     # A retried flow run finds its Run approved and goes on with it, never buying a second.
     if not run.is_approved():
-        monitor = load_monitor(
+        monitor = (Pilot.load if pilot else load_monitor)(
             monitor_file,
             control_mode=control_mode,
             sample_size=sample_size,
@@ -46,7 +46,6 @@ def run_flow(
             seed=seed,
             candidates=candidates,
         )
-        monitor = Pilot.of(monitor) if pilot else monitor
         ingest(run.home, monitor)
         classify(run.home, monitor)
         budget_gate(run, monitor, sample(run, monitor))

@@ -36,8 +36,9 @@ class Price(Shape):
     source: Literal["declared", "catalog"]
 
     def billed(self, usage: Usage) -> float:
-        if usage.charged_usd is not None:
-            return usage.charged_usd
+        return self.listed(usage) if usage.charged_usd is None else usage.charged_usd
+
+    def listed(self, usage: Usage) -> float:
         rates = self._rates(usage.input)
         plain = max(0, usage.input - usage.cached - usage.cache_written)
         return PER_MILLION * (
@@ -81,6 +82,10 @@ class Model(Shape):
     context_tokens: int | None = None
     # The extensions among which its host is found. Empty for a host of ours.
     extensions: list[str] = []
+
+    @property
+    def ids(self) -> list[str]:
+        return [self.entry.model, *self.entry.aliases]
 
     def identity(self) -> str:
         """Stands for what answers, whatever the entry is called and wherever it listens."""

@@ -33,6 +33,7 @@ STORAGE_SETTINGS = (
     "category_field, where, columns, transforms, zero_retention, or formats or rules of extensions"
 )
 WINDOW_UNITS = {"h": "hours", "d": "days", "w": "weeks"}
+REPRICING = ("service_tier", "prediction", "plugins", "web_search_options")
 # These shape the request itself; the ceiling could not hold if an entry were free to change them.
 OUR_FIELDS = frozenset(
     {"model", "messages", "input", "stream", "n", "best_of"}
@@ -147,6 +148,13 @@ class ModelEntry(Shape):
 
     @model_validator(mode="after")
     def _is_complete(self) -> Self:
+        sent = self.parameters | self.extra_body
+        dearer = [name for name in REPRICING if sent.get(name) not in (None, "default")]
+        if dearer and None in (self.input_price, self.output_price):
+            raise ValueError(
+                f"sets {dearer[0]}, which changes what a call costs, so it needs its own "
+                "input_price and output_price"
+            )
         if self.system_prompt_file and self.system_prompt_edits:
             raise ValueError("takes system_prompt_file or system_prompt_edits, not both")
         return self

@@ -6,6 +6,9 @@ import msgspec
 
 from switchgate.schemas.base import Json
 
+# Of prose, as it usually is, and on the safe side.
+BYTES_PER_TOKEN = 4
+FEWEST_BYTES_PER_TOKEN = 3
 SYSTEM_ROLES = ("system", "developer")
 
 
@@ -56,3 +59,7 @@ def calls_of(message: Json) -> list[Json]:
 def chat_request(messages: list[Json], tools: list[Json], settings: Json) -> Json:
     """A request for an extension to read. It is a copy, so nothing done to it is replayed."""
     return deepcopy({"messages": messages, "tools": tools, **settings})
+
+
+def prompt_bytes(prompt: Prompt) -> int:
+    return len(msgspec.json.encode([prompt.messages, prompt.tools, prompt.settings]))

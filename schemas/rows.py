@@ -86,6 +86,10 @@ class Replay(Row, frozen=True, kw_only=True):
     estimated: bool
     # Priced at the logs' share of cache hits, billed retries included.
     usd: float | None
+    # Whether the host said that it charged more than the Run's price. `usd` includes that.
+    surcharged: bool = False
+    # The attempts that came back empty.
+    empty_attempts: int = 0
     latency_ms: float | None
     cap: int | None
     changes: list[str]

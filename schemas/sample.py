@@ -45,6 +45,8 @@ class Sample(Shape):
     strata: list[Stratum]
     # Drawn records that some model's host cannot take, counted by reason. Others took their place.
     set_aside: dict[str, int]
+    # How many records of the corpus those stand for.
+    set_aside_records: int = 0
     # Stands for the Monitor that it was drawn under, so that the gate approves no other.
     monitor_hash: str
 

@@ -1,5 +1,7 @@
 """Everything that a Run's result depends on, frozen when the gate approves it."""
 
+import shlex
+from collections.abc import Mapping
 from datetime import datetime
 
 from switchgate.schemas.base import FORMAT_VERSION, Shape, digest
@@ -21,10 +23,16 @@ class Coverage(Shape):
     cache_share: float
     # Under observed control, the replayable records that cannot be drawn for want of an answer.
     unanswered: int = 0
+    # Those that some model's host cannot take, as estimated from the ones that were drawn.
+    set_aside: int = 0
+
+    @property
+    def drawable(self) -> int:
+        return self.replayable - self.unanswered - self.set_aside
 
     @property
     def share(self) -> float:
-        return self.replayable / self.records if self.records else 0.0
+        return self.drawable / self.records if self.records else 0.0
 
 
 class JudgePrompt(Shape):
@@ -54,6 +62,8 @@ class Snapshot(Shape):
     coverage: Coverage
     # A pilot's one candidate is the control again. It measures noise and decides nothing.
     pilot: bool = False
+    # The sample size that a pilot advises on.
+    planned_size: int = 0
     # The estimate that the gate held against the ceiling.
     cautious_usd: float = 0.0
     notices: list[Notice] = []
@@ -86,6 +96,16 @@ class Snapshot(Shape):
     def panel_of(self, candidate: Model) -> list[Model]:
         by_name = {judge.name: judge for judge in self.judges}
         return [by_name[name] for name in self.panels.get(candidate.name, [])]
+
+    def command(self, sample_size: int, critical_sample: Mapping[str, int], seed: int) -> str:
+        """The command for a Run like this one."""
+        words = ["switchgate", "pilot" if self.pilot else "run", self.monitor_file]
+        for candidate in [] if self.pilot else self.candidates:
+            words += ["--candidate", candidate.name]
+        words += ["--sample-size", str(sample_size)]
+        for id_, reserve in critical_sample.items():
+            words += ["--critical-sample", f"{id_}={reserve}"]
+        return shlex.join([*words, "--control-mode", self.control_mode, "--seed", str(seed)])
 
     def question(self, candidate: Model) -> str:
         """Equal for two Runs that ask the same thing. Volume only turns savings into money."""

@@ -8,6 +8,23 @@ Advance = Callable[[int], None]
 Watcher = Callable[[str, int | None], AbstractContextManager[Advance]]
 
 watcher: ContextVar[Watcher | None] = ContextVar("watcher", default=None)
+listener: ContextVar[Callable[[str], None] | None] = ContextVar("listener", default=None)
+
+
+def remark(message: str) -> None:
+    """Say something that cannot wait until the work is done."""
+    if tell := listener.get():
+        tell(message)
+
+
+@contextmanager
+def watched(show: Watcher, tell: Callable[[str], None]) -> Iterator[None]:
+    tokens = watcher.set(show), listener.set(tell)
+    try:
+        yield
+    finally:
+        watcher.reset(tokens[0])
+        listener.reset(tokens[1])
 
 
 @contextmanager

@@ -4,6 +4,7 @@ from math import isfinite
 
 from sqlmodel import col, update
 
+from switchgate.progress import remark
 from switchgate.schemas.errors import InputError, RunRefused
 from switchgate.schemas.monitor import Monitor
 from switchgate.schemas.plan import Plan
@@ -16,6 +17,7 @@ from switchgate.store.spend import spend_of
 from switchgate.tasks.budget.gates.money import allowance_left
 from switchgate.tasks.budget.planning import assess
 from switchgate.tasks.budget.proposal import Proposal, propose
+from switchgate.tasks.budget.prospects import spending_warnings
 from switchgate.tasks.sample.drawing import Drawn
 
 
@@ -30,6 +32,8 @@ def pass_gate(run: Run, monitor: Monitor, sample: Sample) -> None:
         plan = assess(proposal)
         if plan.refusals:
             raise RunRefused(plan.refusals)
+        for notice in spending_warnings(proposal):
+            remark(notice.message)
         _approve(run, proposal, plan)
     except RunRefused:
         discard_draft(run)

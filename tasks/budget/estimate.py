@@ -5,13 +5,11 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
-import msgspec
-
 from switchgate.providers.requests import output_cap
 from switchgate.providers.variant import as_variant
 from switchgate.schemas.model import Model
 from switchgate.schemas.plan import Estimate
-from switchgate.schemas.prompt import Prompt
+from switchgate.schemas.prompt import BYTES_PER_TOKEN, FEWEST_BYTES_PER_TOKEN, Prompt, prompt_bytes
 from switchgate.schemas.rows import Draw
 from switchgate.schemas.snapshot import Snapshot
 from switchgate.stats.votes import CHECK_PAIRS
@@ -30,8 +28,10 @@ class Outlook:
     margin: float
 
 
-CAUTIOUS = Outlook(3, unknown_answer=None, judge_reply=None, orders=2, margin=1.25)
-EXPECTED = Outlook(4, unknown_answer=400, judge_reply=150, orders=1.2, margin=1)
+CAUTIOUS = Outlook(
+    FEWEST_BYTES_PER_TOKEN, unknown_answer=None, judge_reply=None, orders=2, margin=1.25
+)
+EXPECTED = Outlook(BYTES_PER_TOKEN, unknown_answer=400, judge_reply=150, orders=1.2, margin=1)
 
 
 class Item(NamedTuple):
@@ -89,8 +89,7 @@ def _sittings(snapshot: Snapshot, scale: float, count: int) -> Iterator[tuple[Mo
 
 
 def _input_tokens(draw: Draw, prompt: Prompt, outlook: Outlook) -> float:
-    size = len(msgspec.json.encode([prompt.messages, prompt.tools, prompt.settings]))
-    return max(draw.logged_input_tokens or 0, size / outlook.bytes_per_token)
+    return max(draw.logged_input_tokens or 0, prompt_bytes(prompt) / outlook.bytes_per_token)
 
 
 def _answer_tokens(draw: Draw, model: Model, prompt: Prompt, outlook: Outlook) -> float:

@@ -59,6 +59,7 @@ def propose(home: Home, monitor: Monitor, drawn: Drawn) -> Proposal:
         replayable=records.height,
         cache_share=_cache_share(records),
         unanswered=records.filter(~pl.col("has_output")).height if is_observed else 0,
+        set_aside=drawn.sample.set_aside_records,
     )
     prompts = [
         (draw, read_prompt(text.prompt))
@@ -115,6 +116,7 @@ def _snapshot(
         sample=drawn.sample,
         coverage=coverage,
         pilot=isinstance(monitor, Pilot),
+        planned_size=monitor.planned_size if isinstance(monitor, Pilot) else 0,
         platforms=monitor.traffic.platforms(),
         extensions=monitor.extensions if monitor.extended().answer_checks else [],
         answer_checks=monitor.extended().answer_check_identity,

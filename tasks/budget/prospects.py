@@ -10,7 +10,7 @@ from switchgate.schemas.wording import counted, percent
 from switchgate.stats.power import Design, Truth, chances
 from switchgate.stats.tally import Rates, Tally
 from switchgate.stats.verdict import error_rates, gross_gate
-from switchgate.store.history import earlier_runs, is_repeat, latest_pilot
+from switchgate.store.history import earlier_runs, is_repeat, latest_pilot, paused_runs
 from switchgate.tasks.budget.proposal import Proposal
 from switchgate.tasks.judge.context import fits
 from switchgate.tasks.judge.prompt import comparison
@@ -30,10 +30,14 @@ def verdict_chances(snapshot: Snapshot) -> list[Chance]:
 
 def planning_warnings(proposal: Proposal) -> list[Notice]:
     """Those that matter only until the money is spent."""
-    checks = (
-        (_too_long,) if proposal.snapshot.pilot else (_too_long, _cannot_pass, _repeats, _noise)
-    )
-    return [notice for check in checks for notice in check(proposal)]
+    noise = () if proposal.snapshot.pilot else _noise(proposal)
+    return [*spending_warnings(proposal), *noise]
+
+
+def spending_warnings(proposal: Proposal) -> list[Notice]:
+    """Signs that the money would be wasted. A Run tells them before its first call."""
+    of_verdicts = () if proposal.snapshot.pilot else (_cannot_pass, _free_control, _repeats)
+    return [notice for check in (_too_long, _paused, *of_verdicts) for notice in check(proposal)]
 
 
 def _chance(design: Design, loss: float) -> Chance:
@@ -71,6 +75,26 @@ def _cannot_pass(proposal: Proposal) -> Iterator[Notice]:
             message=f"Even a faultless candidate cannot pass: the sample is worth {rates.size:.0f} "
             f"prompts, which can only bound its loss to {percent(gate.upper)}, and "
             f"{percent(gate.limit)} is allowed. Ask for a larger sample.",
+        )
+
+
+def _free_control(proposal: Proposal) -> Iterator[Notice]:
+    snapshot = proposal.snapshot
+    price = snapshot.control.price
+    if snapshot.contract.min_savings is not None and price and not price.at_worst(1, 1):
+        yield Notice(
+            code="cannot_pass",
+            message="No candidate can pass: the control costs nothing, so savings cannot be "
+            'measured. Give it its real price, or set min_savings = "none".',
+        )
+
+
+def _paused(proposal: Proposal) -> Iterator[Notice]:
+    for run in paused_runs(proposal.home, proposal.snapshot)[:1]:
+        yield Notice(
+            code="paused_run",
+            message=f"Run {run.id} asks the same and is paused. `switchgate resume {run.id}` goes "
+            "on from what it has paid for, and a new Run buys all of that again.",
         )
 
 

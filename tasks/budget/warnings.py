@@ -8,13 +8,20 @@ from switchgate.schemas.notice import Notice
 from switchgate.schemas.wording import counted
 from switchgate.tasks.budget.gates.observed import other_models
 from switchgate.tasks.budget.log_warnings import partial_requests, unread_lines
+from switchgate.tasks.budget.model_warnings import (
+    control_vendor,
+    cut_prompts,
+    other_server,
+    related_judges,
+)
 from switchgate.tasks.budget.proposal import Proposal
 
 
 def standing_warnings(proposal: Proposal) -> list[Notice]:
     """Those that stay true of the Run, and are frozen with it."""
     of_logs = (unread_lines, partial_requests, _other_models, _assumed_model)
-    checks = (*of_logs, _control_vendor, _set_aside, _single_steps)
+    of_models = (control_vendor, related_judges, other_server, cut_prompts)
+    checks = (*of_logs, *of_models, _set_aside, _single_steps)
     return [notice for check in checks for notice in check(proposal)]
 
 
@@ -37,17 +44,6 @@ def _assumed_model(proposal: Proposal) -> Iterator[Notice]:
             code="assumed_model",
             message=f"{count:,} of {proposal.records.height:,} records in scope name no model. "
             f'That "{assumed}" served them is stated in the Monitor file, not in the log.',
-        )
-
-
-def _control_vendor(proposal: Proposal) -> Iterator[Notice]:
-    snapshot = proposal.snapshot
-    if snapshot.allow_control_vendor:
-        kin = [judge.name for judge in snapshot.judges if judge.vendor == snapshot.control.vendor]
-        yield Notice(
-            code="control_vendor",
-            message="allow_control_vendor is on. Judges from the control's maker, who may favour "
-            f"its answers: {', '.join(kin) or 'none seated'}.",
         )
 
 

@@ -26,12 +26,12 @@ def decide_run(run: Run) -> None:
 def _decide(run: Run, findings: Findings) -> CandidateDecision:
     snapshot, candidate = findings.snapshot, findings.candidate
     question, advice, follow_up = snapshot.question(candidate), None, None
+    earlier = [] if snapshot.pilot else earlier_runs(run.home, snapshot.monitor, question)
+    repeat = is_repeat(earlier, snapshot.sample.size)
     if snapshot.pilot:
         step, advice = pilot_advice(findings)
     else:
-        step, follow_up = next_step(findings, spend_of(run))
-    earlier = [] if snapshot.pilot else earlier_runs(run.home, snapshot.monitor, question)
-    repeat = is_repeat(earlier, snapshot.sample.size)
+        step, follow_up = next_step(findings, spend_of(run), repeat)
     return CandidateDecision(
         name=candidate.name,
         model=candidate.entry.model,

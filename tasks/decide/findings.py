@@ -72,8 +72,12 @@ class Findings:
             conversation_factor=conversation_factor([self.draws[pair.draw] for pair in pairs]),
             pairs=count_pairs(pairs),
             failures=sum(pair.basis in FAILURES for pair in pairs),
+            cut_off=sum(self._is_cut_off(pair) for pair in pairs),
             costs=list(self._costs(pairs)),
         )
+
+    def _is_cut_off(self, pair: Pair) -> bool:
+        return pair.basis == "output_cap" and self.replays[pair.draw].ending == "capped"
 
     def _costs(self, pairs: list[Pair]) -> Iterator[tuple[float, float]]:
         for pair in pairs:

@@ -1,11 +1,9 @@
 """The Run that would settle an inconclusive one, as a command with its chance and its price."""
 
-import shlex
 from collections.abc import Iterator
 
 from switchgate.schemas.decision import FollowUp
 from switchgate.schemas.result import Spend
-from switchgate.schemas.snapshot import Snapshot
 from switchgate.schemas.wording import counted, dollars
 from switchgate.stats.follow_up import SIZES, settling_design
 from switchgate.stats.power import Design, Truth
@@ -29,8 +27,10 @@ def follow_up(findings: Findings, spend: Spend) -> tuple[str, FollowUp | None]:
         return TOO_CLOSE, None
     design, chance = found
     scale = design.size / snapshot.sample.size
+    # Under a seed fixed in the file, a larger sample would start with this Run's prompts again.
+    seed = (snapshot.sample.seed + 1) % 2**63
     offer = FollowUp(
-        command=_command(snapshot, design),
+        command=snapshot.command(design.size, design.raised_reserves, seed),
         sample_size=design.size,
         critical_sample=design.raised_reserves,
         chance=chance,
@@ -43,17 +43,6 @@ def follow_up(findings: Findings, spend: Spend) -> tuple[str, FollowUp | None]:
 def _as_seen(tally: Tally) -> Truth:
     rates = Rates.of([tally])
     return Truth(rates.loss, rates.win, rates.unresolved, rates.failures)
-
-
-def _command(snapshot: Snapshot, design: Design) -> str:
-    words = ["switchgate", "run", snapshot.monitor_file, "--sample-size", str(design.size)]
-    for id_, reserve in design.raised_reserves.items():
-        words += ["--critical-sample", f"{id_}={reserve}"]
-    for candidate in snapshot.candidates:
-        words += ["--candidate", candidate.name]
-    # Under a seed fixed in the file, a larger sample would start with this Run's prompts again.
-    seed = (snapshot.sample.seed + 1) % 2**63
-    return shlex.join([*words, "--control-mode", snapshot.control_mode, "--seed", str(seed)])
 
 
 def _sentences(offer: FollowUp, design: Design, ceiling_usd: float) -> Iterator[str]:

@@ -19,7 +19,9 @@ FIXES = {
 }
 
 
-def next_step(findings: Findings, spend: Spend) -> tuple[str, FollowUp | None]:
+def next_step(findings: Findings, spend: Spend, repeat: bool) -> tuple[str, FollowUp | None]:
+    if findings.verdict == "switch" and repeat:
+        return "Before you move any traffic, find out why an earlier Run gave no switch.", None
     if findings.verdict == "switch":
         name = findings.candidate.name
         return f"Move the traffic in scope to {name}, with the output cap that was tested.", None
@@ -47,6 +49,9 @@ def _unresolved_are_the_cause(findings: Findings) -> bool:
     behind = [(gates.overall, findings.tallies)] + [
         (gates.critical[one.stratum], [one]) for one in findings.tallies if one.critical
     ]
+    is_open = gates.failures is not None and gates.failures.status == "uncertain"
+    if is_open and sum(one.cut_off - one.failures for one in findings.tallies) > 0:
+        return True
     return any(
         sum(one.pairs.unresolved - one.pairs.loss for one in tallies) > 0
         for gate, tallies in behind

@@ -24,7 +24,7 @@ REPEAT = Notice(
 
 def notices_for(findings: Findings, repeat: bool) -> list[Notice]:
     checks = (
-        *(_clustered_losses, _minority_losses, _imitations, lean_to_control),
+        *(_clustered_losses, _minority_losses, _imitations, _empty_at_first, lean_to_control),
         *(replay_notices, judge_notices, _not_covered),
     )
     notices = [notice for check in checks for notice in check(findings)]
@@ -85,6 +85,17 @@ def _imitations(findings: Findings) -> Iterator[Notice]:
         )
 
 
+def _empty_at_first(findings: Findings) -> Iterator[Notice]:
+    replays = findings.replays.values()
+    if retried := {one.draw for one in replays if one.empty_attempts and one.ending != "failed"}:
+        yield Notice(
+            code="empty_at_first",
+            message=f"{findings.candidate.name} answered {counted(len(retried), 'prompt')} only "
+            "after one or more empty replies, so production would have to retry too."
+            f"{_would_undo_switch(findings, retried)}",
+        )
+
+
 def _would_undo_switch(findings: Findings, draws: Collection[int]) -> str:
     if findings.verdict == "switch" != findings.counting_as_lost(draws).verdict:
         return " Counted as losses, these pairs would undo the switch: read them first."
@@ -97,6 +108,7 @@ def _not_covered(findings: Findings) -> Iterator[Notice]:
         "out of scope": coverage.records - coverage.in_scope,
         "not replayable": coverage.in_scope - coverage.replayable,
         "without a usable logged answer": coverage.unanswered,
+        "that some host cannot take, by estimate": coverage.set_aside,
     }
     share = sum(left_out.values()) / coverage.records
     if share >= NOTABLE_UNCOVERED:

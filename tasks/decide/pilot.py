@@ -22,6 +22,7 @@ def pilot_advice(findings: Findings) -> tuple[str, PilotAdvice | None]:
     design, rates = Design.of(findings.snapshot), Rates.of(findings.tallies)
     if rates.unresolved > NOISE_LIMIT * design.contract.allowed_loss:
         return f"{fix_unresolved(findings)} Then run the pilot again.", None
+    design = design.resized(findings.snapshot.planned_size, design.raised_reserves)
     advised = _advised_terms(design, rates)
     advice = PilotAdvice(
         noise_floor=rates.loss,
@@ -29,7 +30,7 @@ def pilot_advice(findings: Findings) -> tuple[str, PilotAdvice | None]:
         chance_as_advised=_chance_of_equal(design, advised, rates),
         **advised.model_dump(include=set(ADVISED)),
     )
-    return _in_words(advice, design.contract), advice
+    return _in_words(advice, design), advice
 
 
 def _advised_terms(design: Design, rates: Rates) -> Contract:
@@ -58,16 +59,16 @@ def _chance_of_equal(design: Design, terms: Contract, rates: Rates) -> float:
     return chances(under_terms, {one.id: equal for one in design.strata}, runs=SEARCH_RUNS).switch
 
 
-def _in_words(advice: PilotAdvice, contract: Contract) -> str:
+def _in_words(advice: PilotAdvice, design: Design) -> str:
     found = (
-        f"The control lost to itself on {percent(advice.noise_floor)} of the traffic. At this "
-        f"sample size an equal candidate would pass the loss gates {advice.chance_as_written:.0%} "
-        "of the time"
+        f"The control lost to itself on {percent(advice.noise_floor)} of the traffic. With "
+        f"{design.size:,} prompts an equal candidate would pass the loss gates "
+        f"{advice.chance_as_written:.0%} of the time"
     )
     changes = [
         f"{key} = {json.dumps(getattr(advice, key))}"
         for key in ADVISED
-        if getattr(advice, key) != getattr(contract, key)
+        if getattr(advice, key) != getattr(design.contract, key)
     ]
     if advice.chance_as_advised < WORTHWHILE_CHANCE:
         return (

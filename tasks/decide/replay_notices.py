@@ -15,7 +15,7 @@ def replay_notices(findings: Findings) -> list[Notice]:
         (findings.snapshot.control, list(findings.control_replays.values())),
         (findings.candidate, list(findings.replays.values())),
     ]
-    checks = (_capped, _failed, _changed, _estimated)
+    checks = (_capped, _failed, _changed, _estimated, _surcharged)
     return [
         *(notice for check in checks for side in sides for notice in check(*side)),
         *_cache_share(findings),
@@ -56,8 +56,18 @@ def _estimated(model: Model, replays: list[Replay]) -> Iterator[Notice]:
     if model.price and (count := sum(replay.estimated for replay in replays)):
         yield Notice(
             code="cost_estimated",
-            message=f"The cost of {counted(count, 'answer')} of {model.name} is estimated from "
-            "length, as no usage was reported. Hidden reasoning is not in that estimate.",
+            message=f"The cost of {counted(count, 'answer')} of {model.name} is estimated, as no "
+            "usage was reported, or it counts input that the log has lost. Hidden reasoning is not "
+            "in an estimate from length.",
+        )
+
+
+def _surcharged(model: Model, replays: list[Replay]) -> Iterator[Notice]:
+    if count := sum(replay.surcharged for replay in replays):
+        yield Notice(
+            code="surcharged",
+            message=f"The host of {model.name} charged more than its listed price for "
+            f"{counted(count, 'answer')}. Savings count what it charged.",
         )
 
 

@@ -5,11 +5,9 @@ import re
 from switchgate.gateway.calls import Answer
 from switchgate.providers.requests import output_cap
 from switchgate.schemas.model import Model
-from switchgate.schemas.prompt import Prompt
+from switchgate.schemas.prompt import FEWEST_BYTES_PER_TOKEN, Prompt
 from switchgate.tasks.judge.prompt import JUDGE_CAP
 
-# On the safe side for prose, where a token is about four.
-BYTES_PER_TOKEN = 3
 OVERFLOW = re.compile(r"context.(length|window|size)|too long|too many tokens", re.IGNORECASE)
 
 
@@ -18,7 +16,8 @@ def fits(judge: Model, asked: Prompt) -> bool:
     if judge.context_tokens is None:
         return True
     size = sum(len(message["content"].encode()) for message in asked.messages)
-    return size / BYTES_PER_TOKEN + output_cap(judge, asked, JUDGE_CAP) <= judge.context_tokens
+    tokens = size / FEWEST_BYTES_PER_TOKEN
+    return tokens + output_cap(judge, asked, JUDGE_CAP) <= judge.context_tokens
 
 
 def overflowed(answer: Answer) -> bool:

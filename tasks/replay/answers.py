@@ -6,6 +6,7 @@ from collections.abc import Mapping, Sequence
 
 from msgspec.structs import replace
 
+from switchgate.gateway import pauses
 from switchgate.gateway.calls import Answer, Call, CallKey
 from switchgate.gateway.gateway import Gateway
 from switchgate.progress import Advance
@@ -72,10 +73,18 @@ class Replayer:
     async def _ask(self, draw: Draw, candidate: Model | None) -> None:
         call = self._call(draw, candidate)
         answer = await self._gateway.call(call)
+        self._refuse_stand_in(call.model, answer)
         if answer.ending == "cut" and not answer_bytes(answer.message or {}):
             detail = "The request's own output cap was used up before any answer."
             answer = replace(answer, ending="failed", message=None, fault="empty", detail=detail)
         self._answers[draw.draw, call.key.candidate] = answer
+
+    def _refuse_stand_in(self, asked: Model, answer: Answer) -> None:
+        """One side that answers for another would be compared with itself, and always pass."""
+        if answer.served not in asked.ids:
+            for other in self._snapshot.arms:
+                if answer.served in other.ids:
+                    raise self._gateway.pause(pauses.for_stand_in(asked, other))
 
     def _call(self, draw: Draw, candidate: Model | None) -> Call:
         model = candidate or self._snapshot.control

@@ -6,11 +6,12 @@ import msgspec
 
 from switchgate.gateway.opening import through_gateway
 from switchgate.progress import progress
+from switchgate.schemas.prompt import read_prompt
 from switchgate.schemas.rows import AnswerText, Draw, DrawText, Replay
 from switchgate.schemas.snapshot import Snapshot
 from switchgate.store.runs import Run
 from switchgate.tasks.replay.answers import Answers, Replayer
-from switchgate.tasks.replay.figures import guess_input_tokens, replay_row
+from switchgate.tasks.replay.figures import Pricing
 
 
 def replay_sample(run: Run) -> None:
@@ -35,9 +36,10 @@ def _replays(
     arms = {None: snapshot.control} | {model.name: model for model in snapshot.candidates}
     for draw in draws:
         given = {arm: answers[draw.draw, arm] for arm in arms if (draw.draw, arm) in answers}
-        guess = guess_input_tokens(draw, list(given.values()), texts[draw.draw].prompt)
+        prompt = read_prompt(texts[draw.draw].prompt)
+        pricing = Pricing(draw, prompt, list(given.values()), snapshot.coverage.cache_share)
         for arm, answer in given.items():
-            yield replay_row(draw, arm, arms[arm], answer, guess, snapshot.coverage.cache_share)
+            yield pricing.replay_row(arm, arms[arm], answer)
 
 
 def _text(replay: Replay, answers: Answers) -> AnswerText:

@@ -1,7 +1,6 @@
 """The HTML report: one file that needs no network."""
 
 import secrets
-import shlex
 from pathlib import Path
 
 from upath import UPath
@@ -51,10 +50,6 @@ def write_report(run: Run) -> UPath:
 
 def _rerun_command(snapshot: Snapshot) -> str:
     """By the file's name alone: a report travels, and its author's folders mean nothing there."""
-    words = ["switchgate", "pilot" if snapshot.pilot else "run", Path(snapshot.monitor_file).name]
-    words += ["--control-mode", snapshot.control_mode, "--sample-size", str(snapshot.sample.size)]
-    for id_, reserve in Design.of(snapshot).raised_reserves.items():
-        words += ["--critical-sample", f"{id_}={reserve}"]
-    for candidate in [] if snapshot.pilot else snapshot.candidates:
-        words += ["--candidate", candidate.name]
-    return shlex.join([*words, "--seed", str(snapshot.sample.seed)])
+    sample, reserves = snapshot.sample, Design.of(snapshot).raised_reserves
+    named = snapshot.model_copy(update={"monitor_file": Path(snapshot.monitor_file).name})
+    return named.command(sample.size, reserves, sample.seed)

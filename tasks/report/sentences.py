@@ -15,7 +15,7 @@ def headline(result: RunResult) -> str:
     if result.pilot:
         return f"Pilot: {control} against itself"
     if leader.verdict == "switch":
-        return f"Switch: {leader.name} may replace {control}"
+        return f"Switch{', as a repeat' * leader.repeat}: {leader.name} may replace {control}"
     if leader.verdict == "inconclusive":
         return f"Inconclusive: this Run does not settle whether {leader.name} may replace {control}"
     held = f"{leader.name} may not" if len(result.candidates) == 1 else "no candidate may"
@@ -41,6 +41,8 @@ def choice(result: RunResult) -> str | None:
     rank = "the only one that may switch"
     if passing > 1:
         ground = "savings" if result.leader.cost else "loss"
+        repeats = any(one.verdict == "switch" and one.repeat for one in result.candidates)
+        ground += ", with repeats last" * repeats
         rank = f"the best of the {passing} that may switch, by {ground}"
     return f"Of {len(result.candidates)} candidates, {result.best} is {rank}."
 
@@ -63,8 +65,8 @@ def coverage(result: RunResult) -> str:
     covered = result.coverage
     return (
         f"This speaks for {percent(covered.share)} of the logged traffic: the "
-        f"{covered.replayable:,} of {counted(covered.records, 'record')} that are in scope "
-        "and replayable."
+        f"{covered.drawable:,} of {counted(covered.records, 'record')} that are in scope "
+        f"and {'replayable' if covered.drawable == covered.replayable else 'could be drawn'}."
     )
 
 

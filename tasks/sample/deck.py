@@ -71,6 +71,10 @@ class Deck:
         passed = zip(self._read, dealt, strict=True)
         return Counter(one for one, ahead in passed if isinstance(one, str) and ahead < count)
 
+    def unsendable_records(self) -> float:
+        """In the whole stratum, at the rate among those that were read."""
+        return self._size * (1 - len(self._cards()) / len(self._read)) if self._read else 0
+
     def _cards(self) -> list[Card]:
         return [one for one in self._read if isinstance(one, Card)]
 

@@ -52,6 +52,7 @@ def draw_sample(corpus: Corpus, monitor: Monitor, seed: int) -> Drawn:
         seed=seed,
         strata=strata,
         set_aside=dict(set_aside),
+        set_aside_records=round(sum(deck.unsendable_records() for deck in decks.values())),
         monitor_hash=monitor.whole_hash(),
     )
     return _dealt(sample, decks, observed)

@@ -45,6 +45,7 @@ def test_the_hosts_own_bill_never_passes_the_ceiling(
         judge_pairs(run)
 
     assert team.host.bill <= spend_of(run).usd + 1e-12 <= ceiling + 2e-12
+    assert team.host.bill > 0 or ceiling < 0.05
 
 
 def test_answers_twenty_times_as_long_pause_the_run_until_the_ceiling_is_raised(team, cli):

@@ -32,8 +32,8 @@ def plan(
     from switchgate.store.home import Home
     from switchgate.tasks.budget.planning import plan_run
 
-    loaded = load_monitor(monitor, **(overrides or Overrides()).run_keys())
-    planned = plan_run(Home(), Pilot.of(loaded) if pilot else loaded)
+    load = Pilot.load if pilot else load_monitor
+    planned = plan_run(Home(), load(monitor, **(overrides or Overrides()).run_keys()))
     Output(json).show(planned, lambda: plan_summary(planned))
     return REFUSED if planned.refusals else 0
 

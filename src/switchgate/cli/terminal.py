@@ -3,7 +3,7 @@
 import json
 import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass
 from typing import Annotated
 
@@ -13,7 +13,7 @@ from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, T
 from rich.table import Table
 from rich.text import Text
 
-from switchgate.progress import Advance, watcher
+from switchgate.progress import Advance, watched
 from switchgate.schemas.wording import printable
 
 JsonFlag = Annotated[bool, Parameter(name="--json", help="Print one JSON document instead.")]
@@ -58,13 +58,12 @@ class Output:
         self.show({"status": "error", "message": message}, list)
 
 
-@contextmanager
-def progress_bars() -> Iterator[None]:
-    token = watcher.set(_bar)
-    try:
-        yield
-    finally:
-        watcher.reset(token)
+def progress_bars() -> AbstractContextManager[None]:
+    return watched(_bar, _remark)
+
+
+def _remark(message: str) -> None:
+    Console(stderr=True).print(line("Note: ", "yellow") + line(message), soft_wrap=True)
 
 
 @contextmanager

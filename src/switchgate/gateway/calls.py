@@ -52,3 +52,6 @@ class Answer(msgspec.Struct, frozen=True, omit_defaults=True):
     latency_ms: float | None = None
     cap: int | None = None
     changes: list[str] = []
+    empty_attempts: int = 0
+    # The model that the reply named.
+    served: str | None = None

@@ -15,7 +15,7 @@ from uuid import uuid4
 
 from switchgate.gateway import pauses
 from switchgate.gateway.calls import Answer, Call, CallKey
-from switchgate.gateway.health import Health
+from switchgate.gateway.health import PROBE, Health
 from switchgate.gateway.ledger import Ledger
 from switchgate.gateway.pace import sleep_unless
 from switchgate.gateway.wire import LONGEST_WAIT_SECONDS, Wire
@@ -40,6 +40,7 @@ class _Tries:
 
     call: Call
     failed: int = 0
+    empty: int = 0
     billed: list[Usage] = field(default_factory=list)
 
 
@@ -70,7 +71,7 @@ class Gateway:
             return stored
         tries = _Tries(call)
         result = await self._with_retries(tries)
-        if isinstance(result, Fault) and result.may_pass:
+        if isinstance(result, Fault) and (result.may_pass or result.kind == "declined"):
             # If the host was down and has just come back, one more attempt will succeed.
             await self._confirm_up(call.model, result)
             result = await self._attempt(tries)
@@ -93,6 +94,10 @@ class Gateway:
         if self._wire.cause:
             raise self._wire.cause
         return [result for (result,) in results]
+
+    def pause(self, reason: str) -> RunPaused:
+        """Send nothing more, and return the error to raise."""
+        return self._wire.pause(reason)
 
     def _pause_for(self, model: Model, fault: Fault) -> RunPaused:
         return self._wire.pause(pauses.for_fault(model, fault), fault.host_said)
@@ -122,6 +127,8 @@ class Gateway:
         result = await self._wire.attempt(call, request, keep_answer)
         if isinstance(result, Answer):
             return result
+        if result.kind in OURS and result.may_be_of_request and health.can_be_probed(call):
+            return replace(result, kind="declined")
         if result.kind in OURS or (result.retry_after or 0) > LONGEST_WAIT_SECONDS:
             raise self._pause_for(call.model, result)
         keep = call.essential | call.model.entry.parameters.keys()
@@ -129,6 +136,7 @@ class Gateway:
             health.refused |= blamed
             return await self._attempt(tries)
         tries.failed += 1
+        tries.empty += result.kind == "empty"
         tries.billed += [result.usage] if result.usage else []
         return result
 
@@ -149,7 +157,7 @@ class Gateway:
             if health.up_at >= failed_at:
                 return
             if health.known_good:
-                probe = replace(health.known_good, key=CallKey("probe", judge=uuid4().hex[:12]))
+                probe = replace(health.known_good, key=CallKey(PROBE, judge=uuid4().hex[:12]))
                 result = await self._with_retries(_Tries(probe))
                 if isinstance(result, Answer):
                     return
@@ -181,4 +189,6 @@ def _answer(tries: _Tries, request: Request, reply: Reply, latency_ms: float) ->
         latency_ms=latency_ms,
         cap=request.cap,
         changes=request.changes,
+        empty_attempts=tries.empty,
+        served=reply.model,
     )

@@ -10,6 +10,7 @@ from switchgate.providers.requests import Setting
 # Past this share of failed attempts, bad luck alone would exhaust one call in 700.
 UNSTEADY = 1 / 3
 FEWEST_FLAKES = 5
+PROBE = "probe"
 
 
 @dataclass
@@ -32,6 +33,9 @@ class Health:
         self.flakes += flakes
         self.next_answer.set()
         self.next_answer = asyncio.Event()
+
+    def can_be_probed(self, failed: Call) -> bool:
+        return self.known_good is not None and failed.key.purpose != PROBE
 
     @property
     def flaky_share(self) -> float:

@@ -39,6 +39,7 @@ class Ledger:
         self._writing = asyncio.Lock()
         self._writers: set[asyncio.Task[None]] = set()
         self.answers = _spooled(run)
+        self.overruns = _overruns(run)
 
     async def reserve(self, call: Call, usd: float) -> Json:
         """Record an attempt that is about to be sent, and return its identity."""
@@ -108,6 +109,14 @@ def _attempts_so_far(run: Run) -> dict[str, int]:
     query = select(AttemptRow.call, func.max(AttemptRow.attempt)).where(AttemptRow.run_id == run.id)
     with run.home.session() as session:
         return dict(session.exec(query.group_by(col(AttemptRow.call))).all())
+
+
+def _overruns(run: Run) -> dict[str, float]:
+    """For each model, the dearest call that was billed above its reservation."""
+    query = select(AttemptRow.model, func.max(AttemptRow.usd)).group_by(col(AttemptRow.model))
+    over = query.where(AttemptRow.run_id == run.id, AttemptRow.usd > AttemptRow.reserved_usd)
+    with run.home.session() as session:
+        return dict(session.exec(over).all())
 
 
 def _spooled(run: Run) -> dict[str, Answer]:

@@ -37,6 +37,13 @@ def for_unsteady_host(model: Model, flaky_share: float, fault: Fault) -> str:
     )
 
 
+def for_stand_in(asked: Model, served: Model) -> str:
+    return (
+        f'{asked.name} at {asked.base_url} was answered by "{served.entry.model}", which is the '
+        f"model of {served.name}. Check its base_url, and turn off any fallback. {ANEW}"
+    )
+
+
 def for_missing_key(model: Model, variable: str) -> str:
     return f"{model.name} needs {variable}, which is not set to a key. Set it."
 
@@ -52,5 +59,6 @@ def for_overrun(model: Model, usd: float, reserved_usd: float) -> str:
     return (
         f"{model.name} billed {dollars(usd)} for a call that could cost {dollars(reserved_usd)} at "
         "most. Its host ignores the output cap or charges more than the Run's price, so the "
-        f"ceiling cannot be promised. Check its host and prices. {ANEW}"
+        "ceiling cannot be promised. Check its host and prices. If you resume, each of its calls "
+        "reserves as much as the dearest so far."
     )

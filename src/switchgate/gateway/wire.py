@@ -78,7 +78,8 @@ class Wire:
     ) -> Answer | Fault:
         model = call.model
         assert model.price, "the gate refuses a model without a price"
-        worst = usd = model.price.at_worst(request.input_bound, request.cap)
+        bound = model.price.at_worst(request.input_bound, request.cap)
+        worst = usd = max(bound, self._ledger.overruns.get(model.name, 0.0))
         await self._reserve(worst)
         try:
             attempt = await self._ledger.reserve(call, worst)

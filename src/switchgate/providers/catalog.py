@@ -7,6 +7,9 @@ from switchgate.schemas.model import Model
 from switchgate.schemas.monitor import ModelEntry, Monitor
 from switchgate.schemas.monitor_file import read_text_file
 
+# Written as a vendor, these would hide the maker.
+ONLY_HOSTS = {"azure", "azure-openai", "bedrock", "openrouter", "ollama", "vertex", "vertex-ai"}
+
 
 def resolve(monitor: Monitor, name: str) -> Model:
     entry = monitor.entry(name)
@@ -16,12 +19,17 @@ def resolve(monitor: Monitor, name: str) -> Model:
         entry=entry,
         base_url=entry.base_url or host_for(entry).base_url,
         key_env=entry.api_key_env or _usual_key(entry),
-        vendor=vendor_id(entry.vendor or "") or maker_of(entry.model),
+        vendor=_maker(entry),
         price=price_of(entry),
         context_tokens=context_of(entry),
         system_prompt=read_text_file(monitor.locate(file), "system prompt") if file else None,
         extensions=monitor.extensions if entry.host in monitor.extended().hosts else [],
     )
+
+
+def _maker(entry: ModelEntry) -> str | None:
+    declared = vendor_id(entry.vendor or "")
+    return declared if declared and declared not in ONLY_HOSTS else maker_of(entry.model)
 
 
 def _usual_key(entry: ModelEntry) -> str | None:

@@ -4,6 +4,7 @@ that the money has run out, and a 200 may hold an error."""
 import re
 from collections.abc import Mapping
 from contextlib import suppress
+from dataclasses import replace
 from datetime import UTC, datetime
 from email.utils import parsedate_to_datetime
 from math import isfinite
@@ -31,7 +32,8 @@ def fault_of_status(status: int, headers: Mapping[str, str], text: str, body: ob
     # A 5xx can come after the work was done. Only "overloaded" says that it was not.
     maybe_billed = status == 408 or (status >= 500 and status != OVERLOADED)
     said = _shortened(_message(body) or text)
-    return Fault(kind, f"HTTP {status}", said, maybe_billed, retry_after=_wait(headers))
+    fault = Fault(kind, f"HTTP {status}", said, maybe_billed, retry_after=_wait(headers))
+    return replace(fault, may_be_of_request=status in (400, 404))
 
 
 def fault_in_body(error: object) -> Fault:

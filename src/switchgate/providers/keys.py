@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
 from switchgate.providers.hosts import host_for
 from switchgate.schemas.model import Model
@@ -10,6 +10,8 @@ from switchgate.schemas.model import Model
 ANTHROPIC_VERSION = "2026-10-21"
 # Local servers take stand-in keys such as "x"; hiding those would only garble answers.
 SHORTEST_SECRET = 8
+LONGEST_WORD = 15
+CREDENTIAL = re.compile("key|token|auth|secret|pass|cookie|credential", re.IGNORECASE)
 
 
 def key_variables(model: Model) -> list[str]:
@@ -32,10 +34,18 @@ def headers_for(model: Model) -> dict[str, str]:
 
 
 def secrets_of(models: Iterable[Model]) -> list[str]:
-    values = {_value(name) for model in models for name in key_variables(model)}
+    values = {_value(name) for model in models for name in _secret_variables(model)}
     # A header's value may be a scheme and then the key, which a host would echo alone.
     words = {word for value in values for word in value.split()}
     return sorted((word for word in words if len(word) >= SHORTEST_SECRET), key=len, reverse=True)
+
+
+def _secret_variables(model: Model) -> Iterator[str]:
+    """A header may also hold a plain word, such as "production", that answers are free to use."""
+    yield from filter(None, [model.key_env])
+    for header, variable in model.entry.headers_env.items():
+        if CREDENTIAL.search(f"{header} {variable}") or len(_value(variable)) > LONGEST_WORD:
+            yield variable
 
 
 def without_secrets(text: str, secrets: Iterable[str]) -> str:

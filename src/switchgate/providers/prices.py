@@ -1,5 +1,6 @@
 """Prices from the bundled genai-prices catalog, under the user's own. Nothing is fetched."""
 
+from datetime import UTC, datetime
 from decimal import Decimal
 
 from genai_prices import Usage, calc_price
@@ -17,8 +18,11 @@ OLLAMA_CONTEXT = 4096
 def price_of(entry: ModelEntry) -> Price | None:
     """None when it is unknown. The catalog's zeros often mean "not by token", so they are too."""
     found = _look_up(entry.model, entry)
-    listed = found.model_price if found else ModelPrice()
+    listed = _at_peak(found) if found else ModelPrice()
     declared = (entry.input_price, entry.output_price)
+    if None in declared and listed.requests_kcount:
+        # A fee for each request has no place among rates by the token.
+        return None
     steps = {0, *_steps(listed.input_mtok), *_steps(listed.output_mtok)}
     tiers = [_rates(entry, listed, above) for above in sorted(steps if None in declared else {0})]
     known = [rates for rates in tiers if rates]
@@ -51,6 +55,13 @@ def _look_up(model_id: str, entry: ModelEntry | None) -> PriceCalculation | None
         return calc_price(Usage(), model_id, provider_api_url=entry.base_url or "none")
     except LookupError:
         return None
+
+
+def _at_peak(found: PriceCalculation) -> ModelPrice:
+    """Some hosts charge less at night. Runs and production go on at any hour."""
+    today = datetime.now(UTC)
+    prices = (found.model.get_prices(today.replace(hour=hour)) for hour in range(24))
+    return max(prices, key=lambda price: _at(price.output_mtok, 0) or 0)
 
 
 def _rates(entry: ModelEntry, listed: ModelPrice, above: int) -> Rates | None:

@@ -18,12 +18,14 @@ FaultKind = Literal[
     # The host will not answer this request.
     "rejected",
     "filtered",
+    # In the words of a fault of the account, though it answers others.
+    "declined",
     # The host will not answer us.
     "bad_key",
     "no_quota",
     "no_model",
 ]
-LASTING = ("rejected", "filtered")
+LASTING = ("rejected", "filtered", "declined")
 OURS = ("bad_key", "no_quota", "no_model")
 
 
@@ -33,6 +35,8 @@ class Reply:
     message: Json
     usage: Usage | None
     was_cut: bool = False
+    # As the reply names it.
+    model: str | None = None
 
 
 @dataclass(frozen=True)
@@ -45,6 +49,8 @@ class Fault:
     maybe_billed: bool = True
     usage: Usage | None = None
     retry_after: float | None = None
+    # A 400 may only be quoting the prompt, and a router's 404 may concern one of its features.
+    may_be_of_request: bool = False
 
     @property
     def detail(self) -> str:

@@ -19,8 +19,13 @@ from switchgate.schemas.prompt import Prompt
 
 ANSWER_CAP = 4096
 CAP_FIELDS = ("max_tokens", "max_completion_tokens")
-# Each could take the bill past a call's reservation, or leave users' text stored at the host.
-NEVER_SENT = ("n", "best_of", "prediction", "service_tier", "store")
+NEVER_SENT = (
+    # Each could take the bill past a call's reservation, or leave users' text stored at the host.
+    *("n", "best_of", "prediction", "service_tier", "store", "plugins"),
+    *("n_predict", "num_predict", "max_new_tokens", "max_output_tokens"),
+    # With these, a router may let another model answer.
+    *("models", "route", "fallbacks"),
+)
 REASONING_MODEL = re.compile(r"(o\d|gpt-([5-9]|\d\d+(?!-turbo)))(?!.*-chat)")
 REFUSED_BY_REASONING = (
     *("temperature", "top_p", "frequency_penalty", "presence_penalty"),

@@ -75,4 +75,6 @@ def _read(request: Request, body: object) -> Reply | Fault:
         result = fault_in_body(body["error"]) if body.get("error") else request.api.read(body)
     except (LookupError, TypeError, AttributeError):
         result = Fault("garbled", "a reply that lacks this API's shape")
+    if isinstance(result, Reply) and isinstance(body.get("model"), str):
+        result = replace(result, model=body["model"])
     return replace(result, usage=result.usage or request.api.usage(body.get("usage")))

@@ -17,6 +17,8 @@ class Tally:
     pairs: PairCounts
     # Of the losses, the answers that failed, were empty or broke their schema.
     failures: int = 0
+    # Of the unresolved, the candidate's answers that ran into our cap, and may be failures too.
+    cut_off: int = 0
     # The control's and the candidate's cost for each pair; empty where a price is unknown.
     costs: Sequence[tuple[float, float]] = ()
 
@@ -37,6 +39,7 @@ class Rates:
     unresolved: float
     failures: float
     size: float
+    cut_off: float = 0.0
 
     @classmethod
     def of(cls, tallies: Sequence[Tally]) -> Self:
@@ -52,5 +55,6 @@ class Rates:
             win=weighted([tally.pairs.win for tally in tallies]),
             unresolved=weighted([tally.pairs.unresolved for tally in tallies]),
             failures=weighted([tally.failures for tally in tallies]),
+            cut_off=weighted([tally.cut_off for tally in tallies]),
             size=effective_size((tally.share / whole, tally.effective_size) for tally in tallies),
         )

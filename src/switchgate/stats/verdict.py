@@ -61,7 +61,7 @@ def net_gate(rates: Rates, limit: float, errors: ErrorRates) -> Gate:
 
 def failures_gate(rates: Rates, limit: float, errors: ErrorRates) -> Gate:
     least = lower(rates.failures, rates.size, errors.hold)
-    most = upper(rates.failures, rates.size, errors.switch)
+    most = upper(rates.failures + rates.cut_off, rates.size, errors.switch)
     return _loss_gate(rates.failures, least, most, limit)
 
 

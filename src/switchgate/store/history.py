@@ -5,7 +5,8 @@ from collections.abc import Sequence
 from switchgate.schemas.decision import EarlierRun, PilotAdvice
 from switchgate.schemas.snapshot import Snapshot
 from switchgate.store.home import Home
-from switchgate.store.runs import DECISION, list_runs
+from switchgate.store.runs import DECISION, Run, list_runs
+from switchgate.store.status import status_of
 
 
 def earlier_runs(home: Home, monitor_name: str, question: str) -> list[EarlierRun]:
@@ -17,6 +18,17 @@ def earlier_runs(home: Home, monitor_name: str, question: str) -> list[EarlierRu
         for candidate in run.decision().candidates
         if candidate.question == question
     ]
+
+
+def paused_runs(home: Home, snapshot: Snapshot) -> list[Run]:
+    """Those that ask one of this Run's questions and can still be resumed, newest first."""
+    rows = ((run, run.row()) for run in list_runs(home, snapshot.monitor))
+    resumable = (run for run, row in rows if status_of(row)[0] == "paused" and not row.purged_at)
+    return [run for run in resumable if _questions(run.snapshot()) & _questions(snapshot)]
+
+
+def _questions(snapshot: Snapshot) -> set[str]:
+    return {snapshot.question(candidate) for candidate in snapshot.candidates}
 
 
 def is_repeat(earlier: Sequence[EarlierRun], sample_size: int) -> bool:

@@ -3,12 +3,14 @@
 from collections import Counter
 from collections.abc import Iterator
 
+from switchgate.schemas.category import UNCATEGORIZED, category_id
 from switchgate.schemas.corpus import CLASSIFIER_VERSION
 from switchgate.schemas.errors import suggest
 from switchgate.schemas.monitor import STORAGE_SETTINGS
 from switchgate.schemas.refusal import Refusal
 from switchgate.schemas.sample import BLIND_SPOT_SAMPLE, BLIND_SPOT_TRAFFIC, MIN_SAMPLE, Stratum
 from switchgate.schemas.wording import counted, percent
+from switchgate.store.scope import categorized
 from switchgate.tasks.budget.proposal import Proposal
 
 
@@ -80,6 +82,22 @@ def active_critical_categories(proposal: Proposal) -> Iterator[Refusal]:
             code="category_not_active",
             message=f'The contract names "{id_}" as critical, but it {message}',
             figures={"category": id_, "records": known[id_].records if id_ in known else 0},
+        )
+
+
+def exclusions_exist(proposal: Proposal) -> Iterator[Refusal]:
+    """After a slip of the pen, traffic that was meant to stay at home would be sent to hosts."""
+    monitor = proposal.monitor
+    if not (excluded := {category_id(name) for name in monitor.traffic.exclude_categories}):
+        return
+    found = categorized(proposal.corpus, monitor).select("category").unique().collect()
+    known = {*found["category"], *monitor.categories, UNCATEGORIZED}
+    for id_ in sorted(excluded - known) if found.height else []:
+        yield Refusal(
+            code="category_not_active",
+            message=f'exclude_categories names "{id_}", which is no category. '
+            f"{suggest(id_, known)} If it has no traffic yet, declare it under [categories].",
+            figures={"category": id_},
         )
 
 

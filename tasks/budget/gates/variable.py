@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from switchgate.providers.hosts import OPENAI
-from switchgate.providers.variant import missed_edits
+from switchgate.providers.variant import as_variant, missed_edits
 from switchgate.schemas.base import Json
 from switchgate.schemas.model import Model
 from switchgate.schemas.refusal import Refusal
@@ -11,7 +11,9 @@ from switchgate.tasks.budget.proposal import Proposal
 
 # A setting that shapes answers is a parameter, even when it is written in extra_body.
 SHAPING = (OPENAI - {"user", "safety_identifier", "prompt_cache_key"}) | {
-    *("top_k", "min_p", "thinking", "reasoning", "output_config", "system", "instructions", "tools")
+    *("top_k", "min_p", "top_a", "typical_p", "repetition_penalty", "repeat_penalty", "options"),
+    *("think", "thinking", "enable_thinking", "reasoning", "output_config", "chat_template_kwargs"),
+    *("system", "instructions", "tools", "plugins", "grammar", "guided_json", "guided_choice"),
 }
 
 
@@ -53,6 +55,21 @@ def prompts_apply(proposal: Proposal) -> Iterator[Refusal]:
                 "Correct the edit, or narrow the scope with traffic.system_prompt.",
                 figures={"candidate": model.name, "prompts_missed": len(missed)},
             )
+
+
+def control_as_logged(proposal: Proposal) -> Iterator[Refusal]:
+    """Logged answers never saw a prompt or a parameter that the control's entry adds."""
+    control = proposal.snapshot.control
+    if proposal.snapshot.control_mode != "observed":
+        return
+    if changed := sum(as_variant(control, prompt) != prompt for _, prompt in proposal.prompts):
+        yield Refusal(
+            code="variable_mismatch",
+            message=f"The entry of {control.name} changes the system prompt or parameters of "
+            f"{changed} of {len(proposal.prompts)} sampled requests, so the logged answers are not "
+            "its own. Remove that from the entry, or use replayed control.",
+            figures={"control": control.name, "prompts_changed": changed},
+        )
 
 
 def _variables(model: Model) -> Json:
