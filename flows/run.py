@@ -1,9 +1,12 @@
 """A Run, from a Monitor file to a verdict."""
 
-from prefect import flow
+from collections.abc import Callable
+
 from prefect.runtime import flow_run
 
-from switchgate.schemas.monitor import ControlMode
+from switchgate.flows.states import flow_with_named_stops
+from switchgate.schemas.errors import InputError
+from switchgate.schemas.monitor import ControlMode, Monitor
 from switchgate.schemas.monitor_file import load_monitor
 from switchgate.schemas.pilot import Pilot
 from switchgate.schemas.result import RunResult
@@ -21,7 +24,18 @@ from switchgate.tasks.sample.task import sample
 from switchgate.tasks.writeback.task import write_back
 
 
-@flow(name="switchgate-run", persist_result=False)
+def current_run() -> Run:
+    """The Run of the flow run that calls this. A retry of that flow run gets the same one."""
+    if flow_run.id is None:
+        raise InputError("A Run belongs to a Prefect flow run. Start it inside a flow.")
+    return Run(Home(), run_id_for(flow_run.id))
+
+
+def run_name() -> str:
+    return f"run {current_run().id}"
+
+
+@flow_with_named_stops("switchgate-run", run_name)
 def run_flow(
     monitor_file: str,
     control_mode: ControlMode | None = None,
@@ -35,10 +49,9 @@ def run_flow(
 
     A pilot sets the control against itself instead, and gives no verdict.
     """
-    run = Run(Home(), run_id_for(flow_run.id))
-    # A retried flow run finds its Run approved and goes on with it, never buying a second.
-    if not run.is_approved():
-        monitor = (Pilot.load if pilot else load_monitor)(
+    load = Pilot.load if pilot else load_monitor
+    return whole_run(
+        lambda: load(
             monitor_file,
             control_mode=control_mode,
             sample_size=sample_size,
@@ -46,16 +59,24 @@ def run_flow(
             seed=seed,
             candidates=candidates,
         )
+    )
+
+
+@flow_with_named_stops("switchgate-resume")
+def resume_flow(run_id: str) -> RunResult:
+    """Go on with a paused or killed Run, from its frozen snapshot."""
+    return _carry_out(find_run(Home(), run_id))
+
+
+def whole_run(read_monitor: Callable[[], Monitor]) -> RunResult:
+    run = current_run()
+    # A retried flow run finds its Run approved and goes on with it, never buying a second.
+    if not run.is_approved():
+        monitor = read_monitor()
         ingest(run.home, monitor)
         classify(run.home, monitor)
         budget_gate(run, monitor, sample(run, monitor))
     return _carry_out(run)
-
-
-@flow(name="switchgate-resume", persist_result=False)
-def resume_flow(run_id: str) -> RunResult:
-    """Go on with a paused or killed Run, from its frozen snapshot."""
-    return _carry_out(find_run(Home(), run_id))
 
 
 def _carry_out(run: Run) -> RunResult:

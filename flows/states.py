@@ -1,0 +1,47 @@
+"""Flows that stop in a named state, which says why and what to do."""
+
+from collections.abc import Callable
+from functools import wraps
+from typing import Any, ParamSpec, TypeVar
+
+from prefect import Flow
+from prefect.client.schemas.objects import State
+from prefect.states import Failed
+
+from switchgate.schemas.errors import RunPaused, RunRefused, SwitchgateError
+from switchgate.schemas.wording import printable
+
+P = ParamSpec("P")
+R = TypeVar("R")
+
+
+def flow_with_named_stops(
+    name: str, run_name: Callable[[], str] | None = None
+) -> Callable[[Callable[P, R]], Flow[P, R]]:
+    """Like `@flow`. A caller still gets the function's own result or error."""
+
+    def decorate(function: Callable[P, R]) -> Flow[P, R]:
+        @wraps(function)
+        def with_named_stops(*given: P.args, **named: P.kwargs) -> Any:
+            try:
+                return function(*given, **named)
+            except SwitchgateError as stop:
+                return _stopped(stop)
+
+        # No retries, whatever the team's default: a refusal would only come again.
+        return Flow(
+            with_named_stops, name=name, flow_run_name=run_name, retries=0, persist_result=False
+        )
+
+    return decorate
+
+
+def _stopped(stop: SwitchgateError) -> State[Any]:
+    name, message = "BadInput", str(stop)
+    if isinstance(stop, RunRefused):
+        name, message = "Refused", f"Nothing was spent.\n{stop}"
+    elif isinstance(stop, RunPaused):
+        # "Paused" is taken: Prefect's own means a flow that waits for input.
+        name = "RunPaused"
+        message = f"{stop} To go on, retry this flow run or run `switchgate resume {stop.run_id}`."
+    return Failed(name=name, message=printable(message), data=stop)
