@@ -1,8 +1,14 @@
-"""What ingest remembers of a log file. It holds none of the file's text."""
+"""What ingest remembers of a log file, or of a platform. It holds none of their text."""
+
+from collections import Counter
+from datetime import datetime
+from typing import Any
 
 import msgspec
 
 MAX_EXAMPLES = 20
+# How the source id of a pulled record begins.
+PULLED = "pull-"
 
 
 class Tally(msgspec.Struct):
@@ -50,3 +56,22 @@ class Source(msgspec.Struct):
     rewritten: bool = False
     # True once another file has taken its name.
     replaced: bool = False
+
+
+class Pull(msgspec.Struct, frozen=True):
+    """A platform's project, as far as it has been read."""
+
+    id: str
+    name: str
+    # Every call from `start` to `position` has been read. The next pull begins at `position`.
+    start: datetime
+    position: datetime
+    # The fates of entries that are no records. Those from `position` on will be read again, so
+    # their counts are kept apart, to be replaced and not added to.
+    settled: dict[str, int] = {}
+    recent: dict[str, int] = {}
+
+    @property
+    def tally(self) -> Tally:
+        fates: dict[str, Any] = Counter(self.settled) + Counter(self.recent)
+        return Tally(**fates)

@@ -19,6 +19,7 @@ from switchgate.tasks.ingest.files import find_files
 from switchgate.tasks.ingest.intake import intake_for
 from switchgate.tasks.ingest.lineage import Reading, Sources
 from switchgate.tasks.ingest.parts import files_of, sweep, without_keys, write_parts
+from switchgate.tasks.ingest.pulling import Pulling
 from switchgate.tasks.ingest.rows import row_of
 from switchgate.tasks.ingest.state import CorpusState, commit_state, load_state
 
@@ -53,6 +54,7 @@ class _Ingest:
         self.logs = [LogFile.named(path, os.path.relpath(path, folder)) for path in paths]
         self.intake = intake_for(monitor)
         self.reader = self.intake.reader
+        self.pulling = Pulling(home, monitor, self.intake, self._written)
         self.sources = Sources(before.sources, self.reader.envelopes)
 
     def run(self, reingest: bool) -> bool:
@@ -63,8 +65,10 @@ class _Ingest:
         )
         if reingest:
             return self._commit(self._rebuilt())
-        if readings or stamps != self.sources.stamps():
-            return self._commit(self._appended(readings))
+        files_changed = bool(readings) or stamps != self.sources.stamps()
+        after = self.pulling.appended(self._appended(readings) if files_changed else self.before)
+        if after is not self.before or not after.corpus.parts:
+            return self._commit(after)
         sweep(self.home, self.monitor, self.before.generation, [], [])
         return True
 
@@ -93,18 +97,23 @@ class _Ingest:
         if not self.drop_missing:
             self.intake.awaited = stored.keys_at_risk(corpus, self.sources)
         readings = self._whole(list(self.sources.present))
-        parts = self._written(self._losing_none(readings), generation)
+        parts = self._written(self.intake.new_records(readings), generation)
         sources = [reading.source for reading in readings]
         for source in sources:
             source.rewritten = False
-        return replace(
+        of_files = replace(
             self.before, generation=generation, corpus=Corpus(self.home, parts), sources=sources
         )
+        after = self.pulling.rebuilt(of_files)
+        if refusal := self.pulling.failure() or self._loss(after):
+            new = [self.home.artifact(part.path) for part in after.corpus.parts]
+            sweep(self.home, self.monitor, self.before.generation, new, [])
+            raise refusal
+        return after
 
-    def _losing_none(self, readings: list[Reading]) -> Iterator[Record]:
-        yield from self.intake.new_records(readings)
-        if self.intake.awaited:
-            raise stored.loss_refused(self.before.corpus, self.intake.awaited)
+    def _loss(self, after: CorpusState) -> InputError | None:
+        lost = self.pulling.not_met(self.intake.awaited, self.before.corpus, after.corpus)
+        return stored.loss_refused(self.before.corpus, lost) if lost else None
 
     def _whole(self, source_ids: list[str]) -> list[Reading]:
         """Readings from the start, with files before their copies."""
@@ -129,9 +138,11 @@ class _Ingest:
         return committed
 
     def _nothing_to_store(self, after: CorpusState) -> InputError:
+        if failure := self.pulling.failure():
+            return failure
         if filtered := sum(source.tally.filtered for source in after.sources):
             return InputError(
                 f"[traffic] where or transforms kept none of the {filtered:,} calls. Compare "
                 f"where = {self.monitor.traffic.where} with a line of the log."
             )
-        return no_calls_error(self.logs, self.reader)
+        return self.pulling.nothing_pulled(after) or no_calls_error(self.logs, self.reader)

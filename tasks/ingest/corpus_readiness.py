@@ -14,9 +14,10 @@ from switchgate.schemas.source import Source
 from switchgate.schemas.wording import counted
 from switchgate.store.corpus import Corpus
 from switchgate.tasks.ingest.parts import misses_of
+from switchgate.tasks.ingest.pulling import pull_failures
 from switchgate.tasks.ingest.readiness import MAX_LISTED, coverage_of, measure
 from switchgate.tasks.ingest.rules import every_rule
-from switchgate.tasks.ingest.state import load_sources
+from switchgate.tasks.ingest.state import load_pulls, load_sources
 
 
 def corpus_readiness(corpus: Corpus, monitor: Monitor, scoped: pl.LazyFrame) -> Readiness:
@@ -30,9 +31,14 @@ def corpus_readiness(corpus: Corpus, monitor: Monitor, scoped: pl.LazyFrame) -> 
         return {row: fields["system_prompt"] for row, fields in found.items()}
 
     rules = every_rule(monitor.extended().rules)
-    whole = measure(_under_todays_names(corpus.scan(), sources), sources, texts, rules)
+    records, pulls = (
+        _under_todays_names(corpus.scan(), sources),
+        load_pulls(corpus.home, monitor.name),
+    )
+    whole = measure(records, [*sources, *pulls], texts, rules)
     scope = _scope(scoped, whole.records)
     warnings = [
+        *pull_failures(corpus.home, monitor),
         *_staleness(corpus, monitor),
         *_about_settings(corpus, monitor, scope),
         *whole.warnings,

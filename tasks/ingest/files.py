@@ -24,7 +24,7 @@ def find_files(
         for path in _files(named, pattern, folder):
             if not (skip and path.resolve().is_relative_to(skip.resolve())):
                 found.setdefault(path.resolve(), path)
-    if not found:
+    if patterns and not found:
         kinds = ", ".join(sorted(LOG_SUFFIXES))
         raise InputError(
             f"No log file is at {', '.join(patterns)}. In a folder, these count: {kinds}."

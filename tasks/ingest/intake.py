@@ -54,12 +54,19 @@ class Intake:
             self.awaited.discard(record.key)
             if record.merged:
                 reading.source.tally.duplicates += 1
-            elif not record.wanted or (self.transforms and not transform(record, self.transforms)):
+            elif not self.keeps(record):
                 reading.source.tally.filtered += 1
             elif self._is_new(record, reading):
-                if self.outside_rules:
-                    record.outside_reasons = outside_reasons(record, self.outside_rules)
-                yield record
+                yield self.ruled_on(record)
+
+    def keeps(self, record: Record) -> bool:
+        """Whether `where` and the transforms keep the record, which the transforms may edit."""
+        return record.wanted and (not self.transforms or transform(record, self.transforms))
+
+    def ruled_on(self, record: Record) -> Record:
+        if self.outside_rules:
+            record.outside_reasons = outside_reasons(record, self.outside_rules)
+        return record
 
     def _calls(self, readings: list[Reading]) -> Iterator[Record]:
         size = sum(each.source.content.length - each.log.start for each in readings)

@@ -24,11 +24,16 @@ class Nesting:
         # Hashes of (trace, span), as there can be millions.
         self._recorded: set[int] = set()
         self._wrappers: set[int] = set()
+        self._pulled: set[int] = set()
 
     def remember(self, trace_id: str | None, span_id: str | None, parent_id: str | None) -> None:
         """Note a span that already has its record."""
         self._recorded.add(hash((trace_id, span_id)))
         self._wrappers.add(hash((trace_id, parent_id)))
+
+    def remember_pulled(self, trace_id: str | None, span_id: str | None) -> None:
+        """An export spells a call otherwise than its platform's API, so the ids alone decide."""
+        self._pulled.add(hash((trace_id, span_id)))
 
     def merge(self, records: Iterable[Record]) -> Iterator[Record]:
         """Every record given, with `merged` set on those that are copies."""
@@ -65,8 +70,8 @@ class Nesting:
         return trace
 
     def _has_record(self, span: Record) -> bool:
-        wraps_one = hash((span.trace_id, span.span_id)) in self._wrappers
-        return wraps_one or hash((span.trace_id, span.parent_id)) in self._recorded
+        own, parent = hash((span.trace_id, span.span_id)), hash((span.trace_id, span.parent_id))
+        return own in self._pulled or own in self._wrappers or parent in self._recorded
 
     def _unwrap(self, span: Record, wrappers: dict[str | None, Record]) -> None:
         while wrapper := wrappers.pop(span.parent_id, None):

@@ -1,7 +1,7 @@
 """Measures readiness from the narrow columns of records, stored or not."""
 
 import json
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any
 
 import polars as pl
@@ -16,7 +16,7 @@ from switchgate.schemas.readiness import (
     Readiness,
     SystemPromptFound,
 )
-from switchgate.schemas.source import MAX_EXAMPLES, Source
+from switchgate.schemas.source import MAX_EXAMPLES, Pull, Source
 from switchgate.schemas.wording import counted
 from switchgate.tasks.ingest.rules import Rule
 
@@ -51,12 +51,16 @@ SystemPrompts = Callable[[list[int]], dict[int, str | None]]
 
 
 def measure(
-    records: pl.LazyFrame, sources: list[Source], texts: SystemPrompts, rules: Mapping[str, Rule]
+    records: pl.LazyFrame,
+    sources: Sequence[Source | Pull],
+    texts: SystemPrompts,
+    rules: Mapping[str, Rule],
 ) -> Readiness:
     """`records` has the narrow columns of a corpus, and `row`."""
     times = pl.col("timestamp")
     totals = _one_row(records, **_COUNTS, first_timestamp=times.min(), last_timestamp=times.max())
     fates = {fate: sum(getattr(source.tally, fate) for source in sources) for fate in FATES}
+    files = [source for source in sources if isinstance(source, Source)]
     excluded = _counts(records, "reason")
     models, prompts = _models(records), _commonest(records, "system_prompt_id", pl.col("row").min())
     return Readiness(
@@ -66,7 +70,7 @@ def measure(
         coverage=coverage_of(records),
         formats=_counts(records, "format"),
         advice=list(_advice(records, rules)),
-        malformed_lines=malformed_lines(sources)[:MAX_EXAMPLES],
+        malformed_lines=malformed_lines(files)[:MAX_EXAMPLES],
         models=[_model_found(**row) for row in models.head(MAX_LISTED).to_dicts()],
         distinct_models=len(models),
         system_prompts=_system_prompts(prompts.head(MAX_LISTED), texts),

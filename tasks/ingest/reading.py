@@ -41,8 +41,7 @@ class Reader:
         for line, entry in self.entries(log):
             if isinstance(entry, Malformed):
                 tally.add_malformed(line, entry.cause)
-            elif record := self._record_at(entry, log, line):
-                record.source, record.line = log.name, line
+            elif record := self.record_at(entry, log.name, line):
                 identify(record, lineage, occurrences)
                 tally.calls += 1
                 tally.nameless += is_nameless(record)
@@ -51,11 +50,14 @@ class Reader:
             else:
                 tally.not_model_calls += 1
 
-    def _record_at(self, entry: Any, log: LogFile, line: int) -> Record | None:
+    def record_at(self, entry: Any, source: str, line: int) -> Record | None:
         try:
-            return self._record(entry)
+            record = self._record(entry)
         except InputError as fault:
-            raise InputError(f"{log.name}:{line}: {fault}") from None
+            raise InputError(f"{source}:{line}: {fault}") from None
+        if record:
+            record.source, record.line = source, line
+        return record
 
     def _record(self, entry: Any) -> Record | None:
         name = self.envelopes.format_of(entry)

@@ -5,7 +5,8 @@ from dataclasses import dataclass
 import msgspec
 from sqlmodel import col, delete, select, update
 
-from switchgate.schemas.source import Source
+from switchgate.schemas.platform_tables import PullRow
+from switchgate.schemas.source import Pull, Source
 from switchgate.schemas.tables import MonitorRow, PartRow, SourceRow
 from switchgate.store.corpus import Corpus, open_corpus
 from switchgate.store.home import Home
@@ -18,20 +19,28 @@ class CorpusState:
     generation: int
     corpus: Corpus
     sources: list[Source]
+    pulls: list[Pull]
 
 
 def load_state(home: Home, monitor_name: str) -> CorpusState:
     """The revision is read first, so that any later change makes `commit_state` fail."""
     with home.session() as session:
         row = session.get(MonitorRow, monitor_name) or MonitorRow(name=monitor_name)
-    sources = load_sources(home, monitor_name)
-    return CorpusState(row.name, row.revision, row.generation, open_corpus(home, row.name), sources)
+    sources, pulls = load_sources(home, monitor_name), load_pulls(home, monitor_name)
+    corpus = open_corpus(home, monitor_name)
+    return CorpusState(row.name, row.revision, row.generation, corpus, sources, pulls)
 
 
 def load_sources(home: Home, monitor_name: str) -> list[Source]:
     with home.session() as session:
         query = select(SourceRow.state).where(SourceRow.monitor == monitor_name)
         return msgspec.convert(session.exec(query.order_by(SourceRow.path)).all(), list[Source])
+
+
+def load_pulls(home: Home, monitor_name: str) -> list[Pull]:
+    with home.session() as session:
+        query = select(PullRow.state).where(PullRow.monitor == monitor_name)
+        return msgspec.convert(session.exec(query.order_by(PullRow.id)).all(), list[Pull])
 
 
 def commit_state(home: Home, state: CorpusState) -> bool:
@@ -47,6 +56,11 @@ def commit_state(home: Home, state: CorpusState) -> bool:
         session.add_all(part for part in state.corpus.parts if part.id is None)
         session.exec(delete(SourceRow).where(col(SourceRow.monitor) == state.monitor))
         session.add_all(_row(state.monitor, source) for source in state.sources)
+        session.exec(delete(PullRow).where(col(PullRow.monitor) == state.monitor))
+        session.add_all(
+            PullRow(monitor=state.monitor, id=pull.id, state=msgspec.to_builtins(pull))
+            for pull in state.pulls
+        )
     return True
 
 

@@ -7,7 +7,7 @@ from typing import Any
 import polars as pl
 
 from switchgate.schemas.errors import InputError
-from switchgate.schemas.source import Source, Tally
+from switchgate.schemas.source import PULLED, Source, Tally
 from switchgate.schemas.wording import counted
 from switchgate.store.corpus import Corpus
 from switchgate.tasks.ingest.batches import UNPAIRED
@@ -17,6 +17,7 @@ from switchgate.tasks.ingest.lineage import Reading, Sources
 from switchgate.tasks.ingest.reading import Reader
 
 MAX_NAMED = 5
+_IS_PULLED = pl.col("source_id").str.starts_with(PULLED)
 
 
 def _rows(corpus: Corpus, condition: pl.Expr | bool, *columns: str) -> Iterator[tuple[Any, ...]]:
@@ -34,6 +35,8 @@ def recall(intake: Intake, corpus: Corpus, readings: list[Reading]) -> None:
         intake.occurrences.setdefault(source_id, Counter())[int(fingerprint, 16)] += 1
     for ids in _rows(corpus, pl.col("span_id").is_not_null(), "trace_id", "span_id", "parent_id"):
         intake.nesting.remember(*ids)
+    for ids in _rows(corpus, _IS_PULLED, "trace_id", "span_id"):
+        intake.nesting.remember_pulled(*ids)
     in_batch = pl.col("batch_id").is_not_null()
     for key, batch_id, reason, flags in _rows(
         corpus, in_batch, "key", "batch_id", "reason", "flags"
@@ -62,10 +65,13 @@ def keys_at_risk(corpus: Corpus, sources: Sources) -> set[str]:
 
 
 def loss_refused(corpus: Corpus, lost: set[str]) -> InputError:
-    files = Counter(name for (name,) in _rows(corpus, pl.col("key").is_in(list(lost)), "source"))
+    is_lost = pl.col("key").is_in(list(lost))
+    files = Counter(name for (name,) in _rows(corpus, is_lost, "source"))
+    was_pulled = any(_rows(corpus, is_lost & _IS_PULLED, "key"))
+    fix = "List an export of those calls" if was_pulled else "Put the files back"
     named = ", ".join(f"{name} ({count:,})" for name, count in files.most_common(MAX_NAMED))
     return InputError(
         f"A reingest would lose {counted(len(lost), 'record')} whose source is gone, rotated away "
         f"or no longer listed: {named}{', ...' if len(files) > MAX_NAMED else ''}. Nothing was "
-        "changed. Put the files back under [traffic] paths, or add --drop-missing."
+        f"changed. {fix} under [traffic] paths, or add --drop-missing."
     )

@@ -183,7 +183,7 @@ def test_only_reingest_clears_an_old_classifier_version(ingest, cli, home):
     for command in ("ingest", "readiness"):
         found = readiness_of(cli, command, "monitor.toml")
         assert (found["classifier_version"], found["records"]) == (1, 5)
-        assert found["warnings"][0]["message"].endswith("monitor.toml --reingest")
+        assert found["warnings"][0]["message"].endswith("monitor.toml --reingest`.")
     found = readiness_of(cli, "ingest", "monitor.toml", "--reingest")
     assert (found["classifier_version"], found["warnings"]) == (2, [])
 

@@ -1,0 +1,179 @@
+"""Requests to one platform: paced, retried within a bound, and never sent on to another address."""
+
+import json
+import ssl
+import time
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import suppress
+from datetime import UTC, datetime
+from email.utils import parsedate_to_datetime
+from functools import cache
+from itertools import count
+from typing import Any
+
+import httpx
+from pydantic import Field
+from pydantic_settings import BaseSettings
+
+from switchgate.platforms.failures import PlatformFailure, Rejected, message_in, rejection
+from switchgate.platforms.keys import Credentials
+from switchgate.schemas.base import Json
+from switchgate.schemas.platform import Platform
+
+ATTEMPTS = 6
+LONGEST_WAIT_SECONDS = 120
+MAX_REPLY_MIB = 256
+PASSING = (408, 429, 500, 502, 503, 504)
+TIMEOUT = httpx.Timeout(120, connect=10)
+# A proxy from the environment cannot reach this machine's own servers.
+LOOPBACK = ("127.0.0.1", "localhost", "[::1]")
+
+# The entries of one page, and what asks for the next. That is empty on the last page.
+Page = tuple[list[Json], Any]
+
+
+class _Backoff(BaseSettings, env_ignore_empty=True):
+    switchgate_first_retry_seconds: float = Field(0.5, ge=0, le=60)
+
+
+class Api:
+    def __init__(self, platform: Platform, credentials: Credentials) -> None:
+        self._platform, self._credentials = platform, credentials
+        self._first_retry_seconds = _Backoff().switchgate_first_retry_seconds
+        self._next_turn = 0.0
+        self._client = httpx.Client(
+            base_url=_address(platform),
+            headers=credentials.headers,
+            timeout=TIMEOUT,
+            verify=_tls(),
+            follow_redirects=False,
+            mounts={f"all://{host}": None for host in LOOPBACK},
+        )
+
+    def close(self) -> None:
+        self._client.close()
+
+    def get(self, path: str, **query: Any) -> Any:
+        return self._request("GET", path, params=_given(query))
+
+    def post(self, path: str, body: Json) -> Any:
+        return self._request("POST", path, json=_given(body))
+
+    def _request(self, method: str, path: str, **content: Any) -> Any:
+        for attempt in count(1):
+            try:
+                return self._attempt(method, path, content)
+            except httpx.HTTPError as error:
+                # Its own message may quote what was sent or received.
+                failure: PlatformFailure = self._unreachable(type(error).__name__)
+            except Rejected as rejected:
+                failure = rejected
+                if rejected.status not in PASSING:
+                    raise
+            wait = failure.retry_after or self._first_retry_seconds * 2 ** (attempt - 1)
+            if attempt == ATTEMPTS or wait > LONGEST_WAIT_SECONDS:
+                break
+            time.sleep(wait)
+        raise failure
+
+    def _attempt(self, method: str, path: str, content: Json) -> Any:
+        keys = self._credentials
+        self._wait_for_turn()
+        with self._client.stream(method, path, **content) as response:
+            text = keys.hidden_in_traffic(self._text(response))
+        body = None
+        with suppress(ValueError, RecursionError):
+            body = json.loads(text)
+        if not response.is_success:
+            is_plain = response.headers.get("content-type", "").startswith("text/plain")
+            said = keys.hidden_in(text if is_plain and body is None else message_in(body))
+            wait = _retry_after(response.headers)
+            raise rejection(self._platform, keys.variables, response.status_code, said, wait)
+        return body
+
+    def _wait_for_turn(self) -> None:
+        if per_minute := self._platform.requests_per_minute:
+            time.sleep(max(0.0, self._next_turn - time.monotonic()))
+            self._next_turn = time.monotonic() + 60 / per_minute
+
+    def _text(self, response: httpx.Response) -> str:
+        content = bytearray()
+        for chunk in response.iter_bytes():
+            content += chunk
+            if len(content) > MAX_REPLY_MIB * 2**20:
+                raise PlatformFailure(
+                    f"{self._platform.url} sent a page of over {MAX_REPLY_MIB} MiB. "
+                    f"Lower page_size under {self._platform.table}."
+                )
+        return content.decode(errors="replace")
+
+    def _unreachable(self, kind: str) -> PlatformFailure:
+        return PlatformFailure(
+            f"{self._platform.url} gave no answer in {ATTEMPTS} attempts ({kind}). "
+            f"Check that it is up, and the url under {self._platform.table}."
+        )
+
+    def objects(self, body: Any, name: str | None = None) -> list[Json]:
+        """The list of objects that a reply is, or holds under this name."""
+        found = body.get(name) if name and isinstance(body, dict) else body
+        if not isinstance(found, list) or not all(isinstance(each, dict) for each in found):
+            raise self.foreign()
+        return found
+
+    def foreign(self) -> PlatformFailure:
+        return PlatformFailure(
+            f"{self._platform.url} did not answer as {type(self._platform).__name__}'s API does. "
+            f"Check the url under {self._platform.table}, and that no login page stands before it."
+        )
+
+    def paged(self, page_after: Callable[[Any], Page]) -> Iterator[Json]:
+        """Every entry. A page may be empty though more follow, so only the cursor ends it."""
+        cursor, followed = None, set()
+        while True:
+            entries, cursor = page_after(cursor)
+            yield from entries
+            if not cursor:
+                return
+            if repr(cursor) in followed:
+                raise PlatformFailure(
+                    f"{self._platform.url} gives the same page again and again. "
+                    "Check that no cache or proxy before it ignores the cursor."
+                )
+            followed.add(repr(cursor))
+
+
+def field(holder: Any, name: str) -> Any:
+    """A field of what ought to be an object."""
+    return holder.get(name) if isinstance(holder, dict) else None
+
+
+def moment(time: datetime) -> str:
+    return time.astimezone(UTC).isoformat(timespec="milliseconds").replace("+00:00", "Z")
+
+
+@cache
+def _tls() -> ssl.SSLContext:
+    return httpx.create_ssl_context()
+
+
+def _address(platform: Platform) -> httpx.URL:
+    try:
+        url = httpx.URL(platform.url)
+        url.host.encode("idna")
+    except (httpx.InvalidURL, UnicodeError):
+        raise PlatformFailure(f"The url under {platform.table} is no address. Mend it.") from None
+    return url
+
+
+def _given(fields: Json) -> Json:
+    return {name: value for name, value in fields.items() if value is not None}
+
+
+def _retry_after(headers: Mapping[str, str]) -> float | None:
+    """In seconds, whether it was given so or as a date."""
+    asked = headers.get("retry-after", "")
+    with suppress(ValueError):
+        return max(0.0, float(asked))
+    with suppress(ValueError, TypeError):
+        return max(0.0, (parsedate_to_datetime(asked) - datetime.now(UTC)).total_seconds())
+    return None

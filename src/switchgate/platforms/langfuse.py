@@ -1,0 +1,114 @@
+"""Langfuse: generations are read, and outcomes become scores."""
+
+from collections.abc import Iterator
+from datetime import datetime
+from functools import partial
+from typing import Any
+
+from switchgate.platforms.api import Api, Page, field, moment
+from switchgate.platforms.failures import PlatformFailure, Rejected
+from switchgate.platforms.langfuse_metadata import WholeMetadata
+from switchgate.schemas.base import Json
+from switchgate.schemas.platform import Langfuse
+from switchgate.schemas.wording import printable
+from switchgate.schemas.writeback import Address, Score
+
+ROOT = "/api/public"
+# Without these, version 2 gives no input and no output.
+CALL_FIELDS = "core,basic,io,model,usage,metadata"
+V1_PAGE_SIZE = 100
+# How a server says that it lacks a version of a route. Older ones say 501.
+NO_SUCH_ROUTE = (404, 501)
+
+
+class LangfuseClient:
+    def __init__(self, platform: Langfuse, api: Api) -> None:
+        self._platform, self._api = platform, api
+        self._metadata = WholeMetadata()
+        # Unknown until the first page. Self-hosted servers may have version 1 alone.
+        self._has_v2: bool | None = None
+        if platform.project:
+            self._check_project(platform.project)
+
+    def _check_project(self, wanted: str) -> None:
+        projects = self._api.objects(self._api.get(f"{ROOT}/projects"), "data")
+        if not any(wanted in (each.get("name"), each.get("id")) for each in projects):
+            names = printable(", ".join(str(each.get("name")) for each in projects))
+            raise PlatformFailure(
+                f'The keys in {self._platform.secret_key_env} are for the project "{names}", '
+                f'not "{wanted}". Use its keys, or change project under {self._platform.table}.'
+            )
+
+    def calls(self, start: datetime, end: datetime) -> Iterator[Json]:
+        times = {"fromStartTime": moment(start), "toStartTime": moment(end)}
+        return self._api.paged(partial(self._page, CALL_FIELDS, {"type": "GENERATION"} | times))
+
+    def _page(self, fields: str, query: Json, after: Any) -> Page:
+        if self._has_v2 is not False:
+            try:
+                page = self._page_v2(query | {"fields": fields, "cursor": after})
+            except Rejected as rejected:
+                if self._has_v2 or rejected.status not in NO_SUCH_ROUTE:
+                    raise
+                self._has_v2 = False
+            else:
+                self._has_v2 = True
+                return page
+        return self._page_v1(query, after or 1)
+
+    def _page_v2(self, query: Json) -> Page:
+        while True:
+            body = self._api.get(
+                f"{ROOT}/v2/observations",
+                limit=self._platform.page_size,
+                expandMetadata=self._metadata.names(),
+                **query,
+            )
+            entries = self._api.objects(body, "data")
+            if not self._metadata.needs_more(entries):
+                return entries, field(field(body, "meta"), "cursor")
+
+    def _page_v1(self, query: Json, number: int) -> Page:
+        limit = min(self._platform.page_size, V1_PAGE_SIZE)
+        body = self._api.get(f"{ROOT}/observations", page=number, limit=limit, **query)
+        pages = field(field(body, "meta"), "totalPages")
+        if not isinstance(pages, int):
+            raise self._api.foreign()
+        return self._api.objects(body, "data"), number + 1 if number < pages else None
+
+    def write(self, score: Score, *, maybe_sent: bool) -> bool:
+        """Langfuse keys a score by its id and the day of writing, so a repeat could double it."""
+        # It also takes scores of traces that it has never seen.
+        observation = self._observation(score.address)
+        if observation and not (maybe_sent and self._has(score)):
+            self._create(score, observation.get("environment"))
+        return bool(observation)
+
+    def _observation(self, address: Address) -> Json | None:
+        trace = self._api.paged(partial(self._page, "core,basic", {"traceId": address.trace_id}))
+        return next((each for each in trace if address.span_id in (None, each.get("id"))), None)
+
+    def _has(self, score: Score) -> bool:
+        try:
+            body = self._api.get(f"{ROOT}/v3/scores", id=score.id)
+        except Rejected as rejected:
+            if rejected.status not in NO_SUCH_ROUTE:
+                raise
+            body = self._api.get(f"{ROOT}/v2/scores", scoreIds=score.id)
+        return any(each.get("id") == score.id for each in self._api.objects(body, "data"))
+
+    def _create(self, score: Score, environment: str | None) -> None:
+        created = {
+            "id": score.id,
+            "traceId": score.address.trace_id,
+            "observationId": score.address.span_id,
+            "name": score.name,
+            "dataType": "CATEGORICAL",
+            "value": score.outcome,
+            "comment": score.comment,
+            "metadata": score.metadata,
+            # Langfuse shows one environment at a time.
+            "environment": environment,
+        }
+        if not field(self._api.post(f"{ROOT}/scores", created), "id"):
+            raise self._api.foreign()

@@ -1,0 +1,54 @@
+"""Phoenix: spans are read, and outcomes become annotations."""
+
+from collections.abc import Iterator
+from datetime import datetime
+from urllib.parse import quote
+
+from switchgate.platforms.api import Api, Page, field, moment
+from switchgate.platforms.failures import Rejected
+from switchgate.schemas.base import Json
+from switchgate.schemas.platform import Phoenix
+from switchgate.schemas.writeback import Score
+
+# A model span that follows other conventions than OpenInference may have no kind.
+SPAN_KINDS = ["LLM", "UNKNOWN"]
+
+
+class PhoenixClient:
+    def __init__(self, platform: Phoenix, api: Api) -> None:
+        self._platform, self._api = platform, api
+
+    def calls(self, start: datetime, end: datetime) -> Iterator[Json]:
+        def page_after(cursor: str | None) -> Page:
+            body = self._api.get(
+                f"/v1/projects/{quote(self._platform.project, safe='')}/spans",
+                start_time=moment(start),
+                end_time=moment(end),
+                span_kind=SPAN_KINDS,
+                limit=self._platform.page_size,
+                cursor=cursor,
+            )
+            return self._api.objects(body, "data"), field(body, "next_cursor")
+
+        return self._api.paged(page_after)
+
+    def write(self, score: Score, *, maybe_sent: bool) -> bool:
+        """Phoenix updates an annotation of the same name and identifier, so a repeat is safe."""
+        kind = "span" if score.address.span_id else "trace"
+        annotation = {
+            f"{kind}_id": score.address.span_id or score.address.trace_id,
+            "name": score.name,
+            "identifier": score.id,
+            "annotator_kind": "LLM" if score.by_judges else "CODE",
+            "result": {"label": score.outcome, "score": score.number, "explanation": score.comment},
+            "metadata": score.metadata,
+        }
+        try:
+            # Without sync, an annotation of an unknown span is taken and then dropped in silence.
+            body = self._api.post(f"/v1/{kind}_annotations?sync=true", {"data": [annotation]})
+        except Rejected as rejected:
+            # A wrong url gives 404 too, but names no id.
+            if rejected.status == 404 and str(annotation[f"{kind}_id"]) in rejected.said:
+                return False
+            raise
+        return bool(self._api.objects(body, "data"))
