@@ -17,10 +17,10 @@ class Tally:
     pairs: PairCounts
     # Of the losses, the answers that failed, were empty or broke their schema.
     failures: int = 0
-    # Of the unresolved, the candidate's answers that ran into our cap, and may be failures too.
-    cut_off: int = 0
     # The control's and the candidate's cost for each pair; empty where a price is unknown.
     costs: Sequence[tuple[float, float]] = ()
+    # Of the unresolved, the candidate's answers that ran into our cap, and may be failures too.
+    cut_off: int = 0
 
     @property
     def effective_size(self) -> float:
