@@ -1,16 +1,27 @@
-# Deploys the Run flow to a team's own Prefect server. See README.md in this folder.
+# Deploys one Monitor's audit and Run to a team's own Prefect server. See README.md in this folder.
 name: switchgate
 
-# The flow comes from the package installed on the worker, so there is no code to pull.
+# The flows come from the package installed on the worker, so there is no code to pull.
 pull: []
 
+definitions:
+  work_pool: &work_pool
+    name: "{{ $SWITCHGATE_WORK_POOL }}"
+    job_variables:
+      env:
+        SWITCHGATE_MONITOR: "{{ $SWITCHGATE_MONITOR }}"
+
 deployments:
-  - name: "{{ $SWITCHGATE_DEPLOYMENT }}"
-    entrypoint: switchgate.flows.run.run_flow
-    parameters:
-      monitor_file: "{{ $SWITCHGATE_MONITOR }}"
-    work_pool:
-      name: "{{ $SWITCHGATE_WORK_POOL }}"
-      job_variables:
-        env:
-          SWITCHGATE_HOME: "{{ $SWITCHGATE_HOME }}"
+  - name: "{{ $SWITCHGATE_NAME }}-audit"
+    entrypoint: switchgate.flows.deployed.audit
+    tags: [switchgate]
+    work_pool: *work_pool
+    schedules:
+      - cron: "0 3 * * *"
+        timezone: UTC
+
+  # A Run spends money, so it has no schedule.
+  - name: "{{ $SWITCHGATE_NAME }}-run"
+    entrypoint: switchgate.flows.deployed.run
+    tags: [switchgate]
+    work_pool: *work_pool

@@ -13,10 +13,10 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from switchgate.sandbox import demo, shop
-from switchgate.sandbox.provider import SimulatedModel, SimulatedProvider
+from switchgate.sandbox.provider import Received, Response, SimulatedModel, SimulatedProvider
 from switchgate.schemas.base import Json
 
-EXAMPLES = ("cheaper-model", "prompt-change", "json-extractor")
+EXAMPLES = ("cheaper-model", "prompt-change", "json-extractor", "extension")
 PLACEHOLDER = "http://127.0.0.1:8080/v1"
 RECORDS = 2000
 FIELDS = {"item": {"type": "string"}, "order": {"type": "integer"}}
@@ -44,11 +44,27 @@ def sloppily_extracted(request: Json) -> Json:
 
 MODELS = demo.MODELS | {
     "sim-large": SimulatedModel(by_its_prompt),
+    "sim-eager": SimulatedModel(lambda request: f"{by_its_prompt(request)} We guarantee it!"),
     "sim-extractor-small": SimulatedModel(
         lambda request: json.dumps(dict(reversed(extracted(request).items())), indent=1)
     ),
     "sim-extractor-tiny": SimulatedModel(lambda request: json.dumps(sloppily_extracted(request))),
 }
+
+
+class Provider(SimulatedProvider):
+    """It also answers in the API of the extension example's gateway."""
+
+    def respond(self, request: Received) -> Response | None:
+        if not (route := re.search(r"/models/(.+)/generate", request.path)):
+            return super().respond(request)
+        sent = request.body
+        body = {"model": route[1], "messages": sent["turns"], "max_tokens": sent["limit"]}
+        reply = super().respond(Received(request.path, request.headers, body)).body
+        (choice,), usage = reply["choices"], reply["usage"]
+        counts = {"read": usage["prompt_tokens"], "written": usage["completion_tokens"]}
+        is_cut = choice["finish_reason"] == "length"
+        return Response(200, {"text": choice["message"]["content"], "cut": is_cut} | counts)
 
 
 def support_traffic() -> Iterator[Json]:
@@ -67,16 +83,32 @@ def extractor_traffic() -> Iterator[Json]:
             yield line | {"request": request | {"response_format": wanted}, "response": response}
 
 
+def helpdesk_traffic() -> Iterator[Json]:
+    for number, line in enumerate(support_traffic()):
+        instructions, asked = (message["content"] for message in line["request"]["messages"])
+        if isinstance(asked, str):
+            yield {
+                "ticket": line["id"],
+                "opened": line["timestamp"],
+                "engine": None if number % 100 == 1 else "sim-large",
+                "instructions": instructions,
+                "customer": asked + " My card is 4111 1111 1111 1111." * (number % 100 == 2),
+                "reply": line["response"]["choices"][0]["message"]["content"],
+                "took_ms": 9000 if number > RECORDS - 50 else 900,
+            }
+
+
 @contextmanager
 def sandbox(folder: Path) -> Iterator[None]:
     """The models answer for as long as the block lasts."""
-    with SimulatedProvider(MODELS) as provider:
+    with Provider(MODELS) as provider:
         for name in EXAMPLES:
             shutil.copytree(Path(__file__).parent / name, folder / name, dirs_exist_ok=True)
             monitor = folder / name / "monitor.toml"
             monitor.write_text(monitor.read_text().replace(PLACEHOLDER, provider.url))
         _write(folder / "support.jsonl", support_traffic())
         _write(folder / "extractor.jsonl", extractor_traffic())
+        _write(folder / "helpdesk.jsonl", helpdesk_traffic())
         yield
 
 

@@ -16,3 +16,8 @@ class Finding(Shape):
     # What it is about, where one code can be found several times: a category, a model.
     subject: str = ""
     figures: Json = {}
+
+    @property
+    def id(self) -> str:
+        """The same from night to night, while its figures move."""
+        return f"{self.severity}:{self.code}:{self.subject}"

@@ -147,3 +147,12 @@ class ReviewRow(SQLModel, table=True):
     verdict: str
     note_hash: str | None = None
     reviewed_at: datetime = Field(default_factory=now)
+
+
+class AuditRow(SQLModel, table=True):
+    __tablename__ = "audit"
+
+    monitor: str = Field(foreign_key="monitor.name", primary_key=True)
+    # Of two audits that overlap, only one can take the next number.
+    number: int = Field(primary_key=True)
+    document: dict[str, Any] = Field(sa_type=JSON)

@@ -1,6 +1,7 @@
 """How figures and other people's text are written in messages and reports."""
 
 import re
+from datetime import UTC, datetime
 
 # Control characters, the marks that reorder text, and halves of surrogate pairs.
 UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
@@ -30,3 +31,7 @@ def dollars(amount: float) -> str:
 
 def counted(count: int, noun: str, plural: str = "") -> str:
     return f"{count:,} {noun if count == 1 else plural or noun + 's'}"
+
+
+def moment(time: datetime) -> str:
+    return f"{time.astimezone(UTC):%Y-%m-%d %H:%M} UTC"

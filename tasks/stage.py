@@ -1,5 +1,6 @@
 """The Prefect settings that every stage's task shares."""
 
+import re
 from collections.abc import Callable
 from typing import Any, ParamSpec, TypeVar
 
@@ -34,3 +35,8 @@ def stage(function: Callable[P, R]) -> Task[P, R]:
 def _may_recover(_task: Task[..., Any], _run: TaskRun, state: State[Any]) -> bool:
     """Bad input, a refusal, a pause and a full disk would only come out the same way again."""
     return not (isinstance(state.data, SwitchgateError) or storage_trouble(state.data))
+
+
+def artifact_key(monitor_name: str, kind: str) -> str:
+    """Prefect shows artifacts of one key as versions, so a Monitor's keys hold its history."""
+    return re.sub(r"[^a-z0-9]+", "-", f"{monitor_name.lower()}-{kind}").strip("-")

@@ -206,6 +206,9 @@ class Team:
     def run(self, *options):
         return self.command("run", "--json", *options)
 
+    def audit(self, *options):
+        return self.command("audit", "--json", *options)
+
     def decide(self, *options):
         """A whole Run; returns the decision on its first candidate."""
         result = self.run(*options)

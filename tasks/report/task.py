@@ -1,7 +1,5 @@
 """The report stage as a Prefect task, which also tells the result on the flow run's page."""
 
-import re
-
 from prefect.artifacts import create_markdown_artifact, create_table_artifact
 
 from switchgate.schemas.result import RunResult
@@ -9,7 +7,7 @@ from switchgate.store.runs import Run
 from switchgate.tasks.report.markdown import markdown_report, terms_table
 from switchgate.tasks.report.page import write_report
 from switchgate.tasks.report.result import result_of
-from switchgate.tasks.stage import stage
+from switchgate.tasks.stage import artifact_key, stage
 
 
 @stage
@@ -21,7 +19,6 @@ def report(run: Run) -> RunResult:
 
 
 def _publish(result: RunResult) -> None:
-    """Prefect shows artifacts of one key as versions, so a Monitor's keys hold its history."""
-    key = re.sub(r"[^a-z0-9]+", "-", result.monitor.lower())
-    create_markdown_artifact(markdown_report(result), f"{key}-verdict", f"Run {result.run_id}")
-    create_table_artifact(terms_table(result), f"{key}-terms", f"Run {result.run_id}")
+    monitor, title = result.monitor, f"Run {result.run_id}"
+    create_markdown_artifact(markdown_report(result), artifact_key(monitor, "verdict"), title)
+    create_table_artifact(terms_table(result), artifact_key(monitor, "terms"), title)

@@ -7,7 +7,16 @@ from typing import Any
 
 from cyclopts import App, CycloptsError, Group, Parameter
 
-from switchgate.cli import governance, monitors, platforms, results, review, runs, traffic
+from switchgate.cli import (
+    governance,
+    monitors,
+    operating,
+    platforms,
+    results,
+    review,
+    runs,
+    traffic,
+)
 from switchgate.cli.exits import BAD_INPUT, DONE, INTERRUPTED
 from switchgate.cli.terminal import Output, progress_bars
 
@@ -26,6 +35,7 @@ GROUPS: dict[str, Sequence[Any]] = {
     "Traffic": traffic.COMMANDS,
     "Monitors": monitors.COMMANDS,
     "Results": (*results.COMMANDS, *review.COMMANDS, *platforms.COMMANDS),
+    "Operating": operating.COMMANDS,
     "Governance": governance.COMMANDS,
 }
 for order, (title, commands) in enumerate(GROUPS.items()):

@@ -8,6 +8,8 @@ from contextlib import contextmanager
 from switchgate.progress import progress
 from switchgate.schemas.errors import InputError
 
+DEFAULT_PORT = 4200
+
 
 @contextmanager
 def prefect_session() -> Iterator[None]:
@@ -15,6 +17,31 @@ def prefect_session() -> Iterator[None]:
         _quieten_console()
         _reach_server()
     yield
+
+
+@contextmanager
+def serving_session(port: int | None) -> Iterator[tuple[str, str]]:
+    """The team's own server if one is set, or else one that lasts as long as the block.
+
+    Yields the URLs of its API and its UI.
+    """
+    from prefect.settings import PREFECT_API_URL, get_current_settings, temporary_settings
+
+    from switchgate.cli.prefect_server import own_server
+    from switchgate.store.home import Home
+
+    settings = get_current_settings()
+    if url := settings.api.url:
+        if port is not None:
+            raise InputError(f"PREFECT_API_URL is set, to {url}. Unset it, or leave out --port.")
+        _reach_server()
+        yield url, settings.ui_url or url.removesuffix("/api")
+        return
+    with (
+        own_server(port or DEFAULT_PORT, Home().home / "prefect-server.log") as url,
+        temporary_settings({PREFECT_API_URL: url}),
+    ):
+        yield url, url.removesuffix("/api")
 
 
 def _quieten_console() -> None:

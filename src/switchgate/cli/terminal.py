@@ -46,7 +46,7 @@ class Output:
         if self.json:
             from pydantic_core import to_jsonable_python
 
-            print(json.dumps(document, indent=2, default=to_jsonable_python))
+            print(json.dumps(document, indent=2, default=to_jsonable_python), flush=True)
             return
         console = Console(highlight=False, width=None if sys.stdout.isatty() else 100)
         for piece in summary():

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from datetime import UTC, datetime
 
 import polars as pl
+import pyarrow as pa
 from upath import UPath
 
 from switchgate.schemas.base import digest
@@ -14,8 +15,10 @@ from switchgate.schemas.monitor import Monitor, Traffic
 from switchgate.schemas.tables import PartRow
 from switchgate.store.corpus import Corpus
 from switchgate.store.discoveries import discovery_paths
+from switchgate.store.files import write_parquet
 
 REPLAYABLE = pl.col("reason").is_null()
+TEMPLATE_VERSIONS = pa.schema([pa.field("id", pa.string())])
 
 
 def assignments_path(corpus: Corpus, part: PartRow, monitor: Monitor) -> UPath:
@@ -63,8 +66,18 @@ def _filters(corpus: Corpus, traffic: Traffic) -> Iterator[pl.Expr]:
 
 def template_versions(corpus: Corpus, traffic: Traffic) -> list[str]:
     """The ids of the system prompts that match system_prompt_pattern, and so count as one."""
-    if not traffic.system_prompt_pattern:
+    if not (pattern := traffic.system_prompt_pattern):
         return []
-    prompts = corpus.scan().select("system_prompt_id", "system_prompt").unique("system_prompt_id")
-    template = re.compile(traffic.system_prompt_pattern, re.DOTALL)
-    return [id_ for id_, text in prompts.collect().iter_rows() if template.search(text or "")]
+    return sorted({id_ for part in corpus.parts for id_ in _versions_in(corpus, part, pattern)})
+
+
+def _versions_in(corpus: Corpus, part: PartRow, pattern: str) -> list[str]:
+    """Kept beside the part, so that its system prompts are read once and not every night."""
+    path = corpus.home.artifact(part.path)
+    kept = path.parent / "templates" / f"{path.stem}.{digest(pattern)[:16]}.parquet"
+    if not kept.exists():
+        prompts = Corpus(corpus.home, [part]).scan().select("system_prompt_id", "system_prompt")
+        template, distinct = re.compile(pattern, re.DOTALL), prompts.unique("system_prompt_id")
+        matching = [id_ for id_, text in distinct.collect().rows() if template.search(text or "")]
+        write_parquet(kept, TEMPLATE_VERSIONS, [{"id": id_} for id_ in matching])
+    return pl.read_parquet(kept.read_bytes())["id"].to_list()

@@ -129,3 +129,11 @@ def upgrade() -> None:
     )
     op.create_index(op.f("ix_review_run_id"), "review", ["run_id"], unique=False)
     make_append_only("review")
+    op.create_table(
+        "audit",
+        sa.Column("monitor", sa.String(), nullable=False),
+        sa.Column("number", sa.Integer(), nullable=False),
+        sa.Column("document", sa.JSON(), nullable=False),
+        sa.ForeignKeyConstraint(["monitor"], ["monitor.name"]),
+        sa.PrimaryKeyConstraint("monitor", "number"),
+    )

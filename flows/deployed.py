@@ -1,0 +1,104 @@
+"""The flows that deployments run.
+
+Whoever can open Prefect's UI can fill in their forms. So the Monitor is named by the deployment and
+not by the form, and no field can raise its ceiling or send its traffic to another model.
+"""
+
+import os
+from pathlib import Path
+from typing import Annotated, Any
+
+from prefect import get_client
+from prefect.client.schemas.objects import State
+from prefect.context import FlowRunContext
+from prefect.states import Completed
+from pydantic import Field
+
+from switchgate.flows.audit import whole_audit
+from switchgate.flows.plan import whole_plan
+from switchgate.flows.progress import shown_in_prefect
+from switchgate.flows.run import run_name, whole_run
+from switchgate.flows.states import flow_with_named_stops
+from switchgate.schemas.errors import InputError, suggest
+from switchgate.schemas.monitor import MAX_SAMPLE, ControlMode, Monitor
+from switchgate.schemas.monitor_file import load_monitor
+from switchgate.schemas.sample import MIN_SAMPLE
+from switchgate.schemas.wording import dollars, printable
+from switchgate.store.lasting import require_lasting_state
+from switchgate.tasks.audit import sentences as of_audit
+from switchgate.tasks.report import sentences as of_run
+
+MONITOR_VARIABLE = "SWITCHGATE_MONITOR"
+
+
+@flow_with_named_stops("switchgate-run", run_name)
+def run(
+    candidates: list[str] | None = None,
+    sample_size: Annotated[int, Field(ge=MIN_SAMPLE, le=MAX_SAMPLE)] | None = None,
+    control_mode: ControlMode | None = None,
+    plan_only: bool = False,
+) -> State[Any]:
+    """Decide whether a candidate may replace the control. This spends money.
+
+    Args:
+        candidates: Models to try, by their names in the Monitor file. Unset, the file's own.
+        sample_size: Prompts to replay, 30 or more. Unset, the file's own.
+        control_mode: "replayed" asks the control afresh; "observed" takes its logged answers.
+            Unset, the file's own.
+        plan_only: Show the gates, sample, panel and cost, and call no model.
+    """
+    file = _deployed_monitor()
+
+    def monitor() -> Monitor:
+        keys = {"sample_size": sample_size, "control_mode": control_mode}
+        return load_monitor(file, candidates=_named_in(file, candidates), **keys)
+
+    with shown_in_prefect():
+        if plan_only:
+            cost = dollars(whole_plan(monitor()).estimate.expected_usd)
+            return _done(f"Plan only. Every gate passes, and the Run would cost about {cost}.")
+        result = whole_run(monitor)
+    said = [f"{of_run.headline(result)}.", *of_run.disclaimers(result), f"Report: {result.report}"]
+    return _done(" ".join(said))
+
+
+@flow_with_named_stops("switchgate-audit")
+def audit() -> State[Any]:
+    """Ingest what is new, and compare it with the nights before. This calls no model."""
+    with shown_in_prefect():
+        audited = whole_audit(_deployed_monitor())
+    return _done(f"{of_audit.headline(audited)}. Page: {audited.report}")
+
+
+def _done(message: str) -> State[Any]:
+    return Completed(message=printable(message))
+
+
+def _deployed_monitor() -> str:
+    """From the deployment itself, as a form can override the job variables of its one flow run."""
+    context = FlowRunContext.get()
+    flow_run = context.flow_run if context else None
+    if not flow_run or not flow_run.deployment_id:
+        raise InputError("This flow is for deployments. From Python, call switchgate.api.run_flow.")
+    with get_client(sync_client=True) as client:
+        deployment = client.read_deployment(flow_run.deployment_id)
+    file = str(deployment.job_variables.get("env", {}).get(MONITOR_VARIABLE) or "")
+    if not Path(file).is_absolute():
+        raise InputError(
+            f"The deployment {deployment.name} needs the whole path of its Monitor file. Set "
+            f"{MONITOR_VARIABLE} under job_variables.env, and deploy it again."
+        )
+    if flow_run.work_pool_name:
+        require_lasting_state(os.environ)
+    return file
+
+
+def _named_in(file: str, candidates: list[str] | None) -> list[str] | None:
+    monitor = load_monitor(file)
+    known = {*monitor.run.candidates, *monitor.models} - {monitor.run.control}
+    for name in candidates or []:
+        if name not in known:
+            raise InputError(
+                f'The Monitor file names no candidate "{name}". {suggest(name, known)}'
+            )
+    return candidates or None

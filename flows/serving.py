@@ -1,0 +1,79 @@
+"""Serves each Monitor's two deployments from this process, until it is stopped."""
+
+import asyncio
+import signal
+from collections.abc import Callable, Sequence
+from typing import Any
+from uuid import UUID
+
+from prefect import Flow
+from prefect.client.schemas.schedules import CronSchedule
+from prefect.deployments.runner import RunnerDeployment
+from prefect.runner import Runner
+from prefect.types.entrypoint import EntrypointType
+from pydantic import ValidationError
+
+from switchgate.flows import deployed
+from switchgate.schemas.errors import InputError
+from switchgate.schemas.monitor import Monitor
+from switchgate.schemas.wording import dollars
+from switchgate.tasks.report.markdown import as_markdown
+
+# A person who has pressed Run in the UI waits this long at most.
+POLL_SECONDS = 2
+
+
+def deployments_of(monitor: Monitor) -> list[RunnerDeployment]:
+    run = monitor.run
+    about_run = (
+        f"Decides whether a candidate may replace {run.control}. The file's candidates are "
+        f"{', '.join(run.candidates) or 'none'}, and its sample is {run.sample_size}"
+        f" prompts. Each Run spends up to {dollars(monitor.budget.run_ceiling_usd)}."
+    )
+    about_audit = "Ingests what is new and compares it with the nights before. It calls no model."
+    return [
+        _deployment(deployed.audit, monitor, "audit", about_audit),
+        _deployment(deployed.run, monitor, "run", about_run),
+    ]
+
+
+def _deployment(flow: Flow[..., Any], monitor: Monitor, kind: str, about: str) -> RunnerDeployment:
+    return RunnerDeployment.from_flow(
+        flow,
+        name=f"{monitor.name}-{kind}",
+        description=as_markdown(about),
+        tags=["switchgate"],
+        schedules=_schedules(monitor, kind),
+        job_variables={"env": {deployed.MONITOR_VARIABLE: str(monitor.file)}},
+        entrypoint_type=EntrypointType.MODULE_PATH,
+    )
+
+
+def _schedules(monitor: Monitor, kind: str) -> list[CronSchedule]:
+    cron = getattr(monitor.schedule, kind)
+    try:
+        return [CronSchedule(cron=cron, timezone=monitor.schedule.timezone)] if cron else []
+    except ValidationError:
+        raise InputError(
+            f'{monitor.file}: schedule.{kind} is "{cron}", which is no cron expression. Write '
+            'minute, hour, day, month and weekday, as in "0 3 * * *", or "never".'
+        ) from None
+
+
+def serve_deployments(
+    deployments: Sequence[RunnerDeployment], ready: Callable[[dict[str, UUID]], None]
+) -> None:
+    """Stopping pauses the schedules, and cancels the flow runs under way, which can be resumed."""
+    asyncio.run(_serve(deployments, ready))
+
+
+async def _serve(
+    deployments: Sequence[RunnerDeployment], ready: Callable[[dict[str, UUID]], None]
+) -> None:
+    runner = Runner(name="switchgate", query_seconds=POLL_SECONDS)
+    ids = {one.name: await runner.aadd_deployment(one) for one in deployments}
+    # The runner ends its children in good order only on SIGTERM.
+    for stop in (signal.SIGINT, signal.SIGHUP):
+        signal.signal(stop, runner.handle_sigterm)
+    ready(ids)
+    await runner.start()

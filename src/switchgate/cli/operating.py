@@ -1,0 +1,108 @@
+"""Commands that keep watch: the audit, and serving both flows on Prefect."""
+
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+from uuid import UUID
+
+from cyclopts import Parameter
+from rich.console import RenderableType
+
+from switchgate.cli.exits import BLOCKING_FINDING, DONE
+from switchgate.cli.terminal import JsonFlag, Output, line, table
+
+if TYPE_CHECKING:
+    from switchgate.schemas.audit import Audit
+    from switchgate.schemas.monitor import Monitor
+
+
+def audit(monitor: Path, /, *, gate: bool = False, json: JsonFlag = False) -> int:
+    """The nightly audit, now: ingest what is new and say what changed. Calls no model.
+
+    Args:
+        monitor: The Monitor file.
+        gate: Exit 10 on a blocking finding.
+    """
+    from switchgate.cli.prefect_session import prefect_session
+    from switchgate.schemas.monitor_file import load_monitor
+
+    # A fault in the file is told at once, not after Prefect has started.
+    load_monitor(monitor)
+    with prefect_session():
+        from switchgate.flows.audit import audit_flow
+
+        audited = audit_flow(str(monitor.absolute()))
+    Output(json).show(audited, lambda: _audit_summary(audited))
+    return BLOCKING_FINDING if gate and audited.is_blocking else DONE
+
+
+def _audit_summary(audited: "Audit") -> Iterator[RenderableType]:
+    from switchgate.tasks.audit import sentences
+
+    colour = "red" if audited.is_blocking else "yellow" if audited.findings else "green"
+    about = line(f"  {audited.monitor}, audit {audited.number}", "dim")
+    yield line(sentences.headline(audited), f"bold {colour}") + about
+    for finding in audited.findings:
+        style = "red" if finding.severity == "blocking" else "yellow"
+        yield line(f"\n{finding.severity}: {finding.code}\n", style) + line(finding.message)
+    yield line()
+    yield table(["", ""], sentences.facts(audited))
+    yield line(f"\nPage: {audited.report}")
+
+
+def serve(
+    monitors: Annotated[list[Path], Parameter(name="MONITOR")],
+    /,
+    *,
+    port: int | None = None,
+    json: JsonFlag = False,
+) -> None:
+    """Serve NAME-audit (nightly) and NAME-run on Prefect, with its UI, until stopped.
+
+    Args:
+        monitors: Monitor files.
+        port: For Prefect's server and UI on loopback; 4200 by default.
+    """
+    from switchgate.cli.prefect_session import serving_session
+    from switchgate.schemas.monitor_file import load_monitor
+
+    loaded = [load_monitor(monitor) for monitor in monitors]
+    _require_own_names(loaded)
+    from switchgate.flows.serving import deployments_of, serve_deployments
+
+    deployments = [one for monitor in loaded for one in deployments_of(monitor)]
+    with serving_session(port) as (api_url, ui_url):
+
+        def ready(ids: dict[str, UUID]) -> None:
+            pages = {name: f"{ui_url}/deployments/deployment/{id_}" for name, id_ in ids.items()}
+            document = {"api_url": api_url, "ui_url": ui_url, "deployments": pages}
+            Output(json).show(document, lambda: _serving_summary(loaded, api_url, pages))
+
+        serve_deployments(deployments, ready)
+
+
+def _require_own_names(monitors: Sequence["Monitor"]) -> None:
+    from switchgate.schemas.errors import InputError
+
+    files: dict[str, Path] = {}
+    for monitor in monitors:
+        if (other := files.setdefault(monitor.name, monitor.file)) != monitor.file:
+            raise InputError(
+                f'{other} and {monitor.file} are both named "{monitor.name}". Rename one.'
+            )
+
+
+def _serving_summary(
+    monitors: Sequence["Monitor"], api_url: str, pages: dict[str, str]
+) -> Iterator[RenderableType]:
+    for monitor in monitors:
+        schedule = monitor.schedule
+        for kind, cron in (("audit", schedule.audit), ("run", schedule.run)):
+            name = f"{monitor.name}-{kind}"
+            when = f'at "{cron}" ({schedule.timezone})' if cron else "on demand"
+            yield line(name, "bold") + line(f"  {when}\n  {pages[name]}")
+    yield line(f"\nOther commands are recorded there too with PREFECT_API_URL={api_url}")
+    yield line("Serving. Stop with Ctrl-C.")
+
+
+COMMANDS = (audit, serve)

@@ -1,0 +1,97 @@
+"""Whether traffic still arrives, and whole."""
+
+from collections.abc import Iterator
+from datetime import datetime, timedelta
+
+import polars as pl
+
+from switchgate.schemas.audit import Audit, Expectations
+from switchgate.schemas.finding import Finding
+from switchgate.schemas.readiness import Miss, Readiness
+from switchgate.schemas.tables import now
+from switchgate.schemas.wording import counted, moment
+from switchgate.tasks.audit.stretches import Tonight
+from switchgate.tasks.ingest.parts import misses_of
+
+# An audit soon after another finds nothing new, though the traffic is as fresh as it can be.
+STILL_FRESH = timedelta(hours=20)
+OLD_AT_FIRST = timedelta(days=30)
+FEWEST_MALFORMED = 5
+MALFORMED_SHARE = 0.05
+
+
+def failed_sources(readiness: Readiness, ingest_fault: str | None) -> Iterator[Finding]:
+    if ingest_fault:
+        message = f"Nothing new was ingested. {ingest_fault}"
+        yield Finding(code="ingest_failed", severity="blocking", message=message)
+    if pulls := [notice.message for notice in readiness.warnings if notice.code == "pull_failed"]:
+        yield Finding(code="pull_failed", severity="warning", message=" ".join(pulls))
+
+
+def silence(tonight: Tonight) -> Iterator[Finding]:
+    newest = tonight.records().select(pl.max("timestamp")).collect().item()
+    last = f" The newest record in scope is from {moment(newest)}." if newest else ""
+    if not tonight.previous and newest and now() - newest > OLD_AT_FIRST:
+        message = f"The logs are old.{last} Check that [traffic] names those being written now."
+        yield Finding(code="stale_traffic", severity="warning", message=message)
+    if not (since := tonight.continued) or (newest and abs(now() - newest) < STILL_FRESH):
+        return
+    if not tonight.new_parts:
+        message = f"No traffic has arrived since the last audit.{last} Check the logger."
+        yield Finding(code="no_traffic", severity="warning", message=message)
+    elif tonight.scoped.new.filter(_is_later(since.logged_until)).is_empty():
+        records = counted(sum(part.rows for part in tonight.new_parts), "record")
+        message = (
+            f"{records} arrived, but none is both in scope and newer than the last audit's.{last} "
+            "Check the export's dates and the filters under [traffic]."
+        )
+        yield Finding(code="stale_traffic", severity="warning", message=message)
+
+
+def _is_later(than: datetime | None) -> pl.Expr:
+    return (pl.col("timestamp") > pl.lit(than)).fill_null(True) if than else pl.lit(True)
+
+
+def unread_lines(readiness: Readiness, previous: Audit | None) -> Iterator[Finding]:
+    earlier = previous.readiness if previous else None
+    malformed = readiness.malformed - (earlier.malformed if earlier else 0)
+    lines = readiness.lines - (earlier.lines if earlier else 0)
+    if malformed >= max(FEWEST_MALFORMED, MALFORMED_SHARE * lines):
+        example = readiness.malformed_lines[-1]
+        yield Finding(
+            code="malformed_lines",
+            severity="warning",
+            message=f"{malformed:,} of {counted(max(lines, malformed), 'new line')} could not be "
+            f"read. One such line is {example.source}: {example.cause}.",
+            figures={"malformed": malformed, "lines": lines},
+        )
+
+
+def expectations_of(tonight: Tonight, previous: Audit | None) -> Expectations:
+    """Great Expectations saw each part at ingest. A night without any keeps the last results."""
+    parts = tonight.new_parts
+    if previous and not parts:
+        return previous.expectations
+    missed: dict[str, Miss] = {}
+    for miss in (miss for part in parts for miss in misses_of(tonight.corpus.home, part)):
+        if same := missed.get(miss.expectation):
+            sums = {"unexpected": same.unexpected + miss.unexpected}
+            miss = miss.model_copy(update=sums | {"checked": same.checked + miss.checked})
+        missed[miss.expectation] = miss
+    records = sum(part.rows for part in parts)
+    return Expectations(parts=len(parts), records=records, missed=[*missed.values()])
+
+
+def newly_missed(expectations: Expectations, previous: Audit | None) -> Iterator[Finding]:
+    """A log that always misses one, such as one that never holds answers, is told of once."""
+    known = {miss.expectation for miss in previous.expectations.missed} if previous else set()
+    for miss in expectations.missed:
+        if miss.expectation not in known:
+            yield Finding(
+                code="expectation_missed",
+                severity="warning",
+                message=f"{miss.unexpected:,} of {counted(miss.checked, 'new record')} "
+                + miss.description,
+                subject=miss.expectation,
+                figures={"unexpected": miss.unexpected, "checked": miss.checked},
+            )

@@ -1,0 +1,106 @@
+"""The audit of a corpus as it is stored. It calls no model."""
+
+from collections.abc import Iterator
+from datetime import datetime
+
+from switchgate.schemas.audit import Audit, Expectations, Night, Share
+from switchgate.schemas.finding import Finding
+from switchgate.schemas.monitor import Monitor
+from switchgate.schemas.readiness import Readiness
+from switchgate.schemas.tables import now
+from switchgate.store.audits import latest_audit, store_audit
+from switchgate.store.home import Home
+from switchgate.store.scope import REPLAYABLE, in_scope
+from switchgate.tasks.audit import arrivals, changes
+from switchgate.tasks.audit.last_verdict import LastRun, last_run, sampled, weigh_verdict
+from switchgate.tasks.audit.next_run import try_observed_control, unusable_corpus
+from switchgate.tasks.audit.own_checks import own_findings
+from switchgate.tasks.audit.shares import largest_shares, tally
+from switchgate.tasks.audit.stretches import Stretches, Tonight
+from switchgate.tasks.classify.assignment import classify_corpus
+from switchgate.tasks.ingest.corpus_readiness import corpus_readiness
+
+TREND_NIGHTS = 30
+TRAFFIC_CHECKS = (
+    arrivals.silence,
+    changes.category_changes,
+    changes.model_changes,
+    changes.system_prompt_changes,
+    changes.coverage_drops,
+    own_findings,
+)
+
+
+def audit_corpus(
+    home: Home, monitor: Monitor, began: datetime, ingest_fault: str | None = None
+) -> Audit:
+    """Audit and store. An audit that was stored after this one `began` stands for both."""
+    previous = latest_audit(home, monitor.name)
+    if previous and previous.created_at >= began:
+        return previous
+    corpus = classify_corpus(home, monitor)
+    # Audits are kept for good, so they quote no system prompt.
+    wordless = monitor.model_copy(update={"report_text": False})
+    readiness = corpus_readiness(corpus, wordless, in_scope(corpus, monitor))
+    tonight = Tonight(corpus, monitor, previous.position if previous else None)
+    return store_audit(home, _audit(tonight, readiness, previous, ingest_fault))
+
+
+def _audit(
+    tonight: Tonight, readiness: Readiness, previous: Audit | None, ingest_fault: str | None
+) -> Audit:
+    last, expectations = last_run(tonight), arrivals.expectations_of(tonight, previous)
+    verdict, of_verdict = weigh_verdict(last, tonight) if last else (None, [])
+    observed, of_observed = try_observed_control(tonight)
+    findings = [*of_verdict, *of_observed, *arrivals.failed_sources(readiness, ingest_fault)]
+    findings += _of_traffic(tonight, readiness, expectations, previous)
+    if ingest_fault:
+        findings = [finding for finding in findings if finding.code != "no_traffic"]
+    findings.sort(key=lambda finding: finding.severity != "blocking")
+    known = {finding.id for finding in previous.findings} if previous else set()
+    night = _night(tonight, previous.number + 1 if previous else 1)
+    return Audit(
+        monitor=tonight.monitor.name,
+        number=night.number,
+        created_at=night.at,
+        findings=findings,
+        raised=[finding.id for finding in findings if finding.id not in known],
+        trend=[*(previous.trend if previous else []), night][-TREND_NIGHTS:],
+        readiness=readiness,
+        expectations=expectations,
+        categories=_shares(tonight.scoped, last, "category"),
+        models=_shares(tonight.of_any_model, last, "model"),
+        system_prompts=_shares(tonight.of_any_prompt, last, "system_prompt_id"),
+        observed_control=observed,
+        last_verdict=verdict,
+        position=tonight.position,
+    )
+
+
+def _of_traffic(
+    tonight: Tonight, readiness: Readiness, expectations: Expectations, previous: Audit | None
+) -> Iterator[Finding]:
+    yield from unusable_corpus(readiness)
+    found = [finding for check in TRAFFIC_CHECKS for finding in check(tonight)]
+    yield from found
+    yield from arrivals.unread_lines(readiness, previous)
+    # One fault is one finding.
+    is_told = any(finding.code == "answers_missing" for finding in found)
+    missed = arrivals.newly_missed(expectations, previous)
+    yield from (one for one in missed if not (is_told and one.subject.endswith("has_output")))
+
+
+def _night(tonight: Tonight, number: int) -> Night:
+    new = tonight.scoped.new
+    return Night(
+        number=number,
+        at=now(),
+        records=new.height,
+        structural=new.select(REPLAYABLE.mean()).item(),
+        production_output=new.filter(REPLAYABLE).select("has_output").mean().item(),
+    )
+
+
+def _shares(stretches: Stretches, last: LastRun | None, column: str) -> list[Share]:
+    new, before = tally(stretches.new, column), tally(stretches.before, column)
+    return largest_shares(new, before, sampled(last, column))

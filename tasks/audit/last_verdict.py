@@ -1,0 +1,153 @@
+"""The last verdict against today's traffic."""
+
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import polars as pl
+
+from switchgate.schemas.audit import LastVerdict
+from switchgate.schemas.finding import Finding
+from switchgate.schemas.rows import Draw
+from switchgate.schemas.sample import BLIND_SPOT_SAMPLE, BLIND_SPOT_TRAFFIC
+from switchgate.schemas.wording import percent
+from switchgate.store.runs import DECISION, Run, list_runs
+from switchgate.store.scope import REPLAYABLE
+from switchgate.tasks.audit.changes import FEWEST
+from switchgate.tasks.audit.shares import stands_apart, tally
+from switchgate.tasks.audit.stretches import Tonight
+
+# The overall loss is weighted by the Run's mix of categories. Past this, it is another mix.
+MIX_MOVE = 0.20
+
+
+@dataclass(frozen=True)
+class LastRun:
+    run: Run
+    # A row for each prompt of the sample. Those still in the corpus are described as of today.
+    sample: pl.DataFrame
+
+
+def last_run(tonight: Tonight) -> LastRun | None:
+    runs = list_runs(tonight.corpus.home, tonight.monitor.name)
+    decided = (run for run in runs if DECISION in run.files() and not run.snapshot().pilot)
+    run = next(decided, None)
+    return LastRun(run, _sample_of(run, tonight)) if run else None
+
+
+def _sample_of(run: Run, tonight: Tonight) -> pl.DataFrame:
+    weights = {one.id: one.share / one.size for one in run.snapshot().sample.strata if one.size}
+    draws = pl.DataFrame(
+        [
+            (one.record, one.category, weights[one.stratum])
+            for one in run.rows(Draw)
+            if not one.spare
+        ],
+        schema=["key", "drawn_as", "weight"],
+        orient="row",
+    )
+    # Categories can be redrawn and the scope can move on, while the sample stays what it was.
+    today = tonight.records(scoped=False).filter(pl.col("key").is_in(draws["key"].to_list()))
+    described = today.select("key", "category", "model", "system_prompt_id").collect()
+    return draws.join(described, "key", "left").with_columns(pl.coalesce("category", "drawn_as"))
+
+
+def weigh_verdict(last: LastRun, tonight: Tonight) -> tuple[LastVerdict, list[Finding]]:
+    run = last.run
+    verdicts = {one.name: one.verdict for one in run.decision().candidates}
+    known = {"run_id": run.id, "created_at": run.row().created_at, "verdicts": verdicts}
+    if reason := _superseded(run, tonight):
+        return LastVerdict.model_validate(
+            known | {"standing": "superseded", "reasons": [reason]}
+        ), []
+    blind_spots = list(_blind_spots(last, tonight))
+    unseen, moved = list(_other_production(last, tonight)), list(_other_mix(last, tonight))
+    reasons = [*(finding.message for finding in blind_spots), *unseen, *moved]
+    findings = blind_spots
+    if unseen or (moved and not blind_spots):
+        outdated = Finding(
+            code="verdict_outdated",
+            severity="blocking" if unseen else "warning",
+            message=f"The verdict of Run {run.id} no longer describes the traffic. "
+            f"{' '.join([*unseen, *moved])} Decide again with {tonight.monitor.command('run')}.",
+            subject=run.id,
+        )
+        findings = [*blind_spots, outdated]
+    standing = {"standing": "outdated" if reasons else "current", "reasons": reasons}
+    return LastVerdict.model_validate(known | standing), findings
+
+
+def _superseded(run: Run, tonight: Tonight) -> str | None:
+    snapshot, monitor = run.snapshot(), tonight.monitor
+    tested, control = snapshot.control.entry, monitor.entry(monitor.run.control)
+    if control.model != tested.model:
+        return f'Its control was "{tested.model}", and the Monitor\'s is now "{control.model}".'
+    served = tally(tonight.of_any_model.recent(), "model")
+    may_switch = {one.name for one in run.decision().candidates if one.verdict == "switch"}
+    for candidate in snapshot.candidates:
+        names = {candidate.entry.model, *candidate.entry.aliases} - {tested.model}
+        if (
+            candidate.name in may_switch
+            and 2 * sum(served[name] for name in names) > served.total()
+        ):
+            return f"{candidate.name}, which it allowed, now serves most of the traffic."
+    return None
+
+
+def _unsampled(
+    recent: pl.DataFrame, last: LastRun, column: str
+) -> Iterator[tuple[str, float, float]]:
+    """What is large in today's traffic and all but absent from the sample, with both shares."""
+    today, sampled = tally(recent, column), tally(last.sample.drop_nulls(column), column)
+    if today.total() < FEWEST or not sampled:
+        return
+    for id_, count in today.most_common():
+        shares = count / today.total(), sampled[id_] / sampled.total()
+        if shares[0] > BLIND_SPOT_TRAFFIC and shares[1] < BLIND_SPOT_SAMPLE:
+            yield id_, *shares
+
+
+def _blind_spots(last: LastRun, tonight: Tonight) -> Iterator[Finding]:
+    for id_, today, sampled in _unsampled(tonight.scoped.recent(), last, "category"):
+        yield Finding(
+            code="blind_spot",
+            severity="blocking",
+            message=f'"{id_}" is {percent(today)} of today\'s traffic but {percent(sampled)} of '
+            f"the sample of Run {last.run.id}, whose verdict does not speak for it. Decide again, "
+            "with a `since` or `window` under [traffic] that gives it its present share.",
+            subject=id_,
+            figures={"category": id_, "traffic_share": today, "sample_share": sampled},
+        )
+
+
+def _other_production(last: LastRun, tonight: Tonight) -> Iterator[str]:
+    control = tonight.monitor.entry(tonight.monitor.run.control)
+    for id_, today, _ in _unsampled(tonight.of_any_model.recent(), last, "model"):
+        if id_ not in (control.model, *control.aliases) and _is_news(tonight, "model", id_, last):
+            yield f'"{id_}" serves {percent(today)} of it now.'
+    recent = tonight.of_any_prompt.recent()
+    for id_, today, _ in _unsampled(recent, last, "system_prompt_id"):
+        if _is_news(tonight, "system_prompt_id", id_, last):
+            yield f'{percent(today)} of it has the system prompt "{id_}", which the sample lacks.'
+
+
+def _is_news(tonight: Tonight, column: str, id_: str, last: LastRun) -> bool:
+    """Not so for what a filter already kept out of the Run: that is another use of the log."""
+    if getattr(tonight.monitor.traffic, column.removesuffix("_id")) is None:
+        return True
+    then = tonight.records(scoped=False).head(last.run.snapshot().coverage.records)
+    return bool(then.select((pl.col(column) == id_).mean() < BLIND_SPOT_SAMPLE).collect().item())
+
+
+def _other_mix(last: LastRun, tonight: Tonight) -> Iterator[str]:
+    today = tally(tonight.scoped.recent().filter(REPLAYABLE), "category")
+    weighted = last.sample.group_by("category").agg(pl.sum("weight")).sort("category")
+    size, drawn_from = today.total(), last.run.snapshot().coverage.replayable
+    for id_, then in weighted.iter_rows() if size >= FEWEST else ():
+        now = today[id_] / size
+        if abs(now - then) >= MIX_MOVE and stands_apart(now, size, min(1, then), drawn_from):
+            yield f'"{id_}" was {percent(then)} of it, and is {percent(now)}.'
+
+
+def sampled(last: LastRun | None, column: str) -> Counter[str]:
+    return tally(last.sample.drop_nulls(column), column) if last else Counter()

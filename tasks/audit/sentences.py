@@ -1,0 +1,67 @@
+"""An audit in words, written once for the terminal, the page and Prefect."""
+
+from switchgate.schemas.audit import Audit
+from switchgate.schemas.wording import counted, moment, percent
+
+STANDINGS = {
+    "current": "It still describes the traffic.",
+    "outdated": "It no longer describes the traffic.",
+    "superseded": "It is superseded.",
+}
+
+
+def headline(audit: Audit) -> str:
+    if not audit.findings:
+        return "All quiet"
+    blocking = sum(finding.severity == "blocking" for finding in audit.findings)
+    return counted(len(audit.findings), "finding") + (f", {blocking} blocking" if blocking else "")
+
+
+def facts(audit: Audit) -> list[tuple[str, str]]:
+    return [
+        ("New traffic", _new_traffic(audit)),
+        ("Corpus", _corpus(audit)),
+        ("Expectations", _expectations(audit)),
+        ("Observed control", _observed_control(audit)),
+        ("Last verdict", _last_verdict(audit)),
+    ]
+
+
+def _new_traffic(audit: Audit) -> str:
+    night = audit.trend[-1]
+    if not night.records:
+        return "None in scope."
+    return (
+        f"{counted(night.records, 'record')} in scope: {percent(night.structural)} can be "
+        f"replayed, and {percent(night.production_output)} of those have a usable answer."
+    )
+
+
+def _corpus(audit: Audit) -> str:
+    found = audit.readiness
+    newest = f" The newest is from {moment(found.last_timestamp)}." if found.last_timestamp else ""
+    return f"{found.replayable:,} of {counted(found.records, 'record')} can be replayed.{newest}"
+
+
+def _expectations(audit: Audit) -> str:
+    checked = audit.expectations
+    said = f"Great Expectations checked the {counted(checked.records, 'record')} ingested last."
+    misses = [f"{miss.unexpected:,} {miss.description}" for miss in checked.missed]
+    return " ".join([said, *(misses or ["Every expectation was met."])])
+
+
+def _observed_control(audit: Audit) -> str:
+    if not (observed := audit.observed_control):
+        return "Unknown, as no Run could be planned."
+    if observed.available:
+        return "Available: logged answers can stand as the control's."
+    return f"Not available. It fails: {', '.join(str(one.check) for one in observed.failed)}."
+
+
+def _last_verdict(audit: Audit) -> str:
+    if not (last := audit.last_verdict):
+        return "None yet."
+    verdicts = ", ".join(f"{verdict} for {name}" for name, verdict in last.verdicts.items())
+    why = last.reasons if last.standing == "superseded" else []
+    said = f"Run {last.run_id} of {last.created_at:%Y-%m-%d}: {verdicts}."
+    return " ".join([said, STANDINGS[last.standing], *why])

@@ -1,0 +1,45 @@
+"""The audit as Prefect tasks: one finds, and one tells Prefect what was found."""
+
+from datetime import datetime
+from uuid import NAMESPACE_URL, uuid5
+
+from prefect.artifacts import create_markdown_artifact, create_table_artifact
+from prefect.events import emit_event
+
+from switchgate.schemas.audit import Audit
+from switchgate.schemas.finding import Finding
+from switchgate.schemas.monitor import Monitor
+from switchgate.store.home import Home
+from switchgate.tasks.audit.auditing import audit_corpus
+from switchgate.tasks.audit.page import audit_markdown, trend_table, write_page
+from switchgate.tasks.stage import artifact_key, stage
+
+
+@stage
+def audit(home: Home, monitor: Monitor, began: datetime, ingest_fault: str | None) -> Audit:
+    return write_page(home, audit_corpus(home, monitor, began, ingest_fault))
+
+
+@stage
+def publish_findings(audited: Audit) -> None:
+    title = f"Audit {audited.number}"
+    create_markdown_artifact(audit_markdown(audited), artifact_key(audited.monitor, "audit"), title)
+    create_table_artifact(trend_table(audited), artifact_key(audited.monitor, "trend"), title)
+    for finding in audited.findings:
+        if finding.id in audited.raised:
+            _raise(finding, audited)
+
+
+def _raise(finding: Finding, audited: Audit) -> None:
+    emit_event(
+        f"switchgate.finding.{finding.code}",
+        resource={
+            "prefect.resource.id": f"switchgate.monitor.{audited.monitor}",
+            "prefect.resource.name": audited.monitor,
+            "switchgate.severity": finding.severity,
+        },
+        payload=finding.model_dump(mode="json") | {"report": audited.report},
+        # A retried task, or an overlapping audit, sends the same event again and not a second.
+        id=uuid5(NAMESPACE_URL, f"{audited.monitor} {audited.created_at} {finding.id}"),
+        occurred=audited.created_at,
+    )

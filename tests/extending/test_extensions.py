@@ -1,0 +1,126 @@
+"""What Switchgate promises about code that is not its own."""
+
+import importlib
+import sys
+from textwrap import dedent
+
+import pytest
+
+from switchgate import api, extend
+from switchgate.schemas import extensions
+from tests.team import error
+from tests.test_docs import read
+
+RULE = """
+def applies(request):
+    return "Question {} " in request["messages"][0]["content"]
+
+extension = Extension(rules=dict(secret=ExclusionRule(applies=applies, means="A secret.", fix="")))
+"""
+
+
+@pytest.fixture
+def install(team, tmp_path, monkeypatch):
+    """Gives the team a package with this code, as a new process would find it."""
+    monkeypatch.syspath_prepend(tmp_path)
+    monkeypatch.setattr(sys, "dont_write_bytecode", True)
+    team.set("", extensions=["ours:extension"])
+
+    def forget():
+        sys.modules.pop("ours", None)
+        extensions._load.cache_clear()
+        importlib.invalidate_caches()
+
+    def with_code(code):
+        (tmp_path / "ours.py").write_text("from switchgate.extend import *\n" + dedent(code))
+        forget()
+
+    yield with_code
+    forget()
+
+
+def test_a_changed_rule_blocks_runs_until_the_corpus_is_reingested(team, install):
+    install(RULE.format(1))
+    assert team.command("ingest", "--json").json["excluded"] == {"secret": 1}
+
+    install(RULE.format(99))
+    assert [one["code"] for one in team.plan().json["refusals"]] == ["reingest_required"]
+    assert "reingest_required" in [one["code"] for one in team.audit().json["findings"]]
+
+    assert team.command("ingest", "--reingest", "--json").json["excluded"] == {}
+    assert team.plan().json["status"] == "ready"
+
+
+def test_a_changed_categorizer_needs_no_reingest(team, install):
+    for name in ("first", "changed"):
+        install(f"extension = Extension(categorizers=[lambda label, text: '{name}'])")
+        assert team.plan().json["sample"]["strata"] == {name: 30}
+
+
+@pytest.mark.parametrize(
+    ("code", "said"),
+    [
+        ("", 'Cannot load the extension "ours:extension"'),
+        ("extension = 3", "is not an Extension"),
+        (RULE.replace("secret=", "media="), "media"),
+        (RULE.replace('"Question {} " in', "1 / 0 in"), "raised ZeroDivisionError at"),
+    ],
+)
+def test_a_broken_extension_is_bad_input_that_names_its_place(team, install, code, said):
+    install(code)
+
+    result = team.command("ingest")
+
+    assert (result.code, "Traceback" in result.err) == (2, False)
+    assert said in result.err
+
+
+def test_an_audit_check_that_breaks_is_a_finding_and_the_others_are_heard(team, install):
+    install("""
+        def broken(records):
+            raise KeyError("a customer's words")
+
+        def columns(records):
+            names = " ".join(records.collect_schema().names())
+            yield Finding(code="columns", severity="blocking", message=names)
+
+        extension = Extension(audit_checks=[broken, columns])
+    """)
+
+    result = team.audit("--gate")
+
+    columns, failed = result.json["findings"]
+    assert (result.code, failed["code"], "customer" in result.out) == (10, "check_failed", False)
+    assert {"new", "category", "model"} <= set(columns["message"].split())
+    assert not {"prompt", "output", "last_user", "system_prompt"} & set(columns["message"].split())
+
+
+def test_a_host_of_an_extension_stays_under_the_gate_and_the_ledger(team, install):
+    install("""
+        host = ModelHost(path="chat/completions", write=dict, read=dict)
+        extension = Extension(hosts={"own": host})
+    """)
+    team.set("models.small", host="own").set("budget", run_ceiling_usd=0.0001)
+    assert (team.run().code, team.host.received) == (3, [])
+
+    result = team.set("budget", run_ceiling_usd=5).run().json
+
+    assert result["spend"]["usd"] == pytest.approx(team.host.bill)
+
+
+def test_a_run_goes_on_only_with_the_answer_checks_that_it_began_with(team, install, cli):
+    install("extension = Extension(answer_checks=[lambda request, answer: True])")
+    team.host.fail("small-2026", error(401))
+    assert team.run().code == 4
+    team.host.mend()
+
+    install("extension = Extension(answer_checks=[lambda request, answer: False])")
+    result = cli("resume", "latest")
+
+    assert (result.code, "have changed since this Run" in result.err) == (2, True)
+
+
+def test_every_public_name_is_in_the_manual():
+    page = read("docs/extending.md")
+
+    assert [name for name in (*api.__all__, *extend.__all__) if f"`{name}" not in page] == []

@@ -1,0 +1,219 @@
+"""The nightly audit finds a change the night it happens, and a quiet night raises nothing."""
+
+import time
+from concurrent.futures import ThreadPoolExecutor
+from datetime import UTC, datetime
+from pathlib import Path
+
+import pytest
+from prefect import get_client
+
+from switchgate.schemas.tables import now
+from switchgate.tasks.audit.auditing import audit_corpus
+from tests.operating.nights import MIX, Nights
+from tests.report.browser import browsing
+from tests.team import CANDIDATE, logged
+
+WITH_LEGAL = {name: share * 0.8 for name, share in MIX.items()} | {"legal": 0.2}
+
+
+@pytest.fixture
+def nights(team):
+    return Nights(team)
+
+
+def events_of(monitor_name, expected):
+    ours = {"resource": {"id": [f"switchgate.monitor.{monitor_name}"]}, "order": "ASC"}
+    with get_client(sync_client=True) as client:
+        for _ in range(150):
+            events = client.request("POST", "/events/filter", json={"filter": ours}).json()[
+                "events"
+            ]
+            if len(events) >= expected:
+                return events
+            time.sleep(0.2)
+    return events
+
+
+def test_a_fortnight_with_four_planted_changes(team, nights):
+    team.set("", name="fortnight")
+    usual, planted = {}, {4: {"mix": WITH_LEGAL}, 7: {"model": "big-2027"}}
+    found = {}
+    for night in range(1, 15):
+        usual |= planted.get(night, {})
+        if night == 12:
+            nights.day += 1
+        else:
+            nights.log(**usual, answered=night != 10)
+        audit = team.audit().json
+        if audit["findings"]:
+            found[night] = [finding["code"] for finding in audit["findings"]]
+
+    assert found == {
+        4: ["new_category"],
+        7: ["model_changed"],
+        10: ["answers_missing"],
+        12: ["no_traffic"],
+    }
+    assert [night["records"] for night in audit["trend"]] == [200] * 11 + [0, 200, 200]
+    events = events_of("fortnight", 4)
+    assert [one["event"] for one in events] == [
+        f"switchgate.finding.{c}" for (c,) in found.values()
+    ]
+    assert events[0]["resource"]["switchgate.severity"] == "warning"
+    assert '"legal" is new' in events[0]["payload"]["message"]
+    assert team.host.received == []
+
+
+def test_logs_without_times_are_compared_by_arrival(team):
+    nights = Nights(team, dated=False)
+
+    found = [nights.log(mix=mix).found() for mix in (MIX, MIX, WITH_LEGAL, WITH_LEGAL)]
+
+    assert [*found, nights.found()] == [[], [], ["new_category"], [], ["no_traffic"]]
+
+
+def test_a_shift_is_told_once_and_then_belongs_to_the_rhythm(nights):
+    weekend = {"billing": 0.15, "shipping": 0.65, "account": 0.17, "refunds": 0.03}
+
+    found = [nights.log(mix=mix).found() for mix in (MIX, MIX, weekend, weekend, MIX, weekend)]
+
+    assert found == [[], [], ["category_shift"], [], [], []]
+
+
+def test_a_new_system_prompt_and_its_rollback_are_found_even_outside_the_scope(team, nights):
+    (first,) = nights.log().audit().system_prompts
+    team.set("traffic", system_prompt=first.id)
+
+    changed = nights.log(system="Be kind.").audit().findings
+
+    assert [one.code for one in changed] == ["stale_traffic", "system_prompt_changed"]
+    assert "logs/day-01.jsonl:1" in changed[1].message
+    assert [(one.code, one.subject) for one in nights.log().audit().findings] == [
+        ("system_prompt_changed", first.id)
+    ]
+
+
+def test_versions_of_a_declared_template_are_no_change(team, nights):
+    team.set("traffic", system_prompt_pattern=r"Today is day \d+\.")
+
+    found = [nights.log(system=f"Today is day {day}.").found() for day in range(2)]
+
+    assert [*found, nights.log(system="Be rude.").found()] == [[], [], ["system_prompt_changed"]]
+
+
+def test_traffic_that_can_no_longer_be_replayed(nights):
+    nights.log().audit()
+    photo = [{"type": "image_url", "image_url": {"url": "https://shop.example/a.jpg"}}]
+
+    findings = nights.log(messages=[{"role": "user", "content": photo}]).audit().findings
+
+    assert 'reason is "media"' in {one.code: one.message for one in findings}["readiness_dropped"]
+
+
+def test_history_that_is_filled_in_and_a_reingest_are_no_change(team, nights):
+    nights.day = 10
+    nights.log().audit()
+    nights.day = 0
+    nights.log(model="big-2025", mix={"old": 1}).day = 11
+
+    assert nights.log().found() == []
+    team.command("ingest", "--reingest")
+    audit = nights.log().audit()
+    assert (audit.findings, audit.trend[-1].records) == ([], 200)
+
+
+def test_an_audit_soon_after_another_does_not_take_fresh_logs_for_silent(team, home):
+    team.log([logged(n) | {"timestamp": datetime.now(UTC).isoformat()} for n in range(40)])
+
+    assert [audit_corpus(home, team.ingest(), now()).findings for _ in range(2)] == [[], []]
+
+
+def test_old_logs_unreadable_lines_and_a_broken_clock(team, nights):
+    team.log([logged(n) | {"timestamp": "2025-01-01"} for n in range(40)])
+    assert nights.found() == ["stale_traffic"]
+
+    team.log([logged(40) | {"timestamp": "2099-01-01"}], "clock.jsonl")
+    (team.folder / "logs" / "cut.jsonl").write_text('{"request": {"messa\n' * 30)
+    assert nights.log(mix={"general": 1}).found()[-2:] == ["malformed_lines", "expectation_missed"]
+
+    audit = nights.log(mix={"general": 1}).audit()
+    assert (audit.findings, audit.trend[-1].records) == ([], 200)
+
+
+def test_logs_that_went_missing_are_a_blocking_finding(team):
+    assert team.audit("--gate").code == 0
+    (team.folder / "logs" / "day.jsonl").unlink()
+
+    result = team.audit("--gate")
+
+    assert (result.code, [one["code"] for one in result.json["findings"]]) == (
+        10,
+        ["ingest_failed"],
+    )
+    assert (team.audit().code, team.audit().json["raised"]) == (0, [])
+
+
+def test_a_first_audit_with_no_logs_is_bad_input(team):
+    (team.folder / "logs" / "day.jsonl").unlink()
+
+    assert team.audit().code == 2
+
+
+def test_observed_control_is_a_finding_only_where_it_is_asked_for(team, nights):
+    assert nights.log().audit().observed_control.available
+    nights.log(model="big-2027").audit()
+
+    audit = nights.log(model="big-2027").audit()
+    assert ([one.check for one in audit.observed_control.failed], audit.findings) == (
+        ["model_match"],
+        [],
+    )
+    team.set("run", control_mode="observed")
+    assert nights.log(model="big-2027").found() == ["observed_control"]
+
+
+def test_a_verdict_ages_with_the_traffic(team, nights):
+    nights.log()
+    assert team.decide()["verdict"] == "switch"
+    assert nights.log().audit().last_verdict.standing == "current"
+
+    def tonight(**change):
+        audit = nights.log(**change).audit()
+        blocking = [one.code for one in audit.findings if one.severity == "blocking"]
+        return audit.last_verdict.standing, blocking
+
+    assert tonight(mix=WITH_LEGAL) == ("outdated", ["blind_spot"])
+    assert tonight(mix={"billing": 0.1, "shipping": 0.9}) == ("outdated", [])
+    assert tonight(model="big-2027") == ("outdated", ["verdict_outdated"])
+    assert tonight(system="Be kind.") == ("outdated", ["verdict_outdated"])
+    assert tonight() == ("current", [])
+    assert tonight(model=CANDIDATE) == ("superseded", [])
+
+
+def test_audits_that_overlap_are_one_audit(team, nights, home):
+    nights.log().audit()
+    nights.log(mix=WITH_LEGAL)
+    monitor, began = team.ingest(), now()
+
+    with ThreadPoolExecutor(2) as pool:
+        audits = [*pool.map(lambda _: audit_corpus(home, monitor, began), range(3))]
+
+    assert audits[0] == audits[1] == audits[2]
+    assert (audits[0].number, audits[0].raised) == (2, ["warning:new_category:legal"])
+
+
+def test_the_page_shows_findings_as_text_and_quotes_no_message(team, nights):
+    nights.log(system="A secret instruction.").audit()
+    nights.log(system="A secret instruction.", model="<img src=x>\x1b[2J")
+
+    result = team.command("audit")
+
+    page_file = Path(result.out.split("Page: ")[1].strip())
+    assert "\x1b" not in result.out
+    assert "secret" not in page_file.read_text()
+    assert page_file.with_name("latest.html").read_bytes() == page_file.read_bytes()
+    with browsing(page_file.as_uri(), viewport={"width": 390, "height": 800}) as page:
+        assert "<img src=x>" in page.locator(".findings").inner_text()
+        assert page.locator(".trend rect").count() == 6
+        assert page.evaluate("document.documentElement.scrollWidth") == 390
