@@ -5,10 +5,9 @@ from collections.abc import Callable
 from prefect.runtime import flow_run
 
 from switchgate.flows.states import flow_with_named_stops
+from switchgate.schemas.benchmarked import load_for_run
 from switchgate.schemas.errors import InputError
 from switchgate.schemas.monitor import ControlMode, Monitor
-from switchgate.schemas.monitor_file import load_monitor
-from switchgate.schemas.pilot import Pilot
 from switchgate.schemas.result import RunResult
 from switchgate.store.home import Home
 from switchgate.store.runs import Run, find_run, run_id_for
@@ -16,6 +15,7 @@ from switchgate.store.status import running
 from switchgate.tasks.budget.task import budget_gate
 from switchgate.tasks.classify.task import classify
 from switchgate.tasks.decide.task import decide
+from switchgate.tasks.governance.task import regression_suite
 from switchgate.tasks.ingest.task import ingest
 from switchgate.tasks.judge.task import judge, try_judges
 from switchgate.tasks.replay.task import replay
@@ -44,15 +44,20 @@ def run_flow(
     seed: int | None = None,
     pilot: bool = False,
     candidates: list[str] | None = None,
+    benchmark: str | None = None,
+    cycle: str | None = None,
 ) -> RunResult:
     """Ingest what is new, pass the budget gate, and decide on each candidate.
 
-    A pilot sets the control against itself instead, and gives no verdict.
+    A pilot sets the control against itself instead, and gives no verdict. A Run on a benchmark
+    scores that cycle, and can hold but never switch.
     """
-    load = Pilot.load if pilot else load_monitor
     return whole_run(
-        lambda: load(
+        lambda: load_for_run(
             monitor_file,
+            pilot,
+            benchmark,
+            cycle,
             control_mode=control_mode,
             sample_size=sample_size,
             critical_sample=critical_sample,
@@ -84,6 +89,8 @@ def _carry_out(run: Run) -> RunResult:
         try_judges(run)
         replay(run)
         judge(run)
+        if run.snapshot().suite:
+            regression_suite(run)
         decide(run)
     result = report(run)
     write_back(run)

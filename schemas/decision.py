@@ -27,8 +27,17 @@ class Gates(Shape):
     # Under the net measure: failed and schema-breaking answers, which wins never offset.
     failures: Gate | None = None
 
+    # Once there is a regression suite. Its figures are counts of examples.
+    regressions: Gate | None = None
+
     def every(self) -> list[Gate]:
-        gates = [self.overall, *self.critical.values(), self.failures, self.savings]
+        gates = [
+            self.overall,
+            *self.critical.values(),
+            self.failures,
+            self.savings,
+            self.regressions,
+        ]
         return [gate for gate in gates if gate]
 
 
@@ -105,6 +114,14 @@ class PilotAdvice(Shape):
     chance_as_advised: float
 
 
+class Regressions(Shape):
+    """The suite's examples that were lost in every replay, and those that may have been, by id."""
+
+    examples: int
+    regressed: list[str]
+    unresolved: list[str]
+
+
 class CandidateDecision(Shape):
     name: str
     model: str
@@ -125,6 +142,7 @@ class CandidateDecision(Shape):
     # Null where no pair was judged.
     preference: Preference | None = None
     follow_up: FollowUp | None = None
+    regressions: Regressions | None = None
     # Set in a pilot, whose verdict is always inconclusive.
     pilot: PilotAdvice | None = None
 

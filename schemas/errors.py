@@ -1,9 +1,11 @@
 """The ways in which work stops on purpose. Each says why and what to do; none is retried."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from difflib import get_close_matches
 
 from switchgate.schemas.refusal import Refusal
+
+FAULTS_SHOWN = 10
 
 
 class SwitchgateError(Exception):
@@ -40,6 +42,13 @@ class RunPaused(SwitchgateError):
 
     def __str__(self) -> str:
         return self.reason
+
+
+def refuse_file(faults: Sequence[str]) -> None:
+    """If any row or line of a file is at fault, take none of it, and name the first few."""
+    if faults:
+        more = [f"And {len(faults) - FAULTS_SHOWN} more."] if faults[FAULTS_SHOWN:] else []
+        raise InputError("\n".join([*faults[:FAULTS_SHOWN], *more, "Nothing was imported."]))
 
 
 def suggest(name: str, known: Iterable[str]) -> str:

@@ -40,11 +40,11 @@ def load_monitor(path: Path | str, **run_overrides: object) -> Monitor:
     raise InputError("\n".join(_located(path, text, keys, cause) for keys, cause in faults))
 
 
-def read_text_file(path: Path, what: str, advice: str = "") -> str:
+def read_text_file(path: Path, what: str, advice: str = "", max_bytes: int = MAX_BYTES) -> str:
     """The text of a small file that a person wrote."""
     try:
-        if path.stat().st_size > MAX_BYTES:
-            raise InputError(f"{path}: a {what} may hold {MAX_BYTES:,} bytes at most. {advice}")
+        if path.stat().st_size > max_bytes:
+            raise InputError(f"{path}: a {what} may hold {max_bytes:,} bytes at most. {advice}")
         return path.read_text(encoding="utf-8-sig")
     except OSError as error:
         raise InputError(f"{path}: cannot read the {what}: {error.strerror}. {advice}") from None

@@ -50,3 +50,5 @@ class Plan(Shape):
     ceiling_usd: float
     recipients: list[Recipient]
     chances: list[Chance] = []
+    # They are inside the estimate, and outside the sample.
+    suite_examples: int = 0

@@ -20,6 +20,10 @@ RefusalCode = Literal[
     "reingest_required",
     "observed_control",
     "blind_spot",
+    "calibration_required",
+    "calibration_set",
+    "incident_uncovered",
+    "regression_suite",
 ]
 
 ObservedCheck = Literal[

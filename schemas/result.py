@@ -3,8 +3,11 @@
 from datetime import datetime
 from typing import Literal
 
+from pydantic import Field
+
 from switchgate.schemas.base import Shape
 from switchgate.schemas.decision import CandidateDecision
+from switchgate.schemas.governance import Governance
 from switchgate.schemas.monitor import ControlMode
 from switchgate.schemas.notice import Notice
 from switchgate.schemas.review import NoReviews, Reviews
@@ -71,6 +74,8 @@ class RunResult(Shape):
     text: Literal["all", "prompts", "none"]
     reviews: Reviews | NoReviews
     report: str | None
+    # As it stood when the Run was approved. Absent for a team that uses none of it.
+    governance: Governance | None = Field(None, exclude_if=lambda state: state is None)
 
     @property
     def review_findings(self) -> list[Notice]:

@@ -151,6 +151,54 @@ class Pair(Row, frozen=True, kw_only=True):
     imitation: bool = False
 
 
+class SuitePrompt(Row, frozen=True, kw_only=True):
+    """An example of the regression suite. Its replays have the draws 3n, 3n + 1 and 3n + 2."""
+
+    FILE = "text/suite-prompts.parquet"
+
+    example: int
+    prompt: str
+    # The recorded answer, which zero retention never stores.
+    answer: str | None
+
+
+class SuiteAnswer(AnswerText, frozen=True, kw_only=True):
+    FILE = "text/suite-answers.parquet"
+
+
+class SuiteReason(JudgmentText, frozen=True, kw_only=True):
+    FILE = "text/suite-reasons.parquet"
+
+
+class SuiteJudgment(Judgment, frozen=True, kw_only=True):
+    FILE = "suite-judgments.parquet"
+
+
+class SuitePair(Pair, frozen=True, kw_only=True):
+    FILE = "suite-pairs.parquet"
+
+
+class GoldItem(Row, frozen=True, kw_only=True):
+    """A pair of a calibration set. Judgments take answer a for the control's."""
+
+    FILE = "set.parquet"
+
+    draw: int
+    id: str
+    key: str
+    better: Literal["a", "b", "tie"]
+    failure_category: str | None
+
+
+class GoldText(Row, frozen=True, kw_only=True):
+    FILE = "text/set.parquet"
+
+    draw: int
+    prompt: str
+    a: str
+    b: str
+
+
 @cache
 def arrow_schema(row: type[Row]) -> pa.Schema:
     fields = msgspec.structs.fields(row)

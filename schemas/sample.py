@@ -1,5 +1,7 @@
 """How a Run's prompts are spread over its traffic."""
 
+from pydantic import Field
+
 from switchgate.schemas.base import Shape
 
 MIN_SAMPLE = 30
@@ -32,9 +34,21 @@ class Stratum(Shape):
         return round(self.effective_size, 9) < self.required
 
 
+class BenchmarkUse(Shape):
+    """The benchmark that a Run takes as its sample, and the cycle that it scores."""
+
+    name: str
+    version: int
+    cycle: str
+
+    def __str__(self) -> str:
+        return f"{self.name}@{self.version}"
+
+
 class SampleSizes(Shape):
     size: int
     strata: dict[str, int]
+    benchmark: BenchmarkUse | None = Field(None, exclude_if=lambda used: used is None)
 
 
 class Sample(Shape):
@@ -49,10 +63,13 @@ class Sample(Shape):
     set_aside_records: int = 0
     # Stands for the Monitor that it was drawn under, so that the gate approves no other.
     monitor_hash: str
+    # Null for a fresh random sample, the only kind that can switch.
+    benchmark: BenchmarkUse | None = None
 
     @property
     def size(self) -> int:
         return sum(stratum.size for stratum in self.strata)
 
     def sizes(self) -> SampleSizes:
-        return SampleSizes(size=self.size, strata={one.id: one.size for one in self.strata})
+        strata = {one.id: one.size for one in self.strata}
+        return SampleSizes(size=self.size, strata=strata, benchmark=self.benchmark)

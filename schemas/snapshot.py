@@ -3,9 +3,12 @@
 import shlex
 from collections.abc import Mapping
 from datetime import datetime
+from typing import Literal
 
+from switchgate.schemas.acts import SuiteEntry
 from switchgate.schemas.base import FORMAT_VERSION, Shape, digest
 from switchgate.schemas.contract import Contract
+from switchgate.schemas.governance import Governance
 from switchgate.schemas.model import Model
 from switchgate.schemas.monitor import ControlMode
 from switchgate.schemas.notice import Notice
@@ -40,6 +43,14 @@ class JudgePrompt(Shape):
     instructions: str
 
 
+class Suite(Shape):
+    """The regression suite as a Run takes it. An example's number is its place here."""
+
+    entries: list[SuiteEntry]
+    against: Literal["control", "recorded"]
+    allowed: int
+
+
 class Snapshot(Shape):
     format_version: int = FORMAT_VERSION
     monitor: str
@@ -72,6 +83,10 @@ class Snapshot(Shape):
     # The extensions, if they add answer checks, and what stands for the code of those.
     extensions: list[str] = []
     answer_checks: list[str] = []
+    # Null where there is no regression suite, and in a pilot.
+    suite: Suite | None = None
+    # As it stood when the Run was approved. Null for a team that uses none of it.
+    governance: Governance | None = None
     # The SHA-256 of each file of sampled records.
     sample_files: dict[str, str] = {}
 
@@ -93,6 +108,17 @@ class Snapshot(Shape):
         """The models that will be asked for answers."""
         return self.arms if self.control_mode == "replayed" else self.candidates
 
+    @property
+    def calls_control(self) -> bool:
+        """The suite wants fresh answers from the control, even where the sample's are logged."""
+        for_suite = self.suite is not None and self.suite.against == "control"
+        return for_suite or self.control_mode == "replayed"
+
+    @property
+    def called(self) -> list[Model]:
+        """Every model that will be sent text."""
+        return [*(self.arms if self.calls_control else self.candidates), *self.judges]
+
     def panel_of(self, candidate: Model) -> list[Model]:
         by_name = {judge.name: judge for judge in self.judges}
         return [by_name[name] for name in self.panels.get(candidate.name, [])]
@@ -102,9 +128,12 @@ class Snapshot(Shape):
         words = ["switchgate", "pilot" if self.pilot else "run", self.monitor_file]
         for candidate in [] if self.pilot else self.candidates:
             words += ["--candidate", candidate.name]
-        words += ["--sample-size", str(sample_size)]
-        for id_, reserve in critical_sample.items():
-            words += ["--critical-sample", f"{id_}={reserve}"]
+        if benchmark := self.sample.benchmark:
+            words += ["--benchmark", str(benchmark), "--cycle", benchmark.cycle]
+        else:
+            words += ["--sample-size", str(sample_size)]
+            for id_, reserve in critical_sample.items():
+                words += ["--critical-sample", f"{id_}={reserve}"]
         return shlex.join([*words, "--control-mode", self.control_mode, "--seed", str(seed)])
 
     def question(self, candidate: Model) -> str:

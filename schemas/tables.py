@@ -75,6 +75,8 @@ class RunRow(SQLModel, table=True):
 
     id: str = Field(primary_key=True)
     monitor: str = Field(foreign_key="monitor.name", index=True)
+    # A calibration spends as a Run does, so it shares the lease, the approvals and the ledger.
+    kind: str = "run"
     seed: int = Field(sa_type=BigInteger)
     # drafted until the gate approves it; then running, paused or completed.
     status: str = "drafted"
@@ -156,3 +158,16 @@ class AuditRow(SQLModel, table=True):
     # Of two audits that overlap, only one can take the next number.
     number: int = Field(primary_key=True)
     document: dict[str, Any] = Field(sa_type=JSON)
+
+
+class ActRow(SQLModel, table=True):
+    """One act of governance. The database refuses to change it: a correction is a new act."""
+
+    __tablename__ = "act"
+
+    id: int | None = Field(default=None, primary_key=True)
+    monitor: str = Field(foreign_key="monitor.name", index=True)
+    kind: str
+    acted_by: str
+    acted_at: datetime
+    facts: dict[str, Any] = Field(sa_type=JSON)

@@ -29,6 +29,14 @@ def dollars(amount: float) -> str:
     return f"{sign}${size:,.{decimals}f}"
 
 
+def first_few(names: list[str], most: int = 5) -> str:
+    return ", ".join(names[:most] + ["..."] * (len(names) > most))
+
+
+def day(moment: datetime) -> str:
+    return f"{moment:%Y-%m-%d}"
+
+
 def counted(count: int, noun: str, plural: str = "") -> str:
     return f"{count:,} {noun if count == 1 else plural or noun + 's'}"
 

@@ -2,7 +2,7 @@
 
 from math import isfinite
 
-from sqlmodel import col, update
+from sqlmodel import Session, col, update
 
 from switchgate.progress import remark
 from switchgate.schemas.errors import InputError, RunRefused
@@ -10,7 +10,7 @@ from switchgate.schemas.monitor import Monitor
 from switchgate.schemas.plan import Plan
 from switchgate.schemas.rows import Draw, DrawText
 from switchgate.schemas.sample import Sample
-from switchgate.schemas.tables import ApprovalRow, MonitorRow, RunRow
+from switchgate.schemas.tables import ApprovalRow, MonitorRow, RunFileRow, RunRow
 from switchgate.schemas.wording import dollars
 from switchgate.store.runs import SNAPSHOT, Run, discard_draft
 from switchgate.store.spend import spend_of
@@ -18,7 +18,8 @@ from switchgate.tasks.budget.gates.money import allowance_left
 from switchgate.tasks.budget.planning import assess
 from switchgate.tasks.budget.proposal import Proposal, propose
 from switchgate.tasks.budget.prospects import spending_warnings
-from switchgate.tasks.sample.drawing import Drawn
+from switchgate.tasks.governance.freezing import freeze_governance
+from switchgate.tasks.sample.strata import Drawn
 
 
 def pass_gate(run: Run, monitor: Monitor, sample: Sample) -> None:
@@ -58,6 +59,7 @@ def change_ceiling(run: Run, ceiling_usd: float, person: str) -> None:
 def _approve(run: Run, proposal: Proposal, plan: Plan) -> None:
     """Freeze the snapshot, take the allowance and store the approval, in one transaction."""
     monitor = proposal.monitor
+    freeze_governance(run, proposal.snapshot, proposal.journal, proposal.suite)
     frozen = {
         "notices": plan.warnings,
         "cautious_usd": plan.estimate.cautious_usd,
@@ -68,13 +70,18 @@ def _approve(run: Run, proposal: Proposal, plan: Plan) -> None:
         # Writing the Monitor's row first makes Runs that start together count one after another.
         turn = update(MonitorRow).where(col(MonitorRow.name) == monitor.name)
         session.exec(turn.values(approvals=col(MonitorRow.approvals) + 1))
-        if refusals := list(allowance_left(session, monitor)):
+        if refusals := list(allowance_left(session, proposal)):
             raise RunRefused(refusals)
-        approval = ApprovalRow(
-            run_id=run.id,
-            prompts=monitor.run.sample_size,
-            ceiling_usd=monitor.budget.run_ceiling_usd,
-            approved_by="the Monitor file",
-        )
-        session.add_all([approval, snapshot_file])
-        session.get_one(RunRow, run.id).status = "running"
+        grant(session, run, monitor, snapshot_file, proposal.snapshot.sample.requested)
+
+
+def grant(session: Session, run: Run, monitor: Monitor, frozen: RunFileRow, prompts: int) -> None:
+    """The approval, and the frozen file that the gateway opens on, count together."""
+    approval = ApprovalRow(
+        run_id=run.id,
+        prompts=prompts,
+        ceiling_usd=monitor.budget.run_ceiling_usd,
+        approved_by="the Monitor file",
+    )
+    session.add_all([approval, frozen])
+    session.get_one(RunRow, run.id).status = "running"

@@ -1,7 +1,7 @@
 """What a Run will cost: cautiously, for the ceiling, and as it is likely to turn out."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -9,9 +9,15 @@ from switchgate.providers.requests import output_cap
 from switchgate.providers.variant import as_variant
 from switchgate.schemas.model import Model
 from switchgate.schemas.plan import Estimate
-from switchgate.schemas.prompt import BYTES_PER_TOKEN, FEWEST_BYTES_PER_TOKEN, Prompt, prompt_bytes
-from switchgate.schemas.rows import Draw
+from switchgate.schemas.prompt import (
+    BYTES_PER_TOKEN,
+    FEWEST_BYTES_PER_TOKEN,
+    Prompt,
+    answer_bytes,
+    prompt_bytes,
+)
 from switchgate.schemas.snapshot import Snapshot
+from switchgate.stats.regressions import REPLAYS
 from switchgate.stats.votes import CHECK_PAIRS
 from switchgate.tasks.budget.proposal import Proposal
 from switchgate.tasks.judge.prompt import JUDGE_CAP, comparison
@@ -25,13 +31,22 @@ class Outlook:
     judge_reply: int | None
     # Of the two calls that each judge may get for a pair.
     orders: float
+    # Of the three that each example of the regression suite may get.
+    replays: float
     margin: float
 
 
 CAUTIOUS = Outlook(
-    FEWEST_BYTES_PER_TOKEN, unknown_answer=None, judge_reply=None, orders=2, margin=1.25
+    FEWEST_BYTES_PER_TOKEN,
+    unknown_answer=None,
+    judge_reply=None,
+    orders=2,
+    replays=REPLAYS,
+    margin=1.25,
 )
-EXPECTED = Outlook(BYTES_PER_TOKEN, unknown_answer=400, judge_reply=150, orders=1.2, margin=1)
+EXPECTED = Outlook(
+    BYTES_PER_TOKEN, unknown_answer=400, judge_reply=150, orders=1.2, replays=1.2, margin=1
+)
 
 
 class Item(NamedTuple):
@@ -41,16 +56,44 @@ class Item(NamedTuple):
     output_tokens: float
 
 
+class Asked(NamedTuple):
+    """A prompt, with the tokens that it is known to have taken. Zero stands for unknown."""
+
+    prompt: Prompt
+    logged_input: float
+    logged_output: float
+
+    def input_tokens(self, sent: Prompt, outlook: Outlook) -> float:
+        return max(self.logged_input, prompt_bytes(sent) / outlook.bytes_per_token)
+
+    def answer_tokens(self, model: Model, outlook: Outlook) -> float:
+        cap = output_cap(model, self.prompt)
+        return min(cap, self.logged_output or outlook.unknown_answer or cap)
+
+
+# For one prompt: a judge, whose answer it sets against the control's, and how often.
+Sitting = tuple[Model, Model, float]
+
+
 def estimate_cost(proposal: Proposal) -> Estimate:
-    """For the sample as requested, even where the corpus cannot fill it."""
-    cautious = list(_items(proposal, CAUTIOUS))
+    """For the sample as requested, even where the corpus cannot fill it, and for the suite."""
+    return estimate_of(lambda outlook: [*_sample(proposal, outlook), *_suite(proposal, outlook)])
+
+
+def estimate_of(items: Callable[[Outlook], list[Item]]) -> Estimate:
+    cautious = items(CAUTIOUS)
     by_model = _dollars(cautious, CAUTIOUS)
     return Estimate(
         cautious_usd=sum(by_model.values()),
-        expected_usd=sum(_dollars(list(_items(proposal, EXPECTED)), EXPECTED).values()),
+        expected_usd=sum(_dollars(items(EXPECTED), EXPECTED).values()),
         calls=round(sum(item.calls for item in cautious)),
         cautious_usd_by_model=by_model,
     )
+
+
+def reply_tokens(judge: Model, outlook: Outlook) -> int:
+    cap = output_cap(judge, Prompt([]), JUDGE_CAP)
+    return min(cap, outlook.judge_reply or cap)
 
 
 def _dollars(items: list[Item], outlook: Outlook) -> dict[str, float]:
@@ -63,36 +106,47 @@ def _dollars(items: list[Item], outlook: Outlook) -> dict[str, float]:
     return dict(totals)
 
 
-def _items(proposal: Proposal, outlook: Outlook) -> Iterator[Item]:
+def _sample(proposal: Proposal, outlook: Outlook) -> Iterator[Item]:
     snapshot, count = proposal.snapshot, len(proposal.prompts)
     for draw, prompt in proposal.prompts:
         scale = snapshot.sample.requested / count
-        answers = {one.name: _answer_tokens(draw, one, prompt, outlook) for one in snapshot.arms}
-        for model in snapshot.replayed:
-            given = _input_tokens(draw, as_variant(model, prompt), outlook)
-            yield Item(model, scale, given, answers[model.name])
-        frame = _input_tokens(draw, comparison(snapshot.judge_prompt, prompt, {}, {}), outlook)
-        for judge, other, pairs in _sittings(snapshot, scale, count):
-            cap = output_cap(judge, Prompt([]), JUDGE_CAP)
-            given = frame + answers[snapshot.control.name] + answers[other.name]
-            yield Item(judge, pairs * outlook.orders, given, min(cap, outlook.judge_reply or cap))
-
-
-def _sittings(snapshot: Snapshot, scale: float, count: int) -> Iterator[tuple[Model, Model, float]]:
-    """For one drawn prompt: a judge, whose answer it sets against the control's, and how often."""
-    for candidate in snapshot.candidates:
-        for judge in snapshot.panel_of(candidate):
-            yield judge, candidate, scale
-    for judge in snapshot.judges:
+        written = (draw.logged_output_bytes or 0) / outlook.bytes_per_token
+        asked = Asked(prompt, draw.logged_input_tokens or 0, draw.logged_output_tokens or written)
         # Panels that share a judge share its panel check. The half pair is its one trial call.
-        yield judge, snapshot.control, (CHECK_PAIRS + 0.5) / count
+        checks = [(one, snapshot.control, (CHECK_PAIRS + 0.5) / count) for one in snapshot.judges]
+        yield from _answers(snapshot.replayed, asked, scale, outlook)
+        yield from _judging(snapshot, asked, [*_sittings(snapshot, scale), *checks], outlook)
+        if snapshot.calls_control and snapshot.control_mode == "observed":
+            yield from _answers([snapshot.control], asked, 1 / count, outlook)
 
 
-def _input_tokens(draw: Draw, prompt: Prompt, outlook: Outlook) -> float:
-    return max(draw.logged_input_tokens or 0, prompt_bytes(prompt) / outlook.bytes_per_token)
+def _suite(proposal: Proposal, outlook: Outlook) -> Iterator[Item]:
+    snapshot = proposal.snapshot
+    if not snapshot.suite:
+        return
+    models = snapshot.arms if snapshot.suite.against == "control" else snapshot.candidates
+    for example in proposal.suite.examples.values():
+        written = answer_bytes(example.answer or {}) / outlook.bytes_per_token
+        asked = Asked(example.prompt, 0, written)
+        yield from _answers(models, asked, outlook.replays, outlook)
+        yield from _judging(snapshot, asked, _sittings(snapshot, outlook.replays), outlook)
 
 
-def _answer_tokens(draw: Draw, model: Model, prompt: Prompt, outlook: Outlook) -> float:
-    cap = output_cap(model, prompt)
-    logged = draw.logged_output_tokens or (draw.logged_output_bytes or 0) / outlook.bytes_per_token
-    return min(cap, logged or outlook.unknown_answer or cap)
+def _answers(models: list[Model], asked: Asked, times: float, outlook: Outlook) -> Iterator[Item]:
+    for model in models:
+        given = asked.input_tokens(as_variant(model, asked.prompt), outlook)
+        yield Item(model, times, given, asked.answer_tokens(model, outlook))
+
+
+def _judging(
+    snapshot: Snapshot, asked: Asked, sittings: list[Sitting], outlook: Outlook
+) -> Iterator[Item]:
+    frame = asked.input_tokens(comparison(snapshot.judge_prompt, asked.prompt, {}, {}), outlook)
+    answers = {model.name: asked.answer_tokens(model, outlook) for model in snapshot.arms}
+    for judge, other, pairs in sittings:
+        given = frame + answers[snapshot.control.name] + answers[other.name]
+        yield Item(judge, pairs * outlook.orders, given, reply_tokens(judge, outlook))
+
+
+def _sittings(snapshot: Snapshot, pairs: float) -> list[Sitting]:
+    return [(judge, one, pairs) for one in snapshot.candidates for judge in snapshot.panel_of(one)]

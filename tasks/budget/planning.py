@@ -1,12 +1,14 @@
 """Puts a proposed Run through every gate, and reports all that they find at once."""
 
+from collections.abc import Iterable
+
+from switchgate.schemas.model import Model
 from switchgate.schemas.monitor import Monitor
 from switchgate.schemas.plan import Plan, Recipient
-from switchgate.schemas.snapshot import Snapshot
 from switchgate.store.home import Home
 from switchgate.store.runs import seed_for
 from switchgate.tasks.budget.estimate import estimate_cost
-from switchgate.tasks.budget.gates import evidence, money, observed, roles, variable
+from switchgate.tasks.budget.gates import evidence, governance, money, observed, roles, variable
 from switchgate.tasks.budget.proposal import Proposal, propose
 from switchgate.tasks.budget.prospects import planning_warnings, verdict_chances
 from switchgate.tasks.budget.warnings import standing_warnings
@@ -29,6 +31,10 @@ GATES = (
     roles.known_vendors,
     roles.full_panels,
     roles.keys_are_set,
+    governance.calibrated_judges,
+    governance.covered_incidents,
+    governance.recorded_answers,
+    governance.aligned_benchmark,
     money.monthly_allowance,
     money.known_prices,
 )
@@ -63,12 +69,13 @@ def assess(proposal: Proposal) -> Plan:
         panels=snapshot.panels,
         estimate=estimate,
         ceiling_usd=proposal.monitor.budget.run_ceiling_usd,
-        recipients=_recipients(snapshot),
+        recipients=recipients_of(snapshot.called),
+        suite_examples=len(snapshot.suite.entries) if snapshot.suite else 0,
     )
 
 
-def _recipients(snapshot: Snapshot) -> list[Recipient]:
+def recipients_of(models: Iterable[Model]) -> list[Recipient]:
     by_url: dict[str, list[str]] = {}
-    for model in (*snapshot.replayed, *snapshot.judges):
+    for model in models:
         by_url.setdefault(model.base_url, []).append(model.name)
     return [Recipient(url=url, models=names) for url, names in by_url.items()]

@@ -7,22 +7,27 @@ import polars as pl
 
 from switchgate.providers.catalog import resolve
 from switchgate.schemas.category import Category
+from switchgate.schemas.governance import Governance, JudgeStanding
 from switchgate.schemas.model import Model
 from switchgate.schemas.monitor import Monitor
-from switchgate.schemas.monitor_file import read_text_file
 from switchgate.schemas.pilot import Pilot
 from switchgate.schemas.prompt import Prompt, read_prompt
 from switchgate.schemas.rows import Draw
-from switchgate.schemas.snapshot import Coverage, Snapshot
+from switchgate.schemas.snapshot import Coverage, Snapshot, Suite
 from switchgate.schemas.tables import now
+from switchgate.stats.votes import PANEL_SIZE
 from switchgate.store.corpus import Corpus
 from switchgate.store.home import Home
+from switchgate.store.journal import Journal, open_journal
 from switchgate.store.scope import REPLAYABLE, in_scope
 from switchgate.tasks.classify.activation import list_categories
 from switchgate.tasks.classify.assignment import classify_corpus
+from switchgate.tasks.governance.standing import rubric_of
+from switchgate.tasks.governance.state import governance_of, is_governed
+from switchgate.tasks.governance.suite import Gathered, gather_suite
 from switchgate.tasks.judge.prompt import judge_prompt
 from switchgate.tasks.judge.seating import barred_vendors, seat_panel
-from switchgate.tasks.sample.drawing import Drawn
+from switchgate.tasks.sample.strata import Drawn
 
 FACTS = (
     *("model", "served_model", "requested_model", "system_prompt_id", "system_separate"),
@@ -41,10 +46,18 @@ class Proposal:
     records: pl.DataFrame
     # The sample, without its spares.
     prompts: list[tuple[Draw, Prompt]]
+    journal: Journal
+    suite: Gathered
 
     @property
     def home(self) -> Home:
         return self.corpus.home
+
+    def doubtful_judges(self) -> list[JudgeStanding]:
+        """Those that have a seat, and no pass that stands."""
+        state, seated = self.snapshot.governance, [one.name for one in self.snapshot.judges]
+        doubtful = state.judges_with("lapsed", "uncalibrated") if state else []
+        return [judge for judge in doubtful if judge.name in seated]
 
 
 def propose(home: Home, monitor: Monitor, drawn: Drawn) -> Proposal:
@@ -61,13 +74,40 @@ def propose(home: Home, monitor: Monitor, drawn: Drawn) -> Proposal:
         unanswered=records.filter(~pl.col("has_output")).height if is_observed else 0,
         set_aside=drawn.sample.set_aside_records,
     )
+    if drawn.sample.benchmark:
+        size, cached = drawn.sample.size, coverage.cache_share
+        coverage = Coverage(records=size, in_scope=size, replayable=size, cache_share=cached)
     prompts = [
         (draw, read_prompt(text.prompt))
         for draw, text in zip(drawn.draws, drawn.texts, strict=True)
         if not draw.spare
     ]
-    snapshot = _snapshot(monitor, drawn, pool, coverage)
-    return Proposal(monitor, corpus, snapshot, pool, categories, records, prompts)
+    journal = open_journal(home, monitor.name)
+    suite = gather_suite(journal, monitor)
+    state = (
+        governance_of(journal, monitor, suite.entries) if is_governed(journal, monitor) else None
+    )
+    snapshot = _snapshot(monitor, drawn, pool, coverage, state)
+    return Proposal(monitor, corpus, snapshot, pool, categories, records, prompts, journal, suite)
+
+
+def panels_of(
+    monitor: Monitor, pool: Sequence[Model], state: Governance | None, *, leniently: bool = False
+) -> dict[str, list[Model]]:
+    """Each candidate's panel. A judge that failed its calibration has no seat."""
+    candidates = [resolve(monitor, name) for name in monitor.run.candidates]
+    status = {judge.name: judge.status for judge in (state.judges if state else [])}
+    fit = [judge for judge in pool if status.get(judge.name) != "failed"]
+    proven = [judge for judge in pool if status.get(judge.name) == "passed"]
+
+    def panel_of(candidate: Model) -> list[Model]:
+        barred = barred_from(monitor, candidate, leniently=leniently)
+        strict = seat_panel(proven, barred, candidates)
+        if monitor.policy.require_calibration and len(strict) == PANEL_SIZE:
+            return strict
+        return seat_panel(fit, barred, candidates)
+
+    return {one.name: panel_of(one) for one in candidates if monitor.contract.compare == "judges"}
 
 
 def barred_from(monitor: Monitor, candidate: Model, *, leniently: bool = False) -> set[str]:
@@ -85,18 +125,16 @@ def _cache_share(records: pl.DataFrame) -> float:
 
 
 def _snapshot(
-    monitor: Monitor, drawn: Drawn, pool: Sequence[Model], coverage: Coverage
+    monitor: Monitor,
+    drawn: Drawn,
+    pool: Sequence[Model],
+    coverage: Coverage,
+    state: Governance | None,
 ) -> Snapshot:
     run, contract = monitor.run, monitor.contract
     control = resolve(monitor, run.control)
     candidates = [resolve(monitor, name) for name in run.candidates]
-    panels = {
-        one.name: seat_panel(pool, barred_from(monitor, one), candidates)
-        for one in candidates
-        if contract.compare == "judges"
-    }
-    file = contract.rubric_file
-    rubric = read_text_file(monitor.locate(file), "rubric") if file else None
+    panels, rubric = panels_of(monitor, pool, state), rubric_of(monitor)
     return Snapshot(
         monitor=monitor.name,
         monitor_file=monitor.typed_path(),
@@ -117,7 +155,17 @@ def _snapshot(
         coverage=coverage,
         pilot=isinstance(monitor, Pilot),
         planned_size=monitor.planned_size if isinstance(monitor, Pilot) else 0,
+        suite=_suite(monitor, state),
+        governance=state,
         platforms=monitor.traffic.platforms(),
         extensions=monitor.extensions if monitor.extended().answer_checks else [],
         answer_checks=monitor.extended().answer_check_identity,
     )
+
+
+def _suite(monitor: Monitor, state: Governance | None) -> Suite | None:
+    """A pilot gives no verdict, so it has no use for the suite."""
+    if not state or not state.suite.entries or isinstance(monitor, Pilot):
+        return None
+    allowed, against = monitor.policy.allowed_regressions, monitor.regression.against
+    return Suite(entries=state.suite.entries, against=against, allowed=allowed)

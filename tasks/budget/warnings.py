@@ -7,6 +7,11 @@ import polars as pl
 from switchgate.schemas.notice import Notice
 from switchgate.schemas.wording import counted
 from switchgate.tasks.budget.gates.observed import other_models
+from switchgate.tasks.budget.governance_warnings import (
+    benchmark_warnings,
+    judge_standing,
+    suite_warnings,
+)
 from switchgate.tasks.budget.log_warnings import partial_requests, unread_lines
 from switchgate.tasks.budget.model_warnings import (
     control_vendor,
@@ -21,7 +26,8 @@ def standing_warnings(proposal: Proposal) -> list[Notice]:
     """Those that stay true of the Run, and are frozen with it."""
     of_logs = (unread_lines, partial_requests, _other_models, _assumed_model)
     of_models = (control_vendor, related_judges, other_server, cut_prompts)
-    checks = (*of_logs, *of_models, _set_aside, _single_steps)
+    of_governance = (judge_standing, suite_warnings, benchmark_warnings)
+    checks = (*of_logs, *of_models, *of_governance, _set_aside, _single_steps)
     return [notice for check in checks for notice in check(proposal)]
 
 

@@ -26,7 +26,9 @@ def decide_run(run: Run) -> None:
 def _decide(run: Run, findings: Findings) -> CandidateDecision:
     snapshot, candidate = findings.snapshot, findings.candidate
     question, advice, follow_up = snapshot.question(candidate), None, None
-    earlier = [] if snapshot.pilot else earlier_runs(run.home, snapshot.monitor, question)
+    # A pilot asks nothing, and a benchmark is meant to be run again in each cycle.
+    is_routine = snapshot.pilot or snapshot.sample.benchmark
+    earlier = [] if is_routine else earlier_runs(run.home, snapshot.monitor, question)
     repeat = is_repeat(earlier, snapshot.sample.size)
     if snapshot.pilot:
         step, advice = pilot_advice(findings)
@@ -51,6 +53,7 @@ def _decide(run: Run, findings: Findings) -> CandidateDecision:
         notices=notices_for(findings, repeat),
         preference=preference_of(findings),
         follow_up=follow_up,
+        regressions=findings.regressions,
         pilot=advice,
     )
 

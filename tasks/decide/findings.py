@@ -1,23 +1,25 @@
 """Everything that a Run saw of one candidate, as figures. Deciding reads no text."""
 
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from math import fsum
 
 from msgspec import structs
 
-from switchgate.schemas.decision import Gates, PairCounts, Verdict
+from switchgate.schemas.decision import Gates, PairCounts, Regressions, Verdict
 from switchgate.schemas.model import Model
-from switchgate.schemas.rows import FAILURES, Draw, Judgment, Pair, PanelCheck, Replay
+from switchgate.schemas.rows import FAILURES, Draw, Judgment, Pair, PanelCheck, Replay, SuitePair
 from switchgate.schemas.sample import Stratum
 from switchgate.schemas.snapshot import Snapshot
 from switchgate.stats.conversations import conversation_factor
+from switchgate.stats.regressions import regressions_gate
 from switchgate.stats.tally import Tally
 from switchgate.stats.verdict import contract_gates, verdict
 from switchgate.stats.votes import passes_check
 from switchgate.store.runs import Run
+from switchgate.tasks.decide.regressions import regressions_of
 
 
 @dataclass(frozen=True)
@@ -31,6 +33,8 @@ class Findings:
     pairs: list[Pair]
     judgments: list[Judgment]
     check: PanelCheck | None
+    # Those of the regression suite, whose draws are no part of the sample.
+    suite_pairs: Sequence[Pair] = ()
 
     @cached_property
     def tallies(self) -> list[Tally]:
@@ -41,11 +45,22 @@ class Findings:
 
     @cached_property
     def gates(self) -> Gates:
-        return contract_gates(self.snapshot.contract, len(self.snapshot.candidates), self.tallies)
+        gates = contract_gates(self.snapshot.contract, len(self.snapshot.candidates), self.tallies)
+        if not (suite := self.snapshot.suite) or not (found := self.regressions):
+            return gates
+        gate = regressions_gate(len(found.regressed), len(found.unresolved), suite.allowed)
+        return gates.model_copy(update={"regressions": gate})
+
+    @cached_property
+    def regressions(self) -> Regressions | None:
+        suite = self.snapshot.suite
+        return regressions_of(suite, self.suite_pairs) if suite else None
 
     @cached_property
     def verdict(self) -> Verdict:
-        return "inconclusive" if self.snapshot.pilot else verdict(self.gates)
+        found = "inconclusive" if self.snapshot.pilot else verdict(self.gates)
+        # Models and prompts get tuned to a fixed set, so passing one says little of the traffic.
+        return "inconclusive" if found == "switch" and self.snapshot.sample.benchmark else found
 
     @property
     def failed_check(self) -> PanelCheck | None:
@@ -94,7 +109,7 @@ def count_pairs(pairs: list[Pair]) -> PairCounts:
 def findings_of(run: Run) -> Iterator[Findings]:
     snapshot, draws = run.snapshot(), {draw.draw: draw for draw in run.rows(Draw)}
     replays, pairs, judgments = run.rows(Replay), run.rows(Pair), run.rows(Judgment)
-    checks = run.rows(PanelCheck)
+    checks, of_suite = run.rows(PanelCheck), run.rows(SuitePair) if snapshot.suite else []
     for candidate in snapshot.candidates:
         name = candidate.name
         yield Findings(
@@ -106,4 +121,5 @@ def findings_of(run: Run) -> Iterator[Findings]:
             pairs=[pair for pair in pairs if pair.candidate == name],
             judgments=[one for one in judgments if one.candidate == name],
             check=next((one for one in checks if one.panel == snapshot.panels[name]), None),
+            suite_pairs=[pair for pair in of_suite if pair.candidate == name],
         )

@@ -1,5 +1,6 @@
 """What to do after a verdict; above all, what would settle an inconclusive one."""
 
+import shlex
 from collections import Counter
 
 from switchgate.schemas.decision import FollowUp
@@ -17,6 +18,7 @@ FIXES = {
     "judges": "Read the judges' replies in the report, and replace the judge that is failing or "
     "undecided.",
 }
+RECORD_AN_ANSWER = 'The control no longer answers them, so give each an "answer" in the suite.'
 
 
 def next_step(findings: Findings, spend: Spend, repeat: bool) -> tuple[str, FollowUp | None]:
@@ -27,6 +29,11 @@ def next_step(findings: Findings, spend: Spend, repeat: bool) -> tuple[str, Foll
         return f"Move the traffic in scope to {name}, with the output cap that was tested.", None
     if findings.verdict == "hold":
         return f"Keep {findings.snapshot.control.name}.", None
+    if (suite := findings.gates.regressions) and suite.status == "uncertain":
+        return f"{_fix_suite(findings)} Then run a larger sample, so that it is no repeat.", None
+    if findings.snapshot.sample.benchmark and not findings.failed_check:
+        fresh = shlex.join(["switchgate", "run", findings.snapshot.monitor_file])
+        return f"For a verdict on a switch, run on a fresh sample: `{fresh}`.", None
     if _unresolved_are_the_cause(findings):
         return (
             f"{fix_unresolved(findings)} Then run a larger sample, so that it is no repeat.",
@@ -41,6 +48,13 @@ def fix_unresolved(findings: Findings) -> str:
     unresolved = Counter(pair.basis for pair in findings.pairs if pair.outcome == "unresolved")
     cause = unresolved.most_common(1)[0][0]
     return f"Deal with the {counted(unresolved.total(), 'unresolved pair')} first. {FIXES[cause]}"
+
+
+def _fix_suite(findings: Findings) -> str:
+    causes = Counter(pair.basis for pair in findings.suite_pairs if pair.outcome == "unresolved")
+    cause = causes.most_common(1)[0][0]
+    fix = RECORD_AN_ANSWER if cause == "no_control" else FIXES[cause]
+    return f"Deal with the regression suite's unresolved examples first. {fix}"
 
 
 def _unresolved_are_the_cause(findings: Findings) -> bool:

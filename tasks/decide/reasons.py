@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 
-from switchgate.schemas.decision import Gate, Gates
-from switchgate.schemas.wording import percent
+from switchgate.schemas.decision import Gate, Gates, Regressions
+from switchgate.schemas.wording import counted, first_few, percent
 from switchgate.stats.votes import CHECK_MUST_CATCH
 from switchgate.tasks.decide.findings import Findings
 
@@ -15,6 +15,9 @@ def reasons_for(findings: Findings) -> list[str]:
     reasons = [text for gate, text in _gates(findings.gates, findings) if gate.status == deciding]
     if findings.snapshot.pilot:
         reasons = ["A pilot sets the control against itself, and decides nothing."]
+    elif findings.verdict == "inconclusive" and (used := findings.snapshot.sample.benchmark):
+        said = f"Nothing holds it on the benchmark {used}, but only a fresh sample can switch."
+        reasons = [said, *reasons]
     if findings.verdict == "inconclusive" and (check := findings.failed_check):
         failed = (
             f"The panel failed its check: it caught {check.caught} of {check.pairs} plainly broken "
@@ -33,6 +36,21 @@ def _gates(gates: Gates, findings: Findings) -> Iterator[tuple[Gate, str]]:
         yield gates.failures, _loss("The share of failed or malformed answers", gates.failures)
     if gates.savings:
         yield gates.savings, _savings(gates.savings)
+    if gates.regressions and findings.regressions:
+        yield gates.regressions, _regressions(gates.regressions, findings.regressions)
+
+
+def _regressions(gate: Gate, found: Regressions) -> str:
+    said = (
+        f"Of the suite's {counted(found.examples, 'example')}, {_listed(found.regressed)} regressed"
+    )
+    if found.unresolved:
+        said += f" and {_listed(found.unresolved)} could not be resolved"
+    return f"{said}; {gate.limit:.0f} may regress."
+
+
+def _listed(ids: list[str]) -> str:
+    return f"{len(ids)} ({first_few(ids)})" if ids else "none"
 
 
 def _loss(subject: str, gate: Gate) -> str:

@@ -1,1 +1,1 @@
-"""Keeps the evaluation itself honest: its test sets, its judges and its scorers."""
+"""Keeps the evaluation honest: benchmarks, calibration, drift, the regression suite, staleness."""

@@ -79,25 +79,27 @@ class Sitting:
 
     async def _settle(self, candidate: Model, pair: Pair | Match) -> Pair:
         if isinstance(pair, Match):
-            pair = await self._judged(candidate, pair)
+            pair = await judged(self.bench, self._snapshot.panel_of(candidate), self.checks, pair)
         self._advance(1)
         return pair
 
-    async def _judged(self, candidate: Model, match: Match) -> Pair:
-        name = candidate.name
-        check = next(one for one in self.checks if one.panel == self._snapshot.panels[name])
-        if not votes.passes_check(check.caught):
-            return Pair(draw=match.draw, candidate=name, outcome="unresolved", basis="panel_check")
-        ballots = await self.bench.ballots(self._snapshot.panel_of(candidate), match)
-        cast = [ballot.vote for ballot in ballots]
-        outcome = votes.outcome(cast)
-        too_long = outcome == "unresolved" and any(ballot.too_long for ballot in ballots)
-        return Pair(
-            draw=match.draw,
-            candidate=name,
-            outcome=outcome,
-            basis="too_long" if too_long else "judges",
-            votes=cast,
-            lean=sum(ballot.lean for ballot in ballots),
-            imitation=imitates_prompt(match.control) or imitates_prompt(match.challenger),
-        )
+
+async def judged(
+    bench: Bench, panel: Sequence[Model], checks: Sequence[PanelCheck], match: Match
+) -> Pair:
+    name, seated = match.candidate or "", [judge.name for judge in panel]
+    if not votes.passes_check(next(one.caught for one in checks if one.panel == seated)):
+        return Pair(draw=match.draw, candidate=name, outcome="unresolved", basis="panel_check")
+    ballots = await bench.ballots(panel, match)
+    cast = [ballot.vote for ballot in ballots]
+    outcome = votes.outcome(cast)
+    too_long = outcome == "unresolved" and any(ballot.too_long for ballot in ballots)
+    return Pair(
+        draw=match.draw,
+        candidate=name,
+        outcome=outcome,
+        basis="too_long" if too_long else "judges",
+        votes=cast,
+        lean=sum(ballot.lean for ballot in ballots),
+        imitation=imitates_prompt(match.control) or imitates_prompt(match.challenger),
+    )

@@ -13,7 +13,7 @@ from switchgate.schemas.base import Json
 from switchgate.schemas.model import Model
 from switchgate.schemas.prompt import Prompt, text_of
 from switchgate.schemas.rows import Judgment, JudgmentText, Vote
-from switchgate.schemas.snapshot import Snapshot
+from switchgate.schemas.snapshot import JudgePrompt, Snapshot
 from switchgate.stats import votes
 from switchgate.tasks.judge.context import fits, overflowed
 from switchgate.tasks.judge.prompt import JUDGE_CAP, comparison
@@ -54,45 +54,19 @@ TRIAL = Match(
 )
 
 
-class Bench:
-    """Puts matches to judges, and keeps every reply."""
+class Clerk:
+    """Puts a match to one judge in one order, and keeps the reply."""
 
-    def __init__(self, gateway: Gateway, snapshot: Snapshot) -> None:
-        self._gateway, self._snapshot = gateway, snapshot
+    def __init__(self, gateway: Gateway, told: JudgePrompt) -> None:
+        self._gateway, self._told = gateway, told
         self.judgments: dict[str, Judgment] = {}
         self.reasons: dict[str, JudgmentText] = {}
 
-    async def try_judges(self) -> None:
-        await self._gateway.all_of(
-            self._gateway.try_model(judge, [self._call(TRIAL, judge, True, repeat=0)])
-            for judge in self._snapshot.judges
-        )
-
-    async def ballots(self, panel: Sequence[Model], match: Match) -> list[Ballot]:
-        first, second = await self._gateway.all_of(self._ballot(one, match) for one in panel[:2])
-        if not votes.needs_third_judge(first.vote, second.vote):
-            return [first, second]
-        return [first, second, await self._ballot(panel[2], match)]
-
-    def can_read(self, match: Match) -> bool:
-        """Whether it fits the context of every seated judge."""
-        return all(
-            fits(one, self._call(match, one, True, 0).prompt) for one in self._snapshot.judges
-        )
-
-    async def _ballot(self, judge: Model, match: Match) -> Ballot:
-        toss = f"{self._snapshot.sample.seed} {match.candidate} {match.draw} {judge.name}"
-        control_first = random.Random(toss).random() < 0.5
-        given = [await self._judgment(judge, match, control_first)]
-        if votes.needs_second_order(given[0].score):
-            given.append(await self._judgment(judge, match, not control_first))
-        scores = [one.score for one in given]
-        too_long = any(one.fault == TOO_LONG for one in given)
-        return Ballot(votes.vote(scores), sum(score or 0 for score in scores), too_long)
-
-    async def _judgment(self, judge: Model, match: Match, control_first: bool) -> Judgment:
-        for repeat in range(READINGS):
-            answer = await self._ask(self._call(match, judge, control_first, repeat))
+    async def judgment(
+        self, judge: Model, match: Match, control_first: bool, readings: int = READINGS
+    ) -> Judgment:
+        for repeat in range(readings):
+            answer = await self._ask(self.call(match, judge, control_first, repeat))
             judgment = self._keep(answer, judge, match, control_first)
             if judgment.score is not None or answer.ending == "failed":
                 break
@@ -122,10 +96,46 @@ class Bench:
         )
         return self.judgments[answer.call]
 
-    def _call(self, match: Match, judge: Model, control_first: bool, repeat: int) -> Call:
+    def call(self, match: Match, judge: Model, control_first: bool, repeat: int) -> Call:
         sides = (match.control, match.challenger)[:: 1 if control_first else -1]
-        asked = comparison(self._snapshot.judge_prompt, match.prompt, *sides)
+        asked = comparison(self._told, match.prompt, *sides)
         prompt = Prompt(asked.messages, settings=asked.settings | judge.entry.parameters)
         key = CallKey(match.purpose, match.candidate, match.draw, repeat, judge.name, control_first)
         # The instructions describe the reply too, so a judge can do without a response format.
         return Call(key, judge, prompt, default_cap=JUDGE_CAP, essential=frozenset())
+
+
+class Bench(Clerk):
+    """Takes the votes of a Run's panels."""
+
+    def __init__(self, gateway: Gateway, snapshot: Snapshot) -> None:
+        super().__init__(gateway, snapshot.judge_prompt)
+        self._snapshot = snapshot
+
+    async def try_judges(self) -> None:
+        await self._gateway.all_of(
+            self._gateway.try_model(judge, [self.call(TRIAL, judge, True, repeat=0)])
+            for judge in self._snapshot.judges
+        )
+
+    async def ballots(self, panel: Sequence[Model], match: Match) -> list[Ballot]:
+        first, second = await self._gateway.all_of(self._ballot(one, match) for one in panel[:2])
+        if not votes.needs_third_judge(first.vote, second.vote):
+            return [first, second]
+        return [first, second, await self._ballot(panel[2], match)]
+
+    def can_read(self, match: Match) -> bool:
+        """Whether it fits the context of every seated judge."""
+        return all(
+            fits(one, self.call(match, one, True, 0).prompt) for one in self._snapshot.judges
+        )
+
+    async def _ballot(self, judge: Model, match: Match) -> Ballot:
+        toss = f"{self._snapshot.sample.seed} {match.candidate} {match.draw} {judge.name}"
+        control_first = random.Random(toss).random() < 0.5
+        given = [await self.judgment(judge, match, control_first)]
+        if votes.needs_second_order(given[0].score):
+            given.append(await self.judgment(judge, match, not control_first))
+        scores = [one.score for one in given]
+        too_long = any(one.fault == TOO_LONG for one in given)
+        return Ballot(votes.vote(scores), sum(score or 0 for score in scores), too_long)

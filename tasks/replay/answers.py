@@ -37,11 +37,11 @@ class Replayer:
         self._answers: Answers = {}
 
     async def replay(self, advance: Advance) -> Answers:
-        await self._try_models()
+        await self.try_models()
         await self._gateway.all_of(self._fill(draw, advance) for draw in self._draws)
         return self._answers
 
-    async def _try_models(self) -> None:
+    async def try_models(self) -> None:
         """With real calls of the Run, so that trying a model buys nothing extra."""
         # Unseeded, so that a resumed Run is not stopped by the same few prompts. No result hangs
         # on the order.
@@ -50,6 +50,10 @@ class Replayer:
             calls = (self._call(draw, None) for draw in draws)
             answered = await self._gateway.try_model(self._snapshot.control, calls)
             draws.sort(key=lambda draw: draw.draw != answered.key.draw)
+        elif self._snapshot.calls_control:
+            # For the regression suite alone. In a fixed order, so that only one answer is bought.
+            calls = (self._call(draw, None) for draw in self._draws)
+            await self._gateway.try_model(self._snapshot.control, calls)
         for model in self._snapshot.candidates:
             await self._gateway.try_model(model, (self._call(draw, model) for draw in draws))
 
@@ -72,12 +76,15 @@ class Replayer:
 
     async def _ask(self, draw: Draw, candidate: Model | None) -> None:
         call = self._call(draw, candidate)
+        self._answers[draw.draw, call.key.candidate] = await self.answer(call)
+
+    async def answer(self, call: Call) -> Answer:
         answer = await self._gateway.call(call)
         self._refuse_stand_in(call.model, answer)
         if answer.ending == "cut" and not answer_bytes(answer.message or {}):
             detail = "The request's own output cap was used up before any answer."
             answer = replace(answer, ending="failed", message=None, fault="empty", detail=detail)
-        self._answers[draw.draw, call.key.candidate] = answer
+        return answer
 
     def _refuse_stand_in(self, asked: Model, answer: Answer) -> None:
         """One side that answers for another would be compared with itself, and always pass."""

@@ -16,6 +16,8 @@ class Axis(NamedTuple):
     @classmethod
     def shared(cls, result: RunResult, term: Term) -> Self:
         """One for all candidates, so that their bars compare, with room beyond the limit."""
+        if term.out_of:
+            return cls(0, max(term.out_of, term.gate.limit))
         alike = [
             other.gate
             for one in result.candidates

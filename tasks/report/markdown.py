@@ -7,6 +7,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from switchgate.schemas.result import RunResult
 from switchgate.schemas.wording import printable
 from switchgate.tasks.report import sentences
+from switchgate.tasks.report.safeguards import safeguards_of
 from switchgate.tasks.report.terms import terms_of
 
 # An underscore between letters is no markup, and is common in names.
@@ -33,7 +34,9 @@ TEMPLATES = Environment(
 
 def markdown_report(result: RunResult) -> str:
     template = TEMPLATES.get_template("report.md.jinja")
-    return template.render(result=result, tell=sentences, terms_of=terms_of)
+    return template.render(
+        result=result, tell=sentences, terms_of=terms_of, safeguards=safeguards_of(result)
+    )
 
 
 def terms_table(result: RunResult) -> list[dict[str, str]]:

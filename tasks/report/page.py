@@ -15,7 +15,9 @@ from switchgate.tasks.report import sentences
 from switchgate.tasks.report.axis import Axis
 from switchgate.tasks.report.markup import html_templates
 from switchgate.tasks.report.pairs import listed_pairs
+from switchgate.tasks.report.regressed import regressed_examples
 from switchgate.tasks.report.result import completed_result
+from switchgate.tasks.report.safeguards import safeguards_of
 from switchgate.tasks.report.terms import deciding_loss, terms_of
 
 TEMPLATES = html_templates()
@@ -40,6 +42,8 @@ def write_report(run: Run) -> UPath:
         snapshot=snapshot,
         pairs=pairs,
         setups={setup: number for number, setup in enumerate(setups)},
+        safeguards=safeguards_of(result),
+        regressed=list(regressed_examples(run)) if has_text else [],
         rerun=_rerun_command(snapshot),
         nonce=secrets.token_urlsafe(),
     )

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from switchgate.schemas.plan import Chance, Plan
+from switchgate.schemas.plan import Chance, Estimate, Plan, Recipient
 from switchgate.schemas.wording import counted, dollars, percent
 from switchgate.tasks.report.markdown import TEMPLATES
 
@@ -26,23 +26,34 @@ def chance_rows(chances: Sequence[Chance]) -> list[list[str]]:
 
 
 def plan_facts(plan: Plan) -> Iterator[tuple[str, str]]:
-    coverage, estimate = plan.coverage, plan.estimate
+    coverage = plan.coverage
     yield "Control", f"{plan.control}, {plan.control_mode}"
-    yield (
-        "Traffic",
-        f"{coverage.replayable:,} of {counted(coverage.records, 'record')} "
-        f"({percent(coverage.share)}) are in scope and replayable",
-    )
+    if used := plan.sample.benchmark:
+        yield "Benchmark", f"{used}, for the cycle {used.cycle}. It can hold, and cannot switch"
+    else:
+        yield (
+            "Traffic",
+            f"{coverage.replayable:,} of {counted(coverage.records, 'record')} "
+            f"({percent(coverage.share)}) are in scope and replayable",
+        )
     if not plan.sample.size:
         return
     strata = ", ".join(f"{id_} {size}" for id_, size in plan.sample.strata.items())
     yield "Sample", f"{counted(plan.sample.size, 'prompt')}: {strata}"
+    if plan.suite_examples:
+        yield "Regression suite", f"{counted(plan.suite_examples, 'example')}, beside the sample"
     for candidate, judges in plan.panels.items():
         yield "Panel", f"for {candidate}: {', '.join(judges) or 'none'}"
+    yield from cost_facts(plan.estimate, plan.ceiling_usd, plan.recipients)
+
+
+def cost_facts(
+    estimate: Estimate, ceiling_usd: float, recipients: Sequence[Recipient]
+) -> Iterator[tuple[str, str]]:
     yield (
         "Cost",
         f"about {dollars(estimate.expected_usd)}; cautiously {dollars(estimate.cautious_usd)} for "
-        f"{counted(estimate.calls, 'call')}, against a ceiling of {dollars(plan.ceiling_usd)}",
+        f"{counted(estimate.calls, 'call')}, against a ceiling of {dollars(ceiling_usd)}",
     )
-    for recipient in plan.recipients:
+    for recipient in recipients:
         yield "Text goes to", f"{recipient.url} ({', '.join(recipient.models)})"

@@ -45,6 +45,7 @@ def result_of(run: Run) -> RunResult:
         latency={name: one for name, one in latency.items() if name},
         warnings=snapshot.notices,
         text="none" if row.purged_at else kept,
+        governance=snapshot.governance,
         reviews=reviews_of(run),
         report=str(run.report_path()) if run.report_path().exists() else None,
     )

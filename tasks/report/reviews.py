@@ -1,87 +1,51 @@
 """The panel against the reviewers: their agreement, and findings for a person to act on."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from itertools import combinations
-from typing import NamedTuple
 
 from switchgate.schemas.notice import Notice
-from switchgate.schemas.review import Agreement, NoReviews, Review, Reviews
-from switchgate.schemas.rows import Draw, Outcome, Pair
+from switchgate.schemas.policy import Policy
+from switchgate.schemas.review import Agreement, NoReviews, Reviews
+from switchgate.schemas.rows import Outcome
 from switchgate.schemas.wording import counted, percent
-from switchgate.stats.agreement import Comparison, agreement_of, share_of
-from switchgate.store.reviews import latest_reviews
+from switchgate.stats.agreement import Comparison, agreement_of
 from switchgate.store.runs import Run
+from switchgate.tasks.governance.spot_checks import (
+    OUTCOMES,
+    SpotCheck,
+    grouped,
+    leniency,
+    spot_checks,
+    with_panel,
+)
 
-OUTCOMES: tuple[Outcome, ...] = ("loss", "level", "win")
 MIN_AGREEMENT = 0.80
-# How much more of a category the panel may pass than the reviewers do.
-MAX_LENIENCY = 0.15
-
-
-class SpotCheck(NamedTuple):
-    review: Review
-    pair: Pair
-    category: str
-    weight: float
-
-    def against(self, outcome: str) -> Comparison:
-        return Comparison(self.review.pair, outcome, self.review.outcome, self.weight)
-
-
-def reviewable_pairs(run: Run) -> list[Pair]:
-    """Those that the panel decided. Identical answers would only flatter it."""
-    return [one for one in run.rows(Pair) if one.basis == "judges" and one.outcome in OUTCOMES]
 
 
 def reviews_of(run: Run) -> Reviews | NoReviews:
-    reviews = [review for review in latest_reviews(run) if review.verdict != "skip"]
-    if not reviews:
+    if not (checks := spot_checks(run)):
         return NoReviews()
-    checks = _spot_checks(run, reviews)
-    overall = agreement_of(_with_panel(checks))
+    snapshot = run.snapshot()
+    policy = snapshot.governance.policy if snapshot.governance else Policy()
+    overall = agreement_of(with_panel(checks))
     among = list(_among_reviewers(checks))
     return Reviews(
         **overall.model_dump(),
-        reviewers=sorted({review.reviewer for review in reviews}),
+        reviewers=sorted({one.review.reviewer for one in checks}),
         outcomes={outcome: _reviewed_as(checks, outcome) for outcome in OUTCOMES},
         by_candidate=_agreement_by(checks, lambda one: one.pair.candidate),
         by_category=_agreement_by(checks, lambda one: one.category),
-        by_judge=_by_judge(checks, run.snapshot().panels),
+        by_judge=_by_judge(checks, snapshot.panels),
         among_reviewers=agreement_of(among) if among else None,
-        findings=[*_disagreement(overall), *_leniency(checks)],
+        findings=[*_disagreement(overall), *leniency(checks, policy.max_leniency)],
     )
-
-
-def _spot_checks(run: Run, reviews: list[Review]) -> list[SpotCheck]:
-    """The queue holds more than its share of losses, so each review stands for fewer pairs."""
-    pairs = {(pair.draw, pair.candidate): pair for pair in reviewable_pairs(run)}
-    categories = {draw.draw: draw.category for draw in run.rows(Draw)}
-    reviewed = [(review, pairs[review.pair]) for review in reviews]
-    judged = Counter(pair.outcome for pair in pairs.values())
-    seen = Counter(pair.outcome for _, pair in reviewed)
-    return [
-        SpotCheck(review, pair, categories[pair.draw], judged[pair.outcome] / seen[pair.outcome])
-        for review, pair in reviewed
-    ]
-
-
-def _with_panel(checks: Iterable[SpotCheck]) -> list[Comparison]:
-    return [one.against(one.pair.outcome) for one in checks]
-
-
-def _grouped(
-    checks: Sequence[SpotCheck], key: Callable[[SpotCheck], str]
-) -> dict[str, list[SpotCheck]]:
-    return {
-        name: [one for one in checks if key(one) == name] for name in sorted(set(map(key, checks)))
-    }
 
 
 def _agreement_by(
     checks: Sequence[SpotCheck], key: Callable[[SpotCheck], str]
 ) -> dict[str, Agreement]:
-    return {name: agreement_of(_with_panel(group)) for name, group in _grouped(checks, key).items()}
+    return {name: agreement_of(with_panel(group)) for name, group in grouped(checks, key).items()}
 
 
 def _reviewed_as(checks: Sequence[SpotCheck], panel: Outcome) -> dict[Outcome, int]:
@@ -116,17 +80,3 @@ def _disagreement(overall: Agreement) -> Iterator[Notice]:
             f"the time, over {counted(overall.count, 'review')}; {percent(MIN_AGREEMENT)} is "
             "expected. The verdict is unchanged: read the disputed pairs before acting on it.",
         )
-
-
-def _leniency(checks: Sequence[SpotCheck]) -> Iterator[Notice]:
-    for category, group in _grouped(checks, lambda one: one.category).items():
-        comparisons = _with_panel(group)
-        by_panel = share_of(comparisons, lambda one: one.first != "loss")
-        by_reviewers = share_of(comparisons, lambda one: one.second != "loss")
-        if round(by_panel - by_reviewers, 9) > MAX_LENIENCY:
-            yield Notice(
-                code="panel_too_lenient",
-                message=f'In "{category}" the panel passes {percent(by_panel)} of the pairs '
-                f"and the reviewers {percent(by_reviewers)}, going by "
-                f"{counted(len(group), 'review')}. The judges may be missing a kind of failure.",
-            )

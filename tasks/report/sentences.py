@@ -1,5 +1,6 @@
 """A result in words, written once for the terminal and for every report."""
 
+from switchgate.schemas.calibration import CalibrationResult
 from switchgate.schemas.decision import CandidateDecision, PairCounts
 from switchgate.schemas.notice import Notice
 from switchgate.schemas.result import RunResult
@@ -62,6 +63,11 @@ def candidate_notices(candidate: CandidateDecision) -> list[Notice]:
 
 
 def coverage(result: RunResult) -> str:
+    if used := result.sample.benchmark:
+        return (
+            f"This scores the benchmark {used} in the cycle {used.cycle}. It speaks for those "
+            f"{counted(result.sample.size, 'example')}, not for the traffic."
+        )
     covered = result.coverage
     return (
         f"This speaks for {percent(covered.share)} of the logged traffic: the "
@@ -100,7 +106,7 @@ def reviews(result: RunResult) -> str | None:
     )
 
 
-def spend(result: RunResult) -> str:
+def spend(result: RunResult | CalibrationResult) -> str:
     spent = result.spend
     said = f"Spent {dollars(spent.usd)} on {counted(spent.calls, 'call')}"
     said += f", under a ceiling of {dollars(spent.ceilings[-1].usd)}."

@@ -16,6 +16,11 @@ class Term(NamedTuple):
     pairs: PairCounts | None = None
     # Whether the limit is one to stay under, as for a loss, or to reach.
     is_ceiling: bool = True
+    # Where its figures are counts and not shares, the number of examples that they are of.
+    out_of: int | None = None
+
+    def figure(self, value: float | None) -> str:
+        return f"{value:.0f}" if self.out_of else percent(value)
 
     @property
     def estimate(self) -> float | None:
@@ -25,16 +30,19 @@ class Term(NamedTuple):
 
     @property
     def observed(self) -> str:
-        return percent(self.estimate)
+        return self.figure(self.estimate) + (f" of {self.out_of}" if self.out_of else "")
 
     @property
     def bounds(self) -> str:
         gate = self.gate
-        return "n/a" if gate.lower is None else f"{percent(gate.lower)} to {percent(gate.upper)}"
+        if gate.lower is None:
+            return "n/a"
+        is_exact = self.out_of and gate.lower == gate.upper
+        return "exact" if is_exact else f"{self.figure(gate.lower)} to {self.figure(gate.upper)}"
 
     @property
     def limit(self) -> str:
-        return f"{'at most' if self.is_ceiling else 'at least'} {percent(self.gate.limit)}"
+        return f"{'at most' if self.is_ceiling else 'at least'} {self.figure(self.gate.limit)}"
 
     @property
     def status(self) -> str:
@@ -59,6 +67,8 @@ def terms_of(candidate: CandidateDecision) -> Iterator[Term]:
         yield Term(f"Loss in {category} (critical)", gate, candidate.pairs_by_stratum[category])
     if gates.failures:
         yield Term("Failed or malformed answers", gates.failures)
+    if gates.regressions and candidate.regressions:
+        yield Term("Regressions", gates.regressions, out_of=candidate.regressions.examples)
     if gates.savings:
         yield Term("Savings", gates.savings, is_ceiling=False)
 

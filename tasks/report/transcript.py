@@ -59,10 +59,7 @@ class Transcript:
     def of(self, pair: Pair) -> Exchange:
         """With the conversation as the judges saw it."""
         prompt = as_variant(self._judged_as[pair.candidate], read_prompt(self._prompts[pair.draw]))
-        system, turns = split_system(prompt.messages)
-        return Exchange(
-            setup=(*map(_turn, system), *_requirements(prompt)),
-            turns=_turns(turns),
+        return exchange_of(prompt)._replace(
             control=self._answer(pair.draw, None),
             candidate=self._answer(pair.draw, pair.candidate),
         )
@@ -73,6 +70,18 @@ class Transcript:
         if answer.message:
             return _turn(read_message(answer.message))
         return Turn("error", answer.detail or "No answer.")
+
+
+def exchange_of(
+    prompt: Prompt, control: Json | None = None, candidate: Json | None = None
+) -> Exchange:
+    system, turns = split_system(prompt.messages)
+    return Exchange(
+        setup=(*map(_turn, system), *_requirements(prompt)),
+        turns=_turns(turns),
+        control=_turn(control) if control else None,
+        candidate=_turn(candidate) if candidate else None,
+    )
 
 
 def _turns(messages: list[Json]) -> tuple[Turn, ...]:

@@ -80,12 +80,9 @@ class Deck:
 
     def _card(self, record: Json, category: str) -> Card | str:
         prompt = read_prompt(record["prompt"])
-        for model in self._models:
-            try:
-                write_request(model, as_variant(model, prompt))
-            except Unsendable as reason:
-                return f"{reason} ({model.name})"
-        *earlier, whole = _history_hashes(prompt)
+        if reason := why_unsendable(prompt, self._models):
+            return reason
+        *earlier, whole = history_hashes(prompt)
         conversation = record["conversation_id"] or record["trace_id"]
         draw = Draw(
             draw=0,
@@ -111,7 +108,16 @@ class Deck:
         return Card(draw, record["prompt"], record["output"])
 
 
-def _history_hashes(prompt: Prompt) -> list[str]:
+def why_unsendable(prompt: Prompt, models: Sequence[Model]) -> str | None:
+    for model in models:
+        try:
+            write_request(model, as_variant(model, prompt))
+        except Unsendable as reason:
+            return f"{reason} ({model.name})"
+    return None
+
+
+def history_hashes(prompt: Prompt) -> list[str]:
     """One for the conversation up to each message, by what was said and not how it was packed."""
     running, hashes = hashlib.sha256(), []
     for message in prompt.messages:

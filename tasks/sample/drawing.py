@@ -2,12 +2,12 @@
 
 from collections import Counter
 from collections.abc import Mapping
-from dataclasses import dataclass
 from math import ceil
 
 from msgspec.structs import replace
 
 from switchgate.providers.catalog import resolve
+from switchgate.schemas.benchmarked import Benchmarked
 from switchgate.schemas.errors import InputError
 from switchgate.schemas.monitor import Monitor
 from switchgate.schemas.rows import Draw, DrawText
@@ -17,7 +17,8 @@ from switchgate.stats.conversations import conversation_factor
 from switchgate.stats.verdict import error_rates
 from switchgate.store.corpus import Corpus
 from switchgate.tasks.sample.deck import Deck
-from switchgate.tasks.sample.strata import Frame, sampling_frames
+from switchgate.tasks.sample.from_benchmark import take_benchmark
+from switchgate.tasks.sample.strata import Drawn, Frame, sampling_frames
 
 SPARE_SHARE = 0.2
 FEWEST_SPARES = 5
@@ -25,18 +26,13 @@ FEWEST_SPARES = 5
 SEARCH_DEPTH = 20
 
 
-@dataclass(frozen=True)
-class Drawn:
-    sample: Sample
-    draws: list[Draw]
-    texts: list[DrawText]
-
-
 def draw_sample(corpus: Corpus, monitor: Monitor, seed: int) -> Drawn:
     """The same seed and records give the same sample, wherever their files lie."""
     run = monitor.run
     if not run.candidates:
         raise InputError(f"{monitor.file}: run.candidates is empty. Name a model to try there.")
+    if isinstance(monitor, Benchmarked):
+        return take_benchmark(corpus.home, monitor, seed)
     observed = run.control_mode == "observed"
     names = run.candidates if observed else [run.control, *run.candidates]
     models = [resolve(monitor, name) for name in names]

@@ -5,7 +5,8 @@ from dataclasses import dataclass
 import polars as pl
 
 from switchgate.schemas.monitor import Monitor
-from switchgate.schemas.sample import BLIND_SPOT_TRAFFIC, POOLED
+from switchgate.schemas.rows import Draw, DrawText
+from switchgate.schemas.sample import BLIND_SPOT_TRAFFIC, POOLED, Sample
 from switchgate.store.corpus import Corpus
 from switchgate.store.scope import REPLAYABLE, in_scope
 
@@ -20,6 +21,13 @@ class Frame:
     replayable: int
     # Their `row` and `category`, in an order that depends on their content alone.
     drawable: pl.DataFrame
+
+
+@dataclass(frozen=True)
+class Drawn:
+    sample: Sample
+    draws: list[Draw]
+    texts: list[DrawText]
 
 
 def sampling_frames(corpus: Corpus, monitor: Monitor) -> dict[str, Frame]:

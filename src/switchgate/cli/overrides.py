@@ -19,6 +19,10 @@ class Overrides:
     """In place of the file's critical_sample, as CATEGORY=PROMPTS. Give it for each category."""
     seed: int | None = None
     """In place of the file's seed."""
+    benchmark: str | None = None
+    """Take this benchmark as the sample, as NAME or NAME@VERSION. It can hold, never switch."""
+    cycle: str | None = None
+    """The cycle that a Run on a benchmark scores. By default, this calendar quarter."""
 
     def run_keys(self) -> dict[str, Any]:
         reserves = dict(map(_reserve, self.critical_sample)) if self.critical_sample else None

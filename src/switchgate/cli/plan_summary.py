@@ -15,10 +15,16 @@ def plan_summary(plan: Plan) -> Iterator[RenderableType]:
     yield line(f"Plan for {plan.monitor}", "bold")
     yield table(["", ""], plan_facts(plan))
     yield from _chances(plan.chances)
-    yield from notices_summary(plan.warnings)
+    yield from gates_summary(plan.warnings, plan.refusals)
+
+
+def gates_summary(
+    warnings: Sequence[Notice], refusals: Sequence[Refusal]
+) -> Iterator[RenderableType]:
+    yield from notices_summary(warnings)
     yield line()
-    if plan.refusals:
-        yield from refusals_summary(plan.refusals)
+    if refusals:
+        yield from refusals_summary(refusals)
     else:
         yield line("Ready.", "bold green") + line(" Every gate passes.")
 

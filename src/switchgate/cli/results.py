@@ -1,6 +1,12 @@
 """Commands on Runs that have been started."""
 
+from typing import TYPE_CHECKING
+
+from switchgate.cli.calibrate import tell_calibration
 from switchgate.cli.terminal import JsonFlag, Output, line
+
+if TYPE_CHECKING:
+    from switchgate.store.runs import Run
 
 
 def runs(*, monitor: str | None = None, json: JsonFlag = False) -> None:
@@ -25,11 +31,13 @@ def show(run: str, /, *, json: JsonFlag = False) -> None:
         run: A Run's id, or "latest".
     """
     from switchgate.cli.run_summary import run_summary
-    from switchgate.store.home import Home
-    from switchgate.store.runs import find_run
+    from switchgate.tasks.governance.calibrating import calibration_result
     from switchgate.tasks.report.result import result_of
 
-    result = result_of(find_run(Home(), run))
+    if (found := _find(run)).is_calibration():
+        tell_calibration(calibration_result(found), Output(json))
+        return
+    result = result_of(found)
     Output(json).show(result, lambda: run_summary(result))
 
 
@@ -59,13 +67,19 @@ def purge(run: str, /, *, json: JsonFlag = False) -> None:
         run: A Run's id, or "latest".
     """
     from switchgate.store import retention
-    from switchgate.store.home import Home
-    from switchgate.store.runs import find_run
 
-    found = find_run(Home(), run)
+    found = _find(run)
     retention.purge(found)
     said = f"The text of Run {found.id} is deleted. The corpus that it was drawn from is untouched."
     Output(json).show({"run_id": found.id, "text": "none"}, lambda: [line(said)])
+
+
+def _find(name: str) -> "Run":
+    """A calibration is found by its id. "latest" is always a Run."""
+    from switchgate.store.home import Home
+    from switchgate.store.runs import ANY_KIND, find_run
+
+    return find_run(Home(), name, ["run"] if name == "latest" else ANY_KIND)
 
 
 COMMANDS = (runs, show, report, purge)

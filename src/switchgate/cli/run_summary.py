@@ -83,6 +83,7 @@ def _remarks(result: RunResult) -> list[str]:
     remarks = {
         result.status: result.status != "completed",
         "simulated": result.simulated,
+        f"on the benchmark {result.sample.benchmark}": bool(result.sample.benchmark),
         counted(result.reviews.count, "review"): result.reviews.count > 0,
         "purged": result.text == "none",
         "keeps its answers until it is completed or purged": keeps_answers,

@@ -1,15 +1,19 @@
 """Commands that plan, start and resume Runs."""
 
 import getpass
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from switchgate.cli.calibrate import go_on, tell_calibration
 from switchgate.cli.exits import PAUSED, REFUSED, GateFlags
 from switchgate.cli.overrides import Overrides
 from switchgate.cli.terminal import JsonFlag, Output
 
 if TYPE_CHECKING:
     from switchgate.schemas.result import RunResult
+    from switchgate.store.runs import Run
 
 
 def plan(
@@ -27,13 +31,13 @@ def plan(
         pilot: Plan a pilot instead.
     """
     from switchgate.cli.plan_summary import plan_summary
-    from switchgate.schemas.monitor_file import load_monitor
-    from switchgate.schemas.pilot import Pilot
+    from switchgate.schemas.benchmarked import load_for_run
     from switchgate.store.home import Home
     from switchgate.tasks.budget.planning import plan_run
 
-    load = Pilot.load if pilot else load_monitor
-    planned = plan_run(Home(), load(monitor, **(overrides or Overrides()).run_keys()))
+    planned = plan_run(
+        Home(), load_for_run(monitor, pilot, **(overrides or Overrides()).run_keys())
+    )
     Output(json).show(planned, lambda: plan_summary(planned))
     return REFUSED if planned.refusals else 0
 
@@ -65,11 +69,11 @@ def pilot(monitor: Path, /, *, overrides: Overrides | None = None, json: JsonFla
 
 def _start(monitor: Path, overrides: Overrides | None, *, pilot: bool) -> "RunResult":
     from switchgate.cli.prefect_session import prefect_session
-    from switchgate.schemas.monitor_file import load_monitor
+    from switchgate.schemas.benchmarked import load_for_run
 
     keys = (overrides or Overrides()).run_keys()
     # A fault in the file is told at once, not after Prefect has started.
-    load_monitor(monitor, **keys)
+    load_for_run(monitor, pilot, **keys)
     with prefect_session():
         from switchgate.flows.run import run_flow
 
@@ -85,34 +89,56 @@ def resume(
     gates: GateFlags | None = None,
     json: JsonFlag = False,
 ) -> int:
-    """Go on with a paused or killed Run, without buying its calls again.
+    """Go on with a paused or killed Run or calibration, without buying its calls again.
 
     Args:
         run: A Run's id, or "latest".
         ceiling: A new ceiling in USD for the whole Run. It is recorded with your user name.
     """
-    from switchgate.cli.prefect_session import prefect_session
     from switchgate.store.home import Home
-    from switchgate.store.lease import lease
-    from switchgate.store.retention import require_text
-    from switchgate.store.runs import find_run
-    from switchgate.tasks.budget.approval import change_ceiling
+    from switchgate.store.runs import ANY_KIND, find_run
+
+    found, output = find_run(Home(), run, ANY_KIND), Output(json)
+    if found.is_calibration():
+        return _resume_calibration(found, ceiling, output, gates or GateFlags())
+    return tell(_resume_run(found, ceiling), output, gates)
+
+
+def _resume_run(run: "Run", ceiling: float | None) -> "RunResult":
+    from switchgate.cli.prefect_session import prefect_session
     from switchgate.tasks.report.page import write_report
     from switchgate.tasks.report.result import result_of
 
-    found = find_run(Home(), run)
-    if found.row().status == "completed":
-        write_report(found)
-        return tell(result_of(found), Output(json), gates)
-    require_text(found)
-    with lease(found):
-        if ceiling is not None:
-            change_ceiling(found, ceiling, getpass.getuser())
-        with prefect_session():
-            from switchgate.flows.run import resume_flow
+    if run.row().status == "completed":
+        write_report(run)
+        return result_of(run)
+    with _taken_up(run, ceiling), prefect_session():
+        from switchgate.flows.run import resume_flow
 
-            result = resume_flow(found.id)
-    return tell(result, Output(json), gates)
+        result: RunResult = resume_flow(run.id)
+    return result
+
+
+def _resume_calibration(run: "Run", ceiling: float | None, output: Output, gates: GateFlags) -> int:
+    from switchgate.tasks.governance.calibrating import calibration_result
+
+    if run.row().status != "completed":
+        with _taken_up(run, ceiling):
+            go_on(run)
+    return tell_calibration(calibration_result(run), output, gates.gate or gates.fail_on_hold)
+
+
+@contextmanager
+def _taken_up(run: "Run", ceiling: float | None) -> Iterator[None]:
+    from switchgate.store.lease import lease
+    from switchgate.store.retention import require_text
+    from switchgate.tasks.budget.approval import change_ceiling
+
+    require_text(run)
+    with lease(run):
+        if ceiling is not None:
+            change_ceiling(run, ceiling, getpass.getuser())
+        yield
 
 
 def demo(*, json: JsonFlag = False) -> int:

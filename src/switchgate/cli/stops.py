@@ -28,15 +28,20 @@ def explain(error: Exception, output: Output) -> int:
 
 
 def _explain_pause(pause: RunPaused, output: Output) -> None:
+    from switchgate.cli.calibrate import tell_calibration
     from switchgate.cli.run_summary import run_summary
     from switchgate.store.home import Home
     from switchgate.store.runs import Run
+    from switchgate.tasks.governance.calibrating import calibration_result
     from switchgate.tasks.report.result import result_of
 
     # The store may be the very thing that failed, so the reason comes from the error.
     told = {"status": "paused", "pause_reason": pause.in_full(), "candidates": []}
     with suppress(OperationalError):
-        result = result_of(Run(Home(), pause.run_id)).model_copy(update=told)
+        if (run := Run(Home(), pause.run_id)).is_calibration():
+            tell_calibration(calibration_result(run).model_copy(update=told), output)
+            return None
+        result = result_of(run).model_copy(update=told)
         return output.show(result, lambda: run_summary(result))
     said = f"Paused. {pause.in_full()} Then run `switchgate resume {pause.run_id}`."
     return output.show({"run_id": pause.run_id} | told, lambda: [line(said)])

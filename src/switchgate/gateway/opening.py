@@ -1,4 +1,4 @@
-"""The gateway opens only for a Run that the budget gate has approved."""
+"""The gateway opens only for a Run or a calibration that the budget gate has approved."""
 
 import asyncio
 from collections.abc import Awaitable, Callable, Sequence
@@ -31,13 +31,13 @@ class Retries(BaseSettings):
 
 def through_gateway(run: Run, work: Callable[[Gateway], Awaitable[T]]) -> T:
     """Do a stage's paid work, under the Run's lease and ceiling."""
-    snapshot = run.snapshot()
+    approved = run.approved()
     if run.row().status == "completed":
         raise InputError(f"Run {run.id} is completed, and a completed Run never changes.")
-    models = [*snapshot.replayed, *snapshot.judges]
+    models = approved.called
     _require_keys(run, models)
     with lease(run) as owner:
-        return asyncio.run(_open(run, owner, models, snapshot.concurrency, work))
+        return asyncio.run(_open(run, owner, models, approved.concurrency, work))
 
 
 def _require_keys(run: Run, models: Sequence[Model]) -> None:

@@ -4,28 +4,18 @@ from pathlib import Path
 from typing import cast, get_args
 
 from switchgate.review.queue import BlindPair, Queue
-from switchgate.review.sheets import read_sheet, sheet_bytes
-from switchgate.schemas.errors import InputError
+from switchgate.review.sheets import conversation_cell, read_sheet, turn_cell, write_sheet
+from switchgate.schemas.errors import InputError, refuse_file
 from switchgate.schemas.review import MAX_NOTE, Choice, Review
-from switchgate.tasks.report.transcript import Turn
 
 HEADINGS = ("item", "conversation", "answer_a", "answer_b", "verdict", "note")
 CHOICES = {choice.casefold(): choice for choice in get_args(Choice)}
-FAULTS_SHOWN = 10
 
 
 def export_sheet(queue: Queue, size: int, path: Path, overwrite: bool) -> int:
     """Returns the number of pairs written."""
     rows = [_row(queue.blind(item)) for item in queue.draw(size)]
-    sheet = sheet_bytes([HEADINGS, *rows])
-    try:
-        if not overwrite and path.exists() and path.read_bytes() != sheet:
-            raise InputError(
-                f"{path} exists, and may hold verdicts. Give --overwrite to replace it."
-            )
-        path.write_bytes(sheet)
-    except OSError as error:
-        raise InputError(f"{path} cannot be written: {error.strerror}.") from None
+    write_sheet(path, [HEADINGS, *rows], overwrite)
     return len(rows)
 
 
@@ -42,9 +32,7 @@ def reviews_in_sheet(queue: Queue, path: Path, reviewer: str) -> list[Review]:
                 raise InputError(f"{row['item']} stands above too, filled in otherwise. Keep one.")
         except InputError as fault:
             faults.append(f"{path}, row {number}: {fault}")
-    if faults:
-        more = [f"And {len(faults) - FAULTS_SHOWN} more."] if faults[FAULTS_SHOWN:] else []
-        raise InputError("\n".join([*faults[:FAULTS_SHOWN], *more, "Nothing was imported."]))
+    refuse_file(faults)
     return list(reviews.values())
 
 
@@ -66,9 +54,5 @@ def _review(queue: Queue, row: dict[str, str], reviewer: str) -> Review:
 
 
 def _row(pair: BlindPair) -> list[str]:
-    turns = (f"[{turn.speaker}]\n{_spoken(turn)}" for turn in (*pair.setup, *pair.turns))
-    return [pair.id, "\n\n".join(turns), _spoken(pair.answer_a), _spoken(pair.answer_b), "", ""]
-
-
-def _spoken(turn: Turn) -> str:
-    return "\n".join(filter(None, [turn.text, *(f"Tool call: {call}" for call in turn.calls)]))
+    conversation = conversation_cell((*pair.setup, *pair.turns))
+    return [pair.id, conversation, turn_cell(pair.answer_a), turn_cell(pair.answer_b), "", ""]

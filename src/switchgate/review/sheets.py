@@ -6,8 +6,10 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import zip_longest
 from pathlib import Path
 
+from switchgate.schemas.category import category_id
 from switchgate.schemas.errors import InputError
 from switchgate.schemas.wording import printable
+from switchgate.tasks.report.transcript import Turn
 
 # A spreadsheet's cell holds 32,767 UTF-16 units, and spills the rest over the rows below.
 MAX_CELL = 32_000
@@ -23,12 +25,35 @@ def sheet_bytes(rows: Iterable[Sequence[str]]) -> bytes:
     return text.getvalue().encode("utf-8-sig")
 
 
+def write_sheet(path: Path, rows: Iterable[Sequence[str]], overwrite: bool) -> None:
+    write_output(path, sheet_bytes(rows), overwrite)
+
+
+def write_output(path: Path, content: bytes, overwrite: bool) -> None:
+    try:
+        if not overwrite and path.exists() and path.read_bytes() != content:
+            raise InputError(
+                f"{path} exists, and may have been filled in. Give --overwrite to replace it."
+            )
+        path.write_bytes(content)
+    except OSError as error:
+        raise InputError(f"{path} cannot be written: {error.strerror}.") from None
+
+
+def conversation_cell(turns: Iterable[Turn]) -> str:
+    return "\n\n".join(f"[{turn.speaker}]\n{turn_cell(turn)}" for turn in turns)
+
+
+def turn_cell(turn: Turn) -> str:
+    return "\n".join(filter(None, [turn.text, *(f"Tool call: {call}" for call in turn.calls)]))
+
+
 def read_sheet(path: Path, required: Sequence[str]) -> list[tuple[int, dict[str, str]]]:
     """Each row below the headings, with the number that a spreadsheet shows beside it."""
     lines = list(io.StringIO(_text(path), newline=""))
     for number, line in enumerate(lines, 1):
         for delimiter in DELIMITERS:
-            headings = [cell.strip().strip('"').lower() for cell in line.split(delimiter)]
+            headings = [category_id(cell.strip().strip('"')) for cell in line.split(delimiter)]
             if set(required) <= set(headings):
                 rows = csv.reader(lines[number:], delimiter=delimiter, strict=True)
                 return list(_numbered(path, headings, rows, number))

@@ -5,6 +5,7 @@ from collections.abc import Callable, Hashable, Sequence
 from math import fsum
 from typing import NamedTuple
 
+from switchgate.schemas.acts import Rate
 from switchgate.schemas.review import Agreement
 from switchgate.stats.bounds import lower, upper
 
@@ -31,6 +32,14 @@ def agreement_of(comparisons: Sequence[Comparison]) -> Agreement:
         lower=lower(observed, size, ERROR),
         upper=upper(observed, size, ERROR),
         kappa=_kappa(comparisons, observed),
+    )
+
+
+def rate_of(agreements: Sequence[float], items: int) -> Rate:
+    """Several calls or scores on one item are not independent, so the items set the interval."""
+    rate = fsum(agreements) / len(agreements)
+    return Rate(
+        rate=rate, lower=lower(rate, items, ERROR), upper=upper(rate, items, ERROR), items=items
     )
 
 

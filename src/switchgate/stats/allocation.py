@@ -45,3 +45,26 @@ def effective_size(strata: Iterable[tuple[float, float]]) -> float:
     heavily weighted stratum.
     """
     return min((size / share for share, size in strata if share > 0), default=0.0)
+
+
+def apportion(
+    count: int, weights: Mapping[str, float], have: Mapping[str, int], room: Mapping[str, int]
+) -> dict[str, int]:
+    """How many more each group gets, so that all come nearest to their weights.
+
+    This is Sainte-Lague's rule, which favours neither large groups nor small ones.
+    """
+    given = dict.fromkeys(weights, 0)
+
+    def claim(id_: str) -> tuple[float, str]:
+        return -weights[id_] / (have.get(id_, 0) + given[id_] + 0.5), id_
+
+    queue = sorted(claim(id_) for id_ in weights if room.get(id_))
+    for _ in range(count):
+        if not queue:
+            break
+        _, id_ = heapq.heappop(queue)
+        given[id_] += 1
+        if given[id_] < room[id_]:
+            heapq.heappush(queue, claim(id_))
+    return {id_: more for id_, more in given.items() if more}

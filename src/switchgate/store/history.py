@@ -10,13 +10,14 @@ from switchgate.store.status import status_of
 
 
 def earlier_runs(home: Home, monitor_name: str, question: str) -> list[EarlierRun]:
-    """Newest first."""
+    """Newest first. A Run on a benchmark cannot say "switch", so only its holds are answers."""
     return [
         EarlierRun(run_id=run.id, verdict=candidate.verdict, sample_size=candidate.pairs.total)
         for run in list_runs(home, monitor_name)
         if DECISION in run.files()
         for candidate in run.decision().candidates
         if candidate.question == question
+        and (candidate.verdict == "hold" or not run.snapshot().sample.benchmark)
     ]
 
 
@@ -28,7 +29,8 @@ def paused_runs(home: Home, snapshot: Snapshot) -> list[Run]:
 
 
 def _questions(snapshot: Snapshot) -> set[str]:
-    return {snapshot.question(candidate) for candidate in snapshot.candidates}
+    benchmark = snapshot.sample.benchmark
+    return {f"{snapshot.question(one)} {benchmark or ''}" for one in snapshot.candidates}
 
 
 def is_repeat(earlier: Sequence[EarlierRun], sample_size: int) -> bool:
@@ -37,6 +39,17 @@ def is_repeat(earlier: Sequence[EarlierRun], sample_size: int) -> bool:
         run.verdict == "hold" or (run.verdict == "inconclusive" and run.sample_size >= sample_size)
         for run in earlier
     )
+
+
+def switch_judged_by(home: Home, monitor_name: str, model_id: str) -> Run | None:
+    """The latest Run that could give a switch, if it gave one with this model on the panel."""
+    for run in list_runs(home, monitor_name):
+        snapshot = run.snapshot()
+        if DECISION in run.files() and not snapshot.pilot and not snapshot.sample.benchmark:
+            seats = {judge.name for judge in snapshot.judges if judge.entry.model == model_id}
+            switched = (one for one in run.decision().candidates if one.verdict == "switch")
+            return run if any(seats & set(one.panel) for one in switched) else None
+    return None
 
 
 def latest_pilot(home: Home, snapshot: Snapshot) -> PilotAdvice | None:

@@ -3,7 +3,7 @@
 from sqlmodel import col, delete
 
 from switchgate.schemas.errors import InputError
-from switchgate.schemas.rows import AnswerText, JudgmentText
+from switchgate.schemas.rows import AnswerText, GoldText, JudgmentText, SuiteAnswer, SuiteReason
 from switchgate.schemas.tables import RunFileRow, RunRow, now
 from switchgate.store.files import remove_folder
 from switchgate.store.lease import lease
@@ -15,7 +15,7 @@ SPOOL = "text/spool"
 
 def drop_answers(run: Run) -> None:
     """For zero retention: generated answers and judges' reasons go, and prompts stay."""
-    names = [AnswerText.FILE, JudgmentText.FILE]
+    names = [kind.FILE for kind in (AnswerText, JudgmentText, SuiteAnswer, SuiteReason, GoldText)]
     _forget(run, names)
     # A kill in the middle of a write leaves a draft with the same text.
     for path in [*map(run.path, names), *run.path("text").glob(".*.draft")]:

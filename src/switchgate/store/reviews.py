@@ -1,14 +1,16 @@
 """Reviews are only ever added. Their notes may quote text, so those lie outside the database."""
 
 from collections.abc import Iterable
+from datetime import datetime
 
 from sqlmodel import col, select
 from upath import UPath
 
 from switchgate.schemas.base import digest
 from switchgate.schemas.review import Review
-from switchgate.schemas.tables import ReviewRow
+from switchgate.schemas.tables import ReviewRow, RunRow
 from switchgate.store.files import whole_file
+from switchgate.store.home import Home
 from switchgate.store.runs import Run
 
 
@@ -28,6 +30,13 @@ def latest_reviews(run: Run) -> list[Review]:
         )
         for row in latest.values()
     ]
+
+
+def reviewed_since(home: Home, monitor_name: str, moment: datetime) -> list[Run]:
+    query = select(ReviewRow.run_id).join(RunRow).distinct()
+    later = query.where(RunRow.monitor == monitor_name, ReviewRow.reviewed_at > moment)
+    with home.session() as session:
+        return [Run(home, id_) for id_ in sorted(session.exec(later))]
 
 
 def add_reviews(run: Run, reviews: Iterable[Review]) -> int:

@@ -15,6 +15,7 @@ from sqlmodel import col, delete, select
 from upath import UPath
 
 from switchgate.schemas.base import digest
+from switchgate.schemas.calibration import CalibrationTerms
 from switchgate.schemas.decision import Decision
 from switchgate.schemas.errors import InputError
 from switchgate.schemas.monitor import Monitor
@@ -27,6 +28,8 @@ from switchgate.store.monitors import register
 
 SNAPSHOT = "snapshot.json"
 DECISION = "decision.json"
+CALIBRATION = "calibration.json"
+ANY_KIND = ("run", "calibration")
 DRAFT_LIFE = timedelta(hours=6)
 
 R = TypeVar("R", bound=Row)
@@ -44,7 +47,10 @@ class Run:
             return session.get_one(RunRow, self.id)
 
     def is_approved(self) -> bool:
-        return SNAPSHOT in self.files()
+        return not self.files().keys().isdisjoint((SNAPSHOT, CALIBRATION))
+
+    def is_calibration(self) -> bool:
+        return CALIBRATION in self.files()
 
     def path(self, name: str = "") -> UPath:
         return self.home.artifact("runs", self.id, name)
@@ -64,6 +70,13 @@ class Run:
         if not self.is_approved():
             raise InputError(f"Run {self.id} has not passed the budget gate, so it cannot go on.")
         return Snapshot.model_validate_json(self._content(SNAPSHOT))
+
+    def calibration(self) -> CalibrationTerms:
+        """What the snapshot is to a Run. Only the budget gate writes it."""
+        return CalibrationTerms.model_validate_json(self._content(CALIBRATION))
+
+    def approved(self) -> Snapshot | CalibrationTerms:
+        return self.calibration() if self.is_calibration() else self.snapshot()
 
     def decision(self) -> Decision:
         return Decision.model_validate_json(self._content(DECISION))
@@ -108,14 +121,14 @@ def run_id_for(flow_run_id: object) -> str:
     return digest(str(flow_run_id))[:10]
 
 
-def draft_run(run: Run, monitor: Monitor) -> int:
+def draft_run(run: Run, monitor: Monitor, kind: str = "run") -> int:
     """The Run's seed, stored before anything is drawn so that a retry draws the same."""
     register(run.home, monitor)
     _discard_abandoned(run)
     with run.home.session() as session:
         row = session.get(RunRow, run.id)
         if row is None:
-            row = RunRow(id=run.id, monitor=monitor.name, seed=seed_for(monitor))
+            row = RunRow(id=run.id, monitor=monitor.name, kind=kind, seed=seed_for(monitor))
             session.add(row)
         return row.seed
 
@@ -141,9 +154,11 @@ def _discard_abandoned(run: Run) -> None:
         discard_draft(Run(run.home, id_))
 
 
-def list_runs(home: Home, monitor_name: str | None = None) -> list[Run]:
+def list_runs(
+    home: Home, monitor_name: str | None = None, kinds: Sequence[str] = ("run",)
+) -> list[Run]:
     """Those that the gate approved, newest first."""
-    query = select(RunRow.id).where(RunRow.status != "drafted")
+    query = select(RunRow.id).where(RunRow.status != "drafted", col(RunRow.kind).in_(kinds))
     if monitor_name:
         query = query.where(RunRow.monitor == monitor_name)
     with home.session() as session:
@@ -152,9 +167,9 @@ def list_runs(home: Home, monitor_name: str | None = None) -> list[Run]:
         ]
 
 
-def find_run(home: Home, name: str) -> Run:
+def find_run(home: Home, name: str, kinds: Sequence[str] = ("run",)) -> Run:
     """By its id, the start of its id, or "latest"."""
-    runs = list_runs(home)
+    runs = list_runs(home, kinds=kinds)
     if not runs:
         raise InputError(
             f"There is no Run in {home.home}. Start one with `switchgate run MONITOR`."

@@ -36,7 +36,7 @@ def running(run: Run) -> Iterator[None]:
 def complete(run: Run) -> None:
     """Text that must not stay goes first, so that no completed Run ever holds it."""
     remove_folder(run.path(SPOOL))
-    if run.snapshot().zero_retention:
+    if run.approved().zero_retention:
         drop_answers(run)
     _set_status(run, "completed", None)
 

@@ -36,11 +36,12 @@ def current_corpus(proposal: Proposal) -> Iterator[Refusal]:
 
 def least_sample(proposal: Proposal) -> Iterator[Refusal]:
     size = proposal.snapshot.sample.requested
+    fix = "Top the benchmark up" if proposal.snapshot.sample.benchmark else "Set sample_size"
     if size < MIN_SAMPLE:
         yield Refusal(
             code="sample_too_small",
             message=f"The sample is {counted(size, 'prompt')}, and no verdict rests on fewer than "
-            f"{MIN_SAMPLE}. Set sample_size to {MIN_SAMPLE} or more.",
+            f"{MIN_SAMPLE}. {fix} to {MIN_SAMPLE} or more.",
             figures={"sample_size": size, "minimum": MIN_SAMPLE},
         )
 
@@ -136,7 +137,9 @@ def _unfilled(stratum: Stratum) -> Refusal:
 
 def no_blind_spot(proposal: Proposal) -> Iterator[Refusal]:
     sampled = Counter(draw.category for draw, _ in proposal.prompts)
-    for category in proposal.categories if sampled else []:
+    # A benchmark has a gate of its own for this, under the policy's thresholds.
+    is_drawn = sampled and not proposal.snapshot.sample.benchmark
+    for category in proposal.categories if is_drawn else []:
         share = sampled[category.id] / sampled.total()
         if category.share > BLIND_SPOT_TRAFFIC and share < BLIND_SPOT_SAMPLE:
             fix = "Ask for a larger sample"

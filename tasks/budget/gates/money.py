@@ -1,10 +1,11 @@
 """Gates on spending: the month's allowance, known prices and the Run's ceiling."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from math import ceil
 
 from sqlmodel import Session
 
+from switchgate.schemas.model import Model
 from switchgate.schemas.monitor import Monitor
 from switchgate.schemas.plan import Estimate
 from switchgate.schemas.refusal import Refusal
@@ -16,16 +17,19 @@ from switchgate.tasks.budget.proposal import Proposal
 
 def monthly_allowance(proposal: Proposal) -> Iterator[Refusal]:
     with proposal.home.session() as session:
-        refusals = list(allowance_left(session, proposal.monitor))
+        refusals = list(allowance_left(session, proposal))
     yield from refusals
 
 
-def allowance_left(session: Session, monitor: Monitor) -> Iterator[Refusal]:
-    allowance, size = monitor.budget.monthly_prompts, monitor.run.sample_size
+def allowance_left(session: Session, proposal: Proposal) -> Iterator[Refusal]:
+    monitor, sample = proposal.monitor, proposal.snapshot.sample
+    allowance, size = monitor.budget.monthly_prompts, sample.requested
     used = prompts_this_month(session, monitor.name)
     if allowance is not None and used + size > allowance:
         left = max(0, allowance - used)
-        smaller = f", ask for --sample-size {left}" if left >= MIN_SAMPLE else ""
+        smaller = (
+            f", ask for --sample-size {left}" if left >= MIN_SAMPLE and not sample.benchmark else ""
+        )
         yield Refusal(
             code="plan_allowance",
             message=f"The sample needs {size:,} prompts, and {left:,} of this month's "
@@ -38,8 +42,12 @@ def allowance_left(session: Session, monitor: Monitor) -> Iterator[Refusal]:
 def known_prices(proposal: Proposal) -> Iterator[Refusal]:
     snapshot = proposal.snapshot
     # An observed control is never called, but savings are measured against its price.
-    priced = snapshot.replayed if snapshot.contract.min_savings is None else snapshot.arms
-    for model in {model.name: model for model in (*priced, *snapshot.judges)}.values():
+    compared = [] if snapshot.contract.min_savings is None else snapshot.arms
+    return unknown_prices([*compared, *snapshot.called])
+
+
+def unknown_prices(models: Iterable[Model]) -> Iterator[Refusal]:
+    for model in {model.name: model for model in models}.values():
         if model.price is None:
             yield Refusal(
                 code="unknown_price",
@@ -50,15 +58,17 @@ def known_prices(proposal: Proposal) -> Iterator[Refusal]:
             )
 
 
-def run_ceiling(monitor: Monitor, estimate: Estimate) -> Iterator[Refusal]:
+def run_ceiling(
+    monitor: Monitor, estimate: Estimate, less: str = "ask for a smaller sample"
+) -> Iterator[Refusal]:
     ceiling, cautious = monitor.budget.run_ceiling_usd, estimate.cautious_usd
     if cautious > ceiling:
         dearest, usd = max(estimate.cautious_usd_by_model.items(), key=lambda item: item[1])
         yield Refusal(
             code="generation_ceiling",
             message=f"The cautious estimate is {dollars(cautious)} and the ceiling is "
-            f"{dollars(ceiling)}. Raise run_ceiling_usd to {ceil(cautious * 100) / 100:.2f}, ask "
-            f"for a smaller sample, or lower max_output_tokens ({dearest} alone may take "
+            f"{dollars(ceiling)}. Raise run_ceiling_usd to {ceil(cautious * 100) / 100:.2f}, "
+            f"{less}, or lower max_output_tokens ({dearest} alone may take "
             f"{dollars(usd)}).",
             figures={"estimate_usd": cautious, "ceiling_usd": ceiling},
         )

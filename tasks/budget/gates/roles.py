@@ -1,14 +1,14 @@
 """Gates on the models: who judges, and whether each can be called."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from switchgate.providers.keys import unusable_variables
+from switchgate.schemas.model import Model
 from switchgate.schemas.refusal import Refusal
 from switchgate.schemas.wording import counted
 from switchgate.stats.votes import PANEL_SIZE
 from switchgate.store.monitors import judge_pool, register
-from switchgate.tasks.budget.proposal import Proposal, barred_from
-from switchgate.tasks.judge.seating import seat_panel
+from switchgate.tasks.budget.proposal import Proposal, barred_from, panels_of
 
 
 def frozen_pool(proposal: Proposal) -> Iterator[Refusal]:
@@ -50,9 +50,13 @@ def full_panels(proposal: Proposal) -> Iterator[Refusal]:
         fix = f"Add {counted(missing, 'judge')} to run.judges"
         fix += f" from vendors other than {' and '.join(sorted(barred))}" if barred else ""
         fix += f", then run {proposal.monitor.command('freeze')}." if proposal.pool else "."
-        lenient = barred_from(proposal.monitor, candidate, leniently=True)
-        if len(seat_panel(proposal.pool, lenient, snapshot.candidates)) == PANEL_SIZE:
+        lenient = panels_of(proposal.monitor, proposal.pool, snapshot.governance, leniently=True)
+        if len(lenient[candidate.name]) == PANEL_SIZE:
             fix += " Or set allow_control_vendor = true, which every report will show."
+        if failed := snapshot.governance and snapshot.governance.judges_with("failed"):
+            names = ", ".join(judge.name for judge in failed)
+            again = proposal.monitor.command("calibrate", "SET.jsonl")
+            fix += f" Unseated by a failed calibration, until it passes {again}: {names}."
         yield Refusal(
             code="panel_unseatable",
             message=f"{candidate.name} needs {PANEL_SIZE} independent judges, and the pool of "
@@ -67,8 +71,12 @@ def full_panels(proposal: Proposal) -> Iterator[Refusal]:
 
 
 def keys_are_set(proposal: Proposal) -> Iterator[Refusal]:
+    return missing_keys(proposal.snapshot.called)
+
+
+def missing_keys(models: Iterable[Model]) -> Iterator[Refusal]:
     needed: dict[str, list[str]] = {}
-    for model in (*proposal.snapshot.replayed, *proposal.snapshot.judges):
+    for model in models:
         for variable in unusable_variables(model):
             needed.setdefault(variable, []).append(model.name)
     for variable, names in needed.items():

@@ -1,0 +1,57 @@
+"""A calibration: its terms, frozen when the gate approves it, and its result."""
+
+from typing import Literal
+
+from switchgate.schemas.acts import JudgeResult, SetMakeup
+from switchgate.schemas.base import FORMAT_VERSION, Shape, digest
+from switchgate.schemas.model import Model
+from switchgate.schemas.notice import Notice
+from switchgate.schemas.plan import Estimate, Recipient
+from switchgate.schemas.policy import Policy
+from switchgate.schemas.refusal import Refusal
+from switchgate.schemas.result import RunStatus, Spend
+from switchgate.schemas.snapshot import JudgePrompt
+
+
+class CalibrationTerms(Shape):
+    format_version: int = FORMAT_VERSION
+    monitor: str
+    by: str
+    set: SetMakeup
+    judges: list[Model]
+    judge_prompt: JudgePrompt
+    policy: Policy
+    concurrency: int
+    zero_retention: bool
+
+    @property
+    def called(self) -> list[Model]:
+        return self.judges
+
+    def question(self) -> str:
+        """Equal for two calibrations that would make the same calls, and read them alike."""
+        return digest(self.set.hash, self.model_dump(exclude={"by", "set", "concurrency"}))
+
+
+class CalibrationPlan(Shape):
+    status: Literal["ready", "refused"]
+    refusals: list[Refusal]
+    warnings: list[Notice]
+    set: SetMakeup
+    estimate: Estimate
+    ceiling_usd: float
+    recipients: list[Recipient]
+
+
+class CalibrationResult(Shape):
+    run_id: str
+    monitor: str
+    status: RunStatus
+    pause_reason: str | None
+    by: str
+    simulated: bool
+    set: SetMakeup
+    spend: Spend
+    # Both are empty until it is completed. `missed` has the ids that each judge got wrong.
+    judges: list[JudgeResult]
+    missed: dict[str, list[str]]

@@ -1,0 +1,282 @@
+"""Commands on benchmarks."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Literal
+
+from cyclopts import App, Parameter
+
+from switchgate.cli.governed import By, MonitorFile, Named, Overwrite, opened, signer
+from switchgate.cli.terminal import JsonFlag, Output, line
+from switchgate.schemas.wording import counted
+
+if TYPE_CHECKING:
+    from switchgate.tasks.governance.benchmarks import Curator
+
+NewName = Annotated[str, Parameter(help="The new benchmark's name.")]
+RubricFile = Annotated[Path, Parameter(help="A TOML file with scale, agreement and [dimensions].")]
+
+benchmark = App(name="benchmark", help="Keep a versioned test set that resembles production.")
+
+
+@benchmark.command
+def draw(
+    monitor: MonitorFile,
+    name: NewName,
+    /,
+    *,
+    rubric: RubricFile,
+    size: int = 200,
+    population: str | None = None,
+    by: By = None,
+    json: JsonFlag = False,
+) -> None:
+    """Draw a benchmark from today's traffic, each category by its share.
+
+    Args:
+        size: How many examples.
+        population: Whose requests it stands for.
+    """
+    from switchgate.cli.benchmark_summary import tell_alignment
+
+    curator = _curator(monitor, by)
+    tell_alignment(curator.draw(name, size, rubric, population), curator.monitor, name, json)
+
+
+@benchmark.command(name="import")
+def import_(
+    monitor: MonitorFile,
+    name: NewName,
+    file: Path,
+    /,
+    *,
+    rubric: RubricFile,
+    population: str,
+    sources: str,
+    method: str,
+    by: By = None,
+    json: JsonFlag = False,
+) -> None:
+    """Take in a benchmark of your own.
+
+    Args:
+        file: JSON lines with messages, and optionally id, category and answer.
+        population: Whose requests it stands for.
+        sources: Where its examples come from.
+        method: How they were chosen.
+    """
+    from switchgate.cli.benchmark_summary import tell_alignment
+    from switchgate.schemas.acts import Description
+
+    curator = _curator(monitor, by)
+    about = Description(population=population, sources=sources, method=method)
+    tell_alignment(curator.take_in(name, file, rubric, about), curator.monitor, name, json)
+
+
+@benchmark.command
+def align(
+    monitor: MonitorFile,
+    name: Named,
+    /,
+    *,
+    gate: bool = False,
+    by: By = None,
+    json: JsonFlag = False,
+) -> int:
+    """Compare a benchmark with today's traffic, and record that it was done.
+
+    Args:
+        gate: Exit 10 on a blocking gap.
+    """
+    from switchgate.cli.benchmark_summary import tell_alignment
+    from switchgate.cli.exits import DONE, HOLD
+
+    curator = _curator(monitor, by)
+    state = tell_alignment(curator.align(name), curator.monitor, name, json)
+    return HOLD if gate and state.gaps else DONE
+
+
+@benchmark.command
+def top_up(
+    monitor: MonitorFile,
+    name: Named,
+    /,
+    *,
+    add: int | None = None,
+    file: Path | None = None,
+    by: By = None,
+    json: JsonFlag = False,
+) -> None:
+    """Make a version that keeps every example, and adds what production has more of.
+
+    Args:
+        add: How many to add. By default, enough to bring each short category to its share.
+        file: Add these examples of your own instead.
+    """
+    from switchgate.cli.benchmark_summary import tell_alignment
+    from switchgate.schemas.errors import InputError
+
+    if add is not None and (file or add < 1):
+        raise InputError("Give --add a number above 0, or give --file, but not both.")
+    curator = _curator(monitor, by)
+    journal = curator.top_up(name, add, file)
+    tell_alignment(journal, curator.monitor, name.partition("@")[0], json)
+
+
+@benchmark.command
+def refresh(
+    monitor: MonitorFile,
+    name: Named,
+    /,
+    *,
+    size: int | None = None,
+    rubric: Path | None = None,
+    population: str | None = None,
+    by: By = None,
+    json: JsonFlag = False,
+) -> None:
+    """Draw a new edition from today's traffic. The old one is kept, to be scored beside it.
+
+    Args:
+        size: How many examples. By default, as many as now.
+        rubric: A new rubric. By default, the same.
+        population: Whose requests it stands for.
+    """
+    from switchgate.cli.benchmark_summary import tell_alignment
+
+    curator = _curator(monitor, by)
+    journal = curator.refresh(name, size, rubric, population)
+    tell_alignment(journal, curator.monitor, name.partition("@")[0], json)
+
+
+@benchmark.command
+def sheet(
+    monitor: MonitorFile,
+    name: Named,
+    file: Path,
+    /,
+    *,
+    run: str | None = None,
+    overwrite: Overwrite = False,
+    json: JsonFlag = False,
+) -> None:
+    """Write a benchmark as a sheet for people to score.
+
+    Args:
+        file: The CSV file to write.
+        run: Show the control's answers from this Run on the benchmark, not the stored ones.
+    """
+    from switchgate.review.score_sheets import export_items
+    from switchgate.store.benchmarks import find_version
+    from switchgate.store.runs import find_run
+    from switchgate.tasks.governance.items import Items
+
+    loaded, journal = opened(monitor)
+    items = Items(journal, find_version(journal, name))
+    chosen = items.every(find_run(journal.home, run) if run else None)
+    count, rubric = export_items(loaded, items, chosen, file, overwrite)
+    back = loaded.command("benchmark score", items.version.label, str(file), "--by", "NAME")
+    said = f"Wrote {counted(count, 'item')} to {file}, and the rubric to {rubric}. Then run {back}."
+    Output(json).show(
+        {"file": str(file), "items": count, "rubric": str(rubric)}, lambda: [line(said)]
+    )
+
+
+@benchmark.command
+def score(
+    monitor: MonitorFile,
+    name: Named,
+    file: Path,
+    /,
+    *,
+    cycle: str | None = None,
+    by: str | None = None,
+    json: JsonFlag = False,
+) -> None:
+    """Take in a filled sheet as a cycle's scores. Empty cells are passed over.
+
+    Args:
+        file: The sheet, as CSV UTF-8.
+        cycle: Any name. By default, this calendar quarter.
+        by: Who this is recorded as, and the annotator of a sheet that has no such column.
+    """
+    from switchgate.cli.benchmark_summary import tell_scores
+    from switchgate.review.score_sheets import ScoreReader
+    from switchgate.schemas.benchmarked import cycle_id
+    from switchgate.store.benchmarks import find_version
+    from switchgate.tasks.governance.items import Items
+    from switchgate.tasks.governance.scoring import record_scores
+
+    loaded, journal = opened(monitor)
+    version, person = find_version(journal, name), signer(by)
+    scores = ScoreReader.of(Items(journal, version), by).read(file)
+    journal, added = record_scores(journal, version, cycle_id(cycle), scores, loaded.policy, person)
+    tell_scores(journal, loaded, name, {"added": added, "unchanged": len(scores) - added}, json)
+
+
+@benchmark.command
+def show(monitor: MonitorFile, name: Named | None = None, /, *, json: JsonFlag = False) -> None:
+    """Show one benchmark or all: versions, alignment, scores by cycle, drift and what is due."""
+    from switchgate.cli.benchmark_summary import tell_benchmarks
+
+    loaded, journal = opened(monitor)
+    tell_benchmarks(journal, loaded, name, json)
+
+
+@benchmark.command
+def review(
+    monitor: MonitorFile, name: Named, /, *, note: str, by: By = None, json: JsonFlag = False
+) -> None:
+    """Record that a benchmark was reviewed, and is kept as it is.
+
+    Args:
+        note: What was looked at, and why it can stay.
+    """
+    from switchgate.cli.benchmark_summary import tell_reviews
+    from switchgate.tasks.governance.staleness import record_review
+
+    loaded, journal = opened(monitor)
+    tell_reviews(record_review(journal, name, note, signer(by)), loaded, json)
+
+
+@benchmark.command
+def change(
+    monitor: MonitorFile,
+    of: Literal["model", "product"],
+    /,
+    *,
+    note: str,
+    by: By = None,
+    json: JsonFlag = False,
+) -> None:
+    """Record a change that makes every benchmark due for review.
+
+    Args:
+        of: What changed: the model's capabilities, or the product.
+        note: How it changed.
+    """
+    from switchgate.cli.benchmark_summary import tell_reviews
+    from switchgate.schemas.acts import Change
+
+    loaded, journal = opened(monitor)
+    act = Change(by=signer(by), of=of, note=journal.keep_note(note))
+    tell_reviews(journal.add(act), loaded, json)
+
+
+@benchmark.command
+def purge(monitor: MonitorFile, name: Named, /, *, by: By = None, json: JsonFlag = False) -> None:
+    """Delete the text of NAME@VERSION, or of every version of NAME. Figures and scores stay."""
+    from switchgate.store.benchmarks import find_version, purged_versions
+
+    journal = _curator(monitor, by).purge(name)
+    found = find_version(journal, name).benchmark
+    gone = purged_versions(journal, found)
+    labels = ", ".join(f"{found}@{number}" for number in gone)
+    said = f"The text of {labels} is deleted. Runs on it keep their own until they are purged."
+    Output(json).show({"benchmark": found, "purged": gone}, lambda: [line(said)])
+
+
+def _curator(monitor: Path, by: str | None) -> "Curator":
+    from switchgate.tasks.governance.benchmarks import Curator
+
+    loaded, journal = opened(monitor)
+    return Curator(journal, loaded, signer(by))

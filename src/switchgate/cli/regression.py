@@ -1,0 +1,144 @@
+"""Commands on the regression suite, and on the incidents that it must cover."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from cyclopts import App
+
+from switchgate.cli.governed import By, MonitorFile, opened, signer
+from switchgate.cli.terminal import JsonFlag, Output, line
+from switchgate.schemas.wording import counted
+
+if TYPE_CHECKING:
+    from switchgate.schemas.monitor import Monitor
+    from switchgate.store.journal import Journal
+
+regression = App(name="regression", help="Keep known failures, which every Run then replays.")
+incident = App(name="incident", help="Record failures in production, for the suite to cover.")
+
+
+@regression.command
+def add(
+    monitor: MonitorFile,
+    file: Path | None = None,
+    /,
+    *,
+    run: str | None = None,
+    pair: list[int] | None = None,
+    failure_category: str | None = None,
+    by: By = None,
+    json: JsonFlag = False,
+) -> None:
+    """Add examples from a file or from a Run's lost pairs, and whatever the suite's file holds.
+
+    Args:
+        file: JSON lines with messages, and optionally id, failure_category and answer.
+        run: Take the pairs that this Run lost. A Run's id, or "latest".
+        pair: Only this one of them, by its number in the report. Give it for each.
+        failure_category: For the added examples that name none.
+    """
+    from switchgate.tasks.governance.additions import Addition
+    from switchgate.tasks.governance.state import enrolled
+    from switchgate.tasks.governance.suite import add_examples
+
+    (loaded, before), person = opened(monitor), signer(by)
+    examples, source = Addition(file, run, pair or [], failure_category).examples(before)
+    journal = add_examples(before, loaded, examples, source, person)
+    added = len(enrolled(journal).keys() - enrolled(before).keys())
+    _tell(journal, loaded, json, f"Added {counted(added, 'example')}.", added=added)
+
+
+@regression.command(name="list")
+def list_(monitor: MonitorFile, /, *, json: JsonFlag = False) -> None:
+    """List the suite's examples."""
+    loaded, journal = opened(monitor)
+    _tell(journal, loaded, json, lists_examples=True)
+
+
+@regression.command
+def erase(
+    monitor: MonitorFile, example: str, /, *, note: str, by: By = None, json: JsonFlag = False
+) -> None:
+    """Delete an example whose text may not be kept. Every later report and record says so.
+
+    Args:
+        example: Its id, or its key.
+        note: Why it must go.
+    """
+    from switchgate.tasks.governance.suite import erase_example
+
+    loaded, journal = opened(monitor)
+    journal = erase_example(journal, example, note, signer(by))
+    _tell(journal, loaded, json, "Erased. Runs that took it keep a copy until they are purged.")
+
+
+@incident.command(name="add")
+def add_incident(
+    monitor: MonitorFile,
+    failure_category: str,
+    /,
+    *,
+    note: str,
+    by: By = None,
+    json: JsonFlag = False,
+) -> None:
+    """Record an incident. No Run starts until the suite has five examples of its category.
+
+    Args:
+        failure_category: The kind of failure, new or known.
+        note: What happened.
+    """
+    from switchgate.schemas.acts import Incident
+    from switchgate.tasks.governance.incidents import report_incident
+
+    loaded, journal = opened(monitor)
+    journal = report_incident(journal, failure_category, note, signer(by))
+    number = len(journal.of(Incident))
+    _tell(journal, loaded, json, f"Recorded as incident {number}.", incident=number)
+
+
+@incident.command(name="list")
+def list_incidents(monitor: MonitorFile, /, *, json: JsonFlag = False) -> None:
+    """List incidents, and whether the suite covers each."""
+    loaded, journal = opened(monitor)
+    _tell(journal, loaded, json)
+
+
+@incident.command
+def withdraw(
+    monitor: MonitorFile, number: int, /, *, note: str, by: By = None, json: JsonFlag = False
+) -> None:
+    """Take back an incident that was recorded by mistake. It stays on the record, marked so.
+
+    Args:
+        number: The incident's number.
+        note: What the mistake was.
+    """
+    from switchgate.tasks.governance.incidents import withdraw_incident
+
+    loaded, journal = opened(monitor)
+    _tell(withdraw_incident(journal, number, note, signer(by)), loaded, json, "Withdrawn.")
+
+
+def _tell(
+    journal: "Journal",
+    monitor: "Monitor",
+    json: bool,
+    said: str = "",
+    lists_examples: bool = False,
+    **figures: int,
+) -> None:
+    from switchgate.cli.section_summary import suite_summary
+    from switchgate.tasks.governance.state import governance_of
+    from switchgate.tasks.governance.suite import gather_suite
+    from switchgate.tasks.report.words import Words
+
+    suite = gather_suite(journal, monitor)
+    state = governance_of(journal, monitor, suite.entries)
+    lapsed = [one for one in state.findings["calibration"] if one.code == "judge_lapsed"]
+    findings = [*state.findings["regression"], *suite.findings(), *lapsed]
+    document = {"examples": state.suite.entries, "incidents": state.suite.incidents}
+    shown = suite_summary(state.suite, Words(journal), findings, lists_examples)
+    Output(json).show(
+        figures | document | {"findings": findings}, lambda: [*[line(said)] * bool(said), *shown]
+    )

@@ -1,0 +1,191 @@
+"""The budget gate for a calibration: the set's make-up, prices, keys and the ceiling."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from math import ceil
+from pathlib import Path
+
+import msgspec
+
+from switchgate.progress import remark
+from switchgate.providers.catalog import resolve
+from switchgate.schemas.acts import SetMakeup
+from switchgate.schemas.base import digest
+from switchgate.schemas.calibration import CalibrationPlan, CalibrationTerms
+from switchgate.schemas.errors import InputError, RunRefused, suggest
+from switchgate.schemas.example import GoldPair
+from switchgate.schemas.model import Model
+from switchgate.schemas.monitor import Monitor
+from switchgate.schemas.notice import Notice
+from switchgate.schemas.plan import Estimate
+from switchgate.schemas.policy import reaches
+from switchgate.schemas.prompt import prompt_bytes
+from switchgate.schemas.refusal import Refusal
+from switchgate.schemas.rows import GoldItem, GoldText
+from switchgate.schemas.wording import percent
+from switchgate.store.home import Home
+from switchgate.store.journal import Journal, open_journal
+from switchgate.store.runs import CALIBRATION, Run, draft_run, list_runs
+from switchgate.store.status import status_of
+from switchgate.tasks.budget.approval import grant
+from switchgate.tasks.budget.estimate import Item, Outlook, estimate_of, reply_tokens
+from switchgate.tasks.budget.gates.money import run_ceiling, unknown_prices
+from switchgate.tasks.budget.gates.roles import missing_keys
+from switchgate.tasks.budget.planning import recipients_of
+from switchgate.tasks.governance.example_files import read_gold_pairs
+from switchgate.tasks.governance.grading import dropped_pairs
+from switchgate.tasks.governance.incidents import documented_categories
+from switchgate.tasks.governance.standing import owed_by, rubric_of
+from switchgate.tasks.governance.state import suite_state
+from switchgate.tasks.governance.suite import gather_suite
+from switchgate.tasks.judge.prompt import comparison, judge_prompt
+
+
+@dataclass(frozen=True)
+class Proposed:
+    terms: CalibrationTerms
+    pairs: list[GoldPair]
+    plan: CalibrationPlan
+
+
+def propose_calibration(
+    home: Home, monitor: Monitor, file: Path, by: str, names: Sequence[str] = ()
+) -> Proposed:
+    """Of the named judges, or else the whole pool. It calls no model and stores nothing."""
+    judges, pairs = _judges(monitor, names), read_gold_pairs(file)
+    terms = CalibrationTerms(
+        monitor=monitor.name,
+        by=by,
+        set=_makeup(file, pairs),
+        judges=judges,
+        judge_prompt=judge_prompt(rubric_of(monitor)),
+        policy=monitor.policy.model_copy(update={"judge_choice": ""}),
+        concurrency=monitor.run.concurrency,
+        zero_retention=monitor.zero_retention,
+    )
+    journal, estimate = open_journal(home, monitor.name), _estimate(terms, pairs)
+    refusals = [
+        *_makeup_faults(terms.set, journal, monitor),
+        *(*missing_keys(judges), *unknown_prices(judges)),
+        *run_ceiling(monitor, estimate, "name fewer judges with --judge"),
+    ]
+    plan = CalibrationPlan(
+        status="refused" if refusals else "ready",
+        refusals=refusals,
+        warnings=list(_cannot_clear(journal, judges, pairs)),
+        set=terms.set,
+        estimate=estimate,
+        ceiling_usd=monitor.budget.run_ceiling_usd,
+        recipients=recipients_of(judges),
+    )
+    return Proposed(terms, pairs, plan)
+
+
+def approve_calibration(
+    run: Run, monitor: Monitor, file: Path, by: str, names: Sequence[str]
+) -> None:
+    """Freeze the set and the terms and give leave to spend, or raise RunRefused."""
+    if run.is_approved():
+        return
+    proposed = propose_calibration(run.home, monitor, file, by, names)
+    if proposed.plan.refusals:
+        raise RunRefused(proposed.plan.refusals)
+    for notice in proposed.plan.warnings:
+        remark(notice.message)
+    draft_run(run, monitor, kind="calibration")
+    items, texts = zip(*(_rows(at, pair) for at, pair in enumerate(proposed.pairs)), strict=True)
+    run.commit(run.stage_rows(GoldItem, items), run.stage_rows(GoldText, texts))
+    terms_file = run.stage_json(CALIBRATION, proposed.terms)
+    with run.home.session() as session:
+        # The monthly allowance counts sampled prompts, and a calibration samples none.
+        grant(session, run, monitor, terms_file, prompts=0)
+
+
+def paused_twin(home: Home, terms: CalibrationTerms) -> Run | None:
+    """A paused calibration that has already paid for some of the very same calls."""
+    for run in list_runs(home, terms.monitor, kinds=["calibration"]):
+        is_paused = status_of(row := run.row())[0] == "paused" and not row.purged_at
+        if is_paused and run.calibration().question() == terms.question():
+            return run
+    return None
+
+
+def _judges(monitor: Monitor, names: Sequence[str]) -> list[Model]:
+    if not (pool := monitor.run.judges):
+        raise InputError(f"{monitor.file}: run.judges is empty, so there is no judge to calibrate.")
+    for name in sorted(set(names) - set(pool)):
+        raise InputError(f'The pool has no judge "{name}". {suggest(name, pool)}')
+    return [resolve(monitor, name) for name in pool if name in names or not names]
+
+
+def _makeup(file: Path, pairs: Sequence[GoldPair]) -> SetMakeup:
+    counts = Counter(filter(None, (pair.example.category for pair in pairs)))
+    return SetMakeup(
+        file=file.name,
+        hash=digest(msgspec.to_builtins(pairs)),
+        items=len(pairs),
+        failure_categories=dict(sorted(counts.items())),
+    )
+
+
+def _makeup_faults(makeup: SetMakeup, journal: Journal, monitor: Monitor) -> Iterator[Refusal]:
+    policy = monitor.policy
+    suite = suite_state(journal, policy, gather_suite(journal, monitor).entries)
+    for category in documented_categories(suite, policy):
+        if category not in makeup.failure_categories:
+            yield Refusal(
+                code="calibration_set",
+                message=f"{makeup.file} has no example of the documented failure category "
+                f'"{category}". A judge that shares that blind spot would pass. Add pairs with it '
+                "as their failure_category.",
+                figures={"failure_category": category},
+            )
+    hard, least = makeup.adversarial, policy.adversarial_share
+    if not hard or not reaches(hard / makeup.items, least):
+        yield Refusal(
+            code="calibration_set",
+            message=f"{hard:,} of the {makeup.items:,} pairs in {makeup.file} have a "
+            f"failure_category, and {percent(least)} must. Add {_lacking(makeup, least):,}.",
+            figures={"adversarial": hard, "items": makeup.items, "required_share": least},
+        )
+
+
+def _lacking(makeup: SetMakeup, least: float) -> int:
+    return max(1, ceil(round((least * makeup.items - makeup.adversarial) / (1 - least), 9)))
+
+
+def _cannot_clear(
+    journal: Journal, judges: Sequence[Model], pairs: Sequence[GoldPair]
+) -> Iterator[Notice]:
+    held = {pair.key for pair in pairs}
+    for judge in judges:
+        for said in dropped_pairs(owed_by(journal, judge), held):
+            yield Notice(code="cannot_pass", message=f"{judge.name} cannot pass. {said}")
+
+
+def _estimate(terms: CalibrationTerms, pairs: Sequence[GoldPair]) -> Estimate:
+    asked = (comparison(terms.judge_prompt, one.example.prompt, one.a, one.b) for one in pairs)
+    sizes = [prompt_bytes(prompt) for prompt in asked]
+
+    def items(outlook: Outlook) -> list[Item]:
+        return [
+            Item(judge, 2, size / outlook.bytes_per_token, reply_tokens(judge, outlook))
+            for judge in terms.judges
+            for size in sizes
+        ]
+
+    return estimate_of(items)
+
+
+def _rows(draw: int, pair: GoldPair) -> tuple[GoldItem, GoldText]:
+    example = pair.example
+    prompt, a, b = (msgspec.json.encode(one).decode() for one in (example.prompt, pair.a, pair.b))
+    item = GoldItem(
+        draw=draw,
+        id=example.id,
+        key=pair.key,
+        better=pair.better,
+        failure_category=example.category,
+    )
+    return item, GoldText(draw=draw, prompt=prompt, a=a, b=b)

@@ -1,0 +1,18 @@
+"""Governance's part of the nightly audit."""
+
+from datetime import datetime
+
+from switchgate.schemas.finding import Finding
+from switchgate.schemas.monitor import Monitor
+from switchgate.store.home import Home
+from switchgate.store.journal import open_journal
+from switchgate.tasks.governance.state import governance_of, is_governed
+
+
+def due_findings(home: Home, monitor: Monitor, at: datetime | None = None) -> list[Finding]:
+    """What is blocked or overdue, now or at that moment. It calls no model and reads no message."""
+    journal = open_journal(home, monitor.name)
+    if not is_governed(journal, monitor):
+        return []
+    by_part = governance_of(journal, monitor, at=at).findings
+    return [finding for findings in by_part.values() for finding in findings]

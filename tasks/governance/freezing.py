@@ -1,0 +1,36 @@
+"""What governance stores when the budget gate approves a Run."""
+
+import msgspec
+
+from switchgate.schemas.acts import BenchmarkRun
+from switchgate.schemas.example import Example
+from switchgate.schemas.rows import SuitePrompt
+from switchgate.schemas.snapshot import Snapshot
+from switchgate.store.journal import Journal
+from switchgate.store.runs import Run
+from switchgate.tasks.governance.signing import login_name
+from switchgate.tasks.governance.suite import Gathered, enrol
+
+
+def freeze_governance(run: Run, snapshot: Snapshot, journal: Journal, suite: Gathered) -> None:
+    """It can be done twice with no harm."""
+    if snapshot.suite:
+        journal = enrol(journal, suite, f"the suite's file, in Run {run.id}", login_name())
+        prompts = [_row(number, one) for number, one in enumerate(suite.examples.values())]
+        run.commit(run.stage_rows(SuitePrompt, prompts))
+    used = snapshot.sample.benchmark
+    if used and run.id not in [act.run_id for act in journal.of(BenchmarkRun)]:
+        act = BenchmarkRun(
+            by=login_name(),
+            benchmark=used.name,
+            version=used.version,
+            cycle=used.cycle,
+            run_id=run.id,
+        )
+        journal.add(act, whatever_came_since=True)
+
+
+def _row(number: int, example: Example) -> SuitePrompt:
+    answer = msgspec.json.encode(example.answer).decode() if example.answer else None
+    prompt = msgspec.json.encode(example.prompt).decode()
+    return SuitePrompt(example=number, prompt=prompt, answer=answer)

@@ -1,0 +1,73 @@
+"""One judge's replies against the gold answers."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterator, Mapping, Sequence
+
+from switchgate.schemas.acts import JudgeResult, Rate
+from switchgate.schemas.model import Model
+from switchgate.schemas.policy import Policy
+from switchgate.schemas.rows import GoldItem, Judgment
+from switchgate.schemas.wording import counted
+from switchgate.stats.agreement import rate_of
+from switchgate.tasks.governance.standing import judge_identity, shortfalls
+
+
+class Marks:
+    def __init__(
+        self, judge: Model, items: Sequence[GoldItem], judgments: Sequence[Judgment]
+    ) -> None:
+        self.judge, self._items = judge, items
+        own = [one for one in judgments if one.judge == judge.name]
+        self._unreadable = sum(one.score is None for one in own)
+        # For each item, whether each of its two calls named the gold answer.
+        self._right: dict[int, list[bool]] = defaultdict(list)
+        for one in own:
+            self._right[one.draw].append(_named(one.score) == items[one.draw].better)
+
+    def missed(self) -> dict[str, str]:
+        """The items that it got wrong in either order: their ids, by key."""
+        return {item.key: item.id for item in self._items if not all(self._right[item.draw])}
+
+    def result(self, policy: Policy, owed: Mapping[str, str]) -> JudgeResult:
+        hard = [item for item in self._items if item.failure_category]
+        ordinary = [item for item in self._items if not item.failure_category]
+        subsets = {"overall": self._items, "natural": ordinary, "adversarial": hard}
+        rates = {name: self._rate(items) for name, items in subsets.items() if items}
+        overall, adversarial = rates["overall"].rate, rates["adversarial"].rate
+        held = {item.key for item in self._items}
+        reasons = [*shortfalls(overall, adversarial, policy), *dropped_pairs(owed, held)]
+        return JudgeResult(
+            name=self.judge.name,
+            overall=overall,
+            natural=rates["natural"].rate if ordinary else None,
+            adversarial=adversarial,
+            passed=not reasons,
+            reasons=reasons,
+            intervals=rates,
+            failure_categories={
+                category: self._rate([one for one in hard if one.failure_category == category])
+                for category in sorted({item.failure_category or "" for item in hard})
+            },
+            unreadable=self._unreadable,
+            model=self.judge.entry.model,
+            identity=judge_identity(self.judge),
+            simulated=self.judge.entry.simulated,
+        )
+
+    def _rate(self, items: Sequence[GoldItem]) -> Rate:
+        return rate_of([right for item in items for right in self._right[item.draw]], len(items))
+
+
+def dropped_pairs(owed: Mapping[str, str], held: Collection[str]) -> Iterator[str]:
+    if dropped := [id_ for key, id_ in owed.items() if key not in held]:
+        yield (
+            f"The set drops or changes {counted(len(dropped), 'pair')} that it got wrong when it "
+            f'failed, such as "{dropped[0]}", and so cannot clear it.'
+        )
+
+
+def _named(score: int | None) -> str | None:
+    """A slight preference names an answer as well as a material one does."""
+    if score is None:
+        return None
+    return "tie" if score == 0 else "b" if score > 0 else "a"
