@@ -55,7 +55,8 @@ def assess(proposal: Proposal) -> Plan:
     """All that the budget gate needs. It simulates nothing."""
     snapshot, estimate = proposal.snapshot, estimate_cost(proposal)
     refusals = [refusal for gate in GATES for refusal in gate(proposal)]
-    refusals += money.run_ceiling(proposal.monitor, estimate)
+    less = "try fewer candidates" if snapshot.sample.benchmark else "ask for a smaller sample"
+    refusals += money.run_ceiling(proposal.monitor, estimate, less)
     return Plan(
         status="refused" if refusals else "ready",
         refusals=refusals,

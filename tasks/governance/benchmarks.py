@@ -58,7 +58,7 @@ class Curator:
         added, how = self._from_file(held, file) if file else self._toward_traffic(old, held, count)
         before = description_of(self.journal, old)
         about = before.model_copy(
-            update={"method": f"{before.method} Version {old.version + 1} {how}"}
+            update={"method": f"{before.method.rstrip('. ')}. Version {old.version + 1} {how}"}
         )
         # The gap that this closes stays on the record, and with it the review that it calls for.
         found = alignment_check(old, self._traffic(), self.monitor.policy, self.by)

@@ -152,14 +152,15 @@ def _suite(state: Governance, monitor: Monitor) -> Iterator[Finding]:
 
 
 def _review(one: BenchmarkState, _: Governance, monitor: Monitor) -> Iterator[Finding]:
+    keep = monitor.command("benchmark review", one.name, "--note", "TEXT")
+    keep = f"top it up and then keep it with {keep}" if one.gaps else f"keep it with {keep}"
     for trigger in one.triggers:
         yield Finding(
             code="benchmark_review_due",
             severity="warning",
             subject=f"{one.name}: {trigger.kind}",
             message=f"The benchmark {one.name} is due for review. {trigger.reason} Run "
-            f"{monitor.command('benchmark refresh', one.name)}, or keep it with "
-            f"{monitor.command('benchmark review', one.name, '--note', 'TEXT')}.",
+            f"{monitor.command('benchmark refresh', one.name)}, or {keep}.",
             figures={"trigger": trigger.kind},
         )
 

@@ -22,6 +22,7 @@ from switchgate.schemas.policy import Policy
 from switchgate.schemas.tables import now
 from switchgate.store.benchmarks import benchmark_names, purged_versions
 from switchgate.store.journal import Journal
+from switchgate.store.runs import list_runs
 from switchgate.tasks.governance import cycles, staleness
 from switchgate.tasks.governance.alignment import Traffic, alignment_of, todays_traffic
 from switchgate.tasks.governance.findings import findings_of
@@ -31,7 +32,10 @@ from switchgate.tasks.governance.standing import standings
 
 def is_governed(journal: Journal, monitor: Monitor) -> bool:
     """A team that uses none of governance is shown none of it."""
-    return bool(journal.acts or monitor.regression.file or monitor.policy != Policy())
+    if journal.acts or monitor.regression.file or monitor.policy != Policy():
+        return True
+    # A calibration becomes an act only when it is completed.
+    return bool(list_runs(journal.home, monitor.name, kinds=["calibration"]))
 
 
 def governance_of(

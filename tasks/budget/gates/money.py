@@ -58,9 +58,7 @@ def unknown_prices(models: Iterable[Model]) -> Iterator[Refusal]:
             )
 
 
-def run_ceiling(
-    monitor: Monitor, estimate: Estimate, less: str = "ask for a smaller sample"
-) -> Iterator[Refusal]:
+def run_ceiling(monitor: Monitor, estimate: Estimate, less: str) -> Iterator[Refusal]:
     ceiling, cautious = monitor.budget.run_ceiling_usd, estimate.cautious_usd
     if cautious > ceiling:
         dearest, usd = max(estimate.cautious_usd_by_model.items(), key=lambda item: item[1])
