@@ -109,6 +109,11 @@ class Snapshot(Shape):
         return self.arms if self.control_mode == "replayed" else self.candidates
 
     @property
+    def can_switch(self) -> bool:
+        """Neither a pilot nor a Run on a benchmark gives a verdict on the traffic."""
+        return not self.pilot and not self.sample.benchmark
+
+    @property
     def calls_control(self) -> bool:
         """The suite wants fresh answers from the control, even where the sample's are logged."""
         for_suite = self.suite is not None and self.suite.against == "control"

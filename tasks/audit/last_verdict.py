@@ -30,7 +30,7 @@ class LastRun:
 
 def last_run(tonight: Tonight) -> LastRun | None:
     runs = list_runs(tonight.corpus.home, tonight.monitor.name)
-    decided = (run for run in runs if DECISION in run.files() and not run.snapshot().pilot)
+    decided = (run for run in runs if DECISION in run.files() and run.snapshot().can_switch)
     run = next(decided, None)
     return LastRun(run, _sample_of(run, tonight)) if run else None
 

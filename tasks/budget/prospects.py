@@ -22,7 +22,7 @@ MARGIN_MULTIPLES = (0.1, 0.2, 0.3, 0.5, 1, 1.5, 2)
 def verdict_chances(snapshot: Snapshot) -> list[Chance]:
     """With the same loss in every stratum, and no wins."""
     design = Design.of(snapshot)
-    if not _can_switch(snapshot) or not min((one.size for one in design.strata), default=0):
+    if not snapshot.can_switch or not min((one.size for one in design.strata), default=0):
         return []
     losses = [round(times * snapshot.contract.allowed_loss, 6) for times in MARGIN_MULTIPLES]
     return [_chance(design, loss) for loss in losses if loss < 1]
@@ -30,18 +30,14 @@ def verdict_chances(snapshot: Snapshot) -> list[Chance]:
 
 def planning_warnings(proposal: Proposal) -> list[Notice]:
     """Those that matter only until the money is spent."""
-    noise = _noise(proposal) if _can_switch(proposal.snapshot) else ()
+    noise = _noise(proposal) if proposal.snapshot.can_switch else ()
     return [*spending_warnings(proposal), *noise]
 
 
 def spending_warnings(proposal: Proposal) -> list[Notice]:
     """Signs that the money would be wasted. A Run tells them before its first call."""
-    of_verdicts = (_cannot_pass, _free_control, _repeats) if _can_switch(proposal.snapshot) else ()
+    of_verdicts = (_cannot_pass, _free_control, _repeats) if proposal.snapshot.can_switch else ()
     return [notice for check in (_too_long, _paused, *of_verdicts) for notice in check(proposal)]
-
-
-def _can_switch(snapshot: Snapshot) -> bool:
-    return not snapshot.pilot and not snapshot.sample.benchmark
 
 
 def _chance(design: Design, loss: float) -> Chance:

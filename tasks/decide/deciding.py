@@ -27,8 +27,7 @@ def _decide(run: Run, findings: Findings) -> CandidateDecision:
     snapshot, candidate = findings.snapshot, findings.candidate
     question, advice, follow_up = snapshot.question(candidate), None, None
     # A pilot asks nothing, and a benchmark is meant to be run again in each cycle.
-    is_routine = snapshot.pilot or snapshot.sample.benchmark
-    earlier = [] if is_routine else earlier_runs(run.home, snapshot.monitor, question)
+    earlier = earlier_runs(run.home, snapshot.monitor, question) if snapshot.can_switch else []
     repeat = is_repeat(earlier, snapshot.sample.size)
     if snapshot.pilot:
         step, advice = pilot_advice(findings)

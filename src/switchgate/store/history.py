@@ -45,7 +45,7 @@ def switch_judged_by(home: Home, monitor_name: str, model_id: str) -> Run | None
     """The latest Run that could give a switch, if it gave one with this model on the panel."""
     for run in list_runs(home, monitor_name):
         snapshot = run.snapshot()
-        if DECISION in run.files() and not snapshot.pilot and not snapshot.sample.benchmark:
+        if DECISION in run.files() and snapshot.can_switch:
             seats = {judge.name for judge in snapshot.judges if judge.entry.model == model_id}
             switched = (one for one in run.decision().candidates if one.verdict == "switch")
             return run if any(seats & set(one.panel) for one in switched) else None
