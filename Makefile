@@ -22,7 +22,11 @@ lint: install
 test: install
 	$(BIN)/pytest --numprocesses 2 --dist loadfile
 
-test-slow: install
+.venv/extras: .venv/installed
+	$(BIN)/python -m pip install --quiet --constraint constraints.txt --editable '.[postgres,s3,dask]'
+	touch $@
+
+test-slow: .venv/extras
 	$(BIN)/pytest -m slow
 
 # Pins whatever is installed now.

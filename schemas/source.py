@@ -25,6 +25,12 @@ class Tally(msgspec.Struct):
     nameless: int = 0
     batch_lines: int = 0
 
+    def add(self, later: "Tally") -> None:
+        """Count in a later stretch of the same file."""
+        for name in self.__struct_fields__:
+            setattr(self, name, getattr(self, name) + getattr(later, name))
+        del self.malformed_lines[MAX_EXAMPLES:]
+
     def add_malformed(self, line: int, cause: str) -> None:
         self.malformed += 1
         if len(self.malformed_lines) < MAX_EXAMPLES:

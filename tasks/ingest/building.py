@@ -5,6 +5,8 @@ from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
 
+import polars as pl
+
 from switchgate.schemas.errors import InputError
 from switchgate.schemas.monitor import Monitor
 from switchgate.schemas.record import Record
@@ -18,25 +20,32 @@ from switchgate.tasks.ingest.diagnosis import no_calls_error
 from switchgate.tasks.ingest.files import find_files
 from switchgate.tasks.ingest.intake import intake_for
 from switchgate.tasks.ingest.lineage import Reading, Sources
-from switchgate.tasks.ingest.parts import files_of, sweep, without_keys, write_parts
+from switchgate.tasks.ingest.parts import files_of, sweep, without_keys, write_records
 from switchgate.tasks.ingest.pulling import Pulling
-from switchgate.tasks.ingest.rows import row_of
+from switchgate.tasks.ingest.sharding import Sharding
+from switchgate.tasks.ingest.shards import Workers
 from switchgate.tasks.ingest.state import CorpusState, commit_state, load_state
+from switchgate.tasks.ingest.workers import on_this_machine
 
 ATTEMPTS = 3
 
 
 def ingest_traffic(
-    home: Home, monitor: Monitor, *, reingest: bool = False, drop_missing: bool = False
+    home: Home,
+    monitor: Monitor,
+    *,
+    reingest: bool = False,
+    drop_missing: bool = False,
+    workers: Workers = on_this_machine,
 ) -> None:
     """Bring the corpus up to date. It changes in one step at the end, or not at all."""
     register(home, monitor)
     for _ in range(ATTEMPTS):
         before = load_state(home, monitor.name)
         try:
-            if _Ingest(home, monitor, before, drop_missing).run(reingest):
+            if _Ingest(home, monitor, before, drop_missing, workers).run(reingest):
                 return
-        except FileNotFoundError:
+        except (OSError, pl.exceptions.PolarsError):
             # An overlapping ingest that commits first sweeps away the files of this one.
             if load_state(home, monitor.name).revision == before.revision:
                 raise
@@ -44,9 +53,16 @@ def ingest_traffic(
 
 
 class _Ingest:
-    def __init__(self, home: Home, monitor: Monitor, before: CorpusState, drop_missing: bool):
+    def __init__(
+        self,
+        home: Home,
+        monitor: Monitor,
+        before: CorpusState,
+        drop_missing: bool,
+        workers: Workers,
+    ):
         self.home, self.monitor, self.before = home, monitor, before
-        self.drop_missing = drop_missing
+        self.drop_missing, self.workers = drop_missing, workers
         traffic, folder = monitor.traffic, monitor.file.parent
         paths = find_files(
             traffic.paths, folder, skip=home.home / "corpora", missing_ok=drop_missing
@@ -75,9 +91,7 @@ class _Ingest:
     def _appended(self, readings: list[Reading]) -> CorpusState:
         corpus, generation = self.before.corpus, self.before.generation
         readings = self._with_batches(readings)
-        if readings:
-            stored.recall(self.intake, corpus, readings)
-        new = self._written(self.intake.new_records(readings), generation)
+        new = self._new_parts(readings, corpus, generation) if readings else []
         old = list(corpus.parts)
         if leaving := self.intake.superseded:
             rewritten = partial(without_keys, self.home, self.monitor, generation, keys=leaving)
@@ -97,7 +111,7 @@ class _Ingest:
         if not self.drop_missing:
             self.intake.awaited = stored.keys_at_risk(corpus, self.sources)
         readings = self._whole(list(self.sources.present))
-        parts = self._written(self.intake.new_records(readings), generation)
+        parts = self._new_parts(readings, Corpus(self.home, []), generation)
         sources = [reading.source for reading in readings]
         for source in sources:
             source.rewritten = False
@@ -121,9 +135,16 @@ class _Ingest:
         sources.sort(key=lambda source: (source.id != source.lineage, source.name))
         return [Reading.whole(source, self.sources.present[source.id]) for source in sources]
 
+    def _new_parts(self, readings: list[Reading], corpus: Corpus, generation: int) -> list[PartRow]:
+        sharding = Sharding(corpus, self.monitor, generation, self.reader, self.workers)
+        # Only one pass can tell which of the awaited calls it met and dropped.
+        if not self.intake.awaited and (parts := sharding.new_parts(readings)) is not None:
+            return parts
+        stored.recall(self.intake, corpus, readings)
+        return self._written(self.intake.new_records(readings), generation)
+
     def _written(self, records: Iterator[Record], generation: int) -> list[PartRow]:
-        rows = (row_of(record, keep_output=not self.monitor.zero_retention) for record in records)
-        return write_parts(self.home, self.monitor, generation, rows)
+        return write_records(self.home, self.monitor, generation, records)
 
     def _commit(self, after: CorpusState) -> bool:
         if not after.corpus.parts:

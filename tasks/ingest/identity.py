@@ -7,9 +7,16 @@ import msgspec
 
 from switchgate.schemas.record import Record
 
+MARK_DIGITS = 16
+
 
 def short_hash(content: bytes) -> str:
     return sha256(content).hexdigest()[:32]
+
+
+def mark_of(fingerprint: str) -> int:
+    """What the occurrences of a fingerprint are counted under."""
+    return int(fingerprint[:MARK_DIGITS], 16)
 
 
 def is_nameless(record: Record) -> bool:
@@ -31,6 +38,6 @@ def identify(record: Record, lineage: str, occurrences: Counter[int]) -> None:
     record.size = len(content)
     record.key = record.fingerprint = short_hash(content)
     if is_nameless(record):
-        occurrences[number := int(record.fingerprint, 16)] += 1
+        occurrences[number := mark_of(record.fingerprint)] += 1
         place = "" if record.timestamp else lineage
         record.key = short_hash(f"{record.fingerprint} {occurrences[number]} {place}".encode())

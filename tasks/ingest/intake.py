@@ -69,7 +69,7 @@ class Intake:
         return record
 
     def _calls(self, readings: list[Reading]) -> Iterator[Record]:
-        size = sum(each.source.content.length - each.log.start for each in readings)
+        size = sum(reading.size for reading in readings)
         silent = nullcontext(lambda _bytes: None)
         with progress("Reading traffic", size) if size > SHOW_PROGRESS_BYTES else silent as advance:
             for reading in readings:

@@ -11,7 +11,7 @@ import msgspec
 from switchgate.schemas.base import digest
 from switchgate.schemas.source import Content, Source, Tally
 from switchgate.tasks.ingest.containers import container_of
-from switchgate.tasks.ingest.containers.base import LogFile, Malformed
+from switchgate.tasks.ingest.containers.base import LogFile, Malformed, count_lines
 from switchgate.tasks.ingest.envelopes import Envelopes
 from switchgate.tasks.ingest.identity import short_hash
 from switchgate.tasks.ingest.limits import MIB
@@ -28,6 +28,14 @@ class Reading:
     def whole(cls, source: Source, path: Path) -> "Reading":
         source.tally = Tally()
         return cls(source, LogFile(path, source.name, end=source.content.length))
+
+    @property
+    def size(self) -> int:
+        return (self.log.end or self.source.content.length) - self.log.start
+
+    def untallied(self) -> "Reading":
+        """The same reading, which counts into a tally of its own."""
+        return Reading(msgspec.structs.replace(self.source, tally=Tally()), self.log)
 
 
 @dataclass
@@ -159,7 +167,7 @@ def _measure(log: LogFile, opening: str | None, kin: list[Source]) -> tuple[Cont
         for source in [*sorted(kin, key=lambda each: each.content.length), None]:
             while chunk := stream.read(min(MIB, source.content.length - length) if source else MIB):
                 hashed.update(chunk)
-                length, lines, last = length + len(chunk), lines + chunk.count(b"\n"), chunk[-1:]
+                length, lines, last = length + len(chunk), lines + count_lines(chunk), chunk[-1:]
             if source and source.content.sha256 == hashed.hexdigest():
                 begins_with.insert(0, source)
     content = Content(length, hashed.hexdigest(), opening, lines if last == b"\n" else None)

@@ -25,6 +25,8 @@ class Nesting:
         self._recorded: set[int] = set()
         self._wrappers: set[int] = set()
         self._pulled: set[int] = set()
+        # Whether any call has come as more than one span, or as a span in pieces.
+        self.met_nested = False
 
     def remember(self, trace_id: str | None, span_id: str | None, parent_id: str | None) -> None:
         """Note a span that already has its record."""
@@ -56,11 +58,12 @@ class Nesting:
 
     def _merged(self, trace: list[Record]) -> list[Record]:
         spans = _each_span_once(trace)
+        self.met_nested |= len(spans) < len({(span.span_id, span.key) for span in trace})
         children = Counter(span.parent_id for span in spans if span.parent_id != span.span_id)
         wrappers = {span.span_id: span for span in spans if children[span.span_id] == 1}
         for span in spans:
             if children[span.span_id] or self._has_record(span):
-                span.merged = True
+                span.merged = self.met_nested = True
                 self._wrappers.add(hash((span.trace_id, span.parent_id)))
             else:
                 self._unwrap(span, wrappers)

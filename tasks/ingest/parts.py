@@ -15,10 +15,12 @@ from switchgate.schemas.base import Json
 from switchgate.schemas.corpus import CLASSIFIER_VERSION, NARROW, PART
 from switchgate.schemas.monitor import Monitor
 from switchgate.schemas.readiness import Miss
+from switchgate.schemas.record import Record
 from switchgate.schemas.tables import PartRow
 from switchgate.store.files import parquet_writer, remove_folder
 from switchgate.store.home import Home
 from switchgate.tasks.ingest.limits import MIB
+from switchgate.tasks.ingest.rows import row_of
 from switchgate.tasks.ingest.rules import every_rule
 
 # Sampled bodies are read by row group, so groups are small.
@@ -28,6 +30,13 @@ PART_GROUPS = 200
 
 _MISSES_KEY = "switchgate.misses"
 _MISSES = TypeAdapter(list[Miss])
+
+
+def write_records(
+    home: Home, monitor: Monitor, generation: int, records: Iterable[Record]
+) -> list[PartRow]:
+    rows = (row_of(record, keep_output=not monitor.zero_retention) for record in records)
+    return write_parts(home, monitor, generation, rows)
 
 
 def write_parts(

@@ -12,6 +12,7 @@ from switchgate.schemas.wording import counted
 from switchgate.store.corpus import Corpus
 from switchgate.tasks.ingest.batches import UNPAIRED
 from switchgate.tasks.ingest.containers.base import LogFile
+from switchgate.tasks.ingest.identity import mark_of
 from switchgate.tasks.ingest.intake import Intake
 from switchgate.tasks.ingest.lineage import Reading, Sources
 from switchgate.tasks.ingest.reading import Reader
@@ -32,7 +33,7 @@ def recall(intake: Intake, corpus: Corpus, readings: list[Reading]) -> None:
     resumed = pl.col("source_id").is_in([each.source.id for each in readings if each.log.start])
     nameless = resumed & pl.col("call_id").is_null()
     for source_id, fingerprint in _rows(corpus, nameless, "source_id", "fingerprint"):
-        intake.occurrences.setdefault(source_id, Counter())[int(fingerprint, 16)] += 1
+        intake.occurrences.setdefault(source_id, Counter())[mark_of(fingerprint)] += 1
     for ids in _rows(corpus, pl.col("span_id").is_not_null(), "trace_id", "span_id", "parent_id"):
         intake.nesting.remember(*ids)
     for ids in _rows(corpus, _IS_PULLED, "trace_id", "span_id"):

@@ -210,7 +210,7 @@ def test_a_missed_expectation_is_a_warning_with_its_figures(ingest, cli):
     ]
 
 
-@pytest.mark.parametrize("step", ["write_parts", "commit_state"])
+@pytest.mark.parametrize("step", ["write_records", "commit_state"])
 def test_of_two_overlapping_ingests_each_record_is_stored_once(ingest, home, monkeypatch, step):
     write(LOG, calls(0, 3))
     original = getattr(building, step)
@@ -230,12 +230,13 @@ from switchgate.cli.main import run_command
 from switchgate.tasks.ingest import building, parts
 parts.GROUP_ROWS = parts.PART_GROUPS = 2
 step, survived = sys.argv[1], iter(range(int(sys.argv[2])))
-original = getattr(building, step)
+module = parts if step == "row_of" else building
+original = getattr(module, step)
 def dying(*arguments, **options):
     if next(survived, None) is None:
         os.kill(os.getpid(), signal.SIGKILL)
     return original(*arguments, **options)
-setattr(building, step, dying)
+setattr(module, step, dying)
 run_command(["ingest", "monitor.toml", *sys.argv[3:]])
 """
 

@@ -3,14 +3,18 @@
 import json
 import os
 import sys
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from datetime import datetime
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 from cyclopts import Parameter
 
 from switchgate.cli.terminal import JsonFlag, Output, line
+
+if TYPE_CHECKING:
+    from switchgate.tasks.ingest.shards import Workers
 
 Names = Annotated[tuple[str, ...], Parameter(consume_multiple=False)]
 
@@ -125,8 +129,28 @@ def ingest(
 
     if drop_missing and not reingest:
         raise InputError("Only a reingest drops records. Add --reingest.")
-    ingest_traffic(Home(), load_monitor(monitor), reingest=reingest, drop_missing=drop_missing)
+    loaded = load_monitor(monitor)
+    with _workers() as workers:
+        ingest_traffic(
+            Home(), loaded, reingest=reingest, drop_missing=drop_missing, workers=workers
+        )
     readiness(monitor, as_json=as_json)
+
+
+@contextmanager
+def _workers() -> Iterator["Workers"]:
+    """Prefect takes seconds to import, and only Dask needs it."""
+    from switchgate.tasks.ingest.workers import WorkerSettings, on_this_machine
+
+    if not WorkerSettings.read().dask_address:
+        yield on_this_machine
+        return
+    from switchgate.cli.prefect_session import prefect_session
+    from switchgate.tasks.ingest.task import chosen_workers
+
+    workers = chosen_workers()
+    with prefect_session():
+        yield workers
 
 
 def readiness(monitor: Path, /, *, as_json: JsonFlag = False) -> None:

@@ -25,6 +25,10 @@ class Corpus:
         """That of the oldest part."""
         return min((part.classifier_version for part in self.parts), default=CLASSIFIER_VERSION)
 
+    @property
+    def rows(self) -> int:
+        return sum(part.rows for part in self.parts)
+
     def scan(self) -> pl.LazyFrame:
         """Every record in stored order. `row` is its place, as `read_rows` takes it."""
         if not self.parts:

@@ -1,32 +1,38 @@
 """Opens the database, and brings it to this release's revision."""
 
 import sqlite3
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
 
-from sqlalchemy import Connection, Engine, create_engine, event, inspect, text
+from sqlalchemy import (
+    URL,
+    Connection,
+    Engine,
+    create_engine,
+    event,
+    func,
+    inspect,
+    make_url,
+    select,
+    text,
+)
 from sqlalchemy.exc import ArgumentError
 
 from switchgate.schemas.errors import InputError
+from switchgate.store.extras import require_extra
 
 # Oldest first. Knowing the head here spares most commands the import of Alembic.
 REVISIONS = ("0001", "0002", "0003")
 LOCK_WAIT_SECONDS = 10
+CONNECT_SECONDS = 10
+# Any number, as long as all processes that might migrate at once wait for the same.
+MIGRATION_LOCK = 0x53574754
 
 
 @cache
 def engine_for(url: str) -> Engine:
-    try:
-        engine = create_engine(url)
-    except (ArgumentError, ImportError, ValueError):
-        # The URL stays out of the message, as it may hold a password.
-        raise InputError(
-            "SWITCHGATE_DATABASE_URL is not a database URL with an installed driver. "
-            "It should look like sqlite:///path/to/switchgate.db."
-        ) from None
-    if engine.dialect.name == "sqlite":
-        Path(engine.url.database or "").parent.mkdir(parents=True, exist_ok=True)
-        event.listen(engine, "connect", _tune_sqlite)
+    engine = _open(url)
     with engine.connect() as connection:
         revision = _revision(connection)
     if revision and revision not in REVISIONS:
@@ -36,6 +42,39 @@ def engine_for(url: str) -> Engine:
         )
     if revision != REVISIONS[-1]:
         _migrate(engine)
+    return engine
+
+
+def _open(address: str) -> Engine:
+    with suppress(ArgumentError, ImportError, ValueError):
+        url = make_url(address)
+        if url.get_backend_name() in ("postgres", "postgresql"):
+            return _open_postgres(url)
+        if url.get_backend_name() == "sqlite":
+            return _open_sqlite(url)
+    # The URL stays out of the message, as it may hold a password.
+    raise InputError(
+        "SWITCHGATE_DATABASE_URL is not the URL of a database. It should look like "
+        "postgresql://user:password@host/name or sqlite:///path/to/switchgate.db."
+    )
+
+
+def _open_postgres(url: URL) -> Engine:
+    require_extra("postgres", "SWITCHGATE_DATABASE_URL")
+    query = {"connect_timeout": str(CONNECT_SECONDS), **url.query}
+    return create_engine(
+        url.set(drivername="postgresql+psycopg", query=query),
+        # Writers take turns by a row's lock, and must then see what the one before committed.
+        isolation_level="READ COMMITTED",
+        # Servers drop connections that lay idle through a long stage.
+        pool_pre_ping=True,
+    )
+
+
+def _open_sqlite(url: URL) -> Engine:
+    engine = create_engine(url)
+    Path(url.database or "").parent.mkdir(parents=True, exist_ok=True)
+    event.listen(engine, "connect", _tune_sqlite)
     return engine
 
 
@@ -62,5 +101,7 @@ def _migrate(engine: Engine) -> None:
             # The driver would commit each table on its own. One write transaction makes a killed
             # migration leave nothing, and makes a second process wait for the first.
             connection.exec_driver_sql("BEGIN IMMEDIATE")
+        else:
+            connection.execute(select(func.pg_advisory_xact_lock(MIGRATION_LOCK)))
         config.attributes["connection"] = connection
         command.upgrade(config, "head")

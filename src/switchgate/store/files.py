@@ -1,8 +1,9 @@
 """Writing artifacts so that no reader ever sees half of one."""
 
+import mimetypes
 import os
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, suppress
 from typing import IO, Any
 from uuid import uuid4
 
@@ -13,20 +14,37 @@ from upath import UPath
 from switchgate.schemas.base import FORMAT_VERSION
 
 
+def whole_file(path: UPath) -> AbstractContextManager[IO[bytes]]:
+    """A file to write, which takes its name only when it is complete and stored."""
+    return _renamed(path) if isinstance(path, os.PathLike) else _uploaded(path)
+
+
 @contextmanager
-def whole_file(path: UPath) -> Iterator[IO[bytes]]:
-    """A file to write, which takes its name only when it is complete and on disk."""
+def _renamed(path: UPath) -> Iterator[IO[bytes]]:
     path.parent.mkdir(parents=True, exist_ok=True)
     draft = path.with_name(f".{uuid4().hex}.draft")
     try:
         with draft.open("wb") as file:
             yield file
-            if isinstance(draft, os.PathLike):
-                file.flush()
-                os.fsync(file.fileno())
+            file.flush()
+            os.fsync(file.fileno())
         draft.rename(path)
     finally:
         draft.unlink(missing_ok=True)
+
+
+@contextmanager
+def _uploaded(path: UPath) -> Iterator[IO[bytes]]:
+    """An object appears whole or not at all, and a rename would copy it."""
+    kind = mimetypes.guess_type(path.name)[0] or "application/octet-stream"
+    file = path.fs.open(path.path, "wb", autocommit=False, ContentType=kind)
+    try:
+        with file:
+            yield file
+    except BaseException:
+        file.discard()
+        raise
+    file.commit()
 
 
 @contextmanager
@@ -42,5 +60,6 @@ def write_parquet(path: UPath, schema: pa.Schema, rows: list[dict[str, Any]]) ->
 
 
 def remove_folder(path: UPath) -> None:
-    if path.exists():
+    # Another process may be removing it too.
+    with suppress(FileNotFoundError):
         path.fs.rm(path.path, recursive=True)

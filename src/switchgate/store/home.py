@@ -9,6 +9,7 @@ from pydantic_settings import BaseSettings, SettingsConfigDict
 from sqlmodel import Session
 from upath import UPath
 
+from switchgate.store.artifacts import artifacts_at
 from switchgate.store.database import engine_for
 
 
@@ -27,7 +28,8 @@ class Home(BaseSettings):
         return home.expanduser().absolute()
 
     def artifact(self, *parts: str) -> UPath:
-        return UPath(self.artifacts_url or self.home).joinpath(*parts)
+        root = artifacts_at(self.artifacts_url) if self.artifacts_url else UPath(self.home)
+        return root.joinpath(*parts)
 
     @contextmanager
     def session(self) -> Iterator[Session]:

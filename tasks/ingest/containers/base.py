@@ -10,6 +10,8 @@ from json import JSONDecodeError
 from pathlib import Path
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from switchgate.progress import Advance
 from switchgate.schemas.errors import InputError
 from switchgate.tasks.ingest.limits import (
@@ -72,8 +74,17 @@ class LogFile:
         except OSError as error:
             raise self.refused(f"cannot read it: {error.strerror}") from None
 
+    def is_packed(self) -> bool:
+        with self.path.open("rb") as file:
+            return file.read(2) == GZIP_MAGIC
+
     def refused(self, cause: str) -> InputError:
         return InputError(f"{self.name}: {cause}.")
+
+
+def count_lines(chunk: bytes) -> int:
+    """Several times as fast as bytes.count."""
+    return int(np.count_nonzero(np.frombuffer(chunk, np.uint8) == ord("\n")))
 
 
 class Container(NamedTuple):
