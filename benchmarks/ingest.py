@@ -10,7 +10,10 @@ import subprocess
 import sys
 import tempfile
 import time
+from contextlib import suppress
 from pathlib import Path
+
+import psutil
 
 MONITOR = """name = "benchmark"
 [traffic]
@@ -59,18 +62,25 @@ def append_lines(log: Path, start: int, stop: int) -> None:
         file.writelines(traffic_line(number, chance) for number in range(start, stop))
 
 
-def run(folder: Path, command: str) -> tuple[float, float, int]:
-    """The wall seconds, CPU seconds and peak megabytes of one command."""
+def run(folder: Path, command: str) -> tuple[float, float, int, int]:
+    """A command's wall and CPU seconds, and its peak megabytes in one process and in all."""
     program = Path(sys.executable).with_name("switchgate")
     home = os.environ | {"SWITCHGATE_HOME": str(folder / "home")}
-    started = time.perf_counter()
-    child = subprocess.Popen(
+    started, before, largest, together = time.perf_counter(), os.times(), 0, 0
+    child = psutil.Popen(
         [program, command, "monitor.toml"], cwd=folder, env=home, stdout=subprocess.DEVNULL
     )
-    _, status, usage = os.wait4(child.pid, 0)
-    if status:
+    while child.poll() is None:
+        with suppress(psutil.NoSuchProcess):
+            sizes = [each.memory_info().rss >> 20 for each in [child, *child.children(True)]]
+            largest, together = max(largest, *sizes), max(together, sum(sizes))
+        time.sleep(0.1)
+    if child.returncode:
         sys.exit(f"switchgate {command} failed")
-    return time.perf_counter() - started, usage.ru_utime + usage.ru_stime, usage.ru_maxrss // 1024
+    after = os.times()
+    cpu = after.children_user - before.children_user
+    cpu += after.children_system - before.children_system
+    return time.perf_counter() - started, cpu, largest, together
 
 
 def bare_seconds(log: Path) -> float:
@@ -93,8 +103,10 @@ def measure(lines: int) -> tuple[float, float]:
         figures = {"ingest": first, "nothing new": run(folder, "ingest")}
         append_lines(log, lines, lines + lines // 100)
         figures |= {"1% appended": run(folder, "ingest"), "readiness": run(folder, "readiness")}
-    for work, (wall, cpu, peak) in figures.items():
-        print(f"  {work:12} {wall:6.1f} s  {cpu:6.1f} s of CPU  {peak:5} MB")
+    for work, (wall, cpu, largest, together) in figures.items():
+        print(
+            f"  {work:12} {wall:6.1f} s  {cpu:6.1f} s of CPU  {largest:5} MB, {together:5} in all"
+        )
     return first[1], bare
 
 

@@ -1,6 +1,7 @@
 """The marks that loggers leave where they cut, masked or moved content."""
 
 import msgspec
+from ahocorasick_rs import BytesAhoCorasick, MatchKind
 
 # Matched against JSON, so a quote pins a mark to the start or the end of its text. That keeps a
 # question about such a mark from being taken for one.
@@ -20,14 +21,14 @@ MARKERS = {
     b"[SECRET_DETECTED]": "redacted",
 }
 
-# Every mark holds one of these. Nearly all text holds none, and is spared the longer search.
-_STEMS = (b"@", b"<", b"runcated", b"redacted", b"TED")
+# One search for all marks. Nearly all text holds none, and is spared the search for each.
+_any_mark = BytesAhoCorasick(list(MARKERS), MatchKind.LeftmostFirst).find_matches_as_indexes
 
 
 def marked_loss(logged: object) -> set[str]:
     """The reasons for which marks stand anywhere in this value."""
     text = msgspec.json.encode(logged)
-    if not any(map(text.__contains__, _STEMS)):
+    if not _any_mark(text):
         return set()
     reasons = {reason for mark, reason in MARKERS.items() if mark in text}
     # Langfuse moves oversized text out under the same mark as media.

@@ -28,6 +28,9 @@ GROUP_ROWS = 512
 GROUP_BYTES = 16 * MIB
 PART_GROUPS = 200
 
+# Messages seldom repeat, and the least and greatest of them help no scan.
+_ENCODING = {"use_dictionary": [*NARROW.names, "system_prompt"], "write_statistics": NARROW.names}
+
 _MISSES_KEY = "switchgate.misses"
 _MISSES = TypeAdapter(list[Miss])
 
@@ -84,10 +87,16 @@ def _row_groups(rows: Iterable[Json]) -> Iterator[pa.Table]:
         group.append(row)
         size += len(row["prompt"] or row["last_user"] or "") + (row["output_bytes"] or 0)
         if len(group) == GROUP_ROWS or size > GROUP_BYTES:
-            yield pa.Table.from_pylist(group, PART)
+            yield _table(group)
             group, size = [], 0
     if group:
-        yield pa.Table.from_pylist(group, PART)
+        yield _table(group)
+
+
+def _table(rows: list[Json]) -> pa.Table:
+    """Twice as fast as Table.from_pylist, as every row has the same keys in the same order."""
+    columns = zip(rows[0], zip(*map(dict.values, rows), strict=True), strict=True)
+    return pa.Table.from_pydict({name: list(values) for name, values in columns}, PART)
 
 
 def _write(
@@ -97,7 +106,7 @@ def _write(
     from switchgate.tasks.ingest.validation import validate_part
 
     path, narrow = f"corpora/{monitor.name}/{generation}/part-{uuid4().hex}.parquet", []
-    with parquet_writer(home.artifact(path), PART) as writer:
+    with parquet_writer(home.artifact(path), PART, **_ENCODING) as writer:
         for group in groups:
             writer.write_table(group)
             narrow.append(group.select(NARROW.names))

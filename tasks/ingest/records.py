@@ -33,7 +33,7 @@ _COMPLETED_FROM_COPIES = (
 def record_of(call: Call) -> Record | None:
     """None when the entry is no call that generates an answer."""
     replies = [read_reply(each, as_sent=call.as_sent) for each in call.replies if each is not None]
-    reply = max(replies, key=lambda each: bool(each.model or each.usage), default=Reply())
+    reply = replies[0] if len(replies) == 1 else max(replies, key=_has_facts, default=Reply())
     request = _request(call, reply)
     answers = (answer_of(each, request) for each in replies if not call.failed)
     started = read_time(call.started)
@@ -65,13 +65,18 @@ def record_of(call: Call) -> Record | None:
     return None if call.doubtful and not model and not _shows_a_call(record) else record
 
 
+def _has_facts(reply: Reply) -> bool:
+    return bool(reply.model or reply.usage)
+
+
 def _request(call: Call, reply: Reply) -> Request:
     logged, *pieces = call.requests or [None]
     # A plain Anthropic request looks like one of Chat Completions. Its reply does not.
     request = read_request(logged, as_sent=call.as_sent and not reply.rules_out_chat)
     if not call.as_sent:
         pieces.append(reply.echo)
-    request = most_complete([request, *(read_request(p, whole=False) for p in pieces if p)])
+    if pieces:
+        request = most_complete([request, *(read_request(p, whole=False) for p in pieces if p)])
     request.reasons.update(call.reasons)
     if not call.as_sent:
         _drop_refused_settings(request)

@@ -11,7 +11,7 @@ from switchgate.tasks.ingest.dialects import DIALECTS, read_as
 from switchgate.tasks.ingest.dialects.base import Reply, Turn
 from switchgate.tasks.ingest.markers import marked_loss
 from switchgate.tasks.ingest.pairing import pair_calls
-from switchgate.tasks.ingest.values import as_text, decoded, dicts, is_cut
+from switchgate.tasks.ingest.values import as_text, decoded, dicts, is_cut, without
 
 _EVENT_DATA = re.compile(r"^data: ?(\{.*)", re.MULTILINE)
 _OPENS_EVENTS = re.compile(r"\s*(data: ?\{|event: ?[\w.]+\s+data:|: ?[\w -]+\s+data:)")
@@ -66,15 +66,21 @@ def _from_list(items: list[Json]) -> Reply | None:
 
 def answer_of(reply: Reply, request: Request) -> Json | None:
     """The usable assistant message, or None. Marks the request if the answer used a hosted tool."""
-    match reply.message:
-        case {"role": "assistant", "content": str(text), **rest} if not any(rest.values()):
-            answer = {"role": "assistant", "content": text}
-        case None:
-            return None
-        case message:
-            answer = _translated(message if isinstance(message, list) else [message], request)
+    if (message := reply.message) is None:
+        return None
+    if _is_only_text(message):
+        answer = {"role": "assistant", "content": message["content"]}
+    else:
+        answer = _translated(message if isinstance(message, list) else [message], request)
     is_empty = not answer.get("tool_calls") and not (answer.get("content") or "").strip()
     return None if is_empty or marked_loss(answer) else answer
+
+
+def _is_only_text(message: Any) -> bool:
+    if not isinstance(message, dict) or not isinstance(message.get("content"), str):
+        return False
+    has_more = len(message) > 2 and any(without(message, "role", "content").values())
+    return message.get("role") == "assistant" and not has_more
 
 
 def _translated(logged: list[Any], request: Request) -> Json:

@@ -91,9 +91,12 @@ def _last_user(turns: list[Json]) -> str | None:
 
 def _tools_defined(record: Record) -> bool | None:
     request = record.request
-    said = [*request.messages, record.output or {}]
-    calling = [each for each in said if "tool_calls" in each or "function_call" in each]
-    called = {call["name"] for message in calling for call in calls_of(message)}
+    called = {
+        call["name"]
+        for message in (*request.messages, record.output or {})
+        if "tool_calls" in message or "function_call" in message
+        for call in calls_of(message)
+    }
     if not called:
         return None
     offered = [tool.get("function") or tool.get("custom") for tool in request.tools]

@@ -12,7 +12,8 @@ from switchgate.schemas.prompt import SYSTEM_ROLES, calls_of, chat_request, text
 from switchgate.schemas.record import Record, Request
 from switchgate.tasks.ingest.prose import is_transcript
 
-ROLES = frozenset({*SYSTEM_ROLES, "user", "assistant", "tool", "function"})
+_TALKING = frozenset({*SYSTEM_ROLES, "user", "assistant"})
+ROLES = _TALKING | {"tool", "function"}
 
 
 class Rule(NamedTuple):
@@ -135,7 +136,19 @@ RULES: dict[str, Rule] = {
 }
 
 
+def _is_ordinary(request: Request) -> bool:
+    """Turns of text that end in a user's question. Most requests are, and no rule applies."""
+    if request.reasons or len(messages := request.messages) < 2:
+        return False
+    for message in messages:
+        if len(message) != 2 or "content" not in message or message["role"] not in _TALKING:
+            return False
+    return messages[-1]["role"] == "user" and bool(text_of(messages[-1]["content"]).strip())
+
+
 def reasons_for(request: Request) -> list[str]:
+    if _is_ordinary(request):
+        return []
     return [
         name
         for name, (_, _, applies) in RULES.items()

@@ -18,14 +18,17 @@ from switchgate.schemas.tables import now
 
 def validate_part(narrow: pa.Table, reasons: list[str]) -> list[Miss]:
     """The soft expectations that the part misses. Raises InputError if it breaks an invariant."""
-    batch = _batch(narrow)
-    if broken := _misses(batch, gx.ExpectationSuite("invariants", invariants(reasons))):
+    soft = soft_expectations(now())
+    # One suite, since each validation hashes the whole part anew.
+    misses = _misses(_batch(narrow), gx.ExpectationSuite("part", [*invariants(reasons), *soft]))
+    tolerated = {expectation.description for expectation in soft}
+    if broken := [miss for miss in misses if miss.description not in tolerated]:
         faults = "; ".join(f"{miss.expectation} ({miss.unexpected:,} records)" for miss in broken)
         raise InputError(
             f"The new records break an invariant of the corpus, so none was stored: {faults}. "
             "If you added a format or a rule, check it; otherwise please report this."
         )
-    return _misses(batch, gx.ExpectationSuite("soft expectations", soft_expectations(now())))
+    return misses
 
 
 def _batch(narrow: pa.Table) -> Any:

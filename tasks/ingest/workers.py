@@ -1,8 +1,10 @@
 """Where shards are read, and the processes that read them on this machine."""
 
+import gc
 import re
 from collections.abc import Iterator
 from concurrent.futures import BrokenExecutor
+from importlib import import_module
 from math import ceil
 
 from joblib import cpu_count
@@ -49,13 +51,21 @@ class WorkerSettings(BaseSettings, env_prefix="SWITCHGATE_", env_ignore_empty=Tr
         return ceil(self.shard_mib * MIB)
 
 
+def _settle_in() -> None:
+    """Great Expectations loads a great many objects, which no collection need visit again."""
+    gc.disable()
+    import_module("switchgate.tasks.ingest.validation")
+    gc.freeze()
+    gc.enable()
+
+
 def on_this_machine(shards: list[Shard]) -> Iterator[ShardResult]:
     processes = min(len(shards), WorkerSettings.read().ingest_processes)
     if processes == 1:
         yield from map(read_shard, shards)
         return
     # Unlike the standard pool, this one does not run the caller's script again in each process.
-    pool = ProcessPoolExecutor(processes, timeout=IDLE_SECONDS)
+    pool = ProcessPoolExecutor(processes, timeout=IDLE_SECONDS, initializer=_settle_in)
     try:
         yield from pool.map(read_shard, shards)
     except BrokenExecutor:

@@ -48,9 +48,12 @@ def _uploaded(path: UPath) -> Iterator[IO[bytes]]:
 
 
 @contextmanager
-def parquet_writer(path: UPath, schema: pa.Schema) -> Iterator[pq.ParquetWriter]:
+def parquet_writer(path: UPath, schema: pa.Schema, **encoding: Any) -> Iterator[pq.ParquetWriter]:
     stamped = schema.with_metadata({"switchgate.format": str(FORMAT_VERSION)})
-    with whole_file(path) as file, pq.ParquetWriter(file, stamped, compression="zstd") as writer:
+    with (
+        whole_file(path) as file,
+        pq.ParquetWriter(file, stamped, compression="zstd", **encoding) as writer,
+    ):
         yield writer
 
 
