@@ -14,8 +14,12 @@ OWN_COLUMNS = ("item", "annotator", "dimension", "score", "conversation", "answe
 
 def dimension_id(name: str) -> str:
     """So that "Accuracy " and "accuracy" are one dimension. It becomes a sheet's heading."""
-    if not re.fullmatch(r"\w[\w &/.-]{0,59}", found := category_id(name)):
-        raise InputError("A dimension's name must be up to 60 letters, digits, spaces and & / . -")
+    found = category_id(name)
+    if not re.fullmatch(r'\w[^,;"]{0,59}', found) or not found.isprintable():
+        raise InputError(
+            "A dimension's name must start with a letter or digit, and have up to 60 characters "
+            "with no comma, semicolon or quote."
+        )
     return found
 
 

@@ -8,11 +8,11 @@ from msgspec.structs import replace
 
 from switchgate.schemas.errors import InputError
 from switchgate.schemas.example import Example
-from switchgate.schemas.prompt import Prompt, read_message, read_prompt
+from switchgate.schemas.prompt import read_message, read_prompt
 from switchgate.schemas.rows import AnswerText, DrawText, Pair
 from switchgate.store.journal import Journal
 from switchgate.store.runs import DECISION, Run, find_run
-from switchgate.tasks.governance.example_files import read_suite
+from switchgate.tasks.governance.example_files import as_in_file, read_suite
 from switchgate.tasks.governance.incidents import failure_category
 
 
@@ -60,10 +60,6 @@ def _lost(run: Run, monitor_name: str, pairs: Collection[int]) -> list[Example]:
         one.draw: read_message(one.message) for one in texts if one.message and not one.candidate
     }
     return [
-        Example(f"{run.id}-{draw}", _as_sent(prompts[draw]), answers.get(draw))
+        as_in_file(Example(f"{run.id}-{draw}", prompts[draw], answers.get(draw)))
         for draw in sorted(set(pairs)) or lost
     ]
-
-
-def _as_sent(prompt: Prompt) -> Prompt:
-    return Prompt(prompt.messages, prompt.tools, prompt.settings)

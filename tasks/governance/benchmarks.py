@@ -37,7 +37,7 @@ class Curator:
 
     def draw(self, name: str, size: int, rubric: Path, population: str | None) -> Journal:
         name = self._new_name(name)
-        examples, about = self._drawn(size, population)
+        examples, about = self._drawn(name, size, population)
         return self._add(name, "drawn", examples, keep_rubric(self.journal, rubric), about)
 
     def take_in(self, name: str, file: Path, rubric: Path, about: Description) -> Journal:
@@ -48,7 +48,7 @@ class Curator:
         self, name: str, size: int | None, rubric: Path | None, population: str | None
     ) -> Journal:
         old = self._newest(name)
-        examples, about = self._drawn(old.size if size is None else size, population)
+        examples, about = self._drawn(old.benchmark, old.size if size is None else size, population)
         kept = keep_rubric(self.journal, rubric) if rubric else old.rubric
         return self._add(old.benchmark, "refreshed", examples, kept, about)
 
@@ -81,7 +81,9 @@ class Curator:
             journal.forget(examples_folder(name, number))
         return journal
 
-    def _drawn(self, size: int, population: str | None) -> tuple[list[Example], Description]:
+    def _drawn(
+        self, name: str, size: int, population: str | None
+    ) -> tuple[list[Example], Description]:
         if not 0 < size <= MAX_EXAMPLES:
             raise InputError(f"--size must be from 1 to {MAX_EXAMPLES:,}.")
         monitor, picker, seed = self.monitor, self._picker([]), seed_for(self.monitor)
@@ -91,7 +93,7 @@ class Curator:
                 f"benchmark needs {size:,}. Ingest more, or give a smaller --size."
             )
         days, records = monitor.policy.traffic_days, sum(picker.traffic.values())
-        return picker.pick(size, seed), Description(
+        return picker.pick(size, self._dice(name, seed)), Description(
             population=population or f"The traffic in scope of {monitor.name}.",
             sources=f"The corpus: {counted(records, 'record')} of its latest {days} days.",
             method=f"At random within each category, by its share of the traffic (seed {seed}).",
@@ -107,7 +109,8 @@ class Curator:
                 f"No category of {old.label} is short of its share of the traffic. "
                 "To enlarge it all the same, give --add N."
             )
-        added = picker.pick(needed, seed, short) if count is None else picker.pick(count, seed)
+        dice = self._dice(old.benchmark, seed)
+        added = picker.pick(needed, dice, short) if count is None else picker.pick(count, dice)
         if not added:
             raise InputError(
                 f"Today's traffic has no further replayable record of {', '.join(short) or 'any'}. "
@@ -179,6 +182,10 @@ class Curator:
         if named != (newest := find_version(self.journal, named.benchmark)):
             raise InputError(f"A new version follows the newest, which is {newest.label}.")
         return newest
+
+    def _dice(self, name: str, seed: int) -> str:
+        """Under a seed fixed in the file, a refresh or a Run would else draw the same records."""
+        return f"{seed} {name}@{len(self.journal.on(name, Version)) + 1}"
 
     def _picker(self, held: Sequence[Example]) -> Picker:
         if not (picker := Picker(self.journal.home, self.monitor, held)).traffic:

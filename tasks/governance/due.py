@@ -2,6 +2,7 @@
 
 from datetime import datetime
 
+from switchgate.schemas.errors import InputError
 from switchgate.schemas.finding import Finding
 from switchgate.schemas.monitor import Monitor
 from switchgate.store.home import Home
@@ -14,5 +15,9 @@ def due_findings(home: Home, monitor: Monitor, at: datetime | None = None) -> li
     journal = open_journal(home, monitor.name)
     if not is_governed(journal, monitor):
         return []
-    by_part = governance_of(journal, monitor, at=at).findings
+    try:
+        by_part = governance_of(journal, monitor, at=at).findings
+    except InputError as error:
+        message = f"The state of governance cannot be worked out. {error}"
+        return [Finding(code="governance_unreadable", severity="blocking", message=message)]
     return [finding for findings in by_part.values() for finding in findings]

@@ -21,8 +21,9 @@ from switchgate.tasks.ingest.verbatim import is_chat
 
 MAX_BYTES = 256_000_000
 MAX_EXAMPLES = 100_000
-# An id goes through spreadsheets, which would run one that starts like a formula.
-ID = re.compile(r"\w[\w .:/#-]{0,99}")
+# An id goes through spreadsheets, which would run one that starts like a formula. In a sheet's
+# item, @ comes before a Run's id.
+ID = re.compile(r"\w[^@]{0,99}")
 
 T = TypeVar("T")
 
@@ -74,6 +75,14 @@ def suite_line(example: Example) -> str:
     return json.dumps(fields | {name: one for name, one in more.items() if one}, ensure_ascii=False)
 
 
+def as_in_file(example: Example) -> Example:
+    """As it will be read back from the suite's file, so that the two count as one example."""
+    try:
+        return _example(_fields(suite_line(example)), example.category)
+    except InputError:
+        return _example(_fields(suite_line(replace(example, answer=None))), example.category)
+
+
 def _read_file(path: Path, what: str, read: Callable[[Json, int], T]) -> list[T]:
     found, faults = [], []
     for line, text in _lines(path, what):
@@ -111,8 +120,10 @@ def _example(fields: Json, category: str | None) -> Example:
     answer = _answer(fields, "answer") if fields.get("answer") else None
     example = Example("", _prompt(fields), answer, category)
     id_ = str(fields.get("id", f"ex-{example.key[:8]}")).strip()
-    if not ID.fullmatch(id_):
-        raise InputError("An id must be up to 100 letters, digits, spaces and . : / # - _")
+    if not ID.fullmatch(id_) or not id_.isprintable():
+        raise InputError(
+            "An id starts with a letter or digit, and has up to 100 characters but no @."
+        )
     return replace(example, id=id_)
 
 

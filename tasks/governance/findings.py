@@ -113,13 +113,20 @@ def _drift(one: BenchmarkState, state: Governance, monitor: Monitor) -> Iterator
             "drift_check_due",
             one.name,
             f"A drift check of the benchmark {one.name} has been due since {day(one.drift_due)}. "
-            f"Draw its sheet with {monitor.command('drift sheet', one.name, 'FILE.csv')}.",
+            f"Draw its sheet with {monitor.command('drift sheet', _scored(one), 'FILE.csv')}.",
         )
+
+
+def _scored(one: BenchmarkState) -> str:
+    """The version whose scores a sheet is drawn from. After a refresh, it may be the old one."""
+    is_older = one.scores and one.scores[-1].version < one.current.edition
+    return one.scores[-1].label if is_older else one.name
 
 
 def _rubric(one: BenchmarkState, state: Governance, monitor: Monitor) -> Iterator[Finding]:
     tried = one.qualification
-    if not one.scores or (tried and tried.passed):
+    is_used = any(one.versions[act.version - 1].rubric == one.current.rubric for act in one.scores)
+    if not is_used or (tried and tried.passed):
         return
     said = "no newcomer has tried it"
     if tried:
@@ -129,7 +136,7 @@ def _rubric(one: BenchmarkState, state: Governance, monitor: Monitor) -> Iterato
         one.name,
         f"The rubric of the benchmark {one.name} has not qualified: {said}, and "
         f"{percent(state.policy.rubric_agreement)} agreement is needed. Draw a sheet with "
-        f"{monitor.command('drift sheet', one.name, 'FILE.csv', '--qualify')}.",
+        f"{monitor.command('drift sheet', _scored(one), 'FILE.csv', '--qualify')}.",
     )
 
 

@@ -43,7 +43,7 @@ class Picker:
     def available(self) -> int:
         return self._free.height
 
-    def pick(self, count: int, seed: int, among: Sequence[str] = ()) -> list[Example]:
+    def pick(self, count: int, seed: str, among: Sequence[str] = ()) -> list[Example]:
         """So that the categories, or those named, come nearest to their shares of the traffic."""
         weights = {id_: self.traffic[id_] for id_ in among or self.traffic}
         have = Counter(example.category or "" for example in self._held)
@@ -52,7 +52,7 @@ class Picker:
         rows = self._corpus.read_rows([row for row, _, _ in places], COLUMNS)
         return [_example(rows[row], category, id_) for row, category, id_ in places]
 
-    def _places(self, sizes: Mapping[str, int], seed: int) -> Iterator[tuple[int, str, str]]:
+    def _places(self, sizes: Mapping[str, int], seed: str) -> Iterator[tuple[int, str, str]]:
         frames = self._free.select("row", "category", "id").partition_by("category", as_dict=True)
         for category, size in sorted(sizes.items()):
             frame = frames[(category,)]

@@ -63,6 +63,16 @@ def gather_suite(journal: Journal, monitor: Monitor, more: Iterable[Example] = (
     )
 
 
+def survey_suite(journal: Journal, monitor: Monitor) -> tuple[list[SuiteEntry], list[Finding]]:
+    """For showing the suite. A fault in its file is then told, and hides nothing that is stored."""
+    try:
+        suite = gather_suite(journal, monitor)
+    except InputError as error:
+        fault = Finding(code="suite_unreadable", severity="blocking", message=str(error))
+        return list(enrolled(journal).values()), [fault]
+    return suite.entries, list(suite.findings())
+
+
 def enrol(journal: Journal, suite: Gathered, source: str, by: str) -> Journal:
     """Store the examples that are new or corrected, so that no edit of the file can drop them."""
     before = enrolled(journal)

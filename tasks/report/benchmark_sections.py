@@ -153,10 +153,11 @@ def agreement_table(found: Drift) -> list[Table]:
 def _qualification(tried: Qualification | None) -> str:
     if tried is None:
         return "No newcomer has tried it."
+    weak = f" Agreement was low on {', '.join(tried.found.drifted)}." * bool(tried.found.drifted)
     return (
         f"{'Qualified' if tried.passed else 'Did not qualify'} on {signed(tried)}: "
         f"{tried.found.fresh} agreed with {rate(tried.found.overall_interval)} of the founding "
-        f"scores, on {counted(tried.found.overall_interval.items, 'example')}."
+        f"scores, on {counted(tried.found.overall_interval.items, 'example')}.{weak}"
     )
 
 

@@ -10,7 +10,7 @@ from switchgate.schemas.wording import day
 from switchgate.store.files import whole_file
 from switchgate.store.journal import Journal
 from switchgate.tasks.governance.state import governance_of
-from switchgate.tasks.governance.suite import gather_suite
+from switchgate.tasks.governance.suite import survey_suite
 from switchgate.tasks.report import markdown
 from switchgate.tasks.report.judge_section import choice_of_judges
 from switchgate.tasks.report.markup import html_templates
@@ -36,7 +36,8 @@ class Record:
     @property
     def headline(self) -> str:
         sound = sum(section.state == "in order" for section in self.sections)
-        return f"{sound} of the {len(self.sections)} safeguards of {self.monitor} are in order"
+        verb = "is" if sound == 1 else "are"
+        return f"{sound} of the {len(self.sections)} safeguards of {self.monitor} {verb} in order"
 
     @property
     def disclaimers(self) -> list[str]:
@@ -54,7 +55,9 @@ class Record:
 
 
 def record_of(journal: Journal, monitor: Monitor) -> Record:
-    governed = governance_of(journal, monitor, gather_suite(journal, monitor).entries)
+    entries, of_file = survey_suite(journal, monitor)
+    governed = governance_of(journal, monitor, entries)
+    governed.findings["regression"].extend(of_file)
     words, run = Words(journal if monitor.report_text else None), monitor.run
     choice, results = [choice_of_judges(governed, monitor)], latest_results(journal)
     models = map(monitor.entry, (run.control, *run.candidates, *run.judges))

@@ -1,4 +1,5 @@
 import json
+import re
 from collections import Counter
 from pathlib import Path
 
@@ -76,6 +77,23 @@ def test_a_draw_follows_the_traffic_and_never_changes(shop, team):
     assert counts(larger) == {"orders": 69, "billing": 16, "refunds": 15}
     assert len({row["conversation"] for row in read_sheet("larger.csv")}) == 100
     assert read_sheet("after.csv") == read_sheet("before.csv") == read_sheet("larger.csv")[:40]
+
+
+def test_a_fixed_seed_draws_other_records_for_each_use(shop, home):
+    from switchgate.store.corpus import open_corpus
+    from switchgate.tasks.sample.drawing import draw_sample
+
+    def drawn(*command):
+        shop.does(*command)
+        shop.does("benchmark sheet", "golden", "sheet.csv", "--overwrite")
+        return set(re.findall(r"Question \d+", str(read_sheet("sheet.csv"))))
+
+    first, second = drawn("benchmark draw", *DRAW, 30), drawn("benchmark refresh", "golden")
+    texts = draw_sample(open_corpus(home, "support"), shop.team.ingest(), seed=7).texts
+
+    # Chance alone would share about 9 with the refresh, and 14 with a sample and its spares.
+    assert len(first & second) < 18
+    assert len(first & set(re.findall(r"Question \d+", str(texts)))) < 22
 
 
 def test_a_top_up_fills_what_it_thins_out_too(shop):

@@ -166,6 +166,9 @@ def test_what_makes_a_pass_lapse(steward, team, host):
     assert lapsed("models.j3", model="j3-2027") == ["j3"]
     assert lapsed("models.j3", parameters={"temperature": 1}) == ["j3"]
     assert lapsed("contract", rubric_file="criteria.txt") == ["j2", "j3", "j4"]
+    team.set("contract", rubric_file="gone.txt")
+    assert [one.code for one in steward.findings()] == ["governance_unreadable"]
+    team.set("contract", rubric_file=None)
     assert lapsed("policy", judge_agreement=0.95, adversarial_agreement=0.95) == ["j2"]
     steward.does("incident add", "tricks", "--note", "A known kind.")
     assert steward.due("judge_lapsed") == []

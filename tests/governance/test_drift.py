@@ -104,6 +104,12 @@ def test_a_wrong_score_names_its_row_and_nothing_is_stored(steward, row, cause):
     assert steward.does("benchmark show")["benchmarks"][0]["scores"] == []
 
 
+def test_a_column_that_stands_twice_is_refused(cli):
+    write_sheet("scores.csv", [[*LONG, "Score"], ["q1", "newcomer", "tone", 4, 2]])
+
+    assert 'two columns are headed "score"' in compare(cli, "scores.csv").json["message"]
+
+
 def test_a_scale_without_a_benchmark(cli):
     Path("scores.csv").write_text(CLEAN)
 

@@ -162,6 +162,15 @@ def test_an_incident_blocks_runs_until_it_has_five_examples(steward, team, count
     assert team.plan("--pilot").json["status"] == "ready"
 
 
+def test_a_fault_in_the_file_refuses_runs_and_hides_no_act(steward, suite):
+    Path(suite(failures(1))).write_text("{not json")
+
+    told = steward.does("incident add", "leak", "--note", "Seen today.")
+
+    assert [one["code"] for one in told["findings"]] == ["incident_uncovered", "suite_unreadable"]
+    assert "suite.jsonl:1: This is no JSON object" in steward.is_refused("plan")
+
+
 def test_a_withdrawn_incident_stays_on_the_record(steward):
     assert steward.does("incident add", "a typo", "--note", "Oops.")["incident"] == 1
     assert "no incident 2" in steward.is_refused("incident withdraw", 2, "--note", "No.")

@@ -130,13 +130,13 @@ def _tell(
 ) -> None:
     from switchgate.cli.section_summary import suite_summary
     from switchgate.tasks.governance.state import governance_of
-    from switchgate.tasks.governance.suite import gather_suite
+    from switchgate.tasks.governance.suite import survey_suite
     from switchgate.tasks.report.words import Words
 
-    suite = gather_suite(journal, monitor)
-    state = governance_of(journal, monitor, suite.entries)
+    entries, of_file = survey_suite(journal, monitor)
+    state = governance_of(journal, monitor, entries)
     lapsed = [one for one in state.findings["calibration"] if one.code == "judge_lapsed"]
-    findings = [*state.findings["regression"], *suite.findings(), *lapsed]
+    findings = [*state.findings["regression"], *of_file, *lapsed]
     document = {"examples": state.suite.entries, "incidents": state.suite.incidents}
     shown = suite_summary(state.suite, Words(journal), findings, lists_examples)
     Output(json).show(

@@ -23,7 +23,7 @@ from switchgate.tasks.governance.rubrics import wording_of
 from switchgate.tasks.report.transcript import exchange_of
 
 # A spreadsheet may write a decimal comma. Three digits after one could as well be thousands.
-NUMBER = re.compile(r"[+-]?(\d{1,9}(\.\d*|,(?!\d{3}$)\d+)?|\.\d+)", re.ASCII)
+NUMBER = re.compile(r"[+-]?(\d{1,9}(\.\d*|,(?!\d{3}$)\d+)?|\.\d+)([eE][+-]?\d\d?)?", re.ASCII)
 
 
 def export_items(

@@ -55,6 +55,10 @@ def read_sheet(path: Path, required: Sequence[str]) -> list[tuple[int, dict[str,
         for delimiter in DELIMITERS:
             headings = [category_id(cell.strip().strip('"')) for cell in line.split(delimiter)]
             if set(required) <= set(headings):
+                for twice in sorted({one for one in headings if one and headings.count(one) > 1}):
+                    raise InputError(
+                        f'{path}, row {number}: two columns are headed "{twice}". Keep one.'
+                    )
                 rows = csv.reader(lines[number:], delimiter=delimiter, strict=True)
                 return list(_numbered(path, headings, rows, number))
     raise InputError(
