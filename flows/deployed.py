@@ -4,9 +4,11 @@ Whoever can open Prefect's UI can fill in their forms. So the Monitor is named b
 not by the form, and no field can raise its ceiling or send its traffic to another model.
 """
 
+import json
 import os
+from collections.abc import Sequence
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 from prefect import get_client
 from prefect.client.schemas.objects import State
@@ -20,37 +22,39 @@ from switchgate.flows.progress import shown_in_prefect
 from switchgate.flows.run import run_name, whole_run
 from switchgate.flows.states import flow_with_named_stops
 from switchgate.schemas.errors import InputError, suggest
-from switchgate.schemas.monitor import MAX_SAMPLE, ControlMode, Monitor
+from switchgate.schemas.monitor import MAX_SAMPLE, Monitor
 from switchgate.schemas.monitor_file import load_monitor
-from switchgate.schemas.sample import MIN_SAMPLE
 from switchgate.schemas.wording import dollars, printable
 from switchgate.store.lasting import require_lasting_state
 from switchgate.tasks.audit import sentences as of_audit
 from switchgate.tasks.report import sentences as of_run
 
 MONITOR_VARIABLE = "SWITCHGATE_MONITOR"
+# Served deployments have no job variables, so `serve` hands its children each one's file here.
+SERVED_VARIABLE = "SWITCHGATE_SERVED"
 
 
+# No field takes None, for which the UI would show a choice of types in place of a plain input.
 @flow_with_named_stops("switchgate-run", run_name)
 def run(
-    candidates: list[str] | None = None,
-    sample_size: Annotated[int, Field(ge=MIN_SAMPLE, le=MAX_SAMPLE)] | None = None,
-    control_mode: ControlMode | None = None,
+    candidates: Sequence[str] = (),
+    sample_size: Annotated[int, Field(ge=0, le=MAX_SAMPLE)] = 0,
+    control_mode: Literal["as in the file", "replayed", "observed"] = "as in the file",
     plan_only: bool = False,
 ) -> State[Any]:
     """Decide whether a candidate may replace the control. This spends money.
 
     Args:
-        candidates: Models to try, by their names in the Monitor file. Unset, the file's own.
-        sample_size: Prompts to replay, 30 or more. Unset, the file's own.
+        candidates: Models to try, by their names in the Monitor file. If empty, the file's own.
+        sample_size: Prompts to replay, 30 or more. With 0, the file's own number.
         control_mode: "replayed" asks the control afresh; "observed" takes its logged answers.
-            Unset, the file's own.
         plan_only: Show the gates, sample, panel and cost, and call no model.
     """
     file = _deployed_monitor()
 
     def monitor() -> Monitor:
-        keys = {"sample_size": sample_size, "control_mode": control_mode}
+        mode = None if control_mode == "as in the file" else control_mode
+        keys = {"sample_size": sample_size or None, "control_mode": mode}
         return load_monitor(file, candidates=_named_in(file, candidates), **keys)
 
     with shown_in_prefect():
@@ -75,30 +79,32 @@ def _done(message: str) -> State[Any]:
 
 
 def _deployed_monitor() -> str:
-    """From the deployment itself, as a form can override the job variables of its one flow run."""
     context = FlowRunContext.get()
     flow_run = context.flow_run if context else None
     if not flow_run or not flow_run.deployment_id:
         raise InputError("This flow is for deployments. From Python, call switchgate.api.run_flow.")
     with get_client(sync_client=True) as client:
         deployment = client.read_deployment(flow_run.deployment_id)
-    file = str(deployment.job_variables.get("env", {}).get(MONITOR_VARIABLE) or "")
-    if not Path(file).is_absolute():
+    if flow_run.work_pool_name:
+        require_lasting_state(os.environ)
+        # Not from the environment, which a form can override for its one flow run.
+        file = deployment.job_variables.get("env", {}).get(MONITOR_VARIABLE)
+    else:
+        file = json.loads(os.environ.get(SERVED_VARIABLE, "{}")).get(deployment.name)
+    if not Path(file or "").is_absolute():
         raise InputError(
             f"The deployment {deployment.name} needs the whole path of its Monitor file. Set "
             f"{MONITOR_VARIABLE} under job_variables.env, and deploy it again."
         )
-    if flow_run.work_pool_name:
-        require_lasting_state(os.environ)
-    return file
+    return str(file)
 
 
-def _named_in(file: str, candidates: list[str] | None) -> list[str] | None:
+def _named_in(file: str, candidates: Sequence[str]) -> list[str] | None:
     monitor = load_monitor(file)
     known = {*monitor.run.candidates, *monitor.models} - {monitor.run.control}
-    for name in candidates or []:
+    for name in candidates:
         if name not in known:
             raise InputError(
                 f'The Monitor file names no candidate "{name}". {suggest(name, known)}'
             )
-    return candidates or None
+    return [*candidates] or None

@@ -1,9 +1,11 @@
 """Serves each Monitor's two deployments from this process, until it is stopped."""
 
 import asyncio
+import json
+import os
 import signal
 from collections.abc import Callable, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 from uuid import UUID
 
 from prefect import Flow
@@ -23,7 +25,12 @@ from switchgate.tasks.report.markdown import as_markdown
 POLL_SECONDS = 2
 
 
-def deployments_of(monitor: Monitor) -> list[RunnerDeployment]:
+class Served(NamedTuple):
+    deployment: RunnerDeployment
+    monitor_file: str
+
+
+def deployments_of(monitor: Monitor) -> list[Served]:
     run = monitor.run
     about_run = (
         f"Decides whether a candidate may replace {run.control}. The file's candidates are "
@@ -32,8 +39,8 @@ def deployments_of(monitor: Monitor) -> list[RunnerDeployment]:
     )
     about_audit = "Ingests what is new and compares it with the nights before. It calls no model."
     return [
-        _deployment(deployed.audit, monitor, "audit", about_audit),
-        _deployment(deployed.run, monitor, "run", about_run),
+        Served(_deployment(deployed.audit, monitor, "audit", about_audit), str(monitor.file)),
+        Served(_deployment(deployed.run, monitor, "run", about_run), str(monitor.file)),
     ]
 
 
@@ -44,7 +51,6 @@ def _deployment(flow: Flow[..., Any], monitor: Monitor, kind: str, about: str) -
         description=as_markdown(about),
         tags=["switchgate"],
         schedules=_schedules(monitor, kind),
-        job_variables={"env": {deployed.MONITOR_VARIABLE: str(monitor.file)}},
         entrypoint_type=EntrypointType.MODULE_PATH,
     )
 
@@ -60,11 +66,11 @@ def _schedules(monitor: Monitor, kind: str) -> list[CronSchedule]:
         ) from None
 
 
-def serve_deployments(
-    deployments: Sequence[RunnerDeployment], ready: Callable[[dict[str, UUID]], None]
-) -> None:
+def serve_deployments(served: Sequence[Served], ready: Callable[[dict[str, UUID]], None]) -> None:
     """Stopping pauses the schedules, and cancels the flow runs under way, which can be resumed."""
-    asyncio.run(_serve(deployments, ready))
+    files = {one.deployment.name: one.monitor_file for one in served}
+    os.environ[deployed.SERVED_VARIABLE] = json.dumps(files)
+    asyncio.run(_serve([one.deployment for one in served], ready))
 
 
 async def _serve(

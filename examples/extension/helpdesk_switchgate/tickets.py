@@ -32,6 +32,6 @@ def holds_card_number(request: dict[str, Any]) -> bool:
 FORMAT = LogFormat(keys={"ticket", "engine"}, read=read_ticket)
 CARD_NUMBER = ExclusionRule(
     applies=holds_card_number,
-    means="A card number stands in the conversation.",
+    means="a card number stands in the conversation",
     fix="Mask card numbers before they reach the model.",
 )

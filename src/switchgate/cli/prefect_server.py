@@ -29,6 +29,7 @@ def own_server(port: int, log: Path) -> Iterator[str]:
     origin = f"http://{HOST}:{port}"
     # Prefect's default lets any web page that is open on this machine start a paid Run.
     defaults = {"PREFECT_SERVER_CORS_ALLOWED_ORIGINS": f"{origin},http://localhost:{port}"}
+    defaults["PREFECT_SERVER_UI_SHOW_PROMOTIONAL_CONTENT"] = "false"
     log.parent.mkdir(parents=True, exist_ok=True)
     with log.open("w") as output:
         server = subprocess.Popen(
