@@ -70,7 +70,7 @@ def run_flow(
 @flow_with_named_stops("switchgate-resume")
 def resume_flow(run_id: str) -> RunResult:
     """Go on with a paused or killed Run, from its frozen snapshot."""
-    return _carry_out(find_run(Home(), run_id))
+    return carry_out(find_run(Home(), run_id))
 
 
 def whole_run(read_monitor: Callable[[], Monitor]) -> RunResult:
@@ -81,10 +81,11 @@ def whole_run(read_monitor: Callable[[], Monitor]) -> RunResult:
         ingest(run.home, monitor)
         classify(run.home, monitor)
         budget_gate(run, monitor, sample(run, monitor))
-    return _carry_out(run)
+    return carry_out(run)
 
 
-def _carry_out(run: Run) -> RunResult:
+def carry_out(run: Run) -> RunResult:
+    """Every stage after the budget gate."""
     with running(run):
         try_judges(run)
         replay(run)

@@ -1,5 +1,6 @@
 """Flows that stop in a named state, which says why and what to do."""
 
+import logging
 from collections.abc import Callable
 from functools import wraps
 from typing import Any, ParamSpec, TypeVar
@@ -45,3 +46,14 @@ def _stopped(stop: SwitchgateError) -> State[Any]:
         name = "RunPaused"
         message = f"{stop} To go on, retry this flow run or run `switchgate resume {stop.run_id}`."
     return Failed(name=name, message=printable(message), data=stop)
+
+
+def _without_traceback(record: logging.LogRecord) -> bool:
+    """Prefect logs every error with its traceback, which makes an expected stop look like a bug."""
+    if record.exc_info and isinstance(stop := record.exc_info[1], SwitchgateError):
+        record.msg, record.args, record.exc_info = printable(str(stop)), (), None
+    return True
+
+
+for _name in ("prefect.flow_runs", "prefect.task_runs"):
+    logging.getLogger(_name).addFilter(_without_traceback)

@@ -54,10 +54,11 @@ def test_every_refusal_code_is_described():
     ] == []
 
 
-def test_the_python_example_runs(team, capsys):
+@pytest.mark.parametrize("number", [1, 2])
+def test_the_python_examples_run(team, capsys, number):
     team.write()
 
-    exec(blocks(read("docs/architecture.md"), "python")[0].replace("200", "40"), {})
+    exec(blocks(read("docs/extending.md"), "python")[number].replace("200", "40"), {})
 
     assert "{'small': 'switch'}" in capsys.readouterr().out
 

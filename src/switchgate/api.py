@@ -1,7 +1,7 @@
 """The supported Python surface, with `switchgate.extend`. Everything else may change."""
 
 from switchgate.flows.audit import audit_flow
-from switchgate.flows.run import current_run, resume_flow, run_flow
+from switchgate.flows.run import carry_out, current_run, resume_flow, run_flow
 from switchgate.schemas.audit import Audit
 from switchgate.schemas.errors import InputError, RunPaused, RunRefused, SwitchgateError
 from switchgate.schemas.monitor_file import load_monitor
@@ -10,6 +10,7 @@ from switchgate.store.status import running
 from switchgate.tasks.budget.task import budget_gate
 from switchgate.tasks.classify.task import classify
 from switchgate.tasks.decide.task import decide
+from switchgate.tasks.governance.task import regression_suite
 from switchgate.tasks.ingest.task import ingest
 from switchgate.tasks.judge.task import judge, try_judges
 from switchgate.tasks.replay.task import replay
@@ -26,12 +27,14 @@ __all__ = [
     "SwitchgateError",
     "audit_flow",
     "budget_gate",
+    "carry_out",
     "classify",
     "current_run",
     "decide",
     "ingest",
     "judge",
     "load_monitor",
+    "regression_suite",
     "replay",
     "report",
     "resume_flow",

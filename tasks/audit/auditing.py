@@ -18,6 +18,7 @@ from switchgate.tasks.audit.own_checks import own_findings
 from switchgate.tasks.audit.shares import largest_shares, tally
 from switchgate.tasks.audit.stretches import Stretches, Tonight
 from switchgate.tasks.classify.assignment import classify_corpus
+from switchgate.tasks.governance.due import due_findings
 from switchgate.tasks.ingest.corpus_readiness import corpus_readiness
 
 TREND_NIGHTS = 30
@@ -54,6 +55,7 @@ def _audit(
     observed, of_observed = try_observed_control(tonight)
     findings = [*of_verdict, *of_observed, *arrivals.failed_sources(readiness, ingest_fault)]
     findings += _of_traffic(tonight, readiness, expectations, previous)
+    findings += due_findings(tonight.corpus.home, tonight.monitor)
     if ingest_fault:
         findings = [finding for finding in findings if finding.code != "no_traffic"]
     findings.sort(key=lambda finding: finding.severity != "blocking")

@@ -7,6 +7,7 @@ import polars as pl
 from switchgate.schemas.notice import Notice
 from switchgate.schemas.wording import counted
 from switchgate.tasks.budget.proposal import Proposal
+from switchgate.tasks.ingest.pulling import pull_failures
 from switchgate.tasks.ingest.readiness import WARNINGS, malformed_lines
 from switchgate.tasks.ingest.state import load_sources
 
@@ -31,3 +32,7 @@ def partial_requests(proposal: Proposal) -> Iterator[Notice]:
         if count := proposal.records.filter(flags.list.contains(flag)).height:
             message = f"The scope holds {counted(count, 'record')} {WARNINGS[flag]}"
             yield Notice(code=flag, message=message)
+
+
+def failed_pulls(proposal: Proposal) -> Iterator[Notice]:
+    yield from pull_failures(proposal.home, proposal.monitor)

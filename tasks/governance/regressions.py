@@ -35,7 +35,7 @@ PURPOSE = "regression"
 
 
 def run_suite(run: Run) -> None:
-    if SuitePair.FILE in run.files():
+    if not run.snapshot().suite or SuitePair.FILE in run.files():
         return
     prompts = run.rows(SuitePrompt)
     with progress("Running the regression suite", len(prompts)) as advance:

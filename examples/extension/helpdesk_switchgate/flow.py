@@ -19,12 +19,7 @@ def audit_then_decide(monitor_file: str) -> dict[str, str]:
     api.ingest(run.home, monitor)
     api.classify(run.home, monitor)
     api.budget_gate(run, monitor, api.sample(run, monitor))
-    with api.running(run):
-        api.try_judges(run)
-        api.replay(run)
-        api.judge(run)
-        api.decide(run)
-    return {candidate.name: candidate.verdict for candidate in api.report(run).candidates}
+    return {candidate.name: candidate.verdict for candidate in api.carry_out(run).candidates}
 
 
 if __name__ == "__main__":

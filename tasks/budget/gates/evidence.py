@@ -143,7 +143,7 @@ def no_blind_spot(proposal: Proposal) -> Iterator[Refusal]:
         share = sampled[category.id] / sampled.total()
         if category.share > BLIND_SPOT_TRAFFIC and share < BLIND_SPOT_SAMPLE:
             fix = "Ask for a larger sample"
-            if category.replayable < category.records:
+            if category.replayable < BLIND_SPOT_TRAFFIC * proposal.records.height:
                 fix = f"Make it replayable ({proposal.monitor.command('readiness')} says how)"
             yield Refusal(
                 code="blind_spot",

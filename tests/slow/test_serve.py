@@ -1,0 +1,163 @@
+"""`serve`, with its own Prefect server, and that server's UI in Chromium."""
+
+import json
+import os
+import signal
+import subprocess
+from contextlib import contextmanager
+
+import psutil
+import pytest
+
+from switchgate.sandbox.provider import Response
+from tests.processes import SWITCHGATE, hold_from
+from tests.report.browser import browsing
+from tests.runs.trouble import bought_again
+from tests.slow.prefect_api import Server, until
+from tests.slow.servers import free_port
+from tests.team import Host, logged
+from tests.test_docs import blocks, read
+
+pytestmark = pytest.mark.slow
+
+
+@pytest.fixture(scope="module")
+def prefect_home(tmp_path_factory):
+    return tmp_path_factory.mktemp("prefect")
+
+
+@pytest.fixture
+def serve(team, prefect_home):
+    @contextmanager
+    def serving(stop=signal.SIGINT):
+        command = [SWITCHGATE, "serve", team.write(), "--port", str(free_port()), "--json"]
+        said, logged_ = team.folder / "serve.json", team.folder / "serve.log"
+        with said.open("w") as out, logged_.open("w") as err:
+            environment = os.environ | {"PREFECT_HOME": str(prefect_home)}
+            process = psutil.Popen(command, env=environment, stdout=out, stderr=err)
+        try:
+            until(lambda: said.read_text().endswith("}\n") or process.poll() is not None)
+            served = json.loads(said.read_text())
+            server = Server(served["api_url"])
+            server.ui, server.pages = served["ui_url"], served["deployments"]
+            yield server
+        finally:
+            children = process.children(recursive=True)
+            process.send_signal(stop)
+            assert process.wait(90) == (-stop if stop == signal.SIGKILL else 0)
+            left = psutil.wait_procs(children, 30 if stop == signal.SIGKILL else 0)[1]
+            assert [one for one in left if one.status() != psutil.STATUS_ZOMBIE] == []
+        assert "Traceback" not in logged_.read_text()
+
+    return serving
+
+
+def test_a_run_is_started_from_the_form_and_its_verdict_is_read_there(team, serve):
+    with serve() as server:
+        form = server.pages["support-run"].replace(server.ui, f"{server.ui}/v2") + "/run"
+        with browsing(form) as page:
+            page.get_by_role("spinbutton").fill("40")
+            with page.expect_response("**/create_flow_run") as created:
+                page.get_by_role("button", name="Submit").click()
+            assert created.value.ok, (created.value.request.post_data, created.value.text())
+            flow_run = created.value.json()["id"]
+            state = server.ended(flow_run)
+            page.goto(f"{server.ui}/v2/runs/flow-run/{flow_run}?tab=Artifacts")
+            page.get_by_role("heading", name="support-verdict").click()
+            page.get_by_role("heading", name="Switch: small may replace big").wait_for()
+        progress = [one["data"] for one in server.artifacts(flow_run) if one["type"] == "progress"]
+
+    assert state["message"].startswith("Switch: small may replace big.")
+    assert (progress, team.stored().snapshot().sample.size) == ([100, 100], 40)
+
+
+def test_no_field_of_the_form_gets_past_the_monitor_file(team, serve):
+    team.set("budget", run_ceiling_usd=0.001)
+    with serve(signal.SIGKILL) as server:
+        refused = server.start("support-run")
+        state = server.ended(refused)
+        assert (state["name"], "generation_ceiling" in state["message"]) == ("Refused", True)
+        assert server.get(f"/flow_runs/{refused}")["run_count"] == 1
+
+        unnamed = server.ended(server.start("support-run", candidates=["ollama:other"]))
+        assert (unnamed["name"], "names no candidate" in unnamed["message"]) == ("BadInput", True)
+
+        team.set("budget", run_ceiling_usd=25).write()
+        planned = server.start("support-run", plan_only=True, control_mode="observed")
+        assert server.ended(planned)["message"].startswith("Plan only. Every gate passes")
+        assert "big, observed" in server.artifacts(planned)[0]["data"]
+
+        fields = server.deployment("support-run")["parameter_openapi_schema"]["properties"]
+        assert {name for name, field in fields.items() if field["description"]} == {
+            *("candidates", "sample_size", "control_mode", "plan_only")
+        }
+        asking = {"Origin": "https://other.example", "Access-Control-Request-Method": "POST"}
+        assert server.http.options("/flow_runs/", headers=asking).is_client_error
+    assert team.host.received == []
+
+
+def test_a_cancelled_run_goes_on_when_it_is_retried(team, serve, cli):
+    reached, release = hold_from(team.host, 80)
+    with serve() as server:
+        flow_run = server.start("support-run")
+        assert reached.wait(120)
+        server.set_state(flow_run, "CANCELLING", "Cancelling")
+        assert server.ended(flow_run)["name"] == "Cancelled"
+        until(lambda: cli("show", "latest", "--json").json["status"] == "paused")
+        release.set()
+
+        server.set_state(flow_run, "SCHEDULED", "AwaitingRetry")
+        assert server.ended(flow_run)["message"].startswith("Switch")
+
+    assert len(cli("runs", "--json").json) == 1
+    assert bought_again(team) <= 16
+
+
+def test_stopping_serve_in_the_middle_of_a_run_leaves_it_to_be_resumed(team, serve, cli):
+    reached, release = hold_from(team.host, 80)
+    with serve(signal.SIGTERM) as server:
+        server.start("support-run")
+        assert reached.wait(120)
+    release.set()
+
+    assert cli("resume", "latest", "--json").json["candidates"][0]["verdict"] == "switch"
+
+
+def test_a_schedule_fires_an_audit_whose_finding_sets_off_the_documented_automation(team, serve):
+    team.log([logged(number) | {"timestamp": "2025-01-01"} for number in range(60)])
+    team.set("schedule", run="0 0 1 1 *")
+    with serve() as server:
+        assert len(server.deployment("support-run")["schedules"]) == 1
+
+    team.set("schedule", audit="* * * * *", run=None)
+    with serve() as server, Host() as pager:
+        pager.intercept = lambda request, answer: Response(200, {})
+        _create_automation(server, pager.url, team.folder)
+        assert server.deployment("support-run")["schedules"] == []
+
+        (alert,) = until(lambda: pager.received)
+
+    assert alert.body["subject"] == "support: stale_traffic"
+    assert alert.body["text"].startswith("The logs are old.")
+
+
+def _create_automation(server, url, folder):
+    kind = server.get("/block_types/slug/custom-webhook")["id"]
+    (schema,) = server.post(
+        "/block_schemas/filter", block_schemas={"block_type_id": {"any_": [kind]}}
+    )
+    sent = {"subject": "{{subject}}", "text": "{{body}}"}
+    data = {"name": "pager", "url": url, "json_data": sent, "allow_private_urls": True}
+    block = server.post(
+        "/block_documents/",
+        name="pager",
+        data=data,
+        block_type_id=kind,
+        block_schema_id=schema["id"],
+    )
+    (automation,) = blocks(read("docs/operating.md"), "json")
+    (folder / "alert.json").write_text(automation.replace("YOUR-BLOCK-ID", block["id"]))
+    command = [SWITCHGATE.with_name("prefect"), "automation", "create", "--from-file", "alert.json"]
+    subprocess.run(
+        command, env=os.environ | {"PREFECT_API_URL": str(server.http.base_url)}, check=True
+    )
