@@ -7,7 +7,7 @@ from playwright.sync_api import sync_playwright
 
 
 @contextmanager
-def browsing(url, **options):
+def browsing(url, is_ours=True, **options):
     """A page at this address. No Run can start inside the block, which holds the event loop."""
     chromium = shutil.which("chromium") or shutil.which("google-chrome")
     assert chromium, "These tests need chromium on PATH."
@@ -28,7 +28,7 @@ def browsing(url, **options):
         page = context.new_page()
         page.goto(url)
         yield page
-    assert trouble == []
+    assert trouble == [] or not is_ours
 
 
 def report_of(team, **options):

@@ -55,7 +55,7 @@ def serve(team, prefect_home):
 def test_a_run_is_started_from_the_form_and_its_verdict_is_read_there(team, serve):
     with serve() as server:
         form = server.pages["support-run"].replace(server.ui, f"{server.ui}/v2") + "/run"
-        with browsing(form) as page:
+        with browsing(form, is_ours=False) as page:
             page.get_by_role("spinbutton").fill("40")
             with page.expect_response("**/create_flow_run") as created:
                 page.get_by_role("button", name="Submit").click()
