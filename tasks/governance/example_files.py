@@ -33,7 +33,7 @@ def read_benchmark(path: Path) -> list[Example]:
     seen: dict[str, int] = {}
 
     def read(fields: Json, line: int) -> Example:
-        example = _example(fields, _label(fields, "category"))
+        example = _example(_answer_apart(fields), _label(fields, "category"))
         # Equal requests are traffic too, so without ids it is their lines that tell them apart.
         example = example if "id" in fields else replace(example, id=f"line-{line}")
         _once(seen, example.id.casefold(), line, f'The id "{example.id}"')
@@ -44,7 +44,7 @@ def read_benchmark(path: Path) -> list[Example]:
 
 def read_suite(path: Path) -> list[Example]:
     def read(fields: Json, _line: int) -> Example:
-        return _example(fields, _label(fields, "failure_category"))
+        return _example(_answer_apart(fields), _label(fields, "failure_category"))
 
     return _read_file(path, "regression suite", read)
 
@@ -71,7 +71,8 @@ def suite_line(example: Example) -> str:
     """As `read_suite` reads it."""
     prompt = example.prompt
     fields = {"id": example.id, "failure_category": example.category, "messages": prompt.messages}
-    more = {"tools": prompt.tools, "settings": prompt.settings, "answer": example.answer}
+    more: Json = {"tools": prompt.tools, "settings": prompt.settings, "answer": example.answer}
+    more["prefill"] = prompt.messages[-1].get("role") == "assistant"
     return json.dumps(fields | {name: one for name, one in more.items() if one}, ensure_ascii=False)
 
 
@@ -114,6 +115,16 @@ def _fields(text: str) -> Json:
         raise InputError(f"This is no JSON object ({error}). Write one on each line.") from None
     named = ((re.sub(r"[ -]", "_", name.strip().lower()), one) for name, one in fields.items())
     return {name: one for name, one in named if one is not None}
+
+
+def _answer_apart(fields: Json) -> Json:
+    """Training files end a conversation with its answer. Replayed, every model would pass it."""
+    messages = fields.get("messages")
+    if not isinstance(messages, list) or not messages or fields.keys() & {"answer", "prefill"}:
+        return fields
+    last = _in_lower_case(messages[-1])
+    is_answer = isinstance(last, dict) and last.get("role") == "assistant"
+    return fields | {"messages": messages[:-1], "answer": last} if is_answer else fields
 
 
 def _example(fields: Json, category: str | None) -> Example:

@@ -79,6 +79,20 @@ def test_a_draw_follows_the_traffic_and_never_changes(shop, team):
     assert read_sheet("after.csv") == read_sheet("before.csv") == read_sheet("larger.csv")[:40]
 
 
+def test_a_conversation_that_ends_with_its_answer(steward):
+    turns = [{"role": "user", "content": "Why?"}, {"role": "assistant", "content": "Because."}]
+    steward.imports([{"messages": turns}, {"messages": turns, "prefill": True}])
+
+    steward.does("benchmark sheet", "golden", "sheet.csv")
+
+    (row,) = read_sheet("sheet.csv")
+    assert (row["item"], row["conversation"], row["answer"]) == (
+        "line-1",
+        "[user]\nWhy?",
+        "Because.",
+    )
+
+
 def test_a_fixed_seed_draws_other_records_for_each_use(shop, home):
     from switchgate.store.corpus import open_corpus
     from switchgate.tasks.sample.drawing import draw_sample
