@@ -3,7 +3,7 @@
 from typing import Literal
 
 from switchgate.schemas.acts import JudgeResult, SetMakeup
-from switchgate.schemas.base import FORMAT_VERSION, Shape, digest
+from switchgate.schemas.base import FORMAT_VERSION, Json, Shape
 from switchgate.schemas.model import Model
 from switchgate.schemas.notice import Notice
 from switchgate.schemas.plan import Estimate, Recipient
@@ -28,9 +28,10 @@ class CalibrationTerms(Shape):
     def called(self) -> list[Model]:
         return self.judges
 
-    def question(self) -> str:
-        """Equal for two calibrations that would make the same calls, and read them alike."""
-        return digest(self.set.hash, self.model_dump(exclude={"by", "set", "concurrency"}))
+    def asks_as(self, other: "CalibrationTerms") -> bool:
+        """Whether the two would make the same calls, and read them alike."""
+        incidental: Json = {"by": True, "concurrency": True, "set": {"file"}}
+        return self.model_dump(exclude=incidental) == other.model_dump(exclude=incidental)
 
 
 class CalibrationPlan(Shape):

@@ -106,7 +106,7 @@ def paused_twin(home: Home, terms: CalibrationTerms) -> Run | None:
     """A paused calibration that has already paid for some of the very same calls."""
     for run in list_runs(home, terms.monitor, kinds=["calibration"]):
         is_paused = status_of(row := run.row())[0] == "paused" and not row.purged_at
-        if is_paused and run.calibration().question() == terms.question():
+        if is_paused and run.calibration().asks_as(terms):
             return run
     return None
 

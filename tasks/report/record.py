@@ -19,6 +19,8 @@ from switchgate.tasks.report.sections import Section
 from switchgate.tasks.report.suite_section import latest_results
 from switchgate.tasks.report.words import Words
 
+PAGES = html_templates()
+
 
 @dataclass(frozen=True)
 class Record:
@@ -51,7 +53,7 @@ class Record:
         return markdown.TEMPLATES.get_template("record.md.jinja").render(record=self)
 
     def html(self) -> str:
-        return html_templates().get_template("record.html.jinja").render(record=self)
+        return PAGES.get_template("record.html.jinja").render(record=self)
 
 
 def record_of(journal: Journal, monitor: Monitor) -> Record:

@@ -53,6 +53,14 @@ def test_the_meanings_of_agreement(cli, meaning, agreeing):
     assert sorted(set(given) - {one["fresh"] for one in found["disagreements"]}) == agreeing
 
 
+def test_against_several_annotators_agreement_is_their_mean(cli):
+    team = [*scored("first", 10), *scored("second", 10, tone=4)]
+
+    found = compare(cli, write_sheet("scores.csv", [LONG, *team, *scored("newcomer", 10)])).json
+
+    assert (found["dimensions"], found["overall"]) == ({"accuracy": 1, "tone": 0.8}, 0.9)
+
+
 CLEAN = "item,annotator,dimension,score\nq1,team,tone,4\nq1,newcomer,tone,4\n"
 CLEAN += "q2,team,tone,3.5\nq2,newcomer,tone,2\n"
 SAVED = {

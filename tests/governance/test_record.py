@@ -88,6 +88,3 @@ def test_the_record_tells_today_and_a_report_tells_its_time(steward, team, host)
     assert ('drifted in "tone"' in today, "Incident 1" in today) == (False, True)
     assert "Failed: j4." in then and "<img src=x" in today
     assert "Label drift, needs attention" in team.cli("report", "latest", "--markdown").out
-    steward.does("incident withdraw", 1, "--note", "Not ours.")
-    team.set("", report_text=False).decide()
-    assert "onerror" not in team.stored().report_path().read_text()

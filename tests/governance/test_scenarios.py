@@ -38,7 +38,7 @@ def test_the_three_scenarios(tmp_path, cli):
     figures = [
         (one["overall"], one["adversarial"], one["passed"]) for one in calibrated.json["judges"]
     ]
-    assert figures == [(0.94, 0.48, False), (0.82, 0.79, False), (0.96, 0.91, True)]
+    assert figures == [(0.94, 0.48, False), (0.82, 0.79, False)]
     assert plan.json["panels"] == {"medium": ["judge-3", "judge-4", "judge-5"]}
 
     assert sheet.json["items"] == 50

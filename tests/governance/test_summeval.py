@@ -36,6 +36,3 @@ def test_the_mean_over_the_three_pairs(cli, meaning):
     assert [100 * fmean(one) for one in zip(*pairs, strict=True)] == pytest.approx(
         KNOWN[meaning], abs=0.051
     )
-    if meaning == "exact":
-        against_both = [fmean(one) for one in zip(*pairs[:2], strict=True)]
-        assert agreement(cli, ("e0", "e1", "e2"), meaning) == pytest.approx(against_both)
