@@ -1,6 +1,7 @@
 """Puts a calibration set to each judge in both orders, and records how each stands."""
 
 from collections.abc import Sequence
+from itertools import chain
 
 from switchgate.gateway.gateway import Gateway
 from switchgate.gateway.opening import through_gateway
@@ -77,8 +78,9 @@ async def _sit(
     async def try_judge(judge: Model) -> None:
         """With real pairs of the set, so that trying a judge buys nothing extra."""
         calls = (clerk.call(match, judge, True, 0) for match in matches)
-        if readable := [call for call in calls if fits(judge, call.prompt)]:
-            await gateway.try_model(judge, readable)
+        readable = (call for call in calls if fits(judge, call.prompt))
+        if first := next(readable, None):
+            await gateway.try_model(judge, chain([first], readable))
 
     async def ask(judge: Model, match: Match, a_first: bool) -> None:
         # A reply that cannot be read counts as wrong, so it is not asked for again.

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
+from switchgate.progress import remark
 from switchgate.schemas.acts import (
     Drift,
     DriftCheck,
@@ -53,6 +54,10 @@ def compare(scores: Sequence[Score], fresh: str, meaning: Meaning, policy: Polic
         raise InputError(
             f"Nobody else has scored the items that {fresh} did. Add the primary team's rows, or "
             "name the benchmark that has them with --monitor and --benchmark."
+        )
+    if unmatched := len(own) - len(both):
+        remark(
+            f"Left out, as nobody else scored the same: {counted(unmatched, 'score')} by {fresh}."
         )
     return Compared(drift_of(both, fresh, meaning, policy), both)
 
@@ -112,6 +117,8 @@ class Check:
             self.require_fresh(fresh)
         others = self.primary or [one for one in scores if one.annotator != fresh]
         compared = compare([*own, *others], fresh, self.version.rubric.agreement, self.policy)
+        if self.primary and len(own) < len(scores):
+            remark("The sheet's rows by others are left out, as the stored scores count.")
         kept = own if self.primary else scores
         if same := self._recorded(kept, compared):
             return compared, same

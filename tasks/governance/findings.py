@@ -92,9 +92,10 @@ def _failed(judge: JudgeStanding, journal: Journal, monitor: Monitor) -> Finding
 
 
 def _paused_calibrations(journal: Journal) -> Iterator[Finding]:
-    for run in list_runs(journal.home, journal.monitor, kinds=["calibration"])[:1]:
+    for run in list_runs(journal.home, journal.monitor, kinds=["calibration"]):
         if status_of(row := run.row())[0] == "paused" and not row.purged_at:
-            said = f"A calibration is paused. Go on with `switchgate resume {run.id}`."
+            said = f"A calibration is paused, and keeps its text. Run `switchgate resume {run.id}`"
+            said += f", or give it up with `switchgate purge {run.id}`."
             yield _warning("calibration_paused", run.id, said)
 
 

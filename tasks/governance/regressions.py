@@ -49,6 +49,11 @@ def run_suite(run: Run) -> None:
     )
 
 
+def _ends_the_example(pair: Pair) -> bool:
+    """A panel that failed its check would not judge the later replays either."""
+    return has_passed([pair.outcome]) or pair.basis == "panel_check"
+
+
 def _place(row: Pair | SuiteAnswer) -> tuple[int, str]:
     return row.draw, row.candidate or ""
 
@@ -81,8 +86,8 @@ class SuiteRun:
                 self._pair(draw, prompt, control, candidate) for candidate in waiting
             )
             self.pairs += pairs
-            passed = {pair.candidate for pair in pairs if has_passed([pair.outcome])}
-            if not (waiting := [one for one in waiting if one.name not in passed]):
+            settled = {pair.candidate for pair in pairs if _ends_the_example(pair)}
+            if not (waiting := [one for one in waiting if one.name not in settled]):
                 break
         advance(1)
 

@@ -118,6 +118,14 @@ def test_a_column_that_stands_twice_is_refused(cli):
     assert 'two columns are headed "score"' in compare(cli, "scores.csv").json["message"]
 
 
+def test_a_score_that_nobody_else_gave_is_told(cli):
+    Path("scores.csv").write_text(CLEAN + "q2,newcomer,tnoe,2\n")
+
+    result = compare(cli, "scores.csv")
+
+    assert (result.json["overall"], "1 score by newcomer" in result.err) == (0.5, True)
+
+
 def test_a_scale_without_a_benchmark(cli):
     Path("scores.csv").write_text(CLEAN)
 

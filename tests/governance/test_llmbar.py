@@ -3,9 +3,13 @@
 import gzip
 import json
 
+import pytest
+
 from switchgate.sandbox.judges import shown_in
 from tests.governance.steward import asking
 from tests.public_data import public_data
+
+pytestmark = pytest.mark.slow
 
 LLMBAR = public_data("llmbar")
 ITEMS = [json.loads(line) for line in (LLMBAR / "items.jsonl").read_bytes().splitlines()]

@@ -9,6 +9,8 @@ import pytest
 from tests.governance.steward import LONG, write_sheet
 from tests.public_data import public_data
 
+pytestmark = pytest.mark.slow
+
 ROWS = [json.loads(line) for line in public_data("summeval/expert_scores.jsonl").open()]
 # Coherence, consistency, fluency, relevance and all, in percent.
 KNOWN = {
