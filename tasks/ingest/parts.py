@@ -27,6 +27,7 @@ from switchgate.tasks.ingest.rules import every_rule
 GROUP_ROWS = 512
 GROUP_BYTES = 16 * MIB
 PART_GROUPS = 200
+LARGE_PART_ROWS = 10_000
 
 # Messages seldom repeat, and the least and greatest of them help no scan.
 _ENCODING = {"use_dictionary": [*NARROW.names, "system_prompt"], "write_statistics": NARROW.names}
@@ -49,11 +50,11 @@ def write_parts(
     groups = _row_groups(rows)
     parts: list[PartRow] = []
     for opening in groups:
-        if parts:
-            # Great Expectations leaves each part's columns in reference cycles, 50 MB at a time.
-            gc.collect()
         own_groups = chain([opening], islice(groups, PART_GROUPS - 1))
         path, count = _write(home, monitor, generation, own_groups)
+        if count > LARGE_PART_ROWS:
+            # Great Expectations leaves each part's columns in reference cycles, 50 MB at a time.
+            gc.collect()
         parts.append(
             PartRow(
                 monitor=monitor.name,

@@ -1,6 +1,5 @@
 """A shard is a share of an ingest's reading. It needs no database and no other shard."""
 
-import gc
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from itertools import takewhile
@@ -50,8 +49,6 @@ Workers = Callable[[list[Shard]], Iterable[ShardResult]]
 
 def read_shard(shard: Shard) -> ShardResult:
     """Each attempt writes files of its own, so one that dies or is repeated harms no other."""
-    # Great Expectations left the last shard's columns in reference cycles.
-    gc.collect()
     readings = [reading.untallied() for reading in shard.readings]
     counters = {each.source.id: Counter(shard.earlier.get(each.source.id)) for each in readings}
     intake = intake_for(shard.monitor)

@@ -68,6 +68,8 @@ def on_this_machine(shards: list[Shard]) -> Iterator[ShardResult]:
     pool = ProcessPoolExecutor(processes, timeout=IDLE_SECONDS, initializer=_settle_in)
     try:
         yield from pool.map(read_shard, shards)
+        # Left to end by themselves, they release the locks that libraries made.
+        pool.shutdown()
     except BrokenExecutor:
         raise InputError(
             "A process that was reading traffic was killed, perhaps for lack of memory. The corpus "

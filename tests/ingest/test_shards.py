@@ -152,6 +152,7 @@ def test_a_log_that_opens_with_nested_spans_is_not_sharded(both_ways):
     assert both_ways() == (30, 0)
 
 
+@pytest.mark.slow
 def test_a_killed_process_changes_nothing(cli, home, monkeypatch):
     write_monitor('transforms = ["fatal:kill"]')
     ending = f"os.getpid() == {os.getpid()} or os.kill(os.getpid(), {int(signal.SIGKILL)})"

@@ -254,7 +254,8 @@ def test_postgres_refuses_to_change_a_review(team, cli, move):
     imported = cli("review", "import", "latest", "verdicts.csv", "--by", "Ann")
     assert imported.code == 0, imported.err
 
-    for change in ("UPDATE review SET verdict = 'A>B'", "DELETE FROM review", "TRUNCATE review"):
+    changes = "UPDATE review SET verdict = 'A>B'", "DELETE FROM review", "TRUNCATE review"
+    for change in (*changes, "DELETE FROM act"):
         with pytest.raises(IntegrityError, match="append-only"), home.session() as session:
             session.exec(text(change))
     with home.session() as session:
