@@ -40,15 +40,17 @@ def ingest_traffic(
 ) -> None:
     """Bring the corpus up to date. It changes in one step at the end, or not at all."""
     register(home, monitor)
+    left_files = False
     for _ in range(ATTEMPTS):
         before = load_state(home, monitor.name)
         try:
-            if _Ingest(home, monitor, before, drop_missing, workers).run(reingest):
+            if _Ingest(home, monitor, before, drop_missing, workers).run(reingest, left_files):
                 return
         except (OSError, pl.exceptions.PolarsError):
             # An overlapping ingest that commits first sweeps away the files of this one.
             if load_state(home, monitor.name).revision == before.revision:
                 raise
+            left_files = True
     raise InputError("Other ingests kept changing the corpus. Run this again when they are done.")
 
 
@@ -73,8 +75,8 @@ class _Ingest:
         self.pulling = Pulling(home, monitor, self.intake, self._written)
         self.sources = Sources(before.sources, self.reader.envelopes)
 
-    def run(self, reingest: bool) -> bool:
-        """False when another ingest committed first."""
+    def run(self, reingest: bool, left_files: bool) -> bool:
+        """False when another ingest committed first. Only a commit may sweep files left behind."""
         stamps = self.sources.stamps()
         readings = self.sources.update(
             self.logs, partial(stored.is_edit, self.before.corpus, self.reader)
@@ -83,7 +85,7 @@ class _Ingest:
             return self._commit(self._rebuilt())
         files_changed = bool(readings) or stamps != self.sources.stamps()
         after = self.pulling.appended(self._appended(readings) if files_changed else self.before)
-        if after is not self.before or not after.corpus.parts:
+        if left_files or after is not self.before or not after.corpus.parts:
             return self._commit(after)
         sweep(self.home, self.monitor, self.before.generation, [], [])
         return True

@@ -152,6 +152,21 @@ def test_a_log_that_opens_with_nested_spans_is_not_sharded(both_ways):
     assert both_ways() == (30, 0)
 
 
+def test_shards_that_another_ingest_overtakes_leave_no_file(home, monkeypatch):
+    monkeypatch.setenv("SWITCHGATE_SHARD_MIB", "0.002")
+    monitor = load_monitor(write_monitor())
+    write(LOG, named(0, 30))
+
+    def overtaken(shards):
+        yield read_shard(shards[0])
+        ingest_traffic(home, monitor)
+        yield from map(read_shard, shards[1:])
+
+    ingest_traffic(home, monitor, workers=overtaken)
+
+    assert len(state_of(home)[0]) == 30
+
+
 @pytest.mark.slow
 def test_a_killed_process_changes_nothing(cli, home, monkeypatch):
     write_monitor('transforms = ["fatal:kill"]')
