@@ -51,7 +51,7 @@ class Figures(NamedTuple):
         return self.calls * WAIT_SECONDS / in_flight
 
     def __str__(self) -> str:
-        return f"{self.wall:6.1f} s  {self.cpu:5.1f} s of CPU  {self.megabytes:4} MB  {self.calls:6,} calls"
+        return "{:6.1f} s  {:5.1f} s of CPU  {:4} MB  {:6,} calls".format(*self)
 
 
 def conversations(count: int) -> list[list[dict[str, str]]]:

@@ -3,10 +3,11 @@
 from datetime import datetime
 from typing import Literal
 
-from switchgate.schemas.base import FORMAT_VERSION, Shape
+from switchgate.schemas.base import Shape
 from switchgate.schemas.finding import Finding
 from switchgate.schemas.readiness import Miss, Readiness
 from switchgate.schemas.refusal import Refusal
+from switchgate.schemas.versioned import Versioned
 
 
 class Position(Shape):
@@ -60,8 +61,7 @@ class LastVerdict(Shape):
     reasons: list[str]
 
 
-class Audit(Shape):
-    format_version: int = FORMAT_VERSION
+class Audit(Versioned):
     monitor: str
     number: int
     created_at: datetime

@@ -9,10 +9,6 @@ from pydantic_core import to_jsonable_python
 
 Json = dict[str, Any]
 
-# The version of every stored Parquet and JSON file. Raise it with any change that an older
-# release could misread.
-FORMAT_VERSION = 1
-
 
 class Shape(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, defer_build=True)

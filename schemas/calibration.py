@@ -3,7 +3,7 @@
 from typing import Literal
 
 from switchgate.schemas.acts import JudgeResult, SetMakeup
-from switchgate.schemas.base import FORMAT_VERSION, Json, Shape
+from switchgate.schemas.base import Json, Shape
 from switchgate.schemas.model import Model
 from switchgate.schemas.notice import Notice
 from switchgate.schemas.plan import Estimate, Recipient
@@ -11,10 +11,10 @@ from switchgate.schemas.policy import Policy
 from switchgate.schemas.refusal import Refusal
 from switchgate.schemas.result import RunStatus, Spend
 from switchgate.schemas.snapshot import JudgePrompt
+from switchgate.schemas.versioned import Versioned
 
 
-class CalibrationTerms(Shape):
-    format_version: int = FORMAT_VERSION
+class CalibrationTerms(Versioned):
     monitor: str
     by: str
     set: SetMakeup

@@ -2,8 +2,9 @@
 
 from typing import Literal
 
-from switchgate.schemas.base import FORMAT_VERSION, Shape
+from switchgate.schemas.base import Shape
 from switchgate.schemas.notice import Notice
+from switchgate.schemas.versioned import Versioned
 
 Verdict = Literal["switch", "hold", "inconclusive"]
 Strength = Literal["weak", "moderate", "strong"]
@@ -147,6 +148,5 @@ class CandidateDecision(Shape):
     pilot: PilotAdvice | None = None
 
 
-class Decision(Shape):
-    format_version: int = FORMAT_VERSION
+class Decision(Versioned):
     candidates: list[CandidateDecision]

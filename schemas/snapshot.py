@@ -6,7 +6,7 @@ from datetime import datetime
 from typing import Literal
 
 from switchgate.schemas.acts import SuiteEntry
-from switchgate.schemas.base import FORMAT_VERSION, Shape, digest
+from switchgate.schemas.base import Shape, digest
 from switchgate.schemas.contract import Contract
 from switchgate.schemas.governance import Governance
 from switchgate.schemas.model import Model
@@ -14,6 +14,7 @@ from switchgate.schemas.monitor import ControlMode
 from switchgate.schemas.notice import Notice
 from switchgate.schemas.platform import Platforms
 from switchgate.schemas.sample import Sample
+from switchgate.schemas.versioned import Versioned
 
 
 class Coverage(Shape):
@@ -51,8 +52,7 @@ class Suite(Shape):
     allowed: int
 
 
-class Snapshot(Shape):
-    format_version: int = FORMAT_VERSION
+class Snapshot(Versioned):
     monitor: str
     monitor_file: str
     created_at: datetime

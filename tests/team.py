@@ -83,13 +83,14 @@ def traffic(**counts):
 class Host(SimulatedProvider):
     """Keeps every request. `intercept(request, answer)` may reply in a model's place."""
 
-    def __init__(self):
+    def __init__(self, port=0):
         super().__init__(
             {
                 CONTROL: SimulatedModel(answering("Certainly:"), 10.0, 30.0),
                 CANDIDATE: SimulatedModel(answering("Sure, it is"), 1.0, 3.0),
                 **{judge: SimulatedModel(judge_by(grade), 1.0, 2.0) for judge in JUDGES},
-            }
+            },
+            port,
         )
         self.received = []
         self.intercept = lambda request, answer: answer()

@@ -1,11 +1,14 @@
 """The manual agrees with the product."""
 
 import re
+import shlex
 import tomllib
+from pathlib import Path
 from typing import get_args
 
 import pytest
 
+from switchgate.cli.main import app
 from switchgate.schemas.contract import Contract
 from switchgate.schemas.monitor import Budget, ModelEntry, Monitor, RunSettings, Traffic
 from switchgate.schemas.monitor_file import load_monitor
@@ -76,3 +79,30 @@ def test_links_lead_somewhere_and_toml_parses(page):
                 re.sub(r"[^\w -]", "", one).lower().replace(" ", "-") for one in headings
             ]
     assert all(tomllib.loads(block) for block in blocks(text, "toml"))
+
+
+def test_the_quickstart_leads_from_a_log_to_an_audit(team, cli):
+    commands = re.findall(r"^switchgate (.+)", read("docs/quickstart.md"), re.MULTILINE)
+    for command in map(shlex.split, commands):
+        if command[:2] == ["review", "import"]:
+            sheet = Path("sheet.csv").read_text(encoding="utf-8-sig")
+            Path("sheet.csv").write_text(re.sub(r",(,?)$", r",A=B\1", sheet, flags=re.MULTILINE))
+        result = cli(*command)
+        assert result.code == 0, (command, result.out, result.err)
+        if command[0] == "init":
+            assert load_monitor("monitor.toml").run.candidates == ["openai:gpt-4o-mini"]
+            # No test calls a hosted model, so simulated ones take their place.
+            team.write()
+
+    assert "switch for small" in result.out
+
+
+@pytest.mark.parametrize("page", sorted(PAGES), ids=lambda page: str(page.relative_to(ROOT)))
+def test_every_command_in_the_manual_parses(page):
+    shown = "\n".join(blocks(page.read_text(), "sh"))
+
+    for command in re.findall(r"^switchgate (.+)", shown, re.MULTILINE):
+        words = shlex.split(re.split(" [>|] ", command)[0], comments=True)
+        assert app.parse_args(words, exit_on_error=False, print_error=False)[
+            0
+        ].__module__.startswith("switchgate")

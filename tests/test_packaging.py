@@ -7,10 +7,7 @@ from pathlib import Path
 import pytest
 from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
-from sqlalchemy import text
 from sqlmodel import SQLModel
-
-from switchgate.store.database import engine_for
 
 ROOT = Path(__file__).parents[1]
 PACKAGES = {"src/switchgate": "", "flows": "flows/", "tasks": "tasks/", "schemas": "schemas/"}
@@ -47,16 +44,6 @@ def test_the_migrations_build_exactly_the_declared_tables(home):
         )
 
     assert differences == []
-
-
-def test_a_database_from_a_newer_release_is_refused_and_left_alone(home, cli):
-    with home.session() as session:
-        session.exec(text("UPDATE alembic_version SET version_num = '9999'"))
-    engine_for.cache_clear()
-
-    result = cli("runs")
-
-    assert (result.code, "from a newer Switchgate" in result.err) == (2, True)
 
 
 @pytest.mark.parametrize(

@@ -39,10 +39,10 @@ class SimulatedModel:
 class SimulatedProvider:
     """Serves for as long as its `with` block lasts."""
 
-    def __init__(self, models: Mapping[str, SimulatedModel]) -> None:
+    def __init__(self, models: Mapping[str, SimulatedModel], port: int = 0) -> None:
         self.models = dict(models)
         self.charges: list[float] = []
-        self._server = _Server(("127.0.0.1", 0), _Handler)
+        self._server = _Server(("127.0.0.1", port), _Handler)
         self._server.provider = self
         self.url = f"http://127.0.0.1:{self._server.server_port}/v1"
 

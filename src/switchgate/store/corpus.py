@@ -1,15 +1,18 @@
 """Reading a Monitor's corpus: lazy scans of whole columns, and the text of chosen rows."""
 
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
 import polars as pl
+import pyarrow as pa
 import pyarrow.parquet as pq
 from sqlmodel import col, select
 
 from switchgate.schemas.corpus import CLASSIFIER_VERSION, PART
 from switchgate.schemas.tables import PartRow
+from switchgate.schemas.versioned import require_known, require_known_parquet
 from switchgate.store.home import Home
 
 
@@ -63,4 +66,15 @@ class Corpus:
 def open_corpus(home: Home, monitor_name: str) -> Corpus:
     with home.session() as session:
         query = select(PartRow).where(PartRow.monitor == monitor_name).order_by(col(PartRow.id))
-        return Corpus(home, session.exec(query).all())
+        parts = session.exec(query).all()
+    if parts:
+        _require_known(home, parts)
+    return Corpus(home, parts)
+
+
+def _require_known(home: Home, parts: Sequence[PartRow]) -> None:
+    require_known(max(part.classifier_version for part in parts), CLASSIFIER_VERSION)
+    # Parts are only appended, so a newer release would have written the last. A reingest can
+    # replace one that is missing or damaged.
+    with suppress(OSError, pa.ArrowInvalid), home.artifact(parts[-1].path).open("rb") as file:
+        require_known_parquet(pq.read_metadata(file).metadata)

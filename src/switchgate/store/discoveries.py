@@ -11,9 +11,9 @@ from numpy.lib.npyio import NpzFile
 from sqlalchemy.exc import IntegrityError
 from sqlmodel import col, select
 
-from switchgate.schemas.base import FORMAT_VERSION
 from switchgate.schemas.errors import InputError
 from switchgate.schemas.tables import DiscoveryRow
+from switchgate.schemas.versioned import FORMAT_VERSION, require_known
 from switchgate.store.files import whole_file
 from switchgate.store.home import Home
 
@@ -33,6 +33,7 @@ def read_discovery(home: Home, path: str) -> NpzFile:
             f"{home.artifact(path)}, which holds discovered clusters, is missing or damaged. "
             "Restore it from a backup."
         ) from None
+    require_known(int(stored["format"]))
     return stored
 
 

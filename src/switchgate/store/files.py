@@ -11,7 +11,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 from upath import UPath
 
-from switchgate.schemas.base import FORMAT_VERSION
+from switchgate.schemas.versioned import FORMAT_VERSION, PARQUET_KEY
 
 
 def whole_file(path: UPath) -> AbstractContextManager[IO[bytes]]:
@@ -49,7 +49,7 @@ def _uploaded(path: UPath) -> Iterator[IO[bytes]]:
 
 @contextmanager
 def parquet_writer(path: UPath, schema: pa.Schema, **encoding: Any) -> Iterator[pq.ParquetWriter]:
-    stamped = schema.with_metadata({"switchgate.format": str(FORMAT_VERSION)})
+    stamped = schema.with_metadata({PARQUET_KEY: b"%d" % FORMAT_VERSION})
     with (
         whole_file(path) as file,
         pq.ParquetWriter(file, stamped, compression="zstd", **encoding) as writer,

@@ -22,6 +22,7 @@ from switchgate.schemas.monitor import Monitor
 from switchgate.schemas.rows import Row, arrow_schema
 from switchgate.schemas.snapshot import Snapshot
 from switchgate.schemas.tables import RunFileRow, RunRow, now
+from switchgate.schemas.versioned import require_known_parquet
 from switchgate.store.files import remove_folder, whole_file, write_parquet
 from switchgate.store.home import Home
 from switchgate.store.monitors import register
@@ -83,6 +84,7 @@ class Run:
 
     def rows(self, kind: type[R]) -> list[R]:
         table = pq.read_table(pa.BufferReader(self._content(kind.FILE)))
+        require_known_parquet(table.schema.metadata)
         return [msgspec.convert(row, kind) for row in table.to_pylist()]
 
     def stage_rows(self, kind: type[R], rows: Sequence[R]) -> RunFileRow:
@@ -178,4 +180,6 @@ def find_run(home: Home, name: str, kinds: Sequence[str] = ("run",)) -> Run:
     if len(found) != 1:
         cause = "More than one Run has" if found else "No Run has"
         raise InputError(f'{cause} an id that starts with "{name}". See `switchgate runs`.')
+    # Reading its terms refuses a Run of a newer release, before anything can be done to it.
+    found[0].approved()
     return found[0]

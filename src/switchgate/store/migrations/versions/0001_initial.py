@@ -55,6 +55,7 @@ def upgrade() -> None:
         "run",
         sa.Column("id", sa.String(), nullable=False),
         sa.Column("monitor", sa.String(), nullable=False),
+        sa.Column("kind", sa.String(), nullable=False),
         sa.Column("seed", sa.BigInteger(), nullable=False),
         sa.Column("status", sa.String(), nullable=False),
         sa.Column("created_at", sa.DateTime(timezone=True), nullable=False),
@@ -137,3 +138,43 @@ def upgrade() -> None:
         sa.ForeignKeyConstraint(["monitor"], ["monitor.name"]),
         sa.PrimaryKeyConstraint("monitor", "number"),
     )
+    op.create_table(
+        "pull",
+        sa.Column("monitor", sa.String(), nullable=False),
+        sa.Column("id", sa.String(), nullable=False),
+        sa.Column("state", sa.JSON(), nullable=False),
+        sa.ForeignKeyConstraint(["monitor"], ["monitor.name"]),
+        sa.PrimaryKeyConstraint("monitor", "id"),
+    )
+    op.create_table(
+        "pull_failure",
+        sa.Column("id", sa.Integer(), nullable=False),
+        sa.Column("monitor", sa.String(), nullable=False),
+        sa.Column("platform", sa.String(), nullable=False),
+        sa.Column("cause", sa.String(), nullable=False),
+        sa.Column("failed_at", sa.DateTime(timezone=True), nullable=False),
+        sa.ForeignKeyConstraint(["monitor"], ["monitor.name"]),
+        sa.PrimaryKeyConstraint("id"),
+    )
+    op.create_table(
+        "score",
+        sa.Column("run_id", sa.String(), nullable=False),
+        sa.Column("draw", sa.Integer(), nullable=False),
+        sa.Column("candidate", sa.String(), nullable=False),
+        sa.Column("platform", sa.String(), nullable=True),
+        sa.ForeignKeyConstraint(["run_id"], ["run.id"]),
+        sa.PrimaryKeyConstraint("run_id", "draw", "candidate"),
+    )
+    op.create_table(
+        "act",
+        sa.Column("id", sa.Integer(), nullable=False),
+        sa.Column("monitor", sa.String(), nullable=False),
+        sa.Column("kind", sa.String(), nullable=False),
+        sa.Column("acted_by", sa.String(), nullable=False),
+        sa.Column("acted_at", sa.DateTime(timezone=True), nullable=False),
+        sa.Column("facts", sa.JSON(), nullable=False),
+        sa.ForeignKeyConstraint(["monitor"], ["monitor.name"]),
+        sa.PrimaryKeyConstraint("id"),
+    )
+    op.create_index(op.f("ix_act_monitor"), "act", ["monitor"], unique=False)
+    make_append_only("act")

@@ -1,0 +1,116 @@
+"""What was written against a release keeps working, and what it stored opens whole."""
+
+import json
+import shutil
+import sqlite3
+from contextlib import closing
+from pathlib import Path
+
+import pyarrow.parquet as pq
+import pytest
+
+from switchgate.store.runs import find_run
+from tests.releases.record import PORT
+from tests.releases.surface import surface
+from tests.team import Host
+
+RELEASES = sorted(path.parent for path in Path(__file__).parent.glob("*/surface.txt"))
+each_release = pytest.mark.parametrize("release", RELEASES, ids=lambda path: path.name)
+# These are worded afresh, or depend on the day.
+NOT_STORED = {"advice", "findings", "report"}
+
+
+def restore(release):
+    shutil.copytree(release, ".", dirs_exist_ok=True)
+    Path("home").rename(".switchgate")
+
+
+def missing(then, now, path=""):
+    """Where today's document lacks or alters what the release said. It may say more."""
+    if isinstance(then, dict) and isinstance(now, dict):
+        for key in then.keys() - NOT_STORED:
+            yield from missing(then[key], now.get(key, "(gone)"), f"{path}.{key}")
+    elif isinstance(then, list) and isinstance(now, list) and len(then) == len(now):
+        for place, pair in enumerate(zip(then, now, strict=True)):
+            yield from missing(*pair, f"{path}[{place}]")
+    elif now != (pytest.approx(then) if isinstance(then, float) else then):
+        yield f"{path}: {then!r} became {now!r}"
+
+
+def contents():
+    files = (path for path in Path(".switchgate").rglob("*") if path.is_file())
+    stored = {path: path.read_bytes() for path in files if "switchgate.db" not in path.name}
+    with closing(sqlite3.connect(".switchgate/switchgate.db")) as database:
+        return stored, list(database.iterdump())
+
+
+@each_release
+def test_every_released_name_flag_and_key_is_still_there(release):
+    assert set((release / "surface.txt").read_text().splitlines()) - surface() == set()
+
+
+@each_release
+def test_a_released_home_reads_as_it_did(release, cli):
+    restore(release)
+
+    for command, said in json.loads((release / "readings.json").read_text()).items():
+        assert [*missing(said, cli(*command.split(), "--json").json, command)] == []
+
+
+@each_release
+def test_work_goes_on_in_a_released_home(release, cli):
+    restore(release)
+    paused, completed = cli("runs", "--json").json
+
+    with Host(PORT) as host:
+        resumed = cli("resume", paused["run_id"], "--json").json
+
+    assert (paused["status"], resumed["status"]) == ("paused", "completed")
+    assert len(host.bodies("small-2026")) < 30
+    assert (
+        "Question 3 on refunds" in Path(cli("report", completed["run_id"]).out.strip()).read_text()
+    )
+    assert cli("ingest", "monitor.toml", "--json").json["records"] == 30
+    assert cli("audit", "monitor.toml", "--json").json["number"] == 2
+    assert "It agreed with a wrong claim" in cli("record", "monitor.toml", "--markdown").out
+
+
+def sql(statement):
+    with closing(sqlite3.connect(".switchgate/switchgate.db")) as database, database:
+        database.execute(statement)
+
+
+def newer_part(home):
+    (path,) = Path(".switchgate/corpora").glob("*/*/part-*.parquet")
+    pq.write_table(pq.read_table(path).replace_schema_metadata({"switchgate.format": "99"}), path)
+
+
+def newer_snapshot(home):
+    run = find_run(home, "latest")
+    run.commit(
+        run.stage_json("snapshot.json", run.snapshot().model_copy(update={"format_version": 99}))
+    )
+
+
+@pytest.mark.parametrize(
+    ("make_newer", "command"),
+    [
+        (lambda home: sql("UPDATE alembic_version SET version_num = '9999'"), "runs"),
+        (
+            lambda home: sql("UPDATE part SET classifier_version = 99"),
+            "ingest monitor.toml --reingest",
+        ),
+        (newer_part, "ingest monitor.toml"),
+        (newer_snapshot, "resume latest --ceiling 30"),
+        (newer_snapshot, "purge latest"),
+    ],
+)
+def test_data_from_a_newer_release_is_refused_and_left_untouched(home, cli, make_newer, command):
+    restore(RELEASES[-1])
+    make_newer(home)
+    before = contents()
+
+    result = cli(*command.split())
+
+    assert (result.code, "from a newer Switchgate" in result.err) == (2, True)
+    assert contents() == before
