@@ -28,6 +28,12 @@ def text_of(content: object) -> str:
     return content if isinstance(content, str) else ""
 
 
+def without_commentary(items: list[Json]) -> list[Json]:
+    """A Responses output without the remarks on its progress, where a final answer follows."""
+    has_answer = any(item.get("phase") == "final_answer" for item in items)
+    return [item for item in items if not has_answer or item.get("phase") != "commentary"]
+
+
 def read_prompt(stored: str) -> Prompt:
     return msgspec.json.decode(stored, type=Prompt)
 

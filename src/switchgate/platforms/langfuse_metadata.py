@@ -1,6 +1,6 @@
 """Langfuse cuts each metadata value, with no mark, unless the request names it.
 
-Tools and system prompts often stand there, under names that only the traffic itself tells.
+Tools, schemas and system prompts often stand there, under names that only the traffic itself tells.
 """
 
 from collections.abc import Iterator
@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from switchgate.schemas.base import Json
 
 CUT_AT = 200
-READ_FROM = ("attributes", "tools")
+READ_FROM = ("attributes", "tools", "response_format", "text_format")
 # Servers refuse much longer addresses.
 LONGEST_LIST = 6000
 

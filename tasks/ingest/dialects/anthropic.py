@@ -78,7 +78,8 @@ def _reply(body: Json) -> Reply | None:
     usage = as_dict(body.get("usage"))
     cached = usage.get("cache_read_input_tokens")
     read = as_count(usage.get("input_tokens"), cached, usage.get("cache_creation_input_tokens"))
-    answer = Turn("assistant", blocks_of(body["content"]))
+    failed = body.get("stop_reason") == "schema_enforcement_failed"
+    answer = None if failed else Turn("assistant", blocks_of(body["content"]))
     counts = as_usage(read, cached, usage.get("output_tokens"))
     return Reply(answer, body.get("model"), counts, rules_out_chat=True)
 
@@ -92,7 +93,8 @@ def _stream(events: list[Json]) -> Reply | None:
     usage = as_dict(body.get("usage")) | {name: count for name, count in final.items() if count}
     whole = "error" not in by_type and by_type.keys() & {"message_delta", "message_stop"}
     content = _streamed_blocks(events) if whole else None
-    return _reply(body | {"type": "message", "content": content, "usage": usage})
+    ending = as_dict(by_type.get("message_delta", {}).get("delta"))
+    return _reply(body | ending | {"type": "message", "content": content, "usage": usage})
 
 
 def _streamed_blocks(events: list[Json]) -> list[Json]:

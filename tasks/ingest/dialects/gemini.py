@@ -37,6 +37,7 @@ RENAMED = {"candidate_count": "n", "response_modalities": "modalities", "speech_
 MODES = {"AUTO": "auto", "VALIDATED": "auto", "NONE": "none", "ANY": "required"}
 HOSTED_TOOLS = re.compile(
     "google_|code_execution|url_context|file_search|computer_use|retrieval|enterprise_web_search"
+    "|parallel_ai_search|exa_ai_search|mcp_servers"
 )
 
 
@@ -83,6 +84,10 @@ def _tool_choice(config: Json) -> Json:
 def _json_schema(schema: Any) -> Json:
     """Gemini's own schemas have upper-case types, `nullable`, and bounds written as text."""
     plain = {_camel(name): value for name, value in as_dict(schema).items() if value is not None}
+    if "defs" in plain:
+        plain["$defs"] = plain.pop("defs")
+    if "ref" in plain:
+        plain["$ref"] = as_text(plain.pop("ref")).replace("#/defs/", "#/$defs/")
     for name, value in plain.items():
         if name in ("properties", "$defs"):
             plain[name] = {key: _json_schema(inner) for key, inner in as_dict(value).items()}
@@ -122,6 +127,8 @@ def _block(logged: Json) -> list[Block] | None:
         case {"inline_data": _} | {"file_data": _}:
             return [MEDIA]
         case {"executable_code": _} | {"code_execution_result": _}:
+            return [BUILTIN_TOOL]
+        case {"tool_call": {}} | {"tool_response": {}}:
             return [BUILTIN_TOOL]
         case {"text": str(text)}:
             return [text, *signed]

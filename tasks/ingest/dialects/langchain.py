@@ -15,10 +15,10 @@ from switchgate.tasks.ingest.dialects.base import (
     blocks_of,
 )
 from switchgate.tasks.ingest.dialects.chat import read_call
-from switchgate.tasks.ingest.values import as_dict, as_text, as_usage, at, dicts, first
+from switchgate.tasks.ingest.values import as_count, as_dict, as_text, as_usage, at, dicts, first
 
 KINDS = ("human", "ai", "system", "tool", "function", "chat")
-TOOL_BLOCKS = ("tool_use", "tool_call", "function_call")
+TOOL_BLOCKS = ("tool_use", "tool_call", "invalid_tool_call", "function_call")
 
 
 def _message(message: Json) -> Turn | None:
@@ -56,6 +56,9 @@ def _turn(kind: str, fields: Json) -> Turn:
         # The provider's own blocks for the same calls may stand in the content too.
         blocks = [block for block in blocks if as_dict(block).get("type") not in TOOL_BLOCKS]
     role = fields.get("role") if kind == "chat" else kind
+    if kind == "system":
+        # A developer message is kept as a system message that remembers its role.
+        role = at(fields, "additional_kwargs.__openai_role__") or kind
     return Turn(role, [*blocks, *calls], fields.get("name"))
 
 
@@ -77,14 +80,20 @@ def _reply(body: Json) -> Reply | None:
     message = generation.get("message") or Turn("assistant", [as_text(generation.get("text"))])
     fields = first(message, "kwargs", "data") or message
     model = first(fields, "response_metadata.model_name", "response_metadata.model")
-    counts = ("input_tokens", "input_token_details.cache_read", "output_tokens")
+    usage = at(fields, "usage_metadata")
     return Reply(
         message,
         model
         or first(body, "llm_output.model_name")
         or at(generation, "generation_info.model_name"),
-        as_usage(*(at(fields, f"usage_metadata.{name}") for name in counts)),
+        as_usage(at(usage, "input_tokens"), cache_read(usage), at(usage, "output_tokens")),
     )
+
+
+def cache_read(usage: Any) -> int | None:
+    """Cached tokens are counted by their price: OpenAI's service tier, or Gemini's long context."""
+    details = as_dict(at(usage, "input_token_details"))
+    return as_count(*(count for name, count in details.items() if "cache_read" in name))
 
 
 DIALECT = Dialect(message=_message, block=_block, reply=_reply)

@@ -3,6 +3,7 @@
 from typing import Any
 
 from switchgate.schemas.base import Json
+from switchgate.schemas.prompt import without_commentary
 from switchgate.tasks.ingest.dialects.base import (
     BUILTIN_TOOL,
     MEDIA,
@@ -109,7 +110,7 @@ def _reply(body: Json) -> Reply | None:
         return None
     blocks = [
         block
-        for item in dicts(body.get("output"))
+        for item in without_commentary(dicts(body.get("output")))
         for block in (blocks_of(item.get("content")) if "role" in item else [item])
     ]
     whole = not body.get("error") and body.get("status") in (None, "completed", "incomplete")
@@ -128,6 +129,9 @@ def _is_output(items: Any) -> bool:
 
 
 def _stream(events: list[Json]) -> Reply | None:
+    if any(event.get("phase") and "role" in event for event in events):
+        # Langfuse logs the output items alone.
+        return _reply({"object": "response", "output": events})
     if not any(as_text(event.get("type")).startswith("response.") for event in events):
         return None
     ends = [as_dict(event.get("response")) for event in events if event.get("type") in LAST_EVENTS]

@@ -4,6 +4,7 @@ from typing import Any
 
 from switchgate.schemas.base import Json
 from switchgate.schemas.record import Usage
+from switchgate.tasks.ingest.dialects.base import schema_format
 from switchgate.tasks.ingest.envelopes.attributes import attributes_of, read_attributes
 from switchgate.tasks.ingest.envelopes.base import Call, Envelope
 from switchgate.tasks.ingest.values import (
@@ -15,12 +16,19 @@ from switchgate.tasks.ingest.values import (
     decoded,
     dicts,
     first,
+    is_cut,
     snake_keys,
     without,
 )
 
 # The API cuts each metadata value here unless told otherwise, and leaves no mark.
 METADATA_CUT = 200
+CACHED = (
+    *("input_cached_tokens", "input_cache_read", "cache_read_input_tokens"),
+    *("input_priority_cache_read", "input_flex_cache_read"),
+)
+# The LangChain handler leaves these in the counts that they are parts of.
+COUNTED_TWICE = ("input_priority", "output_priority", "cache_creation_ephemeral")
 
 
 def _recognises(entry: Json) -> bool:
@@ -43,8 +51,10 @@ def _read(entry: Json) -> Call | None:
     metadata = as_dict(decoded(row.get("metadata")))
     # The AI SDK logs the provider's name as "system".
     parameters = without(as_dict(decoded(row.get("model_parameters"))), "system")
+    wanted = decoded(first(metadata, "response_format", "text_format"))
     call = Call(
-        requests=[row.get("input"), parameters, {"tools": metadata.get("tools")}],
+        requests=[row.get("input"), _format(wanted) | parameters, {"tools": metadata.get("tools")}],
+        reasons=["truncated"] if is_cut(wanted) else [],
         replies=[row.get("output")],
         failed=row.get("level") == "ERROR",
         requested_model=first(row, "metadata.ls_model_name", "provided_model_name", "model"),
@@ -63,6 +73,16 @@ def _read(entry: Json) -> Call | None:
     return call.completed_by(Call(requests=[{"tools": _definitions(row)}]))
 
 
+def _format(wanted: Any) -> Json:
+    """The OpenAI wrapper keeps it in the metadata: as it was sent, or a class's bare schema."""
+    match wanted:
+        case {"type": "json_schema" | "json_object"}:
+            return {"response_format": wanted}
+        case {"type": "object"}:
+            return {"response_format": schema_format(wanted)}
+    return {}
+
+
 def _marked_where_cut(attributes: Json) -> Json:
     sizes = {name: len(value) for name, value in attributes.items() if isinstance(value, str)}
     if max(sizes.values(), default=0) != METADATA_CUT:
@@ -79,9 +99,11 @@ def _definitions(row: Json) -> list[Json]:
 def _usage(row: Json) -> Usage | None:
     """Langfuse keeps cached and reasoning tokens apart from `input` and `output`."""
     details = as_dict(decoded(row.get("usage_details")))
-    read = [count for name, count in details.items() if "input" in name]
-    cached = first(details, "input_cached_tokens", "input_cache_read", "cache_read_input_tokens")
-    written = [count for name, count in details.items() if "output" in name]
+    apart = {name: count for name, count in details.items() if not name.startswith(COUNTED_TWICE)}
+    by_modality = [count for name, count in apart.items() if name.startswith("cached_modality_")]
+    read = [count for name, count in apart.items() if "input" in name] + by_modality
+    cached = as_count(first(details, *CACHED)) if not by_modality else as_count(*by_modality)
+    written = [count for name, count in apart.items() if "output" in name]
     return as_usage(as_count(*read), cached, as_count(*written)) or as_usage(
         first(row, "input_usage", "usage.input", "prompt_tokens"),
         None,

@@ -3,6 +3,7 @@
 from typing import Any
 
 from switchgate.schemas.base import Json
+from switchgate.tasks.ingest.dialects.langchain import cache_read
 from switchgate.tasks.ingest.envelopes.base import Call, Envelope, has_any
 from switchgate.tasks.ingest.values import as_text, as_usage, at, dicts, first, without
 
@@ -24,15 +25,16 @@ def _unbundle(entry: Json) -> list[Any] | None:
 def _read(run: Json) -> Call | None:
     if as_text(run["run_type"]).lower() != "llm":
         return None
+    usage = first(run, "outputs.usage_metadata", "extra.metadata.usage_metadata")
     return Call(
         requests=[run.get("inputs"), at(run, "extra.invocation_params")],
         replies=[run.get("outputs")],
         failed=bool(run.get("error")),
         requested_model=at(run, "extra.metadata.ls_model_name"),
         usage=as_usage(
-            first(run, "outputs.usage_metadata.input_tokens", "prompt_tokens"),
-            at(run, "outputs.usage_metadata.input_token_details.cache_read"),
-            first(run, "outputs.usage_metadata.output_tokens", "completion_tokens"),
+            at(usage, "input_tokens") or run.get("prompt_tokens"),
+            cache_read(usage),
+            at(usage, "output_tokens") or run.get("completion_tokens"),
         ),
         started=run.get("start_time"),
         ended=run.get("end_time"),

@@ -9,6 +9,7 @@ from switchgate.tasks.ingest.values import as_usage, first
 def _read(row: Json) -> Call:
     # Spend logs leave `messages` empty, and standard payloads have no proxy_server_request.
     request = http_body(row.get("proxy_server_request")) or row.get("messages")
+    cached = first(row, "metadata.usage_object.prompt_tokens_details.cached_tokens")
     return Call(
         requests=[request, row.get("model_parameters")],
         replies=[row.get("response")],
@@ -16,7 +17,7 @@ def _read(row: Json) -> Call:
         operation=row["call_type"],
         requested_model=first(row, "model_group", "model"),
         served_model=row.get("model"),
-        usage=as_usage(row.get("prompt_tokens"), None, row.get("completion_tokens")),
+        usage=as_usage(row.get("prompt_tokens"), cached, row.get("completion_tokens")),
         started=row.get("startTime"),
         ended=row.get("endTime"),
         call_id=first(row, "request_id", "id"),

@@ -27,7 +27,8 @@ def read(attributes: Json) -> Call:
             at(attributes, "llm.invocation_parameters"),
         ],
         replies=[list(answers.values()), at(attributes, "output.value")],
-        served_model=at(attributes, "llm.model_name"),
+        requested_model=at(attributes, "llm.request.model_name"),
+        served_model=first(attributes, "llm.response.model_name", "llm.model_name"),
         usage=as_usage(*(at(attributes, f"llm.token_count.{name}") for name in COUNTS)),
         conversation_id=at(attributes, "session.id"),
     )
@@ -41,6 +42,8 @@ def _message(item: Json) -> Json:
     message = {name: at(item, f"message.{name}") for name in ("role", "name", "tool_call_id")}
     parts = [_part(part) for part in numbered(item, "message.contents").values()]
     calls = [_call(call) for call in numbered(item, "message.tool_calls").values()]
+    if not calls and (name := at(item, "message.function_call_name")):
+        calls = [{"name": name, "arguments": at(item, "message.function_call_arguments_json")}]
     return message | {"content": parts or at(item, "message.content"), "tool_calls": calls}
 
 
