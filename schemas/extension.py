@@ -18,7 +18,7 @@ AnswerCheck = Callable[[Json, Json], bool]
 AuditCheck = Callable[["pl.LazyFrame"], Iterable[Finding]]
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True)
 class LogFormat:
     # An entry that has all of these keys is of this format.
     keys: Collection[str]
@@ -26,7 +26,7 @@ class LogFormat:
     read: Callable[[Json], Json | None]
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True)
 class ExclusionRule:
     # Whether a Chat Completions request must not be replayed.
     applies: Callable[[Json], bool]
@@ -35,7 +35,7 @@ class ExclusionRule:
     fix: str
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True)
 class ModelHost:
     """An API that is not Chat Completions. It only translates: the gateway makes each call."""
 

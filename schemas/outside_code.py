@@ -17,6 +17,9 @@ def imported(name: str, kind: str, advice: str) -> Any:
     try:
         return pkgutil.resolve_name(name)
     except Exception as error:
+        frames = traceback.extract_tb(error.__traceback__)
+        if own := [frame for frame in frames if frame.name == "<module>"]:
+            advice = f"Mend {own[0].filename}:{own[0].lineno}."
         raise InputError(f'Cannot load the {kind} "{name}": {error}. {advice}') from None
 
 

@@ -8,6 +8,8 @@ MIN_SAMPLE = 30
 # A category above the first share of the traffic, yet below the second of the sample, is unseen.
 BLIND_SPOT_TRAFFIC = 0.15
 BLIND_SPOT_SAMPLE = 0.05
+# Today's traffic is the newest day's, but at least this many records.
+FEWEST_RECENT = 100
 # The stratum that pools the small categories. The brackets keep it apart from a category's id.
 POOLED = "(other)"
 

@@ -25,7 +25,7 @@ def percent(share: float | None) -> str:
 
 def dollars(amount: float) -> str:
     sign, size = "-" if amount < 0 else "", abs(amount)
-    decimals = 4 if 0 < size < 0.1 else 2 if size < 1000 else 0
+    decimals = 4 if size < 0.1 and round(size, 2) != size else 2 if size < 1000 else 0
     return f"{sign}${size:,.{decimals}f}"
 
 

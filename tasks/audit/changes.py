@@ -1,11 +1,13 @@
 """How the new traffic differs from the nights before."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from statistics import median
 
 import polars as pl
 
 from switchgate.schemas.finding import Finding
+from switchgate.schemas.monitor import Monitor
 from switchgate.schemas.wording import counted, percent
 from switchgate.store.scope import REPLAYABLE
 from switchgate.tasks.audit.shares import stands_apart, tally
@@ -28,9 +30,10 @@ class Move:
     records: int
     now: float
     before: float
+    when: str = "before"
 
     def __str__(self) -> str:
-        return f"{percent(self.now)} of the new traffic, against {percent(self.before)} before"
+        return f"{percent(self.now)} of the new traffic, against {percent(self.before)} {self.when}"
 
     def figures(self) -> dict[str, float]:
         return {"records": self.records, "share": self.now, "before": self.before}
@@ -52,11 +55,23 @@ def category_changes(tonight: Tonight) -> Iterator[Finding]:
 def model_changes(tonight: Tonight) -> Iterator[Finding]:
     # A new snapshot often starts as a small canary.
     for move in _takers(tonight.of_any_model, "model", least_share=0):
-        message = (
-            f'The model "{move.id}" served {move}. If it is the control under another name, add '
-            "it to the control's aliases; if not, earlier verdicts are about another model."
-        )
+        message = f'The model "{move.id}" served {move}. {_role_of(move.id, tonight.monitor)}'
         yield _warning("model_changed", move, message)
+
+
+def _role_of(model: str, monitor: Monitor) -> str:
+    for name in (monitor.run.control, *monitor.run.candidates):
+        entry = monitor.entry(name)
+        if model in (entry.model, *entry.aliases):
+            return (
+                "It is the control."
+                if name == monitor.run.control
+                else f"It is the candidate {name}."
+            )
+    return (
+        "If it is the control under another name, add it to the control's aliases; if not, "
+        "earlier verdicts are about another model."
+    )
 
 
 def system_prompt_changes(tonight: Tonight) -> Iterator[Finding]:
@@ -79,7 +94,7 @@ def coverage_drops(tonight: Tonight) -> Iterator[Finding]:
         reason, count = tally(new.filter(~REPLAYABLE), "reason").most_common(1)[0]
         message = (
             f'Replayable records are {move}. The commonest reason is "{reason}", in '
-            f"{counted(count, 'record')}; {tonight.monitor.command('readiness')} says what to log."
+            f"{counted(count, 'record')}; {tonight.monitor.command('readiness')} explains it."
         )
         yield _warning("readiness_dropped", move, message)
     if move := _drop(new.filter(REPLAYABLE), before.filter(REPLAYABLE), pl.col("has_output")):
@@ -96,9 +111,9 @@ def _warning(code: str, move: Move, message: str) -> Finding:
 
 
 def _takers(stretches: Stretches, column: str, least_share: float) -> list[Move]:
-    """Those that are new, or that took traffic since last night, as in a rollback."""
-    last_night = Stretches(stretches.new, stretches.before.filter(night=0))
-    risen = [move for move in _shifts(last_night, column) if move.now > move.before]
+    """Those that are new, or that have just taken traffic from another, as in a rollback."""
+    moves = _shifts(Stretches(stretches.new, stretches.just_before()), column)
+    risen = [replace(move, when="just before") for move in moves if move.now > move.before]
     arrived = _newcomers(stretches, column, least_share)
     return [*{move.id: move for move in (*risen, *arrived)}.values()]
 
@@ -136,9 +151,11 @@ def _shifts(stretches: Stretches, column: str) -> list[Move]:
 
 
 def _is_unusual(share: float, earlier: list[float]) -> bool:
-    return not earlier or not (
-        min(earlier) - BEYOND_ANY_NIGHT < share < max(earlier) + BEYOND_ANY_NIGHT
-    )
+    """The median keeps one odd night from making the usual ones after it look odd."""
+    if not earlier:
+        return True
+    is_familiar = min(earlier) - BEYOND_ANY_NIGHT < share < max(earlier) + BEYOND_ANY_NIGHT
+    return not is_familiar and abs(share - median(earlier)) >= LEAST_MOVE
 
 
 def _drop(new: pl.DataFrame, before: pl.DataFrame, holds: pl.Expr) -> Move | None:

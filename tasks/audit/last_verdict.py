@@ -19,6 +19,7 @@ from switchgate.tasks.audit.stretches import Tonight
 
 # The overall loss is weighted by the Run's mix of categories. Past this, it is another mix.
 MIX_MOVE = 0.20
+DECIDE_AGAIN = "Set `since` or `window` under [traffic] to keep today's traffic, and run again."
 
 
 @dataclass(frozen=True)
@@ -69,7 +70,7 @@ def weigh_verdict(last: LastRun, tonight: Tonight) -> tuple[LastVerdict, list[Fi
             code="verdict_outdated",
             severity="blocking" if unseen else "warning",
             message=f"The verdict of Run {run.id} no longer describes the traffic. "
-            f"{' '.join([*unseen, *moved])} Decide again with {tonight.monitor.command('run')}.",
+            f"{' '.join([*unseen, *moved])} {DECIDE_AGAIN}",
             subject=run.id,
         )
         findings = [*blind_spots, outdated]
@@ -83,15 +84,17 @@ def _superseded(run: Run, tonight: Tonight) -> str | None:
     if control.model != tested.model:
         return f'Its control was "{tested.model}", and the Monitor\'s is now "{control.model}".'
     served = tally(tonight.of_any_model.recent(), "model")
-    may_switch = {one.name for one in run.decision().candidates if one.verdict == "switch"}
-    for candidate in snapshot.candidates:
-        names = {candidate.entry.model, *candidate.entry.aliases} - {tested.model}
-        if (
-            candidate.name in may_switch
-            and 2 * sum(served[name] for name in names) > served.total()
-        ):
-            return f"{candidate.name}, which it allowed, now serves most of the traffic."
+    if 2 * sum(served[model] for model in _allowed_models(run)) > served.total():
+        return "A candidate that it allowed now serves most of the traffic."
     return None
+
+
+def _allowed_models(run: Run) -> set[str]:
+    snapshot = run.snapshot()
+    may_switch = {one.name for one in run.decision().candidates if one.verdict == "switch"}
+    entries = [one.entry for one in snapshot.candidates if one.name in may_switch]
+    names = {name for entry in entries for name in (entry.model, *entry.aliases)}
+    return names - {snapshot.control.entry.model}
 
 
 def _unsampled(
@@ -113,8 +116,7 @@ def _blind_spots(last: LastRun, tonight: Tonight) -> Iterator[Finding]:
             code="blind_spot",
             severity="blocking",
             message=f'"{id_}" is {percent(today)} of today\'s traffic but {percent(sampled)} of '
-            f"the sample of Run {last.run.id}, whose verdict does not speak for it. Decide again, "
-            "with a `since` or `window` under [traffic] that gives it its present share.",
+            f"the sample of Run {last.run.id}, whose verdict does not speak for it. {DECIDE_AGAIN}",
             subject=id_,
             figures={"category": id_, "traffic_share": today, "sample_share": sampled},
         )
@@ -122,13 +124,16 @@ def _blind_spots(last: LastRun, tonight: Tonight) -> Iterator[Finding]:
 
 def _other_production(last: LastRun, tonight: Tonight) -> Iterator[str]:
     control = tonight.monitor.entry(tonight.monitor.run.control)
+    # A rollout of what the verdict allowed is no reason to doubt it.
+    expected = {control.model, *control.aliases, *_allowed_models(last.run)}
     for id_, today, _ in _unsampled(tonight.of_any_model.recent(), last, "model"):
-        if id_ not in (control.model, *control.aliases) and _is_news(tonight, "model", id_, last):
+        if id_ not in expected and _is_news(tonight, "model", id_, last):
             yield f'"{id_}" serves {percent(today)} of it now.'
     recent = tonight.of_any_prompt.recent()
-    for id_, today, _ in _unsampled(recent, last, "system_prompt_id"):
+    for id_, today, sampled in _unsampled(recent, last, "system_prompt_id"):
         if _is_news(tonight, "system_prompt_id", id_, last):
-            yield f'{percent(today)} of it has the system prompt "{id_}", which the sample lacks.'
+            shares = f"{percent(today)} of it, and was in {percent(sampled)} of the sample"
+            yield f'The system prompt "{id_}" is in {shares}.'
 
 
 def _is_news(tonight: Tonight, column: str, id_: str, last: LastRun) -> bool:

@@ -9,6 +9,7 @@ import polars as pl
 from switchgate.schemas.audit import Position
 from switchgate.schemas.corpus import NARROW, TEMPLATE
 from switchgate.schemas.monitor import Monitor
+from switchgate.schemas.sample import FEWEST_RECENT
 from switchgate.schemas.tables import MonitorRow, PartRow, now
 from switchgate.store.corpus import Corpus
 from switchgate.store.scope import categorized, in_scope, template_versions
@@ -17,7 +18,6 @@ NIGHTS_COMPARED = 14
 DAY = timedelta(days=1)
 # A record that arrives later than this after its successors is history being filled in.
 LATE_ARRIVAL = 2 * DAY
-FEWEST_RECENT = 100
 UNNAMED = "(not logged)"
 COLUMNS = ("row", "timestamp", "reason", "has_output", "category", "model", "system_prompt_id")
 
@@ -27,6 +27,11 @@ class Stretches:
     new: pl.DataFrame
     # Each record has its `night`: 0 for the latest, and counting back.
     before: pl.DataFrame
+
+    def just_before(self) -> pl.DataFrame:
+        """The end of last night, as many records as are new: audits may be hours apart."""
+        size = max(FEWEST_RECENT, self.new.height)
+        return self.before.filter(night=0).top_k(size, by=("timestamp", "row"))
 
     def recent(self) -> pl.DataFrame:
         """What "today's traffic" means: the new records, and earlier ones if those are few."""
@@ -123,9 +128,9 @@ class Tonight:
         edge, time = self._edge(), pl.col("timestamp")
         if not self.continued:
             return (time > edge).fill_null(False) if edge else pl.lit(self.previous is None)
-        fresh = [place for place, one in enumerate(self.corpus.parts) if one in self.new_parts]
+        earlier = {part.created_at for part in self.corpus.parts if part not in self.new_parts}
         is_timely = (time > edge - LATE_ARRIVAL).fill_null(True) if edge else pl.lit(True)
-        return self._part().is_in(fresh) & is_timely
+        return (self._arrival() > len(earlier)) & is_timely
 
     def _edge(self) -> datetime | None:
         """The time at which the earlier traffic ends. A first audit takes the last day as new."""
@@ -134,13 +139,17 @@ class Tonight:
         return (newest := self.position.logged_until) and newest - DAY
 
     def _night(self) -> pl.Expr:
-        """By the logged time. Without one, each part stands for a night."""
-        by_part = self._part().max() - self._part()
+        """By the logged time. Without one, each ingest stands for a night."""
+        by_arrival = self._arrival().max() - self._arrival()
         if not (edge := self._edge()):
-            return by_part
+            return by_arrival
         days_back = (edge - pl.col("timestamp")).dt.total_days().clip(0)
-        return pl.coalesce(days_back - days_back.min(), by_part)
+        return pl.coalesce(days_back - days_back.min(), by_arrival)
 
-    def _part(self) -> pl.Expr:
-        ends = pl.Series([part.rows for part in self.corpus.parts], dtype=pl.Int64).cum_sum()
-        return pl.lit(ends).search_sorted(pl.col("row").cast(pl.Int64), side="right").cast(pl.Int64)
+    def _arrival(self) -> pl.Expr:
+        """Counts the ingests. The parts of one share their time."""
+        parts = self.corpus.parts
+        ends = pl.Series([part.rows for part in parts], dtype=pl.Int64).cum_sum()
+        ingests = pl.Series([part.created_at for part in parts]).rank("dense").cast(pl.Int64)
+        place = pl.lit(ends).search_sorted(pl.col("row").cast(pl.Int64), side="right")
+        return pl.lit(ingests).gather(place)

@@ -15,6 +15,7 @@ from switchgate.schemas.wording import dollars
 from switchgate.store.runs import SNAPSHOT, Run, discard_draft
 from switchgate.store.spend import spend_of
 from switchgate.tasks.budget.gates.money import allowance_left
+from switchgate.tasks.budget.log_warnings import dated_sample
 from switchgate.tasks.budget.planning import assess
 from switchgate.tasks.budget.proposal import Proposal, propose
 from switchgate.tasks.budget.prospects import spending_warnings
@@ -33,7 +34,7 @@ def pass_gate(run: Run, monitor: Monitor, sample: Sample) -> None:
         plan = assess(proposal)
         if plan.refusals:
             raise RunRefused(plan.refusals)
-        for notice in spending_warnings(proposal):
+        for notice in (*spending_warnings(proposal), *dated_sample(proposal)):
             remark(notice.message)
         _approve(run, proposal, plan)
     except RunRefused:

@@ -31,7 +31,7 @@ from switchgate.tasks.sample.strata import Drawn
 
 FACTS = (
     *("model", "served_model", "requested_model", "system_prompt_id", "system_separate"),
-    *("flags", "has_output", "input_tokens", "cached_tokens"),
+    *("timestamp", "category", "flags", "has_output", "input_tokens", "cached_tokens"),
 )
 
 

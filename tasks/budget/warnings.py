@@ -12,7 +12,12 @@ from switchgate.tasks.budget.governance_warnings import (
     judge_standing,
     suite_warnings,
 )
-from switchgate.tasks.budget.log_warnings import failed_pulls, partial_requests, unread_lines
+from switchgate.tasks.budget.log_warnings import (
+    dated_sample,
+    failed_pulls,
+    partial_requests,
+    unread_lines,
+)
 from switchgate.tasks.budget.model_warnings import (
     control_vendor,
     cut_prompts,
@@ -24,7 +29,14 @@ from switchgate.tasks.budget.proposal import Proposal
 
 def standing_warnings(proposal: Proposal) -> list[Notice]:
     """Those that stay true of the Run, and are frozen with it."""
-    of_logs = (unread_lines, failed_pulls, partial_requests, _other_models, _assumed_model)
+    of_logs = (
+        unread_lines,
+        failed_pulls,
+        dated_sample,
+        partial_requests,
+        _other_models,
+        _assumed_model,
+    )
     of_models = (control_vendor, related_judges, other_server, cut_prompts)
     of_governance = (judge_standing, suite_warnings, benchmark_warnings)
     checks = (*of_logs, *of_models, *of_governance, _set_aside, _single_steps)

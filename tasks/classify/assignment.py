@@ -5,7 +5,6 @@ from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING
 
 import pyarrow as pa
-import pyarrow.parquet as pq
 
 from switchgate.schemas.category import UNCATEGORIZED, category_id
 from switchgate.schemas.corpus import ASSIGNMENTS
@@ -14,7 +13,7 @@ from switchgate.schemas.outside_code import call_outside, name_of
 from switchgate.schemas.tables import PartRow
 from switchgate.store.corpus import Corpus, open_corpus
 from switchgate.store.discoveries import discovery_paths, read_discovery
-from switchgate.store.files import parquet_writer
+from switchgate.store.files import parquet_reader, parquet_writer
 from switchgate.store.home import Home
 from switchgate.store.scope import assignments_path
 
@@ -73,7 +72,9 @@ def _classify_part(
         corpus.home.artifact(part.path).open("rb") as file,
         parquet_writer(assignments_path(corpus, part, monitor), ASSIGNMENTS) as writer,
     ):
-        for batch in pq.ParquetFile(file).iter_batches(BATCH_ROWS, columns=columns):
+        for batch in parquet_reader(file).iter_batches(
+            BATCH_ROWS, columns=columns, use_threads=False
+        ):
             rows = batch.to_pylist()
             ids = [category_of(row["label"], row.get("last_user")) for row in rows]
             # The oldest clusters choose first, so that no record ever leaves one for a newer.

@@ -12,8 +12,9 @@ from switchgate.stats.tally import Rates, Tally
 from switchgate.tasks.decide.findings import Findings
 
 TOO_CLOSE = (
-    f"It is too close to the margin: no Run of up to {SIZES[-1]:,} prompts is likely to settle it. "
-    "Keep the control, or try another candidate."
+    "It is too close to the margin: if the rates seen are the true ones, no Run of up to "
+    f"{SIZES[-1]:,} prompts is likely to settle it. Keep the control, or try another candidate; "
+    "a larger sample helps only if this one was unlucky."
 )
 
 

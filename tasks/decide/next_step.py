@@ -47,6 +47,8 @@ def next_step(findings: Findings, spend: Spend, repeat: bool) -> tuple[str, Foll
 def fix_unresolved(findings: Findings) -> str:
     unresolved = Counter(pair.basis for pair in findings.pairs if pair.outcome == "unresolved")
     cause = unresolved.most_common(1)[0][0]
+    if cause == "panel_check":
+        return FIXES[cause]
     return f"Deal with the {counted(unresolved.total(), 'unresolved pair')} first. {FIXES[cause]}"
 
 

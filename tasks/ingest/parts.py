@@ -17,7 +17,7 @@ from switchgate.schemas.monitor import Monitor
 from switchgate.schemas.readiness import Miss
 from switchgate.schemas.record import Record
 from switchgate.schemas.tables import PartRow
-from switchgate.store.files import parquet_writer, remove_folder
+from switchgate.store.files import parquet_reader, parquet_writer, remove_folder
 from switchgate.store.home import Home
 from switchgate.tasks.ingest.limits import MIB
 from switchgate.tasks.ingest.rows import row_of
@@ -73,11 +73,14 @@ def without_keys(
     """What takes a part's place once these records have left it: itself, a copy or nothing."""
     leaving = pc.field("key").isin(list(keys))
     with home.artifact(part.path).open("rb") as file:
-        parquet = pq.ParquetFile(file)
-        staying = parquet.read(["key"]).filter(~leaving).num_rows
+        parquet = parquet_reader(file)
+        staying = parquet.read(["key"], use_threads=False).filter(~leaving).num_rows
         if staying in (0, part.rows):
             return [part] if staying else []
-        groups = (parquet.read_row_group(n).filter(~leaving) for n in range(parquet.num_row_groups))
+        whole = (
+            parquet.read_row_group(n, use_threads=False) for n in range(parquet.num_row_groups)
+        )
+        groups = (group.filter(~leaving) for group in whole)
         path, count = _write(home, monitor, generation, groups)
     return [PartRow.model_validate(part, update={"id": None, "path": path, "rows": count})]
 

@@ -85,7 +85,11 @@ def outcomes(pairs: PairCounts) -> str:
 
 def evidence(candidate: CandidateDecision) -> str:
     gross = f" (gross loss {percent(candidate.gross_loss)})" if candidate.gates.failures else ""
-    return f"{outcomes(candidate.pairs)}{gross}. The evidence is {candidate.evidence.strength}."
+    size = candidate.evidence.effective_size
+    worth = f", and worth {size:.0f} independent prompts" * (size < 0.9 * candidate.pairs.total)
+    return (
+        f"{outcomes(candidate.pairs)}{gross}. The evidence is {candidate.evidence.strength}{worth}."
+    )
 
 
 def money(candidate: CandidateDecision) -> str | None:

@@ -61,6 +61,7 @@ def test_a_changed_categorizer_needs_no_reingest(team, install):
     ("code", "said"),
     [
         ("", 'Cannot load the extension "ours:extension"'),
+        ("extension = Extension(rule=3)", "ours.py:2."),
         ("extension = 3", "is not an Extension"),
         (RULE.replace("secret=", "media="), "media"),
         (RULE.replace('"Question {} " in', "1 / 0 in"), "raised ZeroDivisionError at"),

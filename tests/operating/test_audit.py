@@ -2,7 +2,7 @@
 
 import time
 from concurrent.futures import ThreadPoolExecutor
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
 import pytest
@@ -10,7 +10,7 @@ from prefect import get_client
 
 from switchgate.schemas.tables import now
 from switchgate.tasks.audit.auditing import audit_corpus
-from tests.operating.nights import MIX, Nights
+from tests.operating.nights import FIRST_DAY, MIX, Nights
 from tests.report.browser import browsing
 from tests.team import CANDIDATE, logged
 
@@ -188,6 +188,8 @@ def test_a_verdict_ages_with_the_traffic(team, nights):
     assert tonight(model="big-2027") == ("outdated", ["verdict_outdated"])
     assert tonight(system="Be kind.") == ("outdated", ["verdict_outdated"])
     assert tonight() == ("current", [])
+    nights.log(records=60, model=CANDIDATE)
+    assert tonight() == ("current", [])
     assert tonight(model=CANDIDATE) == ("superseded", [])
 
 
@@ -217,3 +219,24 @@ def test_the_page_shows_findings_as_text_and_quotes_no_message(team, nights):
         assert "<img src=x>" in page.locator(".findings").inner_text()
         assert page.locator(".trend rect").count() == 6
         assert page.evaluate("document.documentElement.scrollWidth") == 390
+
+
+def test_a_plan_warns_when_history_drowns_todays_traffic(team, nights):
+    for _ in range(4):
+        nights.log()
+    assert "dated_sample" not in team.plan().out
+
+    nights.log(system="Be kind.")
+    (warning,) = [one for one in team.plan().json["warnings"] if one["code"] == "dated_sample"]
+    assert "20% of the scope" in warning["message"]
+
+    team.set("traffic", since=(FIRST_DAY + timedelta(days=4)).isoformat())
+    assert "dated_sample" not in team.plan().out
+
+
+def test_one_odd_night_does_not_make_the_usual_ones_look_odd(team):
+    nights, found = Nights(team, dated=False), []
+    for refunds in (0.22, 0.6, 0.22, 0.14):
+        found += [nights.log(1000, {"refunds": refunds, "billing": 1 - refunds}).found()]
+
+    assert found == [[], ["category_shift"], [], []]

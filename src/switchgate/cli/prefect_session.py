@@ -13,7 +13,7 @@ DEFAULT_PORT = 4200
 
 @contextmanager
 def prefect_session() -> Iterator[None]:
-    with progress("Starting Prefect"):
+    with progress("Connecting to Prefect"):
         _quieten_console()
         _reach_server()
     yield

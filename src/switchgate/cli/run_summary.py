@@ -75,7 +75,7 @@ def _unfinished(result: RunResult) -> Iterator[RenderableType]:
         return
     yield line("Paused, with no verdict. ", "bold yellow") + line(result.pause_reason)
     if result.text != "none":
-        yield line(f"What it paid for is kept. Go on with `switchgate resume {result.run_id}`.")
+        yield line(f"What it paid for is kept. To go on: `switchgate resume {result.run_id}`.")
 
 
 def _remarks(result: RunResult) -> list[str]:

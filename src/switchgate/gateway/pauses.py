@@ -4,7 +4,7 @@ from switchgate.providers.replies import Fault
 from switchgate.schemas.model import Model
 from switchgate.schemas.wording import dollars, percent
 
-ANEW = "A Run keeps the entry that it began with, so after changing that, start a new Run."
+ANEW = "If you change its entry, start a new Run: this one keeps the entry that it began with."
 
 
 def for_fault(model: Model, fault: Fault) -> str:

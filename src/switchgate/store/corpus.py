@@ -13,6 +13,7 @@ from sqlmodel import col, select
 from switchgate.schemas.corpus import CLASSIFIER_VERSION, PART
 from switchgate.schemas.tables import PartRow
 from switchgate.schemas.versioned import require_known, require_known_parquet
+from switchgate.store.files import parquet_reader
 from switchgate.store.home import Home
 
 
@@ -53,11 +54,11 @@ class Corpus:
         self, part: PartRow, start: int, rows: list[int], columns: list[str]
     ) -> Iterator[tuple[int, dict[str, Any]]]:
         with self.home.artifact(part.path).open("rb") as file:
-            parquet = pq.ParquetFile(file)
+            parquet = parquet_reader(file)
             for group in range(parquet.num_row_groups):
                 end = start + parquet.metadata.row_group(group).num_rows
                 if inside := [row for row in rows if start <= row < end]:
-                    table = parquet.read_row_group(group, columns)
+                    table = parquet.read_row_group(group, columns, use_threads=False)
                     taken = table.take([row - start for row in inside])
                     yield from zip(inside, taken.to_pylist(), strict=True)
                 start = end

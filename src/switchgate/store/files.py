@@ -57,6 +57,14 @@ def parquet_writer(path: UPath, schema: pa.Schema, **encoding: Any) -> Iterator[
         yield writer
 
 
+def parquet_reader(file: IO[bytes]) -> pq.ParquetFile:
+    """Read it with `use_threads=False`.
+
+    A thread of Arrow's that still holds one of Python's buffers at exit aborts the process.
+    """
+    return pq.ParquetFile(file, pre_buffer=False)
+
+
 def write_parquet(path: UPath, schema: pa.Schema, rows: list[dict[str, Any]]) -> None:
     with parquet_writer(path, schema) as writer:
         writer.write_table(pa.Table.from_pylist(rows, schema))

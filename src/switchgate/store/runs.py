@@ -5,11 +5,10 @@ import secrets
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import timedelta
+from io import BytesIO
 from typing import TypeVar
 
 import msgspec
-import pyarrow as pa
-import pyarrow.parquet as pq
 from pydantic import BaseModel
 from sqlmodel import col, delete, select
 from upath import UPath
@@ -23,7 +22,7 @@ from switchgate.schemas.rows import Row, arrow_schema
 from switchgate.schemas.snapshot import Snapshot
 from switchgate.schemas.tables import RunFileRow, RunRow, now
 from switchgate.schemas.versioned import require_known_parquet
-from switchgate.store.files import remove_folder, whole_file, write_parquet
+from switchgate.store.files import parquet_reader, remove_folder, whole_file, write_parquet
 from switchgate.store.home import Home
 from switchgate.store.monitors import register
 
@@ -83,7 +82,7 @@ class Run:
         return Decision.model_validate_json(self._content(DECISION))
 
     def rows(self, kind: type[R]) -> list[R]:
-        table = pq.read_table(pa.BufferReader(self._content(kind.FILE)))
+        table = parquet_reader(BytesIO(self._content(kind.FILE))).read(use_threads=False)
         require_known_parquet(table.schema.metadata)
         return [msgspec.convert(row, kind) for row in table.to_pylist()]
 
