@@ -19,6 +19,7 @@ from switchgate.schemas.record import Record
 from switchgate.schemas.tables import PartRow
 from switchgate.store.files import parquet_reader, parquet_writer, remove_folder
 from switchgate.store.home import Home
+from switchgate.tasks.ingest.head_start import validated
 from switchgate.tasks.ingest.limits import MIB
 from switchgate.tasks.ingest.rows import row_of
 from switchgate.tasks.ingest.rules import every_rule
@@ -106,18 +107,13 @@ def _table(rows: list[Json]) -> pa.Table:
 def _write(
     home: Home, monitor: Monitor, generation: int, groups: Iterable[pa.Table]
 ) -> tuple[str, int]:
-    # Great Expectations takes seconds to import, which an ingest with nothing new is spared.
-    from switchgate.tasks.ingest.validation import validate_part
-
     path, narrow = f"corpora/{monitor.name}/{generation}/part-{uuid4().hex}.parquet", []
     with parquet_writer(home.artifact(path), PART, **_ENCODING) as writer:
         for group in groups:
             writer.write_table(group)
             narrow.append(group.select(NARROW.names))
         written = pa.concat_tables(narrow)
-        misses = _MISSES.dump_json(
-            validate_part(written, list(every_rule(monitor.extended().rules)))
-        )
+        misses = _MISSES.dump_json(validated(written, list(every_rule(monitor.extended().rules))))
         writer.add_key_value_metadata({_MISSES_KEY: misses.decode()})
     return path, written.num_rows
 

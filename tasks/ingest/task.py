@@ -10,6 +10,7 @@ from switchgate.schemas.monitor import Monitor
 from switchgate.store.extras import require_extra
 from switchgate.store.home import Home
 from switchgate.tasks.ingest.building import ingest_traffic
+from switchgate.tasks.ingest.head_start import dismiss
 from switchgate.tasks.ingest.shards import Shard, ShardResult, Workers, read_shard
 from switchgate.tasks.ingest.workers import WorkerSettings, on_this_machine
 from switchgate.tasks.stage import stage
@@ -21,6 +22,7 @@ WORKER_WAIT_SECONDS = 300
 @stage
 def ingest(home: Home, monitor: Monitor) -> None:
     ingest_traffic(home, monitor, workers=chosen_workers())
+    dismiss()
 
 
 def chosen_workers() -> Workers:

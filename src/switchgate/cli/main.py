@@ -1,5 +1,6 @@
 """The entry point: the list of commands, and the exit code for each way that one can end."""
 
+import gc
 import sys
 from collections.abc import Sequence
 from importlib.metadata import version
@@ -67,4 +68,9 @@ def run_command(arguments: Sequence[str]) -> int:
 
 
 def main() -> None:
-    sys.exit(run_command(sys.argv[1:]))
+    # Nearly all of the heap is imported modules, and searching it for garbage takes seconds:
+    # again and again during the imports, and once more at exit.
+    gc.set_threshold(100_000)
+    code = run_command(sys.argv[1:])
+    gc.freeze()
+    sys.exit(code)
