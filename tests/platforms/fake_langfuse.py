@@ -51,7 +51,7 @@ class Langfuse(Fake):
     def route(self, request):
         route, query = request.path.removeprefix("/api/public/"), request.query
         if (request.method, route) == ("POST", "scores"):
-            return self._create(request.body)
+            return self._post(request.body)
         if route == "projects":
             return {"data": [{"id": "clx0", "name": "support"}]}
         require(route in self.ROUTES and request.method == "GET", 404, "Not found")
@@ -93,6 +93,12 @@ class Langfuse(Fake):
         data = list(map(self.exported, found[(page - 1) * limit : page * limit]))
         return {"data": data, "meta": meta | {"limit": limit}}
 
+    def _post(self, scores):
+        require(isinstance(scores, list))
+        for score in scores:
+            self._create(score)
+        return {"message": "Accepted"}
+
     def _create(self, score):
         """Any trace id is taken, and the day of writing is part of a score's key."""
         only(score, "id traceId observationId name value dataType comment metadata environment")
@@ -109,3 +115,7 @@ class Langfuse(Fake):
 
 class SelfHostedLangfuse(Langfuse):
     ROUTES = ("observations", "v2/scores")
+
+    def _post(self, score):
+        require(isinstance(score, dict))
+        return self._create(score)

@@ -163,6 +163,16 @@ def test_metadata_that_langfuse_cuts_is_asked_for_whole(team, connect, home):
     assert json.loads(column(home, "prompt")[0])["tools"][0]["function"] == function
 
 
+def test_an_answers_schema_that_langfuse_cuts_is_asked_for_whole(team, connect, home):
+    schema = {"type": "object", "description": "An order. " * 30}
+    connect(Langfuse, [Call(0, metadata={"response_format": json.dumps(schema)})])
+
+    team.ingest()
+
+    wanted = json.loads(column(home, "prompt")[0])["settings"]["response_format"]
+    assert wanted["json_schema"]["schema"] == schema
+
+
 def test_a_system_prompt_that_cannot_be_asked_for_whole_excludes_its_record(team, connect):
     others = {f"attributes.app.found_document.{number}": "Words. " * 40 for number in range(200)}
     turn = "attributes.llm.input_messages.0.message"

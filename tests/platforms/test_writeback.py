@@ -123,3 +123,16 @@ def test_neither_a_pilot_nor_a_paused_run_is_written_back(team, cli, connect):
     assert team.run().code == 4
     assert "is not completed" in cli("writeback", "latest").err
     assert fake.written == {}
+
+
+def test_a_score_that_langfuse_refuses_under_a_success_status_is_not_written(team, cli, connect):
+    fake = connect(Langfuse, calls(30))
+    team.run()
+    refusal = {"accepted": 0, "rejected": 1, "errors": [{"message": "Invalid request data"}]}
+    fake.fail(Response(207, refusal), is_write)
+
+    refused = cli("writeback", "latest", "--json")
+    assert (refused.code, counts(refused)[1]) == (2, 0)
+
+    fake.mend()
+    assert counts(cli("writeback", "latest", "--json")) == (30, 30, 0, 0, 0)

@@ -59,6 +59,9 @@ class Api:
     def post(self, path: str, body: Json) -> Any:
         return self._request("POST", path, json=_given(body))
 
+    def post_all(self, path: str, bodies: list[Json]) -> Any:
+        return self._request("POST", path, json=list(map(_given, bodies)))
+
     def _request(self, method: str, path: str, **content: Any) -> Any:
         for attempt in count(1):
             try:

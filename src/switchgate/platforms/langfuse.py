@@ -27,6 +27,7 @@ class LangfuseClient:
         self._metadata = WholeMetadata()
         # Unknown until the first page. Self-hosted servers may have version 1 alone.
         self._has_v2: bool | None = None
+        self._takes_lists = True
         if platform.project:
             self._check_project(platform.project)
 
@@ -110,5 +111,22 @@ class LangfuseClient:
             # Langfuse shows one environment at a time.
             "environment": environment,
         }
-        if not field(self._api.post(f"{ROOT}/scores", created), "id"):
+        if not (self._takes_lists and self._sent_in_a_list(created)):
+            if not field(self._api.post(f"{ROOT}/scores", created), "id"):
+                raise self._api.foreign()
+            self._takes_lists = False
+
+    def _sent_in_a_list(self, score: Json) -> bool:
+        """The current API takes a list of scores. Older servers refuse one, and take an object."""
+        try:
+            body = self._api.post_all(f"{ROOT}/scores", [score])
+        except Rejected as rejected:
+            if rejected.status != 400:
+                raise
+            return False
+        # A refusal of part of a list comes as 207, which counts as a success.
+        if field(body, "rejected"):
+            raise PlatformFailure(f"{self._platform.url} refused a score. Try again later.")
+        if field(body, "message") != "Accepted" and not field(body, "accepted"):
             raise self._api.foreign()
+        return True
