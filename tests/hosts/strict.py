@@ -109,7 +109,8 @@ def openai_chat(body):
     require("metadata" not in body or body.get("store"), "metadata needs store")
     require(not {"max_tokens", "max_completion_tokens"} <= set(body), "give one cap only")
     require(not body["model"].endswith("-pro"), "This model is only supported in v1/responses")
-    if re.match(r"o\d|gpt-[56]", body["model"]) and body.get("reasoning_effort") != "none":
+    usual = "none" if re.match(r"gpt-5\.[124]", body["model"]) else None
+    if re.match(r"o\d|gpt-[56]", body["model"]) and body.get("reasoning_effort", usual) != "none":
         require(not (refused := REFUSED_BY_REASONING & set(body)), f"Unsupported: {refused}")
         if re.match(r"gpt-(5\.6|6)", body["model"]):
             require("tools" not in body, "Function tools need /v1/responses on this model")

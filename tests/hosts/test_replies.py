@@ -184,3 +184,63 @@ def test_a_refusal_in_words_is_an_answer():
 
 def test_half_an_emoji_does_not_spoil_an_answer():
     assert read(chat("length", content="Nice \ud83d")).message["content"] == "Nice ?"
+
+
+@pytest.mark.parametrize(
+    ("finish", "kind"),
+    [
+        ("content_filter: PROHIBITED_CONTENT", "filtered"),
+        ("function_call_filter: MALFORMED_FUNCTION_CALL", "empty"),
+        ("stop", "garbled"),
+    ],
+)
+def test_gemini_gives_a_reason_in_place_of_a_message(finish, kind):
+    assert read({"choices": [{"finish_reason": finish, "index": 0}]}).kind == kind
+
+
+@pytest.mark.parametrize(
+    ("is_byok", "upstream", "charged"), [(True, 5, 5.25), (True, None, None), (False, 0.25, 0.25)]
+)
+def test_openrouters_cost_is_only_a_fee_with_the_users_own_key(is_byok, upstream, charged):
+    counts = {"prompt_tokens": 1, "completion_tokens": 1, "cost": 0.25, "is_byok": is_byok}
+    counts["cost_details"] = {"upstream_inference_cost": upstream}
+
+    assert read(chat(content="Hi", usage=counts)).usage.charged_usd == charged
+
+
+@pytest.mark.parametrize("error_type", ["content_policy_violation", "refusal"])
+def test_a_policy_block_at_openrouter_is_no_fault_of_the_key(error_type):
+    assert read(failure(code=403, metadata={"error_type": error_type}), 403).kind == "filtered"
+
+
+@pytest.mark.parametrize(
+    ("code", "kind"),
+    [
+        ("server_error", "server_error"),
+        ("rate_limit_exceeded", "rate_limited"),
+        ("invalid_prompt", "rejected"),
+        ("data_residency_mismatch", "rejected"),
+        ("bio_policy", "filtered"),
+        ("misalignment_policy_violation", "filtered"),
+    ],
+)
+def test_a_failed_response_names_its_error(code, kind):
+    assert read(failure(code=code) | {"status": "failed"}, model=RESPONSES).kind == kind
+
+
+def said(text, phase=None):
+    return {"type": "message", "content": [{"type": "output_text", "text": text}], "phase": phase}
+
+
+def test_commentary_is_left_out_only_beside_a_final_answer():
+    remark, answer = said("Let me see.", "commentary"), said("{}", "final_answer")
+
+    assert read({"output": [remark, answer]}, model=RESPONSES).message["content"] == "{}"
+    assert read({"output": [remark]}, model=RESPONSES).message["content"] == "Let me see."
+
+
+@pytest.mark.parametrize("reason", ["max_messages", "reasoning_deadline_exceeded"])
+def test_an_incomplete_response_is_cut_whatever_the_limit(reason):
+    body = {"output": [said("So far")], "incomplete_details": {"reason": reason}}
+
+    assert read(body, model=RESPONSES).was_cut

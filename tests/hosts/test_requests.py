@@ -5,6 +5,8 @@ import pytest
 from switchgate.providers.draft import Unsendable
 from switchgate.providers.keys import headers_for
 from switchgate.providers.makers import maker_of
+from switchgate.providers.refused_settings import blamed_settings
+from switchgate.providers.replies import Fault
 from switchgate.providers.requests import write_request
 from switchgate.schemas.prompt import Prompt
 from tests.hosts.models import HELLO, model_of, written
@@ -232,3 +234,93 @@ def test_a_parameter_under_test_is_never_dropped():
     model = model_of(host="openai", model="o3", parameters={"temperature": 0})
 
     assert written(model, temperature=0)[0]["temperature"] == 0
+
+
+@pytest.mark.parametrize(
+    ("model_id", "effort", "keeps_sampling"),
+    [
+        ("gpt-5.1", None, True),
+        ("gpt-5.2-2025-12-11", None, True),
+        ("gpt-5.4-mini", None, True),
+        ("gpt-5.4-mini", "low", False),
+        ("gpt-5.4-pro", None, False),
+        ("gpt-5.5", None, False),
+        ("gpt-6-luna", "none", True),
+    ],
+)
+def test_sampling_stays_while_a_model_does_not_reason(model_id, effort, keeps_sampling):
+    model = model_of(f"openai:{model_id}")
+
+    body, _ = written(model, temperature=0, stop="END", reasoning_effort=effort)
+
+    assert ("temperature" in body, "stop" in body) == (keeps_sampling, False)
+
+
+@pytest.mark.parametrize(
+    ("model_id", "effort", "path"),
+    [
+        ("gpt-5.2", "low", "completions"),
+        ("gpt-5.4-mini", "low", "responses"),
+        ("gpt-5.4-mini", "none", "completions"),
+        ("gpt-5.5", "low", "responses"),
+        ("gpt-5.5", None, "completions"),
+        ("gpt-daybreak-blue-latest", None, "responses"),
+        ("gpt-rosalind-research", None, "responses"),
+        ("gpt-6-luna-healthcare", "none", "responses"),
+    ],
+)
+def test_the_api_that_takes_a_models_tools(model_id, effort, path):
+    prompt = Prompt(HELLO, TOOLS, {"reasoning_effort": effort})
+
+    assert write_request(model_of(f"openai:{model_id}"), prompt).url.endswith(path)
+
+
+@pytest.mark.parametrize(("family", "choice"), [("haiku", "any"), ("sonnet", "auto")])
+def test_which_claude_can_be_forced_to_call_a_tool(family, choice):
+    model = model_of(f"anthropic:claude-{family}-5-5")
+
+    assert written(model, tools=TOOLS, tool_choice="required")[0]["tool_choice"] == {"type": choice}
+
+
+@pytest.mark.parametrize(
+    ("schema", "is_kept"),
+    [
+        ({"type": "string", "format": "date"}, True),
+        ({"type": "string", "format": "regex"}, False),
+        ({"type": "array", "minItems": 1}, True),
+        ({"type": "array", "minItems": 2}, False),
+    ],
+)
+def test_constraints_that_anthropic_enforces_stay_in_the_schema(schema, is_kept):
+    wanted = {"type": "json_schema", "json_schema": {"schema": schema}}
+
+    body, _ = written(model_of("anthropic:claude-haiku-4-5"), response_format=wanted)
+
+    assert (body["output_config"]["format"]["schema"] == schema) == is_kept
+
+
+def test_ollama_gets_a_tools_result_as_one_text():
+    turns = tool_turns()
+    turns[3]["content"] = [{"type": "text", "text": text} for text in "12"]
+
+    body, changes = written(model_of("ollama:llama3.2"), turns, TOOLS)
+
+    assert body["messages"][3] == {"role": "tool", "tool_call_id": "a", "content": "1\n2"}
+    assert changes == ["joined the parts of messages"]
+
+
+@pytest.mark.parametrize(
+    "said",
+    [
+        '"llama3.2" does not support thinking',
+        'think value "medium" is not supported for this model',
+        "invalid reasoning value: 'minimal'",
+    ],
+)
+def test_ollama_refuses_an_effort_in_its_own_words(said):
+    prompt = Prompt(HELLO, [], {"reasoning_effort": "minimal", "seed": 1})
+    request = write_request(model_of("ollama:llama3.2"), prompt)
+
+    blamed = blamed_settings(Fault("rejected", "HTTP 400", said), request, ())
+
+    assert blamed == {("reasoning_effort", b'"minimal"')}

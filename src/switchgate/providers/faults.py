@@ -23,7 +23,18 @@ OUT_OF_MONEY = re.compile(
 # Gemini answers a wrong key with 400, and OpenRouter a wrong model id.
 WRONG_KEY = re.compile(r"API_KEY_INVALID|API key not valid|invalid_api_key", re.IGNORECASE)
 WRONG_MODEL = re.compile(r"model_not_found|not a valid model", re.IGNORECASE)
-FILTERED = re.compile(r"content_filter|moderation|flagged", re.IGNORECASE)
+FILTERED = re.compile(
+    r'content_filter|moderation|flagged|policy_violation|bio_policy|"error_type": ?"refusal"',
+    re.IGNORECASE,
+)
+# The Responses API names an error under a 200, where others give the status that it stands for.
+STATUS_OF_CODE = {
+    "rate_limit_exceeded": 429,
+    "invalid_prompt": 400,
+    "data_residency_mismatch": 400,
+    "bio_policy": 400,
+    "misalignment_policy_violation": 400,
+}
 OVERLOADED = 529
 
 
@@ -40,7 +51,8 @@ def fault_in_body(error: object) -> Fault:
     """An error under a 200: generation had begun, so it may be billed."""
     code = error.get("code") if isinstance(error, dict) else None
     text = msgspec.json.encode(error).decode()
-    kind = _kind(code if isinstance(code, int) and code >= 400 else 500, {}, text)
+    status = code if isinstance(code, int) and code >= 400 else STATUS_OF_CODE.get(str(code), 500)
+    kind = _kind(status, {}, text)
     return Fault(kind, "an error under HTTP 200", _shortened(_message({"error": error}) or text))
 
 

@@ -27,12 +27,16 @@ NEVER_SENT = (
     *("models", "route", "fallbacks"),
 )
 REASONING_MODEL = re.compile(r"(o\d|gpt-([5-9]|\d\d+(?!-turbo)))(?!.*-chat)")
-REFUSED_BY_REASONING = (
-    *("temperature", "top_p", "frequency_penalty", "presence_penalty"),
-    *("logprobs", "top_logprobs", "logit_bias", "stop"),
+# Their effort is "none" unless the request gives another.
+REASONS_ONLY_IF_ASKED = re.compile(r"gpt-5\.[124](-mini|-nano)?(-[\d-]+)?")
+REFUSED_BY_REASONING_MODELS = ("frequency_penalty", "presence_penalty", "logit_bias", "stop")
+REFUSED_WHILE_REASONING = ("temperature", "top_p", "logprobs", "top_logprobs")
+RESPONSES_ONLY = re.compile(
+    r"-pro\b|codex|deep-research|computer-use"
+    r"|^gpt-.*\b(daybreak|rosalind|cyber|law|healthcare)\b"
 )
-RESPONSES_ONLY = re.compile(r"-pro\b|codex|deep-research")
 TOOLS_NEED_RESPONSES = re.compile(r"gpt-(5\.[6-9]|[6-9])")
+TOOLS_WITH_EFFORT_NEED_RESPONSES = re.compile(r"gpt-5\.[45]")
 
 # A setting's name and its value as JSON.
 Setting = tuple[str, bytes]
@@ -113,8 +117,10 @@ def _start(model: Model, prompt: Prompt, default_cap: int) -> tuple[Draft, int |
     if settings.get("n") == 1:
         del settings["n"]
     draft.drop(name for name in NEVER_SENT if settings.get(name) is not False)
+    if _can_reason(model):
+        draft.drop(REFUSED_BY_REASONING_MODELS)
     if _is_reasoning(draft):
-        draft.drop(REFUSED_BY_REASONING)
+        draft.drop(REFUSED_WHILE_REASONING)
     return draft, logged_cap
 
 
@@ -124,10 +130,22 @@ def _logged_cap(prompt: Prompt) -> tuple[int, str] | tuple[None, None]:
     return min(given) if given else (None, None)
 
 
+def _can_reason(model: Model) -> bool:
+    entry = model.entry
+    return entry.host in ("openai", "azure") and bool(REASONING_MODEL.match(entry.model))
+
+
 def _is_reasoning(draft: Draft) -> bool:
-    entry = draft.model.entry
-    is_openai = entry.host in ("openai", "azure") and REASONING_MODEL.match(entry.model)
-    return bool(is_openai) and draft.settings.get("reasoning_effort") != "none"
+    usual = "none" if REASONS_ONLY_IF_ASKED.fullmatch(draft.model.entry.model) else None
+    return _can_reason(draft.model) and (draft.settings.get("reasoning_effort") or usual) != "none"
+
+
+def _tools_need_responses(draft: Draft) -> bool:
+    model_id, effort = draft.model.entry.model, draft.settings.get("reasoning_effort")
+    has_tools = draft.tools or draft.settings.get("functions")
+    by_effort = effort and TOOLS_WITH_EFFORT_NEED_RESPONSES.match(model_id)
+    is_refused = by_effort or TOOLS_NEED_RESPONSES.match(model_id)
+    return bool(has_tools and is_refused) and _is_reasoning(draft)
 
 
 def _api_for(draft: Draft) -> Api:
@@ -138,10 +156,7 @@ def _api_for(draft: Draft) -> Api:
         return messages
     if entry.api:
         return responses if entry.api == "responses" else chat
-    has_tools = draft.tools or draft.settings.get("functions")
-    needs_it = RESPONSES_ONLY.search(entry.model) or (
-        has_tools and _is_reasoning(draft) and TOOLS_NEED_RESPONSES.match(entry.model)
-    )
+    needs_it = RESPONSES_ONLY.search(entry.model) or _tools_need_responses(draft)
     return responses if entry.host in ("openai", "azure") and needs_it else chat
 
 

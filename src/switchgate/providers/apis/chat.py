@@ -15,6 +15,7 @@ from switchgate.schemas.model import Model, Usage
 from switchgate.schemas.prompt import calls_of, text_of
 
 MESSAGE_FIELDS = ("role", "content", "name", "tool_calls", "tool_call_id")
+MAY_LACK_MESSAGE = ("content_filter", "function_call_filter", "length")
 # Gemini 3 refuses an earlier tool call without its signature, which other makers' logs never have.
 STAND_IN_SIGNATURE = {"google": {"thought_signature": "skip_thought_signature_validator"}}
 
@@ -44,6 +45,8 @@ def write(draft: Draft) -> Json:
         _rename_developer(draft)
     if host_name == "gemini":
         _fit_gemini(draft)
+    if host_name == "ollama":
+        _join_parts(draft)
     cap_field = host.cap_field or draft.logged_cap_field or "max_tokens"
     if draft.logged_cap_field not in (None, cap_field):
         draft.note(f"renamed {draft.logged_cap_field} to {cap_field}")
@@ -55,7 +58,9 @@ def read(body: Json) -> Reply | Fault:
     choice = body["choices"][0]
     if choice.get("error") or choice.get("finish_reason") == "error":
         return fault_in_body(choice.get("error") or "The host failed while generating.")
-    message = choice["message"]
+    # Gemini appends its reason, as in "content_filter: RECITATION", and may send no message.
+    finish = str(choice.get("finish_reason")).partition(":")[0]
+    message = (choice.get("message") or {}) if finish in MAY_LACK_MESSAGE else choice["message"]
     calls = [
         tool_call(f"call{index}", call["name"], _arguments(call))
         for index, call in enumerate(calls_of(message))
@@ -64,8 +69,8 @@ def read(body: Json) -> Reply | Fault:
         text_of(message.get("content")) or text_of(message.get("refusal")) or None,
         calls,
         usage(body.get("usage")),
-        was_cut=choice.get("finish_reason") == "length",
-        filtered=choice.get("finish_reason") == "content_filter",
+        was_cut=finish == "length",
+        filtered=finish == "content_filter",
     )
 
 
@@ -73,16 +78,28 @@ def usage(counts: object) -> Usage | None:
     given = tokens(counts, "prompt_tokens")
     if not given or not reports(counts, "completion_tokens", "total_tokens"):
         return None
-    cost = counts.get("cost")
     return Usage(
         input=given,
         # Gemini can count thinking in the total alone.
         output=max(tokens(counts, "completion_tokens"), tokens(counts, "total_tokens") - given),
         cached=tokens(counts, "prompt_tokens_details", "cached_tokens"),
         cache_written=tokens(counts, "prompt_tokens_details", "cache_write_tokens"),
-        # OpenRouter's own charge. It is 0 where the bill goes to the user's own upstream key.
-        charged_usd=float(cost) if isinstance(cost, int | float) and cost > 0 else None,
+        charged_usd=_charged(counts),
     )
+
+
+def _charged(counts: Json) -> float | None:
+    """With the user's own upstream key, OpenRouter's `cost` is only its fee on top of that bill."""
+    cost = _dollars(counts, "cost")
+    if not counts.get("is_byok"):
+        return cost or None
+    upstream = _dollars(counts.get("cost_details"), "upstream_inference_cost")
+    return cost + upstream if upstream else None
+
+
+def _dollars(holder: object, name: str) -> float:
+    amount = holder.get(name) if isinstance(holder, dict) else None
+    return max(0.0, float(amount)) if isinstance(amount, int | float) else 0.0
 
 
 def _arguments(call: Json) -> str:
@@ -111,6 +128,15 @@ def _rename_developer(draft: Draft) -> None:
             for message in draft.messages
         ]
         draft.note("renamed the developer role to system")
+
+
+def _join_parts(draft: Draft) -> None:
+    """Ollama makes a message of each part, and a tool's result then loses its call's id."""
+    for index, message in enumerate(draft.messages):
+        if isinstance(parts := message["content"], list):
+            draft.messages[index] = message | {"content": text_of(parts)}
+            if len(parts) > 1:
+                draft.note("joined the parts of messages")
 
 
 def _fit_gemini(draft: Draft) -> None:

@@ -13,7 +13,15 @@ FIRST_WITHOUT_SAMPLING = (4, 7)
 FIRST_WITHOUT_FORCED_TOOLS = (5, 1)
 EFFORTS = ("low", "medium", "high", "xhigh", "max")
 CHOICES = {"auto": "auto", "none": "none", "required": "any"}
-SCHEMA_KEYWORDS = {"type", "enum", "const", "title", "description", "required", "$ref"}
+SCHEMA_KEYWORDS = {"type", "enum", "const", "title", "description", "required", "$ref", "items"}
+# The only constraints that the host enforces, with the values that it takes for each.
+ENFORCED: dict[str, tuple[object, ...]] = {
+    "format": (
+        *("date-time", "time", "date", "duration", "email"),
+        *("hostname", "uri", "ipv4", "ipv6", "uuid"),
+    ),
+    "minItems": (0, 1),
+}
 
 
 def claude_version(model: Model) -> tuple[int, int] | None:
@@ -59,13 +67,18 @@ def _tool_choice(choice: str | Json, one_call_only: bool, draft: Draft) -> Json:
         written = {"type": "tool", "name": choice["function"]["name"]}
     else:
         draft.note("changed tool_choice to auto")
-    version = claude_version(draft.model) or (0, 0)
-    if written["type"] in ("any", "tool") and version >= FIRST_WITHOUT_FORCED_TOOLS:
+    if written["type"] in ("any", "tool") and not _takes_forced_tools(draft.model):
         written = {"type": "auto"}
         draft.note("changed tool_choice to auto")
     if one_call_only and written["type"] != "none":
         written["disable_parallel_tool_use"] = True
     return written
+
+
+def _takes_forced_tools(model: Model) -> bool:
+    """A model that always thinks cannot be forced. Haiku 5.5 need not think."""
+    is_older = (claude_version(model) or (0, 0)) < FIRST_WITHOUT_FORCED_TOOLS
+    return is_older or "claude-haiku-5-5" in model.entry.model
 
 
 def _format(response_format: Json, draft: Draft) -> Json | None:
@@ -74,7 +87,7 @@ def _format(response_format: Json, draft: Draft) -> Json | None:
 
 
 def _closed(schema: object, draft: Draft) -> object:
-    """The host takes only closed objects and no constraints; those become part of the prose."""
+    """The host takes only closed objects and few constraints; the rest become prose."""
     if not isinstance(schema, dict):
         return schema
     closed: Json = {}
@@ -84,7 +97,7 @@ def _closed(schema: object, draft: Draft) -> object:
             closed[keyword] = {name: _closed(inner, draft) for name, inner in value.items()}
         elif keyword in ("anyOf", "allOf", "oneOf"):
             closed[keyword.replace("oneOf", "anyOf")] = [_closed(inner, draft) for inner in value]
-        elif keyword == "items" or keyword in SCHEMA_KEYWORDS:
+        elif keyword in SCHEMA_KEYWORDS or value in ENFORCED.get(keyword, ()):
             closed[keyword] = _closed(value, draft) if keyword == "items" else value
         elif keyword not in ("additionalProperties", "$schema"):
             constraints[keyword] = value

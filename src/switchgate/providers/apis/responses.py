@@ -8,7 +8,7 @@ from switchgate.providers.replies import Fault, Reply, answer_of, reports, token
 from switchgate.providers.tool_calls import functions_of, tidy_tool_calls
 from switchgate.schemas.base import Json
 from switchgate.schemas.model import Model, Usage
-from switchgate.schemas.prompt import text_of
+from switchgate.schemas.prompt import text_of, without_commentary
 
 AS_THEY_ARE = {"temperature", "top_p", "parallel_tool_calls", "user", "safety_identifier"}
 REWRITTEN = {"tool_choice", "response_format", "reasoning_effort", "verbosity"}
@@ -40,7 +40,7 @@ def write(draft: Draft) -> Json:
 
 
 def read(body: Json) -> Reply | Fault:
-    items = body["output"]
+    items = without_commentary(body["output"])
     texts = [text_of(item["content"]) for item in items if item["type"] == "message"]
     calls = [
         tool_call(item["call_id"], item["name"], str(item["arguments"]))
@@ -52,7 +52,7 @@ def read(body: Json) -> Reply | Fault:
         "\n".join(texts) or None,
         calls,
         usage(body.get("usage")),
-        was_cut=reason == "max_output_tokens",
+        was_cut=reason not in (None, "content_filter"),
         filtered=reason == "content_filter",
     )
 
