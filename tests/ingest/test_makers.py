@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from tests.ingest.logs import assistant, read, user
+from tests.ingest.logs import TIDE, assistant, read, user
 
 QUESTION = [user("Tide?")]
 SCHEMA = {"type": "object", "properties": {"metres": {"type": "number"}}}
@@ -191,3 +191,37 @@ def test_openinferences_model_names_and_older_function_call(cli):
 
     assert (record["requested_model"], record["served_model"]) == ("big", "big-1")
     assert record["output"]["tool_calls"][0]["function"]["arguments"] == '{"port": "Brest"}'
+
+
+def test_langfuse_splits_a_requests_settings_between_two_fields(cli):
+    """langfuse 5.3"""
+    logged = {"input": "Tide?", "tools": [{"type": "function", **TIDE}], "tool_choice": "required"}
+
+    [record] = read(cli, generation(input=logged, modelParameters={"max_output_tokens": 50}))
+
+    assert record["settings"] == {"tool_choice": "required", "max_tokens": 50}
+
+
+def test_helicone_counts_the_cache_and_reasoning_apart(cli):
+    """Helicone's usage processors"""
+    row = {"request_body": {"model": "big", "messages": QUESTION}, "prompt_tokens": 10}
+    cache = {"prompt_cache_read_tokens": 60, "prompt_cache_write_tokens": 30}
+
+    [record] = read(cli, row | cache | {"completion_tokens": 4, "reasoning_tokens": 5})
+
+    assert counts(record) == (100, 60, 9)
+
+
+def test_cached_tokens_in_the_ai_sdks_spans(cli):
+    """ai 6.0"""
+    attributes = {
+        "ai.operationId": "ai.generateText.doGenerate",
+        "ai.prompt.messages": json.dumps(QUESTION),
+        "ai.usage.inputTokens": 100,
+        "ai.usage.inputTokenDetails.cacheReadTokens": 60,
+        "ai.usage.outputTokens": 9,
+        "gen_ai.usage.input_tokens": 100,
+        "gen_ai.usage.output_tokens": 9,
+    }
+
+    assert counts(read(cli, {"span_id": "01", "attributes": attributes})[0]) == (100, 60, 9)

@@ -1,8 +1,9 @@
 """The span attributes of Vercel's AI SDK."""
 
 from switchgate.schemas.base import Json
+from switchgate.schemas.record import Usage
 from switchgate.tasks.ingest.envelopes.base import Call
-from switchgate.tasks.ingest.values import as_list, as_text, at, decoded, first
+from switchgate.tasks.ingest.values import as_list, as_text, as_usage, at, decoded, first
 
 
 def is_call(attributes: Json) -> bool | None:
@@ -19,4 +20,14 @@ def read(attributes: Json) -> Call:
         replies=[{"role": "assistant", "content": [text, *calls]}],
         requested_model=at(attributes, "ai.model.id"),
         served_model=at(attributes, "ai.response.model"),
+        usage=_usage(attributes),
     )
+
+
+def _usage(attributes: Json) -> Usage | None:
+    """The GenAI attributes beside these have no cached count. Version 6 is the first with this."""
+    cached = at(attributes, "ai.usage.inputTokenDetails.cacheReadTokens")
+    if cached is None:
+        return None
+    read, written = (at(attributes, f"ai.usage.{side}Tokens") for side in ("input", "output"))
+    return as_usage(read, cached, written)

@@ -3,12 +3,12 @@
 from typing import Any
 
 from switchgate.schemas.base import Json
+from switchgate.schemas.record import Usage
 from switchgate.tasks.ingest.envelopes.base import Call, Envelope, has_any
 from switchgate.tasks.ingest.envelopes.plain import model_in
 from switchgate.tasks.ingest.values import as_count, as_dict, as_usage, decoded, first
 
 SESSION = ("request_properties.Helicone-Session-Id", "properties.Helicone-Session-Id")
-COUNTS = ("prompt_tokens", "prompt_cache_read_tokens", "completion_tokens")
 
 
 def _read(row: Json) -> Call:
@@ -22,7 +22,7 @@ def _read(row: Json) -> Call:
         operation=url,
         requested_model=first(row, "request_model", "model_override", "model") or model_in(url),
         served_model=row.get("response_model"),
-        usage=as_usage(*(row.get(name) for name in COUNTS)),
+        usage=_usage(row),
         started=first(row, "request_created_at", "created_at"),
         latency_ms=first(row, "delay_ms", "latency"),
         call_id=request_id,
@@ -31,6 +31,14 @@ def _read(row: Json) -> Call:
         # Helicone scores a request by its id alone.
         trace_id=request_id,
     )
+
+
+def _usage(row: Json) -> Usage | None:
+    """Helicone keeps cached and reasoning tokens apart from the prompt's and the completion's."""
+    cached = row.get("prompt_cache_read_tokens")
+    read = as_count(row.get("prompt_tokens"), cached, row.get("prompt_cache_write_tokens"))
+    written = as_count(row.get("completion_tokens"), row.get("reasoning_tokens"))
+    return as_usage(read, cached, written)
 
 
 def _body(logged: Any) -> Any:

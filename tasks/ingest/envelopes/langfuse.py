@@ -27,6 +27,8 @@ CACHED = (
     *("input_cached_tokens", "input_cache_read", "cache_read_input_tokens"),
     *("input_priority_cache_read", "input_flex_cache_read"),
 )
+IN_INPUT = {"input", "instructions", "messages", "tools", "functions"}
+BESIDE_INPUT = {"tool_choice", "parallel_tool_calls", "function_call"}
 # The LangChain handler leaves these in the counts that they are parts of.
 COUNTED_TWICE = ("input_priority", "output_priority", "cache_creation_ephemeral")
 
@@ -52,8 +54,13 @@ def _read(entry: Json) -> Call | None:
     # The AI SDK logs the provider's name as "system".
     parameters = without(as_dict(decoded(row.get("model_parameters"))), "system")
     wanted = decoded(first(metadata, "response_format", "text_format"))
+    settings = _format(wanted) | parameters
     call = Call(
-        requests=[row.get("input"), _format(wanted) | parameters, {"tools": metadata.get("tools")}],
+        requests=[
+            _with_settings(row.get("input"), settings),
+            settings,
+            {"tools": metadata.get("tools")},
+        ],
         reasons=["truncated"] if is_cut(wanted) else [],
         replies=[row.get("output")],
         failed=row.get("level") == "ERROR",
@@ -71,6 +78,14 @@ def _read(entry: Json) -> Call | None:
     )
     call.completed_by(read_attributes(_marked_where_cut(attributes_of(metadata))))
     return call.completed_by(Call(requests=[{"tools": _definitions(row)}]))
+
+
+def _with_settings(logged: Any, settings: Json) -> Any:
+    """The OpenAI wrapper puts a few settings in the input, which would pass for all of them."""
+    body = decoded(logged)
+    names = as_dict(body).keys()
+    is_partial = names & BESIDE_INPUT and names <= BESIDE_INPUT | IN_INPUT
+    return settings | body if is_partial else logged
 
 
 def _format(wanted: Any) -> Json:
