@@ -9,7 +9,8 @@ from dataclasses import dataclass, field
 from uuid import uuid4
 
 import msgspec
-from sqlmodel import col, func, insert, select, update
+from sqlalchemy import bindparam
+from sqlmodel import SQLModel, col, func, select
 
 from switchgate.gateway.calls import Answer, Call
 from switchgate.schemas.base import Json
@@ -19,6 +20,14 @@ from switchgate.store.files import whole_file
 from switchgate.store.lease import renew
 from switchgate.store.retention import SPOOL
 from switchgate.store.runs import Run
+
+GATHER_SECONDS = 0.002
+
+# Built once and run without the ORM, which would triple the cost of a commit.
+_TABLE = SQLModel.metadata.tables[str(AttemptRow.__tablename__)]
+_KEY = ("run_id", "call", "attempt")
+_RESERVE = _TABLE.insert()
+_SETTLE = _TABLE.update().where(*(_TABLE.c[name] == bindparam(f"of_{name}") for name in _KEY))
 
 
 @dataclass
@@ -34,6 +43,7 @@ class Ledger:
 
     def __init__(self, run: Run, lease_owner: str) -> None:
         self._run, self._owner = run, lease_owner
+        self._spool = run.path(SPOOL)
         self._attempts = _attempts_so_far(run)
         self._open: _Group | None = None
         self._writing = asyncio.Lock()
@@ -52,7 +62,7 @@ class Ledger:
             attempt | about | {"state": "reserved", "reserved_usd": usd, "usd": usd}
         )
         await asyncio.shield(group.committed)
-        return attempt
+        return {f"of_{name}": value for name, value in attempt.items()}
 
     async def settle(
         self, attempt: Json, state: str, usd: float, usage: Usage | None, fault: str | None
@@ -82,7 +92,9 @@ class Ledger:
         return self._open
 
     async def _commit(self, group: _Group) -> None:
-        # The group goes on filling for as long as the one before it is being written.
+        # The group goes on filling: from calls that this turn of the loop woke, and for as long as
+        # the one before it is being written.
+        await asyncio.sleep(GATHER_SECONDS)
         async with self._writing:
             self._open = None
             try:
@@ -95,14 +107,14 @@ class Ledger:
     def _write(self, group: _Group) -> None:
         # Answers go first. A crash between the two then overstates the spend, and loses nothing.
         if group.answers:
-            with whole_file(self._run.path(f"{SPOOL}/{uuid4().hex}.jsonl")) as file:
+            with whole_file(self._spool / f"{uuid4().hex}.jsonl") as file:
                 file.write(msgspec.json.Encoder().encode_lines(group.answers))
         with self._run.home.session() as session:
             renew(session, self._run, self._owner)
             if group.reservations:
-                session.exec(insert(AttemptRow), params=group.reservations)
+                session.connection().execute(_RESERVE, group.reservations)
             if group.settlements:
-                session.exec(update(AttemptRow), params=group.settlements)
+                session.connection().execute(_SETTLE, group.settlements)
 
 
 def _attempts_so_far(run: Run) -> dict[str, int]:

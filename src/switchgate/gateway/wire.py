@@ -3,6 +3,7 @@
 import asyncio
 from collections import defaultdict
 from collections.abc import Callable, Sequence
+from contextlib import ExitStack
 from time import monotonic
 
 import httpx
@@ -64,17 +65,21 @@ class Wire:
             self._host_pace[model.base_url].turn(self.stopped),
         ):
             client = await self._slots.get()
-        try:
-            return await self._buy(client, call, request, keeper)
-        except Exception as error:
-            self.stop(error)
-            raise
-        finally:
-            # Only now, with the reply stored: a kill then loses no more calls than there are slots.
-            self._slots.put_nowait(client)
+        with ExitStack() as slot:
+            slot.callback(self._slots.put_nowait, client)
+            try:
+                return await self._buy(client, slot.close, call, request, keeper)
+            except Exception as error:
+                self.stop(error)
+                raise
 
     async def _buy(
-        self, client: httpx.AsyncClient, call: Call, request: Request, keeper: Keeper
+        self,
+        client: httpx.AsyncClient,
+        free_slot: Callable[[], None],
+        call: Call,
+        request: Request,
+        keeper: Keeper,
     ) -> Answer | Fault:
         model = call.model
         assert model.price, "the gate refuses a model without a price"
@@ -85,9 +90,13 @@ class Wire:
             attempt = await self._ledger.reserve(call, worst)
             reply, latency_ms = await self._send(client, model, request)
             result = keeper(reply, latency_ms) if isinstance(reply, Reply) else reply
+            state, usd = _charge(reply, model, worst)
             if isinstance(result, Answer):
                 self._ledger.keep(result)
-            state, usd = _charge(reply, model, worst)
+                if usd <= worst:
+                    # The next call's reservation is written with this answer or after it, and is
+                    # awaited. So a kill still loses no more calls than there are slots.
+                    free_slot()
             fault = reply.kind if isinstance(reply, Fault) else None
             await self._ledger.settle(attempt, state, usd, reply.usage, fault)
         finally:

@@ -10,8 +10,9 @@ from datetime import timedelta
 from uuid import uuid4
 
 import psutil
+from sqlalchemy import bindparam
 from sqlalchemy.exc import OperationalError
-from sqlmodel import Session, col, update
+from sqlmodel import Session, SQLModel, col, update
 
 from switchgate.schemas.errors import InputError
 from switchgate.schemas.tables import RunRow, now
@@ -24,6 +25,11 @@ RENEW_EVERY_SECONDS = 20
 _held: ContextVar[tuple[str, str] | None] = ContextVar("lease", default=None)
 # Leases that this process gave up, though the database could not be told.
 _given_up: set[str] = set()
+# Built once, as it is part of each of the ledger's commits.
+_RUNS = SQLModel.metadata.tables[str(RunRow.__tablename__)]
+_RENEW = _RUNS.update().where(
+    _RUNS.c.id == bindparam("run"), _RUNS.c.lease_owner == bindparam("owner")
+)
 
 
 @contextmanager
@@ -47,7 +53,8 @@ def lease(run: Run) -> Iterator[str]:
 
 def renew(session: Session, run: Run, owner: str) -> None:
     """As part of a transaction, this also stops an owner that was taken for dead from writing."""
-    if not _hand_over(session, run, owner, owner):
+    given = {"run": run.id, "owner": owner, "lease_until": now() + TERM}
+    if not session.connection().execute(_RENEW, given).rowcount:
         raise InputError(f"Another process has taken over Run {run.id}. Let that one finish it.")
 
 
