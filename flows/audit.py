@@ -30,5 +30,5 @@ def whole_audit(monitor_file: str) -> Audit:
         ingest_fault = str(error)
     classify(home, monitor)
     audited = audit(home, monitor, began, ingest_fault)
-    publish_findings(audited)
+    publish_findings(home, audited)
     return audited

@@ -158,6 +158,8 @@ class AuditRow(SQLModel, table=True):
     # Of two audits that overlap, only one can take the next number.
     number: int = Field(primary_key=True)
     document: dict[str, Any] = Field(sa_type=JSON)
+    # Whether its findings have reached a Prefect server that has the team's automations.
+    published: bool = False
 
 
 class ActRow(SQLModel, table=True):

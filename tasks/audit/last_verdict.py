@@ -8,12 +8,13 @@ import polars as pl
 
 from switchgate.schemas.audit import LastVerdict
 from switchgate.schemas.finding import Finding
+from switchgate.schemas.policy import reaches
 from switchgate.schemas.rows import Draw
 from switchgate.schemas.sample import BLIND_SPOT_SAMPLE, BLIND_SPOT_TRAFFIC
 from switchgate.schemas.wording import percent
 from switchgate.store.runs import DECISION, Run, list_runs
 from switchgate.store.scope import REPLAYABLE
-from switchgate.tasks.audit.changes import FEWEST
+from switchgate.tasks.audit.moves import FEWEST
 from switchgate.tasks.audit.shares import stands_apart, tally
 from switchgate.tasks.audit.stretches import Tonight
 
@@ -150,7 +151,7 @@ def _other_mix(last: LastRun, tonight: Tonight) -> Iterator[str]:
     size, drawn_from = today.total(), last.run.snapshot().coverage.replayable
     for id_, then in weighted.iter_rows() if size >= FEWEST else ():
         now = today[id_] / size
-        if abs(now - then) >= MIX_MOVE and stands_apart(now, size, min(1, then), drawn_from):
+        if reaches(abs(now - then), MIX_MOVE) and stands_apart(now, size, min(1, then), drawn_from):
             yield f'"{id_}" was {percent(then)} of it, and is {percent(now)}.'
 
 

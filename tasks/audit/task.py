@@ -5,10 +5,12 @@ from uuid import NAMESPACE_URL, uuid5
 
 from prefect.artifacts import create_markdown_artifact, create_table_artifact
 from prefect.events import emit_event
+from prefect.settings import get_current_settings
 
 from switchgate.schemas.audit import Audit
 from switchgate.schemas.finding import Finding
 from switchgate.schemas.monitor import Monitor
+from switchgate.store.audits import mark_published, unpublished_before
 from switchgate.store.home import Home
 from switchgate.tasks.audit.auditing import audit_corpus
 from switchgate.tasks.audit.page import audit_markdown, trend_table, write_page
@@ -21,13 +23,18 @@ def audit(home: Home, monitor: Monitor, began: datetime, ingest_fault: str | Non
 
 
 @stage
-def publish_findings(audited: Audit) -> None:
+def publish_findings(home: Home, audited: Audit) -> None:
     title = f"Audit {audited.number}"
     create_markdown_artifact(audit_markdown(audited), artifact_key(audited.monitor, "audit"), title)
     create_table_artifact(trend_table(audited), artifact_key(audited.monitor, "trend"), title)
-    for finding in audited.findings:
-        if finding.id in audited.raised:
-            _raise(finding, audited)
+    # The embedded server ends with the command, so an audit by hand must not use up an alert.
+    is_lasting = bool(get_current_settings().api.url)
+    for one in [*(unpublished_before(home, audited) if is_lasting else []), audited]:
+        for finding in one.findings:
+            if finding.id in one.raised:
+                _raise(finding, one)
+    if is_lasting:
+        mark_published(home, audited)
 
 
 def _raise(finding: Finding, audited: Audit) -> None:
@@ -41,5 +48,4 @@ def _raise(finding: Finding, audited: Audit) -> None:
         payload=finding.model_dump(mode="json") | {"report": audited.report},
         # A retried task, or an overlapping audit, sends the same event again and not a second.
         id=uuid5(NAMESPACE_URL, f"{audited.monitor} {audited.created_at} {finding.id}"),
-        occurred=audited.created_at,
     )

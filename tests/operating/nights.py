@@ -17,10 +17,10 @@ class Nights:
         self.team, self.dated, self.day, self.dice = team, dated, 0, random.Random(7)
         (team.folder / "logs" / "day.jsonl").unlink()
 
-    def log(self, records=200, mix=MIX, system="Be brief.", **fields):
+    def log(self, records=200, mix=MIX, system="Be brief.", first=0, **fields):
         """One more day. Its categories are drawn at random, as real ones would be."""
         lines = [
-            self._line(place, records, category, system, fields)
+            self._line(first + place, first + records, category, system, fields)
             for place, category in enumerate(self.dice.choices([*mix], mix.values(), k=records))
         ]
         self.team.log(lines, f"day-{self.day:02}.jsonl")

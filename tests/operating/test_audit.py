@@ -7,6 +7,7 @@ from pathlib import Path
 
 import pytest
 from prefect import get_client
+from prefect.settings import PREFECT_API_URL, temporary_settings
 
 from switchgate.schemas.tables import now
 from switchgate.tasks.audit.auditing import audit_corpus
@@ -240,3 +241,37 @@ def test_one_odd_night_does_not_make_the_usual_ones_look_odd(team):
         found += [nights.log(1000, {"refunds": refunds, "billing": 1 - refunds}).found()]
 
     assert found == [[], ["category_shift"], [], []]
+
+
+def test_a_rollout_that_begins_with_a_few_records_is_found(team, nights):
+    found = []
+    for canaries in (0, 3, 25):
+        nights.log(400 - canaries).day -= 1
+        (team.folder / f"logs/day-{nights.day:02}.jsonl").rename(f"logs/usual-{nights.day}.jsonl")
+        found += [nights.log(canaries, model="big-2027", first=500).found()]
+
+    assert found == [[], [], ["model_changed"]]
+
+
+@pytest.mark.parametrize(("after", "found"), [(299, []), (300, ["category_shift"])])
+def test_a_move_of_exactly_ten_points_counts(team, home, after, found):
+    for night, refunds in enumerate((200, after)):
+        lines = [
+            logged(1000 * night + n, "refunds" if n < refunds else "general") for n in range(1000)
+        ]
+        team.log(lines, f"day{night or ''}.jsonl")
+        audit = audit_corpus(home, team.ingest(), now())
+
+    assert [finding.code for finding in audit.findings] == found
+
+
+def test_what_an_audit_by_hand_found_is_raised_on_the_teams_server(team, nights, prefect_url):
+    team.set("", name="by hand")
+    nights.log().audit()
+    assert nights.log(model="big-2027").found() == ["model_changed"]
+    nights.log(model="big-2027")
+
+    with temporary_settings({PREFECT_API_URL: prefect_url}):
+        assert team.audit().json["findings"] == []
+
+    assert [one["event"] for one in events_of("by hand", 1)] == ["switchgate.finding.model_changed"]

@@ -1,13 +1,16 @@
 """A Monitor's audits, each stored once under its number."""
 
 from contextlib import suppress
+from datetime import timedelta
 
 from sqlalchemy.exc import IntegrityError
-from sqlmodel import col, select
+from sqlmodel import col, select, update
 
 from switchgate.schemas.audit import Audit
 from switchgate.schemas.tables import AuditRow
 from switchgate.store.home import Home
+
+STILL_NEWS = timedelta(days=7)
 
 
 def latest_audit(home: Home, monitor_name: str) -> Audit | None:
@@ -25,3 +28,20 @@ def store_audit(home: Home, audit: Audit) -> Audit:
     with home.session() as session:
         row = session.get_one(AuditRow, (audit.monitor, audit.number))
     return Audit.model_validate(row.document)
+
+
+def unpublished_before(home: Home, audit: Audit) -> list[Audit]:
+    """Earlier audits of the last week whose findings no automation could see, oldest first."""
+    query = select(AuditRow).where(
+        AuditRow.monitor == audit.monitor, AuditRow.number < audit.number, ~col(AuditRow.published)
+    )
+    with home.session() as session:
+        rows = session.exec(query.order_by(col(AuditRow.number))).all()
+    audits = (Audit.model_validate(row.document) for row in rows)
+    return [one for one in audits if audit.created_at - one.created_at < STILL_NEWS]
+
+
+def mark_published(home: Home, audit: Audit) -> None:
+    up_to = col(AuditRow.monitor) == audit.monitor, col(AuditRow.number) <= audit.number
+    with home.session() as session:
+        session.exec(update(AuditRow).where(*up_to).values(published=True))

@@ -135,6 +135,7 @@ def upgrade() -> None:
         sa.Column("monitor", sa.String(), nullable=False),
         sa.Column("number", sa.Integer(), nullable=False),
         sa.Column("document", sa.JSON(), nullable=False),
+        sa.Column("published", sa.Boolean(), nullable=False),
         sa.ForeignKeyConstraint(["monitor"], ["monitor.name"]),
         sa.PrimaryKeyConstraint("monitor", "number"),
     )
