@@ -1,0 +1,58 @@
+"""Gates exactly at their limits, and advice that is given only where it would pass."""
+
+import pytest
+
+from tests.gates.test_refusals import critical, with_photo
+from tests.team import traffic
+
+
+def said(team, *options):
+    """Each refusal's message, by its code."""
+    return {one["code"]: one["message"] for one in team.plan(*options).json["refusals"]}
+
+
+def test_a_plan_that_is_at_every_limit_is_ready(team):
+    team.log(traffic(general=30)).set("budget", monthly_prompts=30)
+    cautious = team.plan().json["estimate"]["cautious_usd"]
+
+    assert said(team.set("budget", run_ceiling_usd=cautious)) == {}
+    assert [*said(team.set("budget", run_ceiling_usd=cautious * 0.999))] == ["generation_ceiling"]
+
+
+@pytest.mark.parametrize(("have", "advised"), [(30, True), (29, False)])
+def test_a_smaller_sample_is_advised_only_if_it_is_large_enough(team, have, advised):
+    team.log(traffic(general=have)).set("budget", monthly_prompts=have)
+
+    refusals = said(team, "--sample-size", 31)
+
+    assert {code: f"--sample-size {have}" in text for code, text in refusals.items()} == {
+        "corpus_too_small": advised,
+        "plan_allowance": advised,
+    }
+    assert "widen the filters" not in refusals["corpus_too_small"]
+
+
+def test_a_scope_that_is_too_narrow_is_named(team):
+    team.log(traffic(general=20, other=20)).set("traffic", exclude_categories=["other"])
+
+    assert "widen the filters" in said(team)["corpus_too_small"]
+
+
+def test_a_reserve_that_fits_exactly_and_one_that_is_short(team):
+    critical(team, "refunds").log(traffic(refunds=30, general=3))
+    assert said(team, "--sample-size", 31) == {}
+
+    critical(team, "general")
+    assert "has 3. Ingest" in said(team)["critical_evidence"]
+
+
+def test_a_blind_spot_is_mended_by_a_larger_sample_unless_it_cannot_be_replayed(team):
+    lines = [*traffic(refunds=30, general=70), *(with_photo(n, "photos") for n in range(100, 130))]
+    critical(team, "refunds").log([*lines, with_photo(130, "general")])
+
+    fixes = {
+        one["figures"]["category"]: "Ask for a larger sample" in one["message"]
+        for one in team.plan("--sample-size", 31).json["refusals"]
+    }
+
+    assert fixes == {"general": True, "photos": False}

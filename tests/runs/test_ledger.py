@@ -1,0 +1,111 @@
+"""The ledger's rows, and the ceiling's arithmetic, without Prefect."""
+
+import asyncio
+
+import pytest
+from sqlmodel import select
+
+from switchgate.gateway.ceiling import Ceiling
+from switchgate.sandbox.provider import Response
+from switchgate.schemas.errors import RunPaused
+from switchgate.schemas.rows import Replay
+from switchgate.schemas.tables import AttemptRow
+from switchgate.store.spend import spend_of
+from switchgate.tasks.budget.approval import pass_gate
+from switchgate.tasks.replay.replaying import replay_sample
+from tests.runs.trouble import sampled
+from tests.team import CANDIDATE, error
+
+
+def test_a_call_that_fits_exactly_goes_and_the_next_waits_for_it():
+    async def story():
+        ceiling = Ceiling(limit_usd=10, spent_usd=4)
+        assert await ceiling.reserve(6)
+        waiting = asyncio.create_task(ceiling.reserve(5))
+        await asyncio.sleep(0)
+        assert not waiting.done()
+        ceiling.settle(6, usd=1)
+        assert await waiting
+        ceiling.settle(5, usd=4)
+        return ceiling.spent_usd, await ceiling.reserve(2), await ceiling.reserve(1)
+
+    assert asyncio.run(story()) == (9, False, True)
+
+
+@pytest.fixture
+def run(team, home):
+    team.set("run", control_mode="observed").set("contract", compare="exact")
+    approved, *terms = sampled(team, home)
+    pass_gate(approved, *terms)
+    return approved
+
+
+def attempts(run):
+    with run.home.session() as session:
+        return session.exec(select(AttemptRow).order_by(AttemptRow.sent_at)).all()
+
+
+def replying(team, change):
+    def intercept(request, answer):
+        body = answer().body
+        return change(body, request.body) or Response(200, body)
+
+    team.host.intercept = intercept
+
+
+def test_each_attempt_has_its_own_row_with_what_the_host_reported(team, run):
+    faults = [error(429, headers={"Retry-After": "0"}), error(400, "Bad."), None]
+    usage = {
+        "prompt_tokens": 20,
+        "completion_tokens": 7,
+        "prompt_tokens_details": {"cached_tokens": 5},
+    }
+    team.host.delay = 0.02
+    replying(team, lambda body, request: body.update(usage=usage))
+    usual = team.host.intercept
+    team.host.intercept = lambda *given: faults.pop(0) if faults else usual(*given)
+
+    replay_sample(run)
+
+    rows = attempts(run)
+    assert [(row.attempt, row.state) for row in rows[:4]] == [
+        *((1, "released"), (2, "released")),
+        *((1, "kept"), (2, "settled")),
+    ]
+    assert {(row.input_tokens, row.cached_tokens, row.output_tokens) for row in rows[3:]} == {
+        (20, 5, 7)
+    }
+    assert all(
+        20 <= one.latency_ms < 20_000
+        for one in run.rows(Replay)
+        if one.candidate and one.ending != "failed"
+    )
+
+
+def test_a_resumed_run_numbers_on_and_reserves_for_the_dearest_call_so_far(team, run):
+    overlong = {"prompt_tokens": 1, "completion_tokens": 50_000}
+    replying(team, lambda body, request: body.update(usage=overlong))
+    with pytest.raises(RunPaused, match="ignores the output cap"):
+        replay_sample(run)
+    team.host.mend()
+    team.host.fail(CANDIDATE, error(402, "Out of credit."))
+    with pytest.raises(RunPaused, match="out of money"):
+        replay_sample(run)
+
+    team.host.mend()
+    replay_sample(run)
+
+    first, *later = attempts(run)
+    assert {row.reserved_usd for row in later} == {first.usd}
+    assert max(row.attempt for row in later) == 2
+    assert spend_of(run).usd == pytest.approx(first.usd + sum(team.host.charges[1:]))
+
+
+def test_free_models_are_no_overrun(team, home):
+    team.set("run", control_mode="observed").set("models.small", input_price=0, output_price=0)
+    free, *terms = sampled(team, home)
+    pass_gate(free, *terms)
+
+    replay_sample(free)
+
+    assert (spend_of(free).usd, spend_of(free).calls) == (0, 30)
