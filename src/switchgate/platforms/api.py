@@ -1,13 +1,10 @@
 """Requests to one platform: paced, retried within a bound, and never sent on to another address."""
 
 import json
-import ssl
 import time
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from datetime import UTC, datetime
-from email.utils import parsedate_to_datetime
-from functools import cache
 from itertools import count
 from typing import Any
 
@@ -15,6 +12,7 @@ import httpx
 from pydantic import Field
 from pydantic_settings import BaseSettings
 
+from switchgate.network import direct_mounts, retry_after, tls_context
 from switchgate.platforms.failures import PlatformFailure, Rejected, message_in, rejection
 from switchgate.platforms.keys import Credentials
 from switchgate.schemas.base import Json
@@ -25,8 +23,6 @@ LONGEST_WAIT_SECONDS = 120
 MAX_REPLY_MIB = 256
 PASSING = (408, 429, 500, 502, 503, 504)
 TIMEOUT = httpx.Timeout(120, connect=10)
-# A proxy from the environment cannot reach this machine's own servers.
-LOOPBACK = ("127.0.0.1", "localhost", "[::1]")
 
 # The entries of one page, and what asks for the next. That is empty on the last page.
 Page = tuple[list[Json], Any]
@@ -45,9 +41,9 @@ class Api:
             base_url=_address(platform),
             headers=credentials.headers,
             timeout=TIMEOUT,
-            verify=_tls(),
+            verify=tls_context(),
             follow_redirects=False,
-            mounts={f"all://{host}": None for host in LOOPBACK},
+            mounts=direct_mounts(),
         )
 
     def close(self) -> None:
@@ -90,7 +86,7 @@ class Api:
         if not response.is_success:
             is_plain = response.headers.get("content-type", "").startswith("text/plain")
             said = keys.hidden_in(text if is_plain and body is None else message_in(body))
-            wait = _retry_after(response.headers)
+            wait = retry_after(response.headers)
             raise rejection(self._platform, keys.variables, response.status_code, said, wait)
         return body
 
@@ -154,11 +150,6 @@ def moment(time: datetime) -> str:
     return time.astimezone(UTC).isoformat(timespec="milliseconds").replace("+00:00", "Z")
 
 
-@cache
-def _tls() -> ssl.SSLContext:
-    return httpx.create_ssl_context()
-
-
 def _address(platform: Platform) -> httpx.URL:
     try:
         url = httpx.URL(platform.url)
@@ -170,13 +161,3 @@ def _address(platform: Platform) -> httpx.URL:
 
 def _given(fields: Json) -> Json:
     return {name: value for name, value in fields.items() if value is not None}
-
-
-def _retry_after(headers: Mapping[str, str]) -> float | None:
-    """In seconds, whether it was given so or as a date."""
-    asked = headers.get("retry-after", "")
-    with suppress(ValueError):
-        return max(0.0, float(asked))
-    with suppress(ValueError, TypeError):
-        return max(0.0, (parsedate_to_datetime(asked) - datetime.now(UTC)).total_seconds())
-    return None

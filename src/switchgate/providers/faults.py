@@ -3,15 +3,12 @@ that the money has run out, and a 200 may hold an error."""
 
 import re
 from collections.abc import Mapping
-from contextlib import suppress
 from dataclasses import replace
-from datetime import UTC, datetime
-from email.utils import parsedate_to_datetime
-from math import isfinite
 
 import httpx
 import msgspec
 
+from switchgate.network import retry_after
 from switchgate.providers.replies import Fault, FaultKind
 
 LONGEST_DETAIL = 400
@@ -43,7 +40,7 @@ def fault_of_status(status: int, headers: Mapping[str, str], text: str, body: ob
     # A 5xx can come after the work was done. Only "overloaded" says that it was not.
     maybe_billed = status == 408 or (status >= 500 and status != OVERLOADED)
     said = _shortened(_message(body) or text)
-    fault = Fault(kind, f"HTTP {status}", said, maybe_billed, retry_after=_wait(headers))
+    fault = Fault(kind, f"HTTP {status}", said, maybe_billed, retry_after=retry_after(headers))
     return replace(fault, may_be_of_request=status in (400, 404))
 
 
@@ -94,16 +91,3 @@ def _message(body: object) -> str | None:
     error = body.get("error", body) if isinstance(body, dict) else None
     message = error.get("message") if isinstance(error, dict) else error
     return message if isinstance(message, str) else None
-
-
-def _wait(headers: Mapping[str, str]) -> float | None:
-    """The seconds that the host asks us to wait."""
-    seconds = None
-    for name, scale in (("retry-after", 1.0), ("retry-after-ms", 0.001)):
-        with suppress(KeyError, ValueError):
-            seconds = float(headers[name]) * scale
-    if seconds is None:
-        with suppress(KeyError, ValueError, TypeError):
-            moment = parsedate_to_datetime(headers["retry-after"])
-            seconds = (moment - datetime.now(UTC)).total_seconds()
-    return seconds if seconds is not None and isfinite(seconds) and seconds >= 0 else None

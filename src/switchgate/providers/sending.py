@@ -5,33 +5,25 @@ import json
 import ssl
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from functools import cache
 
 import httpx
 import msgspec
 
+from switchgate.network import direct_mounts, tls_context
 from switchgate.providers.faults import fault_in_body, fault_of_exception, fault_of_status
 from switchgate.providers.keys import without_secrets
 from switchgate.providers.replies import Fault, Reply
 from switchgate.providers.requests import Request
 
 CONNECT_SECONDS = 10
-LOOPBACK = ("127.0.0.1", "localhost", "[::1]")
-
-
-@cache
-def _tls() -> ssl.SSLContext:
-    """Loading the certificates costs as much as twenty calls, so all clients share them."""
-    return httpx.create_ssl_context()
 
 
 def new_client() -> httpx.AsyncClient:
     """Redirects are not followed, so a key goes nowhere but to the address that its entry names."""
     return httpx.AsyncClient(
-        verify=_tls(),
+        verify=tls_context(),
         timeout=httpx.Timeout(None, connect=CONNECT_SECONDS),
-        # A proxy from the environment cannot reach this machine's own servers.
-        mounts={f"all://{host}": None for host in LOOPBACK},
+        mounts=direct_mounts(),
     )
 
 
