@@ -2,7 +2,7 @@
 
 from math import isfinite
 
-from sqlmodel import Session, col, update
+from sqlmodel import Session
 
 from switchgate.progress import remark
 from switchgate.schemas.errors import InputError, RunRefused
@@ -10,8 +10,9 @@ from switchgate.schemas.monitor import Monitor
 from switchgate.schemas.plan import Plan
 from switchgate.schemas.rows import Draw, DrawText
 from switchgate.schemas.sample import Sample
-from switchgate.schemas.tables import ApprovalRow, MonitorRow, RunFileRow, RunRow
+from switchgate.schemas.tables import ApprovalRow, RunFileRow, RunRow
 from switchgate.schemas.wording import dollars
+from switchgate.store.monitors import take_turn
 from switchgate.store.runs import SNAPSHOT, Run, discard_draft
 from switchgate.store.spend import spend_of
 from switchgate.tasks.budget.gates.money import allowance_left
@@ -68,9 +69,7 @@ def _approve(run: Run, proposal: Proposal, plan: Plan) -> None:
     }
     snapshot_file = run.stage_json(SNAPSHOT, proposal.snapshot.model_copy(update=frozen))
     with run.home.session() as session:
-        # Writing the Monitor's row first makes Runs that start together count one after another.
-        turn = update(MonitorRow).where(col(MonitorRow.name) == monitor.name)
-        session.exec(turn.values(approvals=col(MonitorRow.approvals) + 1))
+        take_turn(session, monitor.name, approvals=1)
         if refusals := list(allowance_left(session, proposal)):
             raise RunRefused(refusals)
         grant(session, run, monitor, snapshot_file, proposal.snapshot.sample.requested)

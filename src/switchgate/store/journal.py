@@ -5,15 +5,16 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TypeVar
 
-from sqlmodel import col, func, select, update
+from sqlmodel import col, func, select
 from upath import UPath
 
 from switchgate.schemas.acts import KINDS, Act, BenchmarkAct
 from switchgate.schemas.errors import InputError
 from switchgate.schemas.review import MAX_NOTE
-from switchgate.schemas.tables import ActRow, MonitorRow
+from switchgate.schemas.tables import ActRow
 from switchgate.store.files import remove_folder, whole_file
 from switchgate.store.home import Home
+from switchgate.store.monitors import take_turn
 
 A = TypeVar("A", bound=Act)
 B = TypeVar("B", bound=BenchmarkAct)
@@ -36,9 +37,7 @@ class Journal:
     def add(self, *acts: Act, whatever_came_since: bool = False) -> "Journal":
         """Record all or none. An act rests on the journal as read, so a newer one refuses it."""
         with self.home.session() as session:
-            # Writing the Monitor's row first makes commands that act together take turns.
-            turn = update(MonitorRow).where(col(MonitorRow.name) == self.monitor)
-            session.exec(turn.values(approvals=col(MonitorRow.approvals)))
+            take_turn(session, self.monitor)
             count = select(func.count()).where(ActRow.monitor == self.monitor)
             if session.exec(count).one() != len(self.acts) and not whatever_came_since:
                 raise InputError("Another command has just recorded an act. Run this one again.")

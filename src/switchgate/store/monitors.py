@@ -3,6 +3,7 @@
 from contextlib import suppress
 
 from sqlalchemy.exc import IntegrityError
+from sqlmodel import Session, col, update
 
 from switchgate.schemas.monitor import Monitor
 from switchgate.schemas.tables import MonitorRow, now
@@ -33,3 +34,9 @@ def freeze_pool(home: Home, monitor: Monitor) -> MonitorRow:
         if row.judge_pool != judge_pool(monitor):
             row.judge_pool, row.pool_frozen_at = judge_pool(monitor), now()
         return row
+
+
+def take_turn(session: Session, monitor_name: str, approvals: int = 0) -> None:
+    """Writing the Monitor's row first makes transactions that start together follow one another."""
+    row = update(MonitorRow).where(col(MonitorRow.name) == monitor_name)
+    session.exec(row.values(approvals=col(MonitorRow.approvals) + approvals))
