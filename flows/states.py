@@ -10,6 +10,7 @@ from prefect.client.schemas.objects import State
 from prefect.states import Failed
 
 from switchgate.schemas.errors import RunPaused, RunRefused, SwitchgateError
+from switchgate.schemas.refusal import is_midway
 from switchgate.schemas.wording import printable
 
 P = ParamSpec("P")
@@ -40,7 +41,10 @@ def flow_with_named_stops(
 def _stopped(stop: SwitchgateError) -> State[Any]:
     name, message = "BadInput", str(stop)
     if isinstance(stop, RunRefused):
-        name, message = "Refused", f"Nothing was spent.\n{stop}"
+        spent = (
+            "What it had spent stays spent." if is_midway(stop.refusals) else "Nothing was spent."
+        )
+        name, message = "Refused", f"{spent}\n{stop}"
     elif isinstance(stop, RunPaused):
         # "Paused" is taken: Prefect's own means a flow that waits for input.
         name = "RunPaused"

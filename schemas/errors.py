@@ -17,7 +17,7 @@ class InputError(SwitchgateError):
 
 
 class RunRefused(SwitchgateError):
-    """The budget gate refused the Run. Nothing was spent."""
+    """The budget gate refused the Run before it spent anything, or governance has outdated it."""
 
     def __init__(self, refusals: list[Refusal]) -> None:
         super().__init__(refusals)

@@ -137,6 +137,14 @@ class Governance(Shape):
     def judges_with(self, *statuses: str) -> list[JudgeStanding]:
         return [judge for judge in self.judges if judge.status in statuses]
 
+    def is_outgoing(self, benchmark: str, version: int) -> bool:
+        """Whether this version is of the old edition, in a transition that is still open."""
+        return any(
+            one.versions[version - 1].edition == one.versions[one.transition.old - 1].edition
+            for one in self.benchmarks
+            if one.name == benchmark and one.transition and one.transition.is_open
+        )
+
     def findings_on(self, benchmark: str) -> list[Finding]:
         parts: tuple[Part, ...] = ("alignment", "drift", "staleness")
         found = (finding for part in parts for finding in self.findings[part])

@@ -1,5 +1,6 @@
 """Why the budget gate refuses a Run."""
 
+from collections.abc import Sequence
 from typing import Literal
 
 from switchgate.schemas.base import Json, Shape
@@ -24,6 +25,7 @@ RefusalCode = Literal[
     "calibration_set",
     "incident_uncovered",
     "regression_suite",
+    "run_outdated",
 ]
 
 ObservedCheck = Literal[
@@ -43,3 +45,8 @@ class Refusal(Shape):
     check: ObservedCheck | None = None
     message: str
     figures: Json = {}
+
+
+def is_midway(refusals: Sequence[Refusal]) -> bool:
+    """Whether these stop a Run that was approved, and so may have spent money."""
+    return any(refusal.code == "run_outdated" for refusal in refusals)

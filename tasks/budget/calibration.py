@@ -10,7 +10,7 @@ import msgspec
 
 from switchgate.progress import remark
 from switchgate.providers.catalog import resolve
-from switchgate.schemas.acts import SetMakeup
+from switchgate.schemas.acts import SetMakeup, SuiteEntry
 from switchgate.schemas.base import digest
 from switchgate.schemas.calibration import CalibrationPlan, CalibrationTerms
 from switchgate.schemas.errors import InputError, RunRefused, suggest
@@ -34,11 +34,11 @@ from switchgate.tasks.budget.gates.money import run_ceiling, unknown_prices
 from switchgate.tasks.budget.gates.roles import missing_keys
 from switchgate.tasks.budget.planning import recipients_of
 from switchgate.tasks.governance.example_files import read_gold_pairs
-from switchgate.tasks.governance.grading import dropped_pairs
+from switchgate.tasks.governance.grading import left_out
 from switchgate.tasks.governance.incidents import documented_categories
 from switchgate.tasks.governance.standing import owed_by, rubric_of
 from switchgate.tasks.governance.state import suite_state
-from switchgate.tasks.governance.suite import gather_suite
+from switchgate.tasks.governance.suite import survey_suite
 from switchgate.tasks.judge.prompt import comparison, judge_prompt
 
 
@@ -65,15 +65,21 @@ def propose_calibration(
         zero_retention=monitor.zero_retention,
     )
     journal, estimate = open_journal(home, monitor.name), _estimate(terms, pairs)
+    # A category that an unread file hides is not lost: once it is read, the pass lapses.
+    entries, of_file = survey_suite(journal, monitor)
+    unread = [one for one in of_file if one.code == "suite_unreadable"]
     refusals = [
-        *_makeup_faults(terms.set, journal, monitor),
+        *_makeup_faults(terms.set, entries, journal, monitor),
         *(*missing_keys(judges), *unknown_prices(judges)),
         *run_ceiling(monitor, estimate, "name fewer judges with --judge"),
     ]
     plan = CalibrationPlan(
         status="refused" if refusals else "ready",
         refusals=refusals,
-        warnings=list(_cannot_clear(journal, judges, pairs)),
+        warnings=[
+            *_cannot_clear(journal, terms, pairs),
+            *(Notice(code=one.code, message=one.message) for one in unread),
+        ],
         set=terms.set,
         estimate=estimate,
         ceiling_usd=monitor.budget.run_ceiling_usd,
@@ -129,9 +135,11 @@ def _makeup(file: Path, pairs: Sequence[GoldPair]) -> SetMakeup:
     )
 
 
-def _makeup_faults(makeup: SetMakeup, journal: Journal, monitor: Monitor) -> Iterator[Refusal]:
+def _makeup_faults(
+    makeup: SetMakeup, entries: Sequence[SuiteEntry], journal: Journal, monitor: Monitor
+) -> Iterator[Refusal]:
     policy = monitor.policy
-    suite = suite_state(journal, policy, gather_suite(journal, monitor).entries)
+    suite = suite_state(journal, policy, entries)
     for category in documented_categories(suite, policy):
         if category not in makeup.failure_categories:
             yield Refusal(
@@ -156,11 +164,12 @@ def _lacking(makeup: SetMakeup, least: float) -> int:
 
 
 def _cannot_clear(
-    journal: Journal, judges: Sequence[Model], pairs: Sequence[GoldPair]
+    journal: Journal, terms: CalibrationTerms, pairs: Sequence[GoldPair]
 ) -> Iterator[Notice]:
     held = {pair.key for pair in pairs}
-    for judge in judges:
-        for said in dropped_pairs(owed_by(journal, judge), held):
+    for judge in terms.judges:
+        owed = owed_by(journal, judge, terms.policy)
+        for said in left_out(owed, held, terms.set.failure_categories):
             yield Notice(code="cannot_pass", message=f"{judge.name} cannot pass. {said}")
 
 

@@ -18,6 +18,10 @@ def judge_standing(proposal: Proposal) -> Iterator[Notice]:
         yield Notice(code="judge_failed", message=said)
     for judge in () if monitor.policy.require_calibration else proposal.doubtful_judges():
         yield Notice(code=f"judge_{judge.status}", message=doubt_in_words(judge, monitor))
+    seated = [judge.name for judge in proposal.snapshot.judges]
+    for finding in state.findings["calibration"]:
+        if finding.code == "judge_weak" and finding.subject in seated:
+            yield Notice(code=finding.code, message=finding.message)
 
 
 def suite_warnings(proposal: Proposal) -> Iterator[Notice]:

@@ -4,6 +4,7 @@ from switchgate.schemas.decision import CandidateDecision, Cost, Decision
 from switchgate.stats.savings import mean_costs
 from switchgate.stats.tally import Rates
 from switchgate.store.history import earlier_runs, is_repeat
+from switchgate.store.outdated import require_current
 from switchgate.store.runs import DECISION, Run
 from switchgate.store.spend import spend_of
 from switchgate.store.status import complete
@@ -18,6 +19,8 @@ from switchgate.tasks.decide.reasons import reasons_for
 
 def decide_run(run: Run) -> None:
     if DECISION not in run.files():
+        # A team's own flow may call this task alone, and governance may have moved mid-Run.
+        require_current(run)
         decision = Decision(candidates=[_decide(run, findings) for findings in findings_of(run)])
         run.commit(run.stage_json(DECISION, decision))
     complete(run)

@@ -8,6 +8,7 @@ from switchgate.schemas.rows import Pair
 from switchgate.schemas.wording import counted, percent
 from switchgate.stats.bounds import lower
 from switchgate.stats.conversations import conversation_factor
+from switchgate.tasks.decide.editions import old_edition
 from switchgate.tasks.decide.findings import Findings
 from switchgate.tasks.decide.judge_notices import judge_notices
 from switchgate.tasks.decide.preference import lean_to_control
@@ -27,7 +28,8 @@ def notices_for(findings: Findings, repeat: bool) -> list[Notice]:
         *(_clustered_losses, _minority_losses, _imitations, _empty_at_first, lean_to_control),
         *(replay_notices, judge_notices, _not_covered),
     )
-    notices = [notice for check in checks for notice in check(findings)]
+    found = (notice for check in checks for notice in check(findings))
+    notices = [*old_edition(findings.snapshot), *found]
     return [REPEAT, *notices] if repeat and findings.verdict == "switch" else notices
 
 

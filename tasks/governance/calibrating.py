@@ -5,7 +5,7 @@ from itertools import chain
 
 from switchgate.gateway.gateway import Gateway
 from switchgate.gateway.opening import through_gateway
-from switchgate.progress import Advance, progress
+from switchgate.progress import Advance, progress, remark
 from switchgate.schemas.acts import Calibration
 from switchgate.schemas.base import digest
 from switchgate.schemas.calibration import CalibrationResult, CalibrationTerms
@@ -17,7 +17,7 @@ from switchgate.store.runs import Run
 from switchgate.store.spend import spend_of
 from switchgate.store.status import complete, status_of
 from switchgate.tasks.governance.grading import Marks
-from switchgate.tasks.governance.standing import owed_by
+from switchgate.tasks.governance.standing import owed_by, weakness_in_words
 from switchgate.tasks.judge.context import fits
 from switchgate.tasks.judge.panel import Clerk, Match
 
@@ -28,7 +28,10 @@ def calibrate_judges(run: Run) -> None:
         _ask_judges(run, terms)
     journal = open_journal(run.home, terms.monitor)
     if not _act_of(journal, run):
-        journal.add(_graded(run, terms, journal), whatever_came_since=True)
+        journal.add(act := _graded(run, terms, journal), whatever_came_since=True)
+        for result in act.judges:
+            if said := weakness_in_words(result.name, result, terms.policy):
+                remark(said)
     complete(run)
 
 
@@ -105,10 +108,10 @@ def _marks(run: Run, terms: CalibrationTerms) -> list[Marks]:
 def _graded(run: Run, terms: CalibrationTerms, journal: Journal) -> Calibration:
     results, owed = [], {}
     for marks in _marks(run, terms):
-        before = owed_by(journal, marks.judge)
+        before = owed_by(journal, marks.judge, terms.policy)
         results.append(result := marks.result(terms.policy, before))
         if not result.passed:
-            owed[result.name] = before | marks.missed()
+            owed[result.name] = before.pairs | marks.missed()
     return Calibration(
         by=terms.by,
         run_id=run.id,

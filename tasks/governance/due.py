@@ -7,16 +7,17 @@ from switchgate.schemas.finding import Finding
 from switchgate.schemas.monitor import Monitor
 from switchgate.store.home import Home
 from switchgate.store.journal import open_journal
-from switchgate.tasks.governance.state import governance_of, is_governed
+from switchgate.tasks.governance.state import is_governed
+from switchgate.tasks.governance.suite import survey_governance
 
 
 def due_findings(home: Home, monitor: Monitor, at: datetime | None = None) -> list[Finding]:
-    """What is blocked or overdue, now or at that moment. It calls no model and reads no message."""
+    """What is blocked or overdue, now or at that moment. It calls no model."""
     journal = open_journal(home, monitor.name)
     if not is_governed(journal, monitor):
         return []
     try:
-        by_part = governance_of(journal, monitor, at=at).findings
+        by_part = survey_governance(journal, monitor, at).findings
     except InputError as error:
         message = f"The state of governance cannot be worked out. {error}"
         return [Finding(code="governance_unreadable", severity="blocking", message=message)]

@@ -1,17 +1,20 @@
 """What is blocked, overdue or in doubt. A part of governance that is not in use has no finding."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 
 from switchgate.schemas.finding import Finding
 from switchgate.schemas.governance import OVERALL, BenchmarkState, Governance, JudgeStanding, Part
+from switchgate.schemas.model import Model
 from switchgate.schemas.monitor import Monitor
 from switchgate.schemas.wording import counted, day, percent
-from switchgate.store.history import switch_judged_by
+from switchgate.store.history import latest_switch
 from switchgate.store.journal import Journal
 from switchgate.store.runs import list_runs
+from switchgate.store.sittings import open_failures, sittings_in
 from switchgate.store.status import status_of
 from switchgate.tasks.governance.alignment import gap_in_words
 from switchgate.tasks.governance.incidents import uncovered, uncovered_in_words
+from switchgate.tasks.governance.standing import weakness_in_words
 
 Check = Callable[[BenchmarkState, Governance, Monitor], Iterator[Finding]]
 
@@ -66,12 +69,17 @@ def _kept_answers(one: BenchmarkState, _: Governance, monitor: Monitor) -> Itera
 
 
 def _judges(state: Governance, journal: Journal, monitor: Monitor) -> Iterator[Finding]:
+    behind_switch = list(_failed_behind_switch(journal))
+    yield from (finding for _, finding in behind_switch)
+    told = {id_ for judge, _ in behind_switch for id_ in judge.ids}
     in_use = state.policy.require_calibration or any(one.result for one in state.judges)
     for judge in state.judges if in_use and monitor.contract.compare == "judges" else []:
-        if judge.status == "failed":
-            yield _failed(judge, journal, monitor)
-        elif judge.status != "passed":
+        if judge.status in ("lapsed", "uncalibrated"):
             yield _warning(f"judge_{judge.status}", judge.name, doubt_in_words(judge, monitor))
+        elif judge.status == "failed" and monitor.entry(judge.name).model not in told:
+            yield _warning("judge_failed", judge.name, _failure_in_words(judge.name, judge.reasons))
+        if said := weakness_in_words(judge.name, judge.result, state.policy):
+            yield _warning("judge_weak", judge.name, said)
 
 
 def doubt_in_words(judge: JudgeStanding, monitor: Monitor) -> str:
@@ -81,14 +89,27 @@ def doubt_in_words(judge: JudgeStanding, monitor: Monitor) -> str:
     return f"{said} Run {monitor.command('calibrate', 'SET.jsonl')}."
 
 
-def _failed(judge: JudgeStanding, journal: Journal, monitor: Monitor) -> Finding:
-    said = f"The judge {judge.name} failed its calibration and has no seat until it passes."
-    said = " ".join([said, *judge.reasons])
-    run = switch_judged_by(journal.home, monitor.name, monitor.entry(judge.name).model)
-    if not run:
-        return _warning("judge_failed", judge.name, said)
-    said += f" It sat in Run {run.id}, the latest, so run again before acting on that switch."
-    return Finding(code="judge_failed", severity="blocking", subject=judge.name, message=said)
+def _failed_behind_switch(journal: Journal) -> Iterator[tuple[Model, Finding]]:
+    """By that Run's snapshot: taking a judge out of the pool does not undo its votes."""
+    sittings = sittings_in(journal)
+    if not sittings or not (switch := latest_switch(journal.home, journal.monitor)):
+        return
+    run, judges = switch
+    for judge in judges:
+        if failures := open_failures(sittings, judge):
+            said = _failure_in_words(judge.name, failures[-1].result.reasons)
+            said += (
+                f" It sat in Run {run.id}, the latest, so run again before acting on that switch."
+            )
+            found = Finding(
+                code="judge_failed", severity="blocking", subject=judge.name, message=said
+            )
+            yield judge, found
+
+
+def _failure_in_words(name: str, reasons: Sequence[str]) -> str:
+    said = f"The judge {name} failed its calibration and has no seat until it passes."
+    return " ".join([said, *reasons])
 
 
 def _paused_calibrations(journal: Journal) -> Iterator[Finding]:

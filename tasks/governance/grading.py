@@ -5,11 +5,11 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 
 from switchgate.schemas.acts import JudgeResult, Rate
 from switchgate.schemas.model import Model
-from switchgate.schemas.policy import Policy
+from switchgate.schemas.policy import Policy, reaches
 from switchgate.schemas.rows import GoldItem, Judgment
-from switchgate.schemas.wording import counted
+from switchgate.schemas.wording import counted, percent
 from switchgate.stats.agreement import rate_of
-from switchgate.tasks.governance.standing import judge_identity, shortfalls
+from switchgate.tasks.governance.standing import Owed, judge_identity, shortfalls
 
 
 class Marks:
@@ -28,14 +28,22 @@ class Marks:
         """The items that it got wrong in either order: their ids, by key."""
         return {item.key: item.id for item in self._items if not all(self._right[item.draw])}
 
-    def result(self, policy: Policy, owed: Mapping[str, str]) -> JudgeResult:
+    def result(self, policy: Policy, owed: Owed) -> JudgeResult:
         hard = [item for item in self._items if item.failure_category]
         ordinary = [item for item in self._items if not item.failure_category]
         subsets = {"overall": self._items, "natural": ordinary, "adversarial": hard}
         rates = {name: self._rate(items) for name, items in subsets.items() if items}
         overall, adversarial = rates["overall"].rate, rates["adversarial"].rate
         held = {item.key for item in self._items}
-        reasons = [*shortfalls(overall, adversarial, policy), *dropped_pairs(owed, held)]
+        by_category = {
+            category: self._rate([one for one in hard if one.failure_category == category])
+            for category in sorted({item.failure_category or "" for item in hard})
+        }
+        reasons = [
+            *shortfalls(overall, adversarial, policy),
+            *left_out(owed, held, by_category),
+            *_still_weak(owed, by_category, policy),
+        ]
         return JudgeResult(
             name=self.judge.name,
             overall=overall,
@@ -44,10 +52,7 @@ class Marks:
             passed=not reasons,
             reasons=reasons,
             intervals=rates,
-            failure_categories={
-                category: self._rate([one for one in hard if one.failure_category == category])
-                for category in sorted({item.failure_category or "" for item in hard})
-            },
+            failure_categories=by_category,
             unreadable=self._unreadable,
             model=self.judge.entry.model,
             identity=judge_identity(self.judge),
@@ -58,12 +63,26 @@ class Marks:
         return rate_of([right for item in items for right in self._right[item.draw]], len(items))
 
 
-def dropped_pairs(owed: Mapping[str, str], held: Collection[str]) -> Iterator[str]:
-    if dropped := [id_ for key, id_ in owed.items() if key not in held]:
+def left_out(owed: Owed, held: Collection[str], categories: Collection[str]) -> Iterator[str]:
+    """Why a set with these pairs and failure categories cannot clear a judge."""
+    if dropped := [id_ for key, id_ in owed.pairs.items() if key not in held]:
         yield (
             f"The set drops or changes {counted(len(dropped), 'pair')} that it got wrong when it "
             f'failed, such as "{dropped[0]}", and so cannot clear it.'
         )
+    for category in owed.categories:
+        if category not in categories:
+            yield f'The set has no pair of "{category}", where it failed, and so cannot clear it.'
+
+
+def _still_weak(owed: Owed, rates: Mapping[str, Rate], policy: Policy) -> Iterator[str]:
+    least = policy.adversarial_agreement
+    for category in owed.categories:
+        if category in rates and not reaches(rates[category].rate, least):
+            yield (
+                f'It failed in "{category}" before, and agrees on '
+                f"{percent(rates[category].rate)} there, under {percent(least)}."
+            )
 
 
 def _named(score: int | None) -> str | None:

@@ -1,10 +1,6 @@
 """Incidents, and the failure categories that the team has documented."""
 
-from collections import Counter
-from collections.abc import Sequence
-from typing import Literal
-
-from switchgate.schemas.acts import Incident, SuiteEntry, Withdrawal
+from switchgate.schemas.acts import Incident, Withdrawal
 from switchgate.schemas.category import category_id
 from switchgate.schemas.errors import InputError
 from switchgate.schemas.governance import IncidentState, SuiteState
@@ -33,24 +29,6 @@ def withdraw_incident(journal: Journal, number: int, note: str, by: str) -> Jour
     if not 0 < number <= len(journal.of(Incident)):
         raise InputError(f"There is no incident {number}. See `switchgate incident list`.")
     return journal.add(Withdrawal(by=by, incident=number, note=journal.keep_note(note)))
-
-
-def incident_states(
-    journal: Journal, entries: Sequence[SuiteEntry], policy: Policy
-) -> list[IncidentState]:
-    examples = Counter(entry.failure_category for entry in entries)
-    withdrawn = {act.incident for act in journal.of(Withdrawal)}
-
-    def status_of(number: int, count: int) -> Literal["covered", "uncovered", "withdrawn"]:
-        if number in withdrawn:
-            return "withdrawn"
-        return "covered" if count >= policy.incident_examples else "uncovered"
-
-    counts = [(one, examples[one.failure_category]) for one in journal.of(Incident)]
-    return [
-        IncidentState(number=number, incident=one, examples=count, status=status_of(number, count))
-        for number, (one, count) in enumerate(counts, 1)
-    ]
 
 
 def uncovered(suite: SuiteState) -> list[IncidentState]:

@@ -1,10 +1,11 @@
 """Where each judge stands: passed, failed, lapsed or uncalibrated."""
 
 from collections.abc import Iterator, Sequence
+from itertools import takewhile
 from typing import NamedTuple
 
 from switchgate.providers.catalog import resolve
-from switchgate.schemas.acts import Calibration, JudgeResult
+from switchgate.schemas.acts import JudgeResult
 from switchgate.schemas.base import digest
 from switchgate.schemas.governance import JudgeStanding
 from switchgate.schemas.model import Model
@@ -14,15 +15,18 @@ from switchgate.schemas.policy import Policy, reaches
 from switchgate.schemas.wording import percent
 from switchgate.store.journal import Journal
 from switchgate.store.reviews import reviewed_since
+from switchgate.store.sittings import Sitting, open_failures, sittings_in
 from switchgate.tasks.governance.spot_checks import leniency, spot_checks
 from switchgate.tasks.judge.prompt import judge_prompt
 
 
-class Sitting(NamedTuple):
-    """One judge's part in one calibration."""
+class Owed(NamedTuple):
+    """What it takes to clear a judge that failed. A judge that has not failed owes nothing."""
 
-    calibration: Calibration
-    result: JudgeResult
+    # The pairs that the set must hold: their ids, by key.
+    pairs: dict[str, str]
+    # Those in which it must reach the adversarial threshold, so that no padding hides them.
+    categories: list[str]
 
 
 def judge_identity(judge: Model) -> str:
@@ -37,13 +41,38 @@ def rubric_of(monitor: Monitor) -> str | None:
 
 def standings(journal: Journal, monitor: Monitor, documented: Sequence[str]) -> list[JudgeStanding]:
     pool = [resolve(monitor, name) for name in monitor.run.judges]
-    return [_standing(journal, monitor, judge, documented) for judge in pool]
+    sittings = sittings_in(journal)
+    return [_standing(journal, sittings, monitor, judge, documented) for judge in pool]
 
 
-def owed_by(journal: Journal, judge: Model) -> dict[str, str]:
-    """The pairs that a set must hold to clear this judge: their ids, by key."""
-    last = _last_sitting(journal, judge)
-    return last.calibration.owed.get(last.result.name, {}) if last else {}
+def owed_by(journal: Journal, judge: Model, policy: Policy) -> Owed:
+    pairs, categories = dict[str, str](), set[str]()
+    for act, result, _ in open_failures(sittings_in(journal), judge):
+        pairs |= act.owed.get(result.name, {})
+        categories |= weak_categories(result, policy).keys()
+    return Owed(pairs, sorted(categories))
+
+
+def weak_categories(result: JudgeResult, policy: Policy) -> dict[str, float]:
+    """The failure categories in which its agreement is under the adversarial threshold."""
+    rates = {category: one.rate for category, one in result.failure_categories.items()}
+    return {
+        name: rate
+        for name, rate in rates.items()
+        if not reaches(rate, policy.adversarial_agreement)
+    }
+
+
+def weakness_in_words(name: str, result: JudgeResult | None, policy: Policy) -> str | None:
+    """Of a judge that passed, as the figures over all categories can hide a blind spot in one."""
+    if not result or not result.passed or not (weak := weak_categories(result, policy)):
+        return None
+    listed = ", ".join(f'{percent(rate)} in "{category}"' for category, rate in weak.items())
+    return (
+        f"The judge {name} passed, but agrees on only {listed}, under "
+        f"{percent(policy.adversarial_agreement)}. It may miss such failures in a Run. Read the "
+        "pairs that it missed, and consider another judge."
+    )
 
 
 def shortfalls(overall: float, adversarial: float, policy: Policy) -> Iterator[str]:
@@ -56,29 +85,32 @@ def shortfalls(overall: float, adversarial: float, policy: Policy) -> Iterator[s
         )
 
 
-def _sittings(journal: Journal) -> list[Sitting]:
-    return [Sitting(act, result) for act in journal.of(Calibration) for result in act.judges]
-
-
-def _last_sitting(journal: Journal, judge: Model) -> Sitting | None:
-    """A failure follows the model, so that a new name or setting does not give a seat back."""
-    of_model = [one for one in _sittings(journal) if one.result.model == judge.entry.model]
-    as_it_is = [one for one in of_model if one.result.identity == judge_identity(judge)]
-    if not of_model:
+def _last_sitting(sittings: Sequence[Sitting], judge: Model) -> Sitting | None:
+    """A failure follows the model, so that no name, alias or setting gives a seat back."""
+    if failures := open_failures(sittings, judge):
+        return failures[-1]
+    if not (of_model := [one for one in sittings if one.is_of(judge.ids)]):
         # What passed under this name was another model, and that pass has lapsed.
-        named = [one for one in _sittings(journal) if one.result.name == judge.name]
+        named = [one for one in sittings if one.result.name == judge.name]
         return named[-1] if named and named[-1].result.passed else None
-    return (as_it_is or of_model)[-1]
+    # Newest first. A pass from before a failure says nothing of the model as it is now.
+    passes = list(takewhile(lambda one: one.result.passed, reversed(of_model)))
+    as_it_is = [one for one in passes if one.result.identity == judge_identity(judge)]
+    return next(iter(as_it_is or passes), None)
 
 
 def _standing(
-    journal: Journal, monitor: Monitor, judge: Model, documented: Sequence[str]
+    journal: Journal,
+    sittings: Sequence[Sitting],
+    monitor: Monitor,
+    judge: Model,
+    documented: Sequence[str],
 ) -> JudgeStanding:
-    if not (last := _last_sitting(journal, judge)):
+    if not (last := _last_sitting(sittings, judge)):
         return JudgeStanding(name=judge.name, status="uncalibrated")
-    act, result = last
+    act, result, _ = last
     lapses = list(_lapses(journal, monitor, judge, last, documented)) if result.passed else []
-    earlier = [one.result for one in _sittings(journal) if one.result.model == judge.entry.model]
+    earlier = [one.result for one in sittings if one.is_of(judge.ids)]
     return JudgeStanding(
         name=judge.name,
         status="lapsed" if lapses else "passed" if result.passed else "failed",
@@ -95,7 +127,7 @@ def _standing(
 def _lapses(
     journal: Journal, monitor: Monitor, judge: Model, last: Sitting, documented: Sequence[str]
 ) -> Iterator[str]:
-    act, result = last
+    act, result, _ = last
     if result.identity != judge_identity(judge):
         yield "Its model or its settings have changed."
     if act.judge_prompt != digest(judge_prompt(rubric_of(monitor))):
@@ -106,7 +138,7 @@ def _lapses(
     yield from shortfalls(result.overall, result.adversarial, monitor.policy)
     for run in reviewed_since(journal.home, monitor.name, act.at):
         snapshot = run.snapshot()
-        seats = {one.name for one in snapshot.judges if one.entry.model == judge.entry.model}
+        seats = {one.name for one in snapshot.judges if last.is_of(one.ids)}
         checks = [one for one in spot_checks(run) if seats & {*snapshot.panels[one.pair.candidate]}]
         for notice in leniency(checks, monitor.policy.max_leniency):
             yield f"Its panel was too lenient in Run {run.id}. {notice.message}"

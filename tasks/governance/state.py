@@ -8,7 +8,6 @@ from switchgate.schemas.acts import (
     BenchmarkAct,
     Change,
     DriftCheck,
-    Enrolment,
     Erasure,
     Qualification,
     Reanchoring,
@@ -23,10 +22,11 @@ from switchgate.schemas.tables import now
 from switchgate.store.benchmarks import benchmark_names, purged_versions
 from switchgate.store.journal import Journal
 from switchgate.store.runs import list_runs
+from switchgate.store.suite import incident_states
 from switchgate.tasks.governance import cycles, staleness
 from switchgate.tasks.governance.alignment import Traffic, alignment_of, todays_traffic
 from switchgate.tasks.governance.findings import findings_of
-from switchgate.tasks.governance.incidents import documented_categories, incident_states
+from switchgate.tasks.governance.incidents import documented_categories
 from switchgate.tasks.governance.standing import standings
 
 
@@ -41,10 +41,10 @@ def is_governed(journal: Journal, monitor: Monitor) -> bool:
 def governance_of(
     journal: Journal,
     monitor: Monitor,
-    entries: Sequence[SuiteEntry] | None = None,
+    entries: Sequence[SuiteEntry],
     at: datetime | None = None,
 ) -> Governance:
-    """`entries` is the suite with what its file adds; without it, the enrolled examples count."""
+    """`entries` is the suite with what its file adds, as a Run would take it."""
     at, policy, names = at or now(), monitor.policy, benchmark_names(journal)
     traffic = todays_traffic(journal.home, monitor) if names else {}
     suite = suite_state(journal, policy, entries)
@@ -62,21 +62,8 @@ def governance_of(
     return state.model_copy(update={"findings": findings_of(state, journal, monitor)})
 
 
-def enrolled(journal: Journal) -> dict[str, SuiteEntry]:
-    """By key. A later entry for the same request corrects its id, category or answer."""
-    entries: dict[str, SuiteEntry] = {}
-    for act in journal.acts:
-        if isinstance(act, Enrolment):
-            entries |= {entry.key: entry for entry in act.entries}
-        elif isinstance(act, Erasure):
-            entries.pop(act.key, None)
-    return entries
-
-
-def suite_state(
-    journal: Journal, policy: Policy, entries: Sequence[SuiteEntry] | None = None
-) -> SuiteState:
-    held = list(enrolled(journal).values() if entries is None else entries)
+def suite_state(journal: Journal, policy: Policy, entries: Sequence[SuiteEntry]) -> SuiteState:
+    held = list(entries)
     incidents = incident_states(journal, held, policy)
     return SuiteState(entries=held, erased=journal.of(Erasure), incidents=incidents)
 

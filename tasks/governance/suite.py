@@ -2,19 +2,23 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from datetime import datetime
 
 import msgspec
 from msgspec.structs import replace
 
+from switchgate.progress import remark
 from switchgate.schemas.acts import Enrolment, Erasure, SuiteEntry
 from switchgate.schemas.errors import InputError, suggest
 from switchgate.schemas.example import Example
 from switchgate.schemas.finding import Finding
+from switchgate.schemas.governance import Governance
 from switchgate.schemas.monitor import Monitor
 from switchgate.schemas.wording import counted, first_few
 from switchgate.store.journal import Journal, file_name
+from switchgate.store.suite import enrolled
 from switchgate.tasks.governance.example_files import read_suite, suite_line
-from switchgate.tasks.governance.state import enrolled
+from switchgate.tasks.governance.state import governance_of
 
 
 @dataclass(frozen=True)
@@ -25,6 +29,9 @@ class Gathered:
     dropped: list[Example]
     # Erased, and still in the file. They are not run.
     erased: list[Example]
+    # Enrolled, and given another answer or failure category by the file. The stored ones count.
+    edited: list[Example]
+    monitor: Monitor
 
     @property
     def entries(self) -> list[SuiteEntry]:
@@ -41,6 +48,12 @@ class Gathered:
             yield Finding(
                 code="suite_erased", severity="warning", message=f"{said}Delete those lines."
             )
+        if self.edited:
+            file = str(self.monitor.locate(self.monitor.regression.file or ""))
+            said = f"The suite's file changes the answer or category of {some_of(self.edited)}. "
+            said += "The stored ones count. Undo the edit, or replace the stored answers with "
+            said += f"{self.monitor.command('regression add', file)}."
+            yield Finding(code="suite_edited", severity="warning", message=said)
 
 
 def some_of(examples: Sequence[Example]) -> str:
@@ -52,14 +65,20 @@ def gather_suite(journal: Journal, monitor: Monitor, more: Iterable[Example] = (
     kept = [_stored(journal, entry) for entry in enrolled(journal).values()]
     in_file, gone = _in_file(monitor), {act.key for act in journal.of(Erasure)}
     gone -= enrolled(journal).keys()
-    examples: dict[str, Example] = {}
-    for example in (*kept, *(one for one in in_file if one.key not in gone), *more):
-        examples[example.key] = _merged(examples.get(example.key), example, monitor)
-    listed = {example.key for example in in_file}
+    examples = {one.key: _retained(one, monitor) for one in kept}
+    for key, one in in_file.items():
+        if key not in gone:
+            examples[key] = _retained(_filled(examples.get(key, one), one), monitor)
+    for one in more:
+        # Only an example that a person adds by name replaces a stored answer.
+        held = _filled(examples.get(one.key, one), one)
+        examples[one.key] = _retained(replace(held, answer=one.answer or held.answer), monitor)
     return Gathered(
         examples,
-        dropped=[one for one in kept if monitor.regression.file and one.key not in listed],
-        erased=[one for one in in_file if one.key not in examples],
+        dropped=[one for one in kept if monitor.regression.file and one.key not in in_file],
+        erased=[one for key, one in in_file.items() if key not in examples],
+        edited=[one for one in kept if _contradicts(in_file.get(one.key), examples[one.key])],
+        monitor=monitor,
     )
 
 
@@ -73,6 +92,14 @@ def survey_suite(journal: Journal, monitor: Monitor) -> tuple[list[SuiteEntry], 
     return suite.entries, list(suite.findings())
 
 
+def survey_governance(journal: Journal, monitor: Monitor, at: datetime | None = None) -> Governance:
+    """For showing it: with the suite as a Run would take it, and the findings on its file."""
+    entries, of_file = survey_suite(journal, monitor)
+    state = governance_of(journal, monitor, entries, at)
+    state.findings["regression"].extend(of_file)
+    return state
+
+
 def enrol(journal: Journal, suite: Gathered, source: str, by: str) -> Journal:
     """Store the examples that are new or corrected, so that no edit of the file can drop them."""
     before = enrolled(journal)
@@ -83,11 +110,17 @@ def enrol(journal: Journal, suite: Gathered, source: str, by: str) -> Journal:
     journal = journal.add(
         Enrolment(by=by, source=source, entries=changed), whatever_came_since=True
     )
-    for entry in changed:
-        # The text that is replaced may hold an answer that zero retention has since ruled out.
-        if (old := before.get(entry.key)) and old.text != entry.text:
-            journal.forget(old.text)
+    if suite.monitor.zero_retention:
+        _forget_earlier_texts(journal, changed)
     return journal
+
+
+def _forget_earlier_texts(journal: Journal, entries: Sequence[SuiteEntry]) -> None:
+    """Any of them may hold an answer that zero retention has since ruled out."""
+    current = {entry.key: entry.text for entry in entries}
+    for old in (entry for act in journal.of(Enrolment) for entry in act.entries):
+        if current.get(old.key, old.text) != old.text:
+            journal.forget(old.text)
 
 
 def add_examples(
@@ -95,10 +128,36 @@ def add_examples(
 ) -> Journal:
     """Enrol these and all that the suite's file holds, and write the new ones to that file."""
     _append(monitor, [])
-    before = gather_suite(journal, monitor).examples
-    suite = gather_suite(journal, monitor, examples)
-    _append(monitor, [one for key, one in suite.examples.items() if before.get(key) != one])
-    return enrol(journal, suite, source, by)
+    in_file, before = _in_file(monitor), gather_suite(journal, monitor).examples
+    after = (suite := gather_suite(journal, monitor, examples)).examples
+    changed = [one for key, one in after.items() if before.get(key) != one]
+    _append(monitor, [one for one in changed if in_file.get(one.key) != one])
+    replaced = [one for one in changed if _contradicts(before.get(one.key), one)]
+    if replaced:
+        source += f", replacing the answer of {some_of(replaced)}"
+    journal = enrol(journal, suite, source, by)
+    if replaced:
+        remark(f"Replaced the answer of {some_of(replaced)}. The earlier text stays stored.")
+    for said in _not_taken(suite, examples, in_file.values()):
+        remark(said)
+    return journal
+
+
+def _not_taken(
+    suite: Gathered, given: Sequence[Example], in_file: Iterable[Example]
+) -> Iterator[str]:
+    held = suite.examples
+    if other := [one for one in given if one.category not in (None, held[one.key].category)]:
+        yield (
+            f"The suite already has {some_of(other)} under another failure category, which is "
+            "kept. To cover a category, add new examples of it."
+        )
+    answered = {one.key: one for one in (*in_file, *given) if one.answer and one.key in held}
+    if answered and suite.monitor.zero_retention:
+        yield (
+            f"Zero retention keeps no answer, so none is stored for "
+            f"{some_of([*answered.values()])}. Replays are judged against the control's fresh answers."
+        )
 
 
 def erase_example(journal: Journal, name: str, note: str, by: str) -> Journal:
@@ -117,15 +176,19 @@ def erase_example(journal: Journal, name: str, note: str, by: str) -> Journal:
     return journal
 
 
-def _in_file(monitor: Monitor) -> list[Example]:
+def _in_file(monitor: Monitor) -> dict[str, Example]:
+    """By key. Of two lines for one request the later counts, as `add` only ever appends."""
     if not monitor.regression.file:
-        return []
+        return {}
     if not (path := monitor.locate(monitor.regression.file)).exists():
         raise InputError(
             f"{path}: the regression suite's file does not exist. Correct [regression] file, or "
             f"start it with {monitor.command('regression add')}."
         )
-    return read_suite(path)
+    examples: dict[str, Example] = {}
+    for one in read_suite(path):
+        examples[one.key] = replace(_filled(one, examples.get(one.key, one)), id=one.id)
+    return examples
 
 
 def _append(monitor: Monitor, examples: Sequence[Example]) -> None:
@@ -147,11 +210,19 @@ def _with_line_ends(last_byte: bytes, examples: Sequence[Example]) -> Iterator[s
     yield from (f"{suite_line(example)}\n" for example in examples)
 
 
-def _merged(old: Example | None, new: Example, monitor: Monitor) -> Example:
-    """The later word counts, but leaving a field out removes nothing."""
-    old = old or new
-    answer = None if monitor.zero_retention else new.answer or old.answer
-    return replace(new, answer=answer, category=new.category or old.category)
+def _filled(held: Example, new: Example) -> Example:
+    """The new one may rename it and fill a blank. More would let an edit disarm an example."""
+    return replace(new, answer=held.answer or new.answer, category=held.category or new.category)
+
+
+def _retained(example: Example, monitor: Monitor) -> Example:
+    return replace(example, answer=None) if monitor.zero_retention else example
+
+
+def _contradicts(one: Example | None, other: Example) -> bool:
+    """Leaving a field out contradicts nothing."""
+    pairs = [(one.answer, other.answer), (one.category, other.category)] if one else []
+    return any(ours and theirs and ours != theirs for ours, theirs in pairs)
 
 
 def _stored(journal: Journal, entry: SuiteEntry) -> Example:

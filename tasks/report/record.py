@@ -9,8 +9,7 @@ from switchgate.schemas.monitor import Monitor
 from switchgate.schemas.wording import day
 from switchgate.store.files import whole_file
 from switchgate.store.journal import Journal
-from switchgate.tasks.governance.state import governance_of
-from switchgate.tasks.governance.suite import survey_suite
+from switchgate.tasks.governance.suite import survey_governance
 from switchgate.tasks.report import markdown
 from switchgate.tasks.report.judge_section import choice_of_judges
 from switchgate.tasks.report.markup import html_templates
@@ -57,9 +56,7 @@ class Record:
 
 
 def record_of(journal: Journal, monitor: Monitor) -> Record:
-    entries, of_file = survey_suite(journal, monitor)
-    governed = governance_of(journal, monitor, entries)
-    governed.findings["regression"].extend(of_file)
+    governed = survey_governance(journal, monitor)
     words, run = Words(journal if monitor.report_text else None), monitor.run
     choice, results = [choice_of_judges(governed, monitor)], latest_results(journal)
     models = map(monitor.entry, (run.control, *run.candidates, *run.judges))

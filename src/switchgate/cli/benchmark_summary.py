@@ -13,14 +13,14 @@ from switchgate.schemas.wording import counted
 from switchgate.store.benchmarks import find_version
 from switchgate.store.journal import Journal
 from switchgate.tasks.governance.alignment import alignment_of, gap_in_words, todays_traffic
-from switchgate.tasks.governance.state import governance_of
+from switchgate.tasks.governance.suite import survey_governance
 from switchgate.tasks.report import benchmark_sections as sections
 from switchgate.tasks.report.words import Words
 
 
 def tell_alignment(journal: Journal, monitor: Monitor, label: str, json: bool) -> BenchmarkState:
     """Of the version that is named, which need not be the newest."""
-    version, state = find_version(journal, label), governance_of(journal, monitor)
+    version, state = find_version(journal, label), survey_governance(journal, monitor)
     one, findings = _named(state, version.benchmark), state.findings_on(version.benchmark)
     if version != one.current:
         rows = alignment_of(version, todays_traffic(journal.home, monitor), monitor.policy)
@@ -45,7 +45,7 @@ def tell_alignment(journal: Journal, monitor: Monitor, label: str, json: bool) -
 def tell_scores(
     journal: Journal, monitor: Monitor, label: str, counts: dict[str, int], json: bool
 ) -> None:
-    state = governance_of(journal, monitor)
+    state = survey_governance(journal, monitor)
     one = _named(state, find_version(journal, label).benchmark)
     findings = state.findings_on(one.name)
 
@@ -64,7 +64,7 @@ def tell_scores(
 
 
 def tell_benchmarks(journal: Journal, monitor: Monitor, label: str | None, json: bool) -> None:
-    state, words = governance_of(journal, monitor), Words(journal)
+    state, words = survey_governance(journal, monitor), Words(journal)
     shown = [_named(state, find_version(journal, label).benchmark)] if label else state.benchmarks
     findings = [finding for one in shown for finding in state.findings_on(one.name)]
 
@@ -81,7 +81,7 @@ def tell_benchmarks(journal: Journal, monitor: Monitor, label: str | None, json:
 
 
 def tell_reviews(journal: Journal, monitor: Monitor, json: bool) -> None:
-    section = sections.staleness_section(governance_of(journal, monitor), Words())
+    section = sections.staleness_section(survey_governance(journal, monitor), Words())
     said = [line(" ".join(["Recorded.", *section.summary])), *findings_summary(section.findings)]
     Output(json).show({"findings": section.findings}, lambda: said)
 

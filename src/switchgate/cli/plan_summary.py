@@ -7,7 +7,7 @@ from rich.console import RenderableType
 from switchgate.cli.terminal import line, table
 from switchgate.schemas.notice import Notice
 from switchgate.schemas.plan import Chance, Plan
-from switchgate.schemas.refusal import Refusal
+from switchgate.schemas.refusal import Refusal, is_midway
 from switchgate.tasks.report.plan import chance_rows, plan_facts
 
 
@@ -30,7 +30,10 @@ def gates_summary(
 
 
 def refusals_summary(refusals: Sequence[Refusal]) -> Iterator[RenderableType]:
-    yield line("Refused.", "bold red") + line(" No model was called and nothing was spent.")
+    spent = "No model was called and nothing was spent."
+    if is_midway(refusals):
+        spent = "The Run has no verdict. What it had spent stays spent."
+    yield line("Refused.", "bold red") + line(f" {spent}")
     for refusal in refusals:
         yield line()
         yield line(refusal.code + (f": {refusal.check}" if refusal.check else ""), "bold")

@@ -37,8 +37,8 @@ def add(
         pair: Only this one of them, by its number in the report. Give it for each.
         failure_category: For the added examples that name none.
     """
+    from switchgate.store.suite import enrolled
     from switchgate.tasks.governance.additions import Addition
-    from switchgate.tasks.governance.state import enrolled
     from switchgate.tasks.governance.suite import add_examples
 
     (loaded, before), person = opened(monitor), signer(by)
@@ -129,14 +129,12 @@ def _tell(
     **figures: int,
 ) -> None:
     from switchgate.cli.section_summary import suite_summary
-    from switchgate.tasks.governance.state import governance_of
-    from switchgate.tasks.governance.suite import survey_suite
+    from switchgate.tasks.governance.suite import survey_governance
     from switchgate.tasks.report.words import Words
 
-    entries, of_file = survey_suite(journal, monitor)
-    state = governance_of(journal, monitor, entries)
+    state = survey_governance(journal, monitor)
     lapsed = [one for one in state.findings["calibration"] if one.code == "judge_lapsed"]
-    findings = [*state.findings["regression"], *of_file, *lapsed]
+    findings = [*state.findings["regression"], *lapsed]
     document = {"examples": state.suite.entries, "incidents": state.suite.incidents}
     shown = suite_summary(state.suite, Words(journal), findings, lists_examples)
     Output(json).show(

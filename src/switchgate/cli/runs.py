@@ -131,10 +131,13 @@ def _resume_calibration(run: "Run", ceiling: float | None, output: Output, gates
 @contextmanager
 def _taken_up(run: "Run", ceiling: float | None) -> Iterator[None]:
     from switchgate.store.lease import lease
+    from switchgate.store.outdated import require_current
     from switchgate.store.retention import require_text
     from switchgate.tasks.budget.approval import change_ceiling
 
     require_text(run)
+    # The flow asks again. This refuses before a ceiling is recorded or Prefect has started.
+    require_current(run)
     with lease(run):
         if ceiling is not None:
             change_ceiling(run, ceiling, getpass.getuser())

@@ -16,6 +16,7 @@ from switchgate.providers.keys import unusable_variables
 from switchgate.schemas.errors import InputError, RunPaused
 from switchgate.schemas.model import Model
 from switchgate.store.lease import lease
+from switchgate.store.outdated import require_current
 from switchgate.store.runs import Run
 from switchgate.store.spend import spend_of
 
@@ -34,6 +35,7 @@ def through_gateway(run: Run, work: Callable[[Gateway], Awaitable[T]]) -> T:
     approved = run.approved()
     if run.row().status == "completed":
         raise InputError(f"Run {run.id} is completed, and a completed Run never changes.")
+    require_current(run)
     models = approved.called
     _require_keys(run, models)
     with lease(run) as owner:

@@ -5,6 +5,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
+from switchgate.progress import remark
 from switchgate.review.score_sheets import ScoreReader, export_items, write_disagreements
 from switchgate.schemas.acts import Qualification
 from switchgate.schemas.drift import Disagreement, DriftResult
@@ -19,7 +20,7 @@ from switchgate.schemas.wording import counted
 from switchgate.store.benchmarks import find_version
 from switchgate.store.journal import Journal, open_journal
 from switchgate.tasks.governance.drift import Check, Compared, compare
-from switchgate.tasks.governance.state import governance_of
+from switchgate.tasks.governance.suite import survey_governance
 
 
 class Asked(NamedTuple):
@@ -56,7 +57,7 @@ def compare_sheet(asked: Asked, policy: Policy) -> DriftResult:
     scores = ScoreReader(fresh, Scale.read(asked.scale) if asked.scale else None).read(asked.scores)
     given = Scale(min(one.score for one in scores), max(one.score for one in scores))
     if meaning.pass_mark is not None and meaning.pass_mark > given.high:
-        raise InputError(f"The scores run from {given}, so none reaches the mark of {meaning}.")
+        remark(f"The scores run from {given}, so none reaches the mark of {meaning} and all agree.")
     return _told(compare(scores, fresh, meaning, policy), asked, [])
 
 
@@ -74,7 +75,7 @@ def check_sheet(
         examples = check.items.texts({one.item for one in compared.disagreements})
     passed = act.passed if isinstance(act, Qualification) else None
     recorded = {"benchmark": version.label, "qualified": passed}
-    state = governance_of(open_journal(journal.home, monitor.name), monitor)
+    state = survey_governance(open_journal(journal.home, monitor.name), monitor)
     result = _told(compared, asked, examples).model_copy(update=recorded)
     return result, state.findings_on(version.benchmark)
 

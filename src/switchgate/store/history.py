@@ -3,8 +3,10 @@
 from collections.abc import Sequence
 
 from switchgate.schemas.decision import EarlierRun, PilotAdvice
+from switchgate.schemas.model import Model
 from switchgate.schemas.snapshot import Snapshot
 from switchgate.store.home import Home
+from switchgate.store.outdated import why_outdated
 from switchgate.store.runs import DECISION, Run, list_runs
 from switchgate.store.status import status_of
 
@@ -25,7 +27,8 @@ def paused_runs(home: Home, snapshot: Snapshot) -> list[Run]:
     """Those that ask one of this Run's questions and can still be resumed, newest first."""
     rows = ((run, run.row()) for run in list_runs(home, snapshot.monitor))
     resumable = (run for run, row in rows if status_of(row)[0] == "paused" and not row.purged_at)
-    return [run for run in resumable if _questions(run.snapshot()) & _questions(snapshot)]
+    alike = (run for run in resumable if _questions(run.snapshot()) & _questions(snapshot))
+    return [run for run in alike if not why_outdated(run)]
 
 
 def _questions(snapshot: Snapshot) -> set[str]:
@@ -41,14 +44,15 @@ def is_repeat(earlier: Sequence[EarlierRun], sample_size: int) -> bool:
     )
 
 
-def switch_judged_by(home: Home, monitor_name: str, model_id: str) -> Run | None:
-    """The latest Run that could give a switch, if it gave one with this model on the panel."""
+def latest_switch(home: Home, monitor_name: str) -> tuple[Run, list[Model]] | None:
+    """The latest Run that could give a switch, if it gave one, and the judges that it rests on."""
     for run in list_runs(home, monitor_name):
         snapshot = run.snapshot()
         if DECISION in run.files() and snapshot.can_switch:
-            seats = {judge.name for judge in snapshot.judges if judge.entry.model == model_id}
-            switched = (one for one in run.decision().candidates if one.verdict == "switch")
-            return run if any(seats & set(one.panel) for one in switched) else None
+            switched = [one for one in run.decision().candidates if one.verdict == "switch"]
+            seats = {name for one in switched for name in one.panel}
+            judges = [judge for judge in snapshot.judges if judge.name in seats]
+            return (run, judges) if switched else None
     return None
 
 

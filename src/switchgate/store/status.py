@@ -11,6 +11,7 @@ from switchgate.schemas.result import RunStatus
 from switchgate.schemas.tables import RunRow, now
 from switchgate.store.files import remove_folder
 from switchgate.store.lease import is_held, lease
+from switchgate.store.outdated import require_current
 from switchgate.store.retention import SPOOL, drop_answers, require_text
 from switchgate.store.runs import Run
 from switchgate.store.trouble import storage_trouble
@@ -22,6 +23,7 @@ def running(run: Run) -> Iterator[None]:
     require_text(run)
     with lease(run):
         try:
+            require_current(run)
             _set_status(run, "running", None)
             yield
         except BaseException as error:

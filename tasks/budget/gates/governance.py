@@ -53,8 +53,11 @@ def recorded_answers(proposal: Proposal) -> Iterator[Refusal]:
 
 def aligned_benchmark(proposal: Proposal) -> Iterator[Refusal]:
     monitor, used = proposal.monitor, proposal.snapshot.sample.benchmark
-    if not used:
+    state = proposal.snapshot.governance
+    # A transition scores both editions, and a gap in the old one is often why it began.
+    if not used or (state and state.is_outgoing(used.name, used.version)):
         return
+    newest = find_version(proposal.journal, used.name)
     version = find_version(proposal.journal, str(used))
     if not (traffic := todays_traffic(proposal.home, monitor)):
         yield Refusal(
@@ -62,10 +65,12 @@ def aligned_benchmark(proposal: Proposal) -> Iterator[Refusal]:
             message=f"There is no traffic in scope to check the benchmark {used} against. Ingest "
             f"some with {monitor.command('ingest')}.",
         )
+    advice = f"Run on the newest version, {newest.label}."
+    if version == newest:
+        advice = f"Run on the version that {monitor.command('benchmark top-up', used.name)} makes."
     for gap in gaps_of(version, traffic, monitor.policy):
         yield Refusal(
             code="blind_spot",
-            message=f"{gap_in_words(gap, version)} Run on the version that "
-            f"{monitor.command('benchmark top-up', used.name)} makes.",
+            message=f"{gap_in_words(gap, version)} {advice}",
             figures={"benchmark": version.label} | gap.model_dump(exclude={"blocking"}),
         )
