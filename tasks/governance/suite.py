@@ -156,7 +156,7 @@ def _not_taken(
     if answered and suite.monitor.zero_retention:
         yield (
             f"Zero retention keeps no answer, so none is stored for "
-            f"{some_of([*answered.values()])}. Replays are judged against the control's fresh answers."
+            f"{some_of([*answered.values()])}. The control's fresh answers count instead."
         )
 
 

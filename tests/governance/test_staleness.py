@@ -66,13 +66,15 @@ def test_a_gap_that_opens_is_found_and_its_review_outlasts_the_top_up(kept):
     assert kept.findings() == []
 
 
-def test_the_findings_read_no_message(kept, host):
+def test_the_findings_read_no_benchmark_and_outlast_a_lost_suite(kept, host):
     kept.does("regression add", write_lines("more.jsonl", failures(2)))
     before = kept.findings(days=400)
     for folder in ("benchmarks", "suite"):
         Path(".switchgate/governance/support", folder).rename(folder)
 
-    assert (len(before), kept.findings(days=400), host.received) == (3, before, [])
+    after = [one for one in kept.findings(days=400) if one.code != "suite_unreadable"]
+    assert (len(before), after, host.received) == (3, before, [])
+    assert kept.due("suite_unreadable") == [""]
     assert "changed or removed" in kept.is_refused("plan")
 
 
