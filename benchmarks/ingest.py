@@ -1,6 +1,6 @@
-"""Ingest of plain 3 KB lines: time for each line beside a bare json.loads, and peak memory.
+"""A corpus of plain 3 KB lines: ingest beside a bare json.loads, then readiness, plan and audit.
 
-python benchmarks/ingest.py 100000 1000000
+python -m benchmarks.ingest 100000 1000000
 """
 
 import json
@@ -15,17 +15,21 @@ from pathlib import Path
 
 import psutil
 
+from benchmarks.job import prefect_server
+
 MONITOR = """name = "benchmark"
 [traffic]
 paths = ["log.jsonl"]
 category_field = "metadata.category"
 [run]
 control = "openai:gpt-4o"
+candidates = ["openai:gpt-4o-mini"]
 [contract]
+compare = "exact"
 min_savings = 0.2
 monthly_volume = 1000
 [budget]
-run_ceiling_usd = 1
+run_ceiling_usd = 100
 """
 WORDS = [
     "".join(random.Random(seed).choices("etaoinshrdlucmfwyp", k=2 + seed % 7))
@@ -65,7 +69,7 @@ def append_lines(log: Path, start: int, stop: int) -> None:
 def run(folder: Path, command: str) -> tuple[float, float, int, int]:
     """A command's wall and CPU seconds, and its peak megabytes in one process and in all."""
     program = Path(sys.executable).with_name("switchgate")
-    home = os.environ | {"SWITCHGATE_HOME": str(folder / "home")}
+    home = os.environ | {"SWITCHGATE_HOME": str(folder / "home"), "OPENAI_API_KEY": "unused"}
     started, before, largest, together = time.perf_counter(), os.times(), 0, 0
     child = psutil.Popen(
         [program, command, "monitor.toml"], cwd=folder, env=home, stdout=subprocess.DEVNULL
@@ -101,17 +105,20 @@ def measure(lines: int) -> tuple[float, float]:
         print(f"{lines:,} lines of {log.stat().st_size // lines:,} bytes")
         bare, first = bare_seconds(log), run(folder, "ingest")
         figures = {"ingest": first, "nothing new": run(folder, "ingest")}
+        figures |= {command: run(folder, command) for command in ("readiness", "plan", "audit")}
         append_lines(log, lines, lines + lines // 100)
-        figures |= {"1% appended": run(folder, "ingest"), "readiness": run(folder, "readiness")}
+        figures["audit, 1% new"] = run(folder, "audit")
     for work, (wall, cpu, largest, together) in figures.items():
         print(
-            f"  {work:12} {wall:6.1f} s  {cpu:6.1f} s of CPU  {largest:5} MB, {together:5} in all"
+            f"  {work:14} {wall:6.1f} s  {cpu:6.1f} s of CPU  {largest:5} MB, {together:5} in all"
         )
     return first[1], bare
 
 
 def main(small: int = 100_000, large: int = 1_000_000) -> None:
-    sizes = zip(measure(small), measure(large), strict=True)
+    with prefect_server() as url:
+        os.environ["PREFECT_API_URL"] = url
+        sizes = zip(measure(small), measure(large), strict=True)
     ours, bare = ((more - less) / (large - small) * 1e6 for less, more in sizes)
     print(f"Each further line: {ours:.0f} us, {ours / bare:.1f} times json.loads ({bare:.0f} us)")
 

@@ -1,6 +1,6 @@
 """Wall time of the commands that people wait for, each as a whole process.
 
-python benchmarks/startup.py
+python -m benchmarks.startup
 """
 
 import json
@@ -12,10 +12,11 @@ import tempfile
 import time
 from pathlib import Path
 
+from benchmarks.job import prefect_server
 from switchgate.sandbox import shop
 
 SWITCHGATE = str(Path(sys.executable).with_name("switchgate"))
-REPEATS = 5
+REPEATS = 3
 
 
 def timed(label: str, *arguments: str, **environment: str) -> None:
@@ -31,23 +32,12 @@ def timed(label: str, *arguments: str, **environment: str) -> None:
 
 
 def main() -> None:
-    with tempfile.TemporaryDirectory() as folder:
-        os.environ["PREFECT_HOME"] = folder
-        os.environ.pop("PREFECT_API_URL", None)
+    with tempfile.TemporaryDirectory() as folder, prefect_server() as url:
         log = Path(folder, "log.jsonl")
         log.write_text("\n".join(map(json.dumps, shop.traffic(100, "any"))))
         timed("--help", "--help")
         timed("check, 100 lines", "check", str(log))
-        timed("demo, embedded Prefect server", "demo")
-
-        from prefect.server.api.server import SubprocessASGIServer
-
-        server = SubprocessASGIServer()
-        server.start()
-        try:
-            timed("demo, Prefect server up", "demo", PREFECT_API_URL=server.api_url)
-        finally:
-            server.stop()
+        timed("demo, Prefect server up", "demo", PREFECT_API_URL=url)
 
 
 if __name__ == "__main__":
