@@ -82,6 +82,9 @@ def test_one_failed_platform_holds_up_neither_files_nor_another(team, connect, h
     assert "The pull from langfuse failed" in failure.message
     assert "gave no answer in 6 attempts" in failure.message
 
+    assert "pull_failed" in [one["code"] for one in team.audit().json["findings"]]
+    assert "pull_failed" in [one["code"] for one in team.command("plan", "--json").json["warnings"]]
+
     refused = team.command("ingest", "--reingest", "--drop-missing")
     assert (refused.code, records(home)) == (2, 63)
     assert "The pull from langfuse failed" in refused.err

@@ -3,6 +3,7 @@
 import shutil
 from contextlib import contextmanager
 
+import pytest
 from playwright.sync_api import sync_playwright
 
 
@@ -10,7 +11,8 @@ from playwright.sync_api import sync_playwright
 def browsing(url, is_ours=True, **options):
     """A page at this address. No Run can start inside the block, which holds the event loop."""
     chromium = shutil.which("chromium") or shutil.which("google-chrome")
-    assert chromium, "These tests need chromium on PATH."
+    if not chromium:
+        pytest.skip("chromium is not on PATH; .ci/run installs it")
     own = url if url.startswith("file:") else "/".join(url.split("/")[:3]) + "/"
     trouble = []
 

@@ -24,5 +24,5 @@ def upper_difference(first: float, second: float, size: float, error: float) -> 
     above = upper(first, size, error) - first
     below = second - lower(second, size, error)
     rest = (1 - first) * (1 - second)
-    correlation = sqrt(first * second / rest) if first * second > 0 and rest > 0 else 0.0
+    correlation = sqrt(first * second / rest) if rest > 0 else 0.0
     return first - second + sqrt(above**2 + below**2 + 2 * correlation * above * below)
