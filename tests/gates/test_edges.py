@@ -2,8 +2,10 @@
 
 import pytest
 
+from switchgate.tasks.budget.approval import pass_gate
 from tests.gates.test_refusals import critical, with_photo
-from tests.team import traffic
+from tests.runs.trouble import sampled
+from tests.team import logged, traffic
 
 
 def said(team, *options):
@@ -56,3 +58,38 @@ def test_a_blind_spot_is_mended_by_a_larger_sample_unless_it_cannot_be_replayed(
     }
 
     assert fixes == {"general": True, "photos": False}
+
+
+def test_what_is_left_of_the_allowance_is_told(team, home):
+    pass_gate(*sampled(team.set("budget", monthly_prompts=50), home))
+
+    assert "20 of this month's 50 are left" in said(team)["plan_allowance"]
+
+
+def test_missing_answers_are_no_shortage_of_records(team):
+    team.log([logged(number, answered=number < 29) for number in range(31)])
+
+    assert [*said(team, "--control-mode", "observed")] == ["observed_control"]
+
+
+def test_records_that_a_host_cannot_take_are_no_usable_ones(team):
+    prefill = [{"role": "user", "content": "Hi"}, {"role": "assistant", "content": "It is"}]
+    team.log([logged(n, messages=prefill if n >= 29 else None) for n in range(32)])
+    team.set("models.small", host="anthropic", model="claude-opus-4-6")
+
+    assert "29 can be replayed" in said(team, "--control-mode", "observed")["corpus_too_small"]
+
+
+def test_an_empty_sample_is_no_blind_spot(team):
+    team.log([with_photo(number, "photos") for number in range(40)])
+
+    assert [*said(team)] == ["corpus_too_small"]
+
+
+@pytest.mark.parametrize(("replayable", "larger"), [(15, True), (14, False)])
+def test_a_larger_sample_is_advised_from_the_share_that_it_would_show(team, replayable, larger):
+    photos = [with_photo(number, "photos") for number in range(100, 120)]
+    lines = traffic(refunds=100 - replayable, photos=replayable)
+    critical(team, "refunds").log([*lines, *photos])
+
+    assert ("Ask for a larger" in said(team, "--sample-size", 31)["blind_spot"]) == larger

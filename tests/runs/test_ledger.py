@@ -6,6 +6,7 @@ import pytest
 from sqlmodel import select
 
 from switchgate.gateway.ceiling import Ceiling
+from switchgate.gateway.pace import Pace
 from switchgate.sandbox.provider import Response
 from switchgate.schemas.errors import RunPaused
 from switchgate.schemas.rows import Replay
@@ -13,7 +14,7 @@ from switchgate.schemas.tables import AttemptRow
 from switchgate.store.spend import spend_of
 from switchgate.tasks.budget.approval import pass_gate
 from switchgate.tasks.replay.replaying import replay_sample
-from tests.runs.trouble import sampled
+from tests.runs.trouble import after, sampled
 from tests.team import CANDIDATE, error
 
 
@@ -109,3 +110,35 @@ def test_free_models_are_no_overrun(team, home):
     replay_sample(free)
 
     assert (spend_of(free).usd, spend_of(free).calls) == (0, 30)
+
+
+def test_a_rate_limit_holds_back_every_call_to_its_host_for_as_long_as_it_asks(
+    team, run, monkeypatch
+):
+    waits, faults = [], [error(429, headers={"Retry-After": "0.05"}), error(500)]
+    monkeypatch.setattr(Pace, "slow_down", lambda pace, sent_at, seconds: waits.append(seconds))
+    team.host.intercept = lambda request, answer: faults.pop(0) if faults else answer()
+
+    replay_sample(run)
+
+    assert waits == [0.05]
+
+
+def test_a_stopped_run_tells_the_first_cause(team, run):
+    team.host.fail(CANDIDATE, error(402, "Out of credit."), after(3))
+
+    with pytest.raises(RunPaused, match="out of money"):
+        replay_sample(run)
+
+
+def test_half_a_line_at_the_end_of_the_spool_costs_one_call(team, run):
+    team.host.fail(CANDIDATE, error(402, "Out of credit."), after(10))
+    with pytest.raises(RunPaused):
+        replay_sample(run)
+    (spool,) = run.path("text/spool").glob("*.jsonl")
+    spool.write_bytes(spool.read_bytes()[:-20])
+    team.host.mend()
+
+    replay_sample(run)
+
+    assert len(team.host.charges) == 30 + 1

@@ -20,10 +20,18 @@ class Server:
         self.http = httpx.Client(base_url=api_url, trust_env=False, timeout=60)
 
     def get(self, path):
-        return self.http.get(path).raise_for_status().json()
+        return self._ask("GET", path)
 
     def post(self, path, **body):
-        return self.http.post(path, json=body).raise_for_status().json()
+        return self._ask("POST", path, json=body)
+
+    def _ask(self, method, path, **sent):
+        """Prefect answers 503 while its SQLite is locked, and its own client asks again."""
+        for _ in range(20):
+            if (response := self.http.request(method, path, **sent)).status_code != 503:
+                break
+            time.sleep(0.5)
+        return response.raise_for_status().json()
 
     def deployment(self, name):
         return self.get(f"/deployments/name/switchgate-{name.rpartition('-')[2]}/{name}")

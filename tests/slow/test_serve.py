@@ -57,10 +57,7 @@ def test_a_run_is_started_from_the_form_and_its_verdict_is_read_there(team, serv
         form = server.pages["support-run"].replace(server.ui, f"{server.ui}/v2") + "/run"
         with browsing(form, is_ours=False) as page:
             page.get_by_role("spinbutton").fill("40")
-            with page.expect_response("**/create_flow_run") as created:
-                page.get_by_role("button", name="Submit").click()
-            assert created.value.ok, (created.value.request.post_data, created.value.text())
-            flow_run = created.value.json()["id"]
+            flow_run = until(lambda: _submitted(page), seconds=30)
             state = server.ended(flow_run)
             page.goto(f"{server.ui}/v2/runs/flow-run/{flow_run}?tab=Artifacts")
             page.get_by_role("heading", name="support-verdict").click()
@@ -161,3 +158,10 @@ def _create_automation(server, url, folder):
     subprocess.run(
         command, env=os.environ | {"PREFECT_API_URL": str(server.http.base_url)}, check=True
     )
+
+
+def _submitted(page):
+    with page.expect_response("**/create_flow_run") as created:
+        page.get_by_role("button", name="Submit").click()
+    assert created.value.status in (201, 503), created.value.text()
+    return created.value.json().get("id")

@@ -1,4 +1,4 @@
-"""The record of every attempt, and the spool that keeps answers as they arrive.
+"""The record of every attempt, written together with the answers.
 
 Writes are committed in groups and off the event loop: a commit for each would cost more than the
 call that it records.
@@ -6,19 +6,16 @@ call that it records.
 
 import asyncio
 from dataclasses import dataclass, field
-from uuid import uuid4
 
-import msgspec
 from sqlalchemy import bindparam
 from sqlmodel import SQLModel, col, func, select
 
 from switchgate.gateway.calls import Answer, Call
+from switchgate.gateway.spool import Spool
 from switchgate.schemas.base import Json
 from switchgate.schemas.model import Usage
 from switchgate.schemas.tables import AttemptRow, now
-from switchgate.store.files import whole_file
 from switchgate.store.lease import renew
-from switchgate.store.retention import SPOOL
 from switchgate.store.runs import Run
 
 GATHER_SECONDS = 0.002
@@ -43,12 +40,12 @@ class Ledger:
 
     def __init__(self, run: Run, lease_owner: str) -> None:
         self._run, self._owner = run, lease_owner
-        self._spool = run.path(SPOOL)
+        self._spool = Spool(run)
         self._attempts = _attempts_so_far(run)
         self._open: _Group | None = None
         self._writing = asyncio.Lock()
         self._writers: set[asyncio.Task[None]] = set()
-        self.answers = _spooled(run)
+        self.answers = self._spool.read()
         self.overruns = _overruns(run)
 
     async def reserve(self, call: Call, usd: float) -> Json:
@@ -107,8 +104,7 @@ class Ledger:
     def _write(self, group: _Group) -> None:
         # Answers go first. A crash between the two then overstates the spend, and loses nothing.
         if group.answers:
-            with whole_file(self._spool / f"{uuid4().hex}.jsonl") as file:
-                file.write(msgspec.json.Encoder().encode_lines(group.answers))
+            self._spool.add(group.answers)
         with self._run.home.session() as session:
             renew(session, self._run, self._owner)
             if group.reservations:
@@ -129,9 +125,3 @@ def _overruns(run: Run) -> dict[str, float]:
     over = query.where(AttemptRow.run_id == run.id, AttemptRow.usd > AttemptRow.reserved_usd)
     with run.home.session() as session:
         return dict(session.exec(over).all())
-
-
-def _spooled(run: Run) -> dict[str, Answer]:
-    decoder = msgspec.json.Decoder(Answer)
-    files = run.path(SPOOL).glob("*.jsonl")
-    return {one.call: one for file in files for one in decoder.decode_lines(file.read_bytes())}

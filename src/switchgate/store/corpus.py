@@ -1,8 +1,11 @@
 """Reading a Monitor's corpus: lazy scans of whole columns, and the text of chosen rows."""
 
-from collections.abc import Iterator, Sequence
+from bisect import bisect
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from itertools import accumulate, groupby
 from typing import Any
 
 import polars as pl
@@ -16,6 +19,9 @@ from switchgate.schemas.versioned import require_known, require_known_parquet
 from switchgate.store.files import parquet_reader
 from switchgate.store.home import Home
 
+# Parts that are read at once. Arrow unpacks them without the GIL.
+READERS = 4
+
 
 @dataclass(frozen=True)
 class Corpus:
@@ -23,6 +29,10 @@ class Corpus:
 
     home: Home
     parts: Sequence[PartRow]
+    # A part's footer, and the first row of each of its groups. A sample asks for them many times.
+    _footers: dict[str, tuple[pq.FileMetaData, list[int]]] = field(
+        default_factory=dict, init=False, repr=False, compare=False
+    )
 
     @property
     def classifier_version(self) -> int:
@@ -43,25 +53,36 @@ class Corpus:
     def read_rows(self, rows: Sequence[int], columns: list[str]) -> dict[int, dict[str, Any]]:
         """These rows by place, unpacking only the row groups that hold them."""
         found: dict[int, dict[str, Any]] = {}
-        start = 0
-        for part in self.parts:
-            if inside := [row for row in rows if start <= row < start + part.rows]:
-                found.update(self._read_part(part, start, inside, columns))
-            start += part.rows
+        starts = accumulate((part.rows for part in self.parts), initial=0)
+        with ThreadPoolExecutor(READERS) as readers:
+            reads = [
+                readers.submit(self._read_part, part, start, inside, columns)
+                for part, start in zip(self.parts, starts, strict=False)
+                if (inside := [row for row in rows if start <= row < start + part.rows])
+            ]
+            for read in reads:
+                found |= read.result()
         return found
 
     def _read_part(
         self, part: PartRow, start: int, rows: list[int], columns: list[str]
-    ) -> Iterator[tuple[int, dict[str, Any]]]:
+    ) -> dict[int, dict[str, Any]]:
+        found: dict[int, dict[str, Any]] = {}
         with self.home.artifact(part.path).open("rb") as file:
-            parquet = parquet_reader(file)
-            for group in range(parquet.num_row_groups):
-                end = start + parquet.metadata.row_group(group).num_rows
-                if inside := [row for row in rows if start <= row < end]:
-                    table = parquet.read_row_group(group, columns, use_threads=False)
-                    taken = table.take([row - start for row in inside])
-                    yield from zip(inside, taken.to_pylist(), strict=True)
-                start = end
+            if part.path not in self._footers:
+                footer = pq.read_metadata(file)
+                sizes = (footer.row_group(n).num_rows for n in range(footer.num_row_groups))
+                self._footers[part.path] = footer, [*accumulate(sizes, initial=start)]
+            footer, starts = self._footers[part.path]
+            parquet = parquet_reader(file, footer)
+            for group, grouped in groupby(sorted(rows), lambda row: bisect(starts, row) - 1):
+                inside, table = (
+                    [*grouped],
+                    parquet.read_row_group(group, columns, use_threads=False),
+                )
+                for row in inside:
+                    (found[row],) = table.slice(row - starts[group], 1).to_pylist()
+        return found
 
 
 def open_corpus(home: Home, monitor_name: str) -> Corpus:

@@ -57,12 +57,12 @@ def parquet_writer(path: UPath, schema: pa.Schema, **encoding: Any) -> Iterator[
         yield writer
 
 
-def parquet_reader(file: IO[bytes]) -> pq.ParquetFile:
+def parquet_reader(file: IO[bytes], footer: pq.FileMetaData | None = None) -> pq.ParquetFile:
     """Read it with `use_threads=False`.
 
     A thread of Arrow's that still holds one of Python's buffers at exit aborts the process.
     """
-    return pq.ParquetFile(file, pre_buffer=False)
+    return pq.ParquetFile(file, metadata=footer, pre_buffer=False)
 
 
 def write_parquet(path: UPath, schema: pa.Schema, rows: list[dict[str, Any]]) -> None:
