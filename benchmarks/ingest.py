@@ -75,9 +75,11 @@ def run(folder: Path, command: str) -> tuple[float, float, int, int]:
         [program, command, "monitor.toml"], cwd=folder, env=home, stdout=subprocess.DEVNULL
     )
     while child.poll() is None:
-        with suppress(psutil.NoSuchProcess):
-            sizes = [each.memory_info().rss >> 20 for each in [child, *child.children(True)]]
-            largest, together = max(largest, *sizes), max(together, sum(sizes))
+        with suppress(psutil.Error):
+            sizes = [each.memory_full_info() for each in [child, *child.children(True)]]
+            largest = max(largest, *(size.rss >> 20 for size in sizes))
+            # Proportional sizes count the libraries that the processes share only once.
+            together = max(together, sum(size.pss for size in sizes) >> 20)
         time.sleep(0.1)
     if child.returncode:
         sys.exit(f"switchgate {command} failed")
