@@ -1,3 +1,4 @@
+import gc
 import json
 import os
 import tempfile
@@ -16,6 +17,9 @@ for name in [name for name in os.environ if name.startswith("PREFECT_API_")]:
     del os.environ[name]
 os.environ["PREFECT_HOME"] = PREFECT_HOME.name
 os.environ["SWITCHGATE_FIRST_RETRY_SECONDS"] = "0.01"
+
+# As the command sets it.
+gc.set_threshold(100_000)
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("seeded")
@@ -70,6 +74,8 @@ def validate_each_part_once():
 
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(validation, "validate_part", remembering)
+        # The libraries are loaded by now, and no collection need search them again.
+        gc.freeze()
         yield
 
 

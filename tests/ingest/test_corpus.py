@@ -249,6 +249,7 @@ run_command(["ingest", "monitor.toml", *sys.argv[3:]])
         ("sweep", 0, ["--reingest"], 12),
     ],
 )
+@pytest.mark.slow
 def test_a_kill_leaves_the_corpus_whole(ingest, home, step, survived, flags, left):
     write(LOG, calls(0, 3))
     ingest()

@@ -13,6 +13,7 @@ from tests.runs.trouble import after, paused, resumed, stormy
 from tests.team import CANDIDATE, CONTROL, JUDGES, answering, error, logged, number_in, traffic
 
 
+@pytest.mark.slow
 def test_with_15_percent_of_calls_failing_the_result_is_that_of_the_clean_run(team):
     team.log(traffic(general=200)).set("run", sample_size=80)
     team.host.script(CANDIDATE, answering("Sure:", wrong=lambda question: "77" in question))
