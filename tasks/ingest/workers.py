@@ -23,7 +23,7 @@ IDLE_SECONDS = 10
 
 
 class WorkerSettings(BaseSettings, env_prefix="SWITCHGATE_", env_ignore_empty=True):
-    shard_mib: float = Field(256, gt=0, allow_inf_nan=False)
+    shard_mib: float = Field(128, gt=0, allow_inf_nan=False)
     ingest_processes: int = Field(
         default_factory=lambda: min(cpu_count(), MAX_DEFAULT_PROCESSES), ge=1
     )
