@@ -12,7 +12,8 @@ from switchgate.schemas.policy import reaches
 from switchgate.schemas.rows import Draw
 from switchgate.schemas.sample import BLIND_SPOT_SAMPLE, BLIND_SPOT_TRAFFIC
 from switchgate.schemas.wording import percent
-from switchgate.store.runs import DECISION, Run, list_runs
+from switchgate.store.history import latest_verdict
+from switchgate.store.runs import Run
 from switchgate.store.scope import REPLAYABLE
 from switchgate.tasks.audit.moves import FEWEST
 from switchgate.tasks.audit.shares import stands_apart, tally
@@ -31,9 +32,7 @@ class LastRun:
 
 
 def last_run(tonight: Tonight) -> LastRun | None:
-    runs = list_runs(tonight.corpus.home, tonight.monitor.name)
-    decided = (run for run in runs if DECISION in run.files() and run.snapshot().can_switch)
-    run = next(decided, None)
+    run = latest_verdict(tonight.corpus.home, tonight.monitor.name)
     return LastRun(run, _sample_of(run, tonight)) if run else None
 
 
@@ -102,11 +101,11 @@ def _unsampled(
     recent: pl.DataFrame, last: LastRun, column: str
 ) -> Iterator[tuple[str, float, float]]:
     """What is large in today's traffic and all but absent from the sample, with both shares."""
-    today, sampled = tally(recent, column), tally(last.sample.drop_nulls(column), column)
-    if today.total() < FEWEST or not sampled:
+    today, drawn = tally(recent, column), sampled(last, column)
+    if today.total() < FEWEST or not drawn:
         return
     for id_, count in today.most_common():
-        shares = count / today.total(), sampled[id_] / sampled.total()
+        shares = count / today.total(), drawn[id_] / drawn.total()
         if shares[0] > BLIND_SPOT_TRAFFIC and shares[1] < BLIND_SPOT_SAMPLE:
             yield id_, *shares
 

@@ -126,9 +126,11 @@ class Tonight:
 
     def is_new(self) -> pl.Expr:
         edge, time = self._edge(), pl.col("timestamp")
-        if not self.continued:
+        if not (since := self.continued):
             return (time > edge).fill_null(False) if edge else pl.lit(self.previous is None)
-        earlier = {part.created_at for part in self.corpus.parts if part not in self.new_parts}
+        earlier = {
+            one.created_at for one in self.corpus.parts if one.created_at <= since.stored_until
+        }
         is_timely = (time > edge - LATE_ARRIVAL).fill_null(True) if edge else pl.lit(True)
         return (self._arrival() > len(earlier)) & is_timely
 

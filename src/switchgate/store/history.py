@@ -44,16 +44,22 @@ def is_repeat(earlier: Sequence[EarlierRun], sample_size: int) -> bool:
     )
 
 
+def latest_verdict(home: Home, monitor_name: str) -> Run | None:
+    """The latest decided Run that could give a switch: no pilot, and none on a benchmark."""
+    runs = list_runs(home, monitor_name)
+    return next(
+        (run for run in runs if DECISION in run.files() and run.snapshot().can_switch), None
+    )
+
+
 def latest_switch(home: Home, monitor_name: str) -> tuple[Run, list[Model]] | None:
-    """The latest Run that could give a switch, if it gave one, and the judges that it rests on."""
-    for run in list_runs(home, monitor_name):
-        snapshot = run.snapshot()
-        if DECISION in run.files() and snapshot.can_switch:
-            switched = [one for one in run.decision().candidates if one.verdict == "switch"]
-            seats = {name for one in switched for name in one.panel}
-            judges = [judge for judge in snapshot.judges if judge.name in seats]
-            return (run, judges) if switched else None
-    return None
+    """That Run, if it gave a switch, and the judges that it rests on."""
+    if not (run := latest_verdict(home, monitor_name)):
+        return None
+    switched = [one for one in run.decision().candidates if one.verdict == "switch"]
+    seats = {name for one in switched for name in one.panel}
+    judges = [judge for judge in run.snapshot().judges if judge.name in seats]
+    return (run, judges) if switched else None
 
 
 def latest_pilot(home: Home, snapshot: Snapshot) -> PilotAdvice | None:
