@@ -20,10 +20,10 @@ import pyarrow.parquet as pq
 
 from switchgate.schemas.corpus import PART
 from switchgate.schemas.errors import InputError
-from switchgate.tasks.ingest.checking import Check, record_line
 from switchgate.tasks.ingest.containers.base import LogFile
-from switchgate.tasks.ingest.reading import Reader
-from switchgate.tasks.ingest.rows import row_of
+from switchgate.tasks.ingest.corpus.rows import row_of
+from switchgate.tasks.ingest.readiness.of_files import Check, record_line
+from switchgate.tasks.ingest.records.reading import Reader
 
 HANG_SECONDS = 10
 MAX_SEED_BYTES = 12_000

@@ -62,7 +62,7 @@ def quick_stages(request, monkeypatch):
 @pytest.fixture(scope="session", autouse=True)
 def validate_each_part_once():
     """Many tests ingest the very same lines, of which Great Expectations says the same."""
-    from switchgate.tasks.ingest import validation
+    from switchgate.tasks.ingest.corpus import validation
 
     validate, said = validation.validate_part, {}
 

@@ -11,7 +11,7 @@ from switchgate.schemas.readiness import Miss, Readiness
 from switchgate.schemas.tables import now
 from switchgate.schemas.wording import counted, moment
 from switchgate.tasks.audit.stretches import Tonight
-from switchgate.tasks.ingest.parts import misses_of
+from switchgate.tasks.ingest.corpus.parts import misses_of
 
 # An audit soon after another finds nothing new, though the traffic is as fresh as it can be.
 STILL_FRESH = timedelta(hours=20)

@@ -9,10 +9,10 @@ from switchgate.schemas.errors import InputError
 from switchgate.schemas.monitor import Monitor
 from switchgate.store.extras import require_extra
 from switchgate.store.home import Home
-from switchgate.tasks.ingest.building import ingest_traffic
-from switchgate.tasks.ingest.head_start import dismiss
-from switchgate.tasks.ingest.shards import Shard, ShardResult, Workers, read_shard
-from switchgate.tasks.ingest.workers import WorkerSettings, on_this_machine
+from switchgate.tasks.ingest.corpus.building import ingest_traffic
+from switchgate.tasks.ingest.corpus.head_start import dismiss
+from switchgate.tasks.ingest.shards.shard import Shard, ShardResult, Workers, read_shard
+from switchgate.tasks.ingest.shards.workers import WorkerSettings, on_this_machine
 from switchgate.tasks.stage import stage
 
 # A cluster that scales from nothing takes a while to bring up its first.

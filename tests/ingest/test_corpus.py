@@ -13,7 +13,8 @@ from sqlmodel import select
 
 from switchgate.schemas.tables import PartRow
 from switchgate.store.corpus import open_corpus
-from switchgate.tasks.ingest import building, parts, reading, rows
+from switchgate.tasks.ingest.corpus import building, parts, rows
+from switchgate.tasks.ingest.records import reading
 from tests.ingest.logs import call, calls, jsonl, readiness_of, write, write_monitor
 from tests.ingest.test_spans import batch_reply, batch_request, generation
 
@@ -227,7 +228,8 @@ def test_of_two_overlapping_ingests_each_record_is_stored_once(ingest, home, mon
 KILLED = """
 import os, signal, sys
 from switchgate.cli.main import run_command
-from switchgate.tasks.ingest import building, parts
+from switchgate.tasks.ingest.corpus import building
+from switchgate.tasks.ingest.corpus import parts
 parts.GROUP_ROWS = parts.PART_GROUPS = 2
 step, survived = sys.argv[1], iter(range(int(sys.argv[2])))
 module = parts if step == "row_of" else building

@@ -12,10 +12,11 @@ import pytest
 from switchgate.schemas.monitor_file import load_monitor
 from switchgate.store.corpus import open_corpus
 from switchgate.store.home import Home
-from switchgate.tasks.ingest import sharding, validation
-from switchgate.tasks.ingest.building import ingest_traffic
-from switchgate.tasks.ingest.shards import read_shard
-from switchgate.tasks.ingest.state import load_sources
+from switchgate.tasks.ingest.corpus import validation
+from switchgate.tasks.ingest.corpus.building import ingest_traffic
+from switchgate.tasks.ingest.corpus.state import load_sources
+from switchgate.tasks.ingest.shards import sharding
+from switchgate.tasks.ingest.shards.shard import read_shard
 from tests.ingest.logs import call, calls, completion, jsonl, user, write, write_monitor
 
 LOG = "logs/app.jsonl"

@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from switchgate.tasks.ingest import nesting
+from switchgate.tasks.ingest.duplicates import nesting
 from tests.ingest.logs import (
     assistant,
     call,

@@ -6,7 +6,7 @@ import pytest
 @pytest.fixture(autouse=True)
 def no_expectations(monkeypatch):
     """They take most of a small ingest's time. The test against a real Phoenix keeps them."""
-    monkeypatch.setattr("switchgate.tasks.ingest.validation.validate_part", lambda *_: [])
+    monkeypatch.setattr("switchgate.tasks.ingest.corpus.validation.validate_part", lambda *_: [])
 
 
 @pytest.fixture

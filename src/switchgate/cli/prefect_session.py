@@ -7,7 +7,7 @@ from contextlib import contextmanager, nullcontext
 
 from switchgate.progress import progress
 from switchgate.schemas.errors import InputError
-from switchgate.tasks.ingest.head_start import head_start
+from switchgate.tasks.ingest.corpus.head_start import head_start
 
 DEFAULT_PORT = 4200
 

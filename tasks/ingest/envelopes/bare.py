@@ -4,7 +4,7 @@ from typing import Any
 
 from switchgate.schemas.base import Json
 from switchgate.tasks.ingest.envelopes.base import Call, Envelope, has_any
-from switchgate.tasks.ingest.settings import SETTINGS
+from switchgate.tasks.ingest.records.settings import SETTINGS
 from switchgate.tasks.ingest.values import as_dict, as_list, decoded, first, is_cut, without
 
 TURNS = ("messages", "conversations")

@@ -1,0 +1,1 @@
+"""Stores new records as parts, and commits them in one step."""

@@ -1,0 +1,143 @@
+"""Writes corpus parts, and removes the files that no longer count."""
+
+import gc
+from collections.abc import Iterable, Iterator
+from itertools import chain, islice
+from uuid import uuid4
+
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.parquet as pq
+from pydantic import TypeAdapter
+from upath import UPath
+
+from switchgate.schemas.base import Json
+from switchgate.schemas.corpus import CLASSIFIER_VERSION, NARROW, PART
+from switchgate.schemas.monitor import Monitor
+from switchgate.schemas.readiness import Miss
+from switchgate.schemas.record import Record
+from switchgate.schemas.tables import PartRow
+from switchgate.store.files import parquet_reader, parquet_writer, remove_folder
+from switchgate.store.home import Home
+from switchgate.tasks.ingest.corpus.head_start import validated
+from switchgate.tasks.ingest.corpus.rows import row_of
+from switchgate.tasks.ingest.exclusions.rules import every_rule
+from switchgate.tasks.ingest.limits import MIB
+
+# Sampled bodies are read by row group, so groups are small.
+GROUP_ROWS = 512
+GROUP_BYTES = 16 * MIB
+PART_GROUPS = 200
+LARGE_PART_ROWS = 10_000
+
+# Messages seldom repeat, and the least and greatest of them help no scan.
+_ENCODING = {"use_dictionary": [*NARROW.names, "system_prompt"], "write_statistics": NARROW.names}
+
+_MISSES_KEY = "switchgate.misses"
+_MISSES = TypeAdapter(list[Miss])
+
+
+def write_records(
+    home: Home, monitor: Monitor, generation: int, records: Iterable[Record]
+) -> list[PartRow]:
+    rows = (row_of(record, keep_output=not monitor.zero_retention) for record in records)
+    return write_parts(home, monitor, generation, rows)
+
+
+def write_parts(
+    home: Home, monitor: Monitor, generation: int, rows: Iterable[Json]
+) -> list[PartRow]:
+    """New parts, which count only once the rows returned are committed."""
+    groups = _row_groups(rows)
+    parts: list[PartRow] = []
+    for opening in groups:
+        own_groups = chain([opening], islice(groups, PART_GROUPS - 1))
+        path, count = _write(home, monitor, generation, own_groups)
+        if count > LARGE_PART_ROWS:
+            # Great Expectations leaves each part's columns in reference cycles, 50 MB at a time.
+            gc.collect()
+        parts.append(
+            PartRow(
+                monitor=monitor.name,
+                path=path,
+                rows=count,
+                classifier_version=CLASSIFIER_VERSION,
+                storage_hash=monitor.storage_hash(),
+            )
+        )
+    return parts
+
+
+def without_keys(
+    home: Home, monitor: Monitor, generation: int, part: PartRow, keys: set[str]
+) -> list[PartRow]:
+    """What takes a part's place once these records have left it: itself, a copy or nothing."""
+    leaving = pc.field("key").isin(list(keys))
+    with home.artifact(part.path).open("rb") as file:
+        parquet = parquet_reader(file)
+        staying = parquet.read(["key"], use_threads=False).filter(~leaving).num_rows
+        if staying in (0, part.rows):
+            return [part] if staying else []
+        whole = (
+            parquet.read_row_group(n, use_threads=False) for n in range(parquet.num_row_groups)
+        )
+        groups = (group.filter(~leaving) for group in whole)
+        path, count = _write(home, monitor, generation, groups)
+    return [PartRow.model_validate(part, update={"id": None, "path": path, "rows": count})]
+
+
+def _row_groups(rows: Iterable[Json]) -> Iterator[pa.Table]:
+    group, size = [], 0
+    for row in rows:
+        group.append(row)
+        size += len(row["prompt"] or row["last_user"] or "") + (row["output_bytes"] or 0)
+        if len(group) == GROUP_ROWS or size > GROUP_BYTES:
+            yield _table(group)
+            group, size = [], 0
+    if group:
+        yield _table(group)
+
+
+def _table(rows: list[Json]) -> pa.Table:
+    """Twice as fast as Table.from_pylist, as every row has the same keys in the same order."""
+    columns = zip(rows[0], zip(*map(dict.values, rows), strict=True), strict=True)
+    return pa.Table.from_pydict({name: list(values) for name, values in columns}, PART)
+
+
+def _write(
+    home: Home, monitor: Monitor, generation: int, groups: Iterable[pa.Table]
+) -> tuple[str, int]:
+    path, narrow = f"corpora/{monitor.name}/{generation}/part-{uuid4().hex}.parquet", []
+    with parquet_writer(home.artifact(path), PART, **_ENCODING) as writer:
+        for group in groups:
+            writer.write_table(group)
+            narrow.append(group.select(NARROW.names))
+        written = pa.concat_tables(narrow)
+        misses = _MISSES.dump_json(validated(written, list(every_rule(monitor.extended().rules))))
+        writer.add_key_value_metadata({_MISSES_KEY: misses.decode()})
+    return path, written.num_rows
+
+
+def misses_of(home: Home, part: PartRow) -> list[Miss]:
+    with home.artifact(part.path).open("rb") as file:
+        footer = pq.read_metadata(file).metadata or {}
+    return _MISSES.validate_json(footer.get(_MISSES_KEY.encode(), b"[]"))
+
+
+def files_of(home: Home, monitor: Monitor) -> list[UPath]:
+    """Parts, drafts of parts and the category files derived from parts, in every generation."""
+    folder = home.artifact("corpora", monitor.name)
+    return [*folder.glob("*/*.parquet"), *folder.glob("*/.*.draft"), *folder.glob("*/*/part-*")]
+
+
+def sweep(
+    home: Home, monitor: Monitor, generation: int, strays: list[UPath], kept: list[PartRow]
+) -> None:
+    """Remove those of these files that belong to no kept part, and all earlier generations."""
+    stems = {home.artifact(part.path).stem for part in kept}
+    for path in strays:
+        if path.name.partition(".")[0] not in stems:
+            path.unlink(missing_ok=True)
+    for folder in home.artifact("corpora", monitor.name).glob("*"):
+        if folder.name.isdecimal() and int(folder.name) < generation:
+            remove_folder(folder)

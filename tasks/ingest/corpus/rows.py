@@ -1,0 +1,123 @@
+"""A record as a row of the corpus."""
+
+from functools import lru_cache
+
+import msgspec
+
+from switchgate.schemas.base import Json, digest
+from switchgate.schemas.corpus import NO_SYSTEM_PROMPT
+from switchgate.schemas.prompt import (
+    SYSTEM_ROLES,
+    Prompt,
+    answer_bytes,
+    calls_of,
+    split_system,
+    text_of,
+)
+from switchgate.schemas.record import Record, Request, Usage
+from switchgate.tasks.ingest.exclusions.rules import reasons_for
+from switchgate.tasks.ingest.values import as_text, dicts
+
+# Text takes about 0.25 tokens a byte, and digits or rare scripts up to 0.75. Providers add some
+# hundreds of their own, most of all around tools.
+MAX_TOKENS_PER_BYTE = 0.75
+PROVIDER_TOKENS = 300
+TOOL_TOKENS = 700
+
+_NO_USAGE = Usage()
+
+
+def row_of(record: Record, *, keep_output: bool = True) -> Json:
+    request, usage = record.request, record.usage or _NO_USAGE
+    reasons = reasons_for(request) + record.outside_reasons
+    prompt = None if reasons else _prompt(request)
+    system, turns = split_system(request.messages)
+    system_prompt = "\n\n".join([text_of(message.get("content")) for message in system]) or None
+    tools_defined = _tools_defined(record)
+    return {
+        "key": record.key,
+        "fingerprint": record.fingerprint,
+        "source": record.source,
+        "line": record.line,
+        "source_id": record.source_id,
+        "format": record.format,
+        "timestamp": record.timestamp,
+        "reason": reasons[0] if reasons else None,
+        "reasons": ",".join(reasons) or None,
+        "flags": ",".join(sorted(_flags(record, prompt, tools_defined))) or None,
+        "call_id": record.call_id,
+        "batch_id": record.batch_id,
+        "platform": record.platform,
+        "project_id": record.project_id,
+        "trace_id": record.trace_id,
+        "span_id": record.span_id,
+        "parent_id": record.parent_id,
+        "conversation_id": record.conversation_id,
+        "requested_model": record.requested_model,
+        "served_model": record.served_model,
+        "label": record.label,
+        "system_prompt_id": _system_prompt_id(system_prompt) if system_prompt else NO_SYSTEM_PROMPT,
+        "system_separate": not any(turn["role"] in SYSTEM_ROLES for turn in turns),
+        "tools_defined": tools_defined,
+        "has_output": record.output is not None,
+        "output_bytes": answer_bytes(record.output) if record.output else None,
+        "input_tokens": usage.input,
+        "cached_tokens": usage.cached,
+        "output_tokens": usage.output,
+        "latency_ms": record.latency_ms,
+        "system_prompt": system_prompt,
+        "last_user": _last_user(turns),
+        "prompt": prompt,
+        "output": msgspec.json.encode(record.output) if record.output and keep_output else None,
+    }
+
+
+def _prompt(request: Request) -> bytes:
+    left_out = sorted(request.left_out)
+    return msgspec.json.encode(Prompt(request.messages, request.tools, request.settings, left_out))
+
+
+@lru_cache(maxsize=64)
+def _system_prompt_id(text: str) -> str:
+    return digest(text)[:12]
+
+
+def _last_user(turns: list[Json]) -> str | None:
+    for turn in reversed(turns):
+        if turn["role"] == "user":
+            return text_of(turn.get("content"))
+    return None
+
+
+def _tools_defined(record: Record) -> bool | None:
+    request = record.request
+    called = {
+        call["name"]
+        for message in (*request.messages, record.output or {})
+        if "tool_calls" in message or "function_call" in message
+        for call in calls_of(message)
+    }
+    if not called:
+        return None
+    offered = [tool.get("function") or tool.get("custom") for tool in request.tools]
+    definitions = dicts(offered) + dicts(request.settings.get("functions"))
+    return called <= {as_text(definition.get("name")) for definition in definitions}
+
+
+def _flags(record: Record, prompt: bytes | None, tools_defined: bool | None) -> set[str]:
+    request = record.request
+    flags = record.flags | request.flags
+    if tools_defined is False:
+        flags.add("tool_schema_missing")
+    if "reasoning" in request.left_out:
+        flags.add("vendor_reasoning")
+    elif prompt and record.usage and _exceeds_text(record.usage.input or 0, prompt, request):
+        flags.add("silent_loss")
+    if request.messages and request.messages[-1]["role"] == "assistant":
+        flags.add("ends_on_assistant")
+    return flags
+
+
+def _exceeds_text(input_tokens: int, prompt: bytes, request: Request) -> bool:
+    added = PROVIDER_TOKENS + (TOOL_TOKENS if request.tools else 0)
+    return input_tokens > len(prompt) * MAX_TOKENS_PER_BYTE + added

@@ -1,0 +1,78 @@
+"""What an ingest must know of the records that are already stored."""
+
+from collections import Counter
+from collections.abc import Iterator
+from typing import Any
+
+import polars as pl
+
+from switchgate.schemas.errors import InputError
+from switchgate.schemas.source import PULLED, Source, Tally
+from switchgate.schemas.wording import counted
+from switchgate.store.corpus import Corpus
+from switchgate.tasks.ingest.containers.base import LogFile
+from switchgate.tasks.ingest.corpus.intake import Intake
+from switchgate.tasks.ingest.duplicates.batches import UNPAIRED
+from switchgate.tasks.ingest.duplicates.identity import mark_of
+from switchgate.tasks.ingest.files.lineage import Reading, Sources
+from switchgate.tasks.ingest.records.reading import Reader
+
+MAX_NAMED = 5
+_IS_PULLED = pl.col("source_id").str.starts_with(PULLED)
+
+
+def _rows(corpus: Corpus, condition: pl.Expr | bool, *columns: str) -> Iterator[tuple[Any, ...]]:
+    return corpus.scan().filter(condition).select(columns).collect().iter_rows()
+
+
+def recall(intake: Intake, corpus: Corpus, readings: list[Reading]) -> None:
+    """Tell an intake which calls already have their records."""
+    source_ids: dict[str, str] = {}
+    for key, source_id in _rows(corpus, True, "key", "source_id"):
+        intake.stored[int(key, 16)] = source_ids.setdefault(source_id, source_id)
+    resumed = pl.col("source_id").is_in([each.source.id for each in readings if each.log.start])
+    nameless = resumed & pl.col("call_id").is_null()
+    for source_id, fingerprint in _rows(corpus, nameless, "source_id", "fingerprint"):
+        intake.occurrences.setdefault(source_id, Counter())[mark_of(fingerprint)] += 1
+    for ids in _rows(corpus, pl.col("span_id").is_not_null(), "trace_id", "span_id", "parent_id"):
+        intake.nesting.remember(*ids)
+    for ids in _rows(corpus, _IS_PULLED, "trace_id", "span_id"):
+        intake.nesting.remember_pulled(*ids)
+    in_batch = pl.col("batch_id").is_not_null()
+    for key, batch_id, reason, flags in _rows(
+        corpus, in_batch, "key", "batch_id", "reason", "flags"
+    ):
+        if reason != "no_input":
+            intake.batches.stored_ids.add(batch_id)
+        if UNPAIRED in (flags or ""):
+            intake.unpaired.add(key)
+
+
+def is_edit(corpus: Corpus, reader: Reader, source: Source, log: LogFile) -> bool:
+    """Whether a file with other bytes is still that source, rather than a new log in its place."""
+    if not source.tally.calls:
+        return True
+    kin = pl.col("source_id").is_in([source.id, source.lineage])
+    before = {fingerprint for (fingerprint,) in _rows(corpus, kin, "fingerprint")}
+    calls = reader.calls(log, Tally(), source.lineage, Counter())
+    now = {record.fingerprint for record in calls if record.wanted}
+    return 2 * len(before & now) > min(len(before), len(now))
+
+
+def keys_at_risk(corpus: Corpus, sources: Sources) -> set[str]:
+    """The stored keys of every source that is not sure to hold all that it once held."""
+    intact = [id_ for id_ in sources.present if not sources.by_id[id_].rewritten]
+    return {key for (key,) in _rows(corpus, ~pl.col("source_id").is_in(intact), "key")}
+
+
+def loss_refused(corpus: Corpus, lost: set[str]) -> InputError:
+    is_lost = pl.col("key").is_in(list(lost))
+    files = Counter(name for (name,) in _rows(corpus, is_lost, "source"))
+    was_pulled = any(_rows(corpus, is_lost & _IS_PULLED, "key"))
+    fix = "List an export of those calls" if was_pulled else "Put the files back"
+    named = ", ".join(f"{name} ({count:,})" for name, count in files.most_common(MAX_NAMED))
+    return InputError(
+        f"A reingest would lose {counted(len(lost), 'record')} whose source is gone, rotated away "
+        f"or no longer listed: {named}{', ...' if len(files) > MAX_NAMED else ''}. Nothing was "
+        f"changed. {fix} under [traffic] paths, or add --drop-missing."
+    )

@@ -1,0 +1,1 @@
+"""When several entries are one call."""

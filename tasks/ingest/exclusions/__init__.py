@@ -1,0 +1,1 @@
+"""Why a record cannot be replayed."""

@@ -1,0 +1,173 @@
+"""Why a record cannot be replayed. Raise CLASSIFIER_VERSION with any change in what is excluded."""
+
+from collections import Counter
+from collections.abc import Callable, Mapping
+from typing import NamedTuple
+
+from switchgate.schemas.base import Json
+from switchgate.schemas.errors import InputError
+from switchgate.schemas.extension import ExclusionRule
+from switchgate.schemas.outside_code import call_outside
+from switchgate.schemas.prompt import SYSTEM_ROLES, calls_of, chat_request, text_of
+from switchgate.schemas.record import Record, Request
+from switchgate.tasks.ingest.exclusions.prose import is_transcript
+
+_TALKING = frozenset({*SYSTEM_ROLES, "user", "assistant"})
+ROLES = _TALKING | {"tool", "function"}
+
+
+class Rule(NamedTuple):
+    means: str
+    # The change in logging that would make such records replayable.
+    fix: str
+    # None for a reason that only shows while the log is read.
+    applies: Callable[[Request], bool] | None = None
+
+
+def _unpaired(messages: list[Json]) -> tuple[bool, bool]:
+    """Whether a call lacks its result, and whether a result lacks its call."""
+    waiting: Counter[object] = Counter()
+    orphan = False
+    for message in messages:
+        waiting.update(call["id"] for call in message.get("tool_calls") or [])
+        if old_style := message.get("function_call"):
+            waiting[old_style["name"]] += 1
+        if message["role"] in ("tool", "function"):
+            call = message.get("tool_call_id" if message["role"] == "tool" else "name")
+            orphan |= not waiting[call]
+            waiting[call] = max(waiting[call] - 1, 0)
+    return waiting.total() > 0, orphan
+
+
+def _has_unresolved_call(request: Request) -> bool:
+    calls = any("tool_calls" in turn or "function_call" in turn for turn in request.messages)
+    return calls and _unpaired(request.messages)[0]
+
+
+def _has_orphan_result(request: Request) -> bool:
+    results = any(message["role"] in ("tool", "function") for message in request.messages)
+    return results and _unpaired(request.messages)[1]
+
+
+def _is_flattened(request: Request) -> bool:
+    return len(request.messages) == 1 and is_transcript(text_of(request.messages[0].get("content")))
+
+
+def _has_no_input(request: Request) -> bool:
+    """Other findings already say why there is nothing to read."""
+    turns = (turn for turn in request.messages if turn["role"] not in SYSTEM_ROLES)
+    if request.reasons or any(text_of(t.get("content")).strip() or calls_of(t) for t in turns):
+        return False
+    return not request.messages or request.messages[-1]["role"] not in SYSTEM_ROLES
+
+
+def _has_no_user_turn(request: Request) -> bool:
+    if request.reasons & {"server_state", "flattened", "unstructured", "truncated"}:
+        return False
+    return bool(request.messages) and all(turn["role"] != "user" for turn in request.messages)
+
+
+def _has_unknown_role(request: Request) -> bool:
+    return any(message["role"] not in ROLES for message in request.messages)
+
+
+# A record with several reasons is counted under the first.
+RULES: dict[str, Rule] = {
+    "media": Rule(
+        "the request holds an image, audio, video or a file",
+        "Only text is replayed, so no verdict covers these calls. No logging change helps.",
+    ),
+    "media_output": Rule(
+        "the request asks for audio or an image",
+        "Only text answers are judged. Keep these calls out with [traffic] where.",
+    ),
+    "unresolved_tool_call": Rule(
+        "a tool call in the history has no result",
+        "Log every tool result as a message, with the id of its call.",
+        _has_unresolved_call,
+    ),
+    "orphan_tool_result": Rule(
+        "a tool result matches no earlier call",
+        "Log the assistant turn that made the call, with the same id as its result.",
+        _has_orphan_result,
+    ),
+    "server_state": Rule(
+        "the provider holds the history or the prompt",
+        "Log the whole history with each call, not previous_response_id or a stored prompt's id.",
+    ),
+    "builtin_tool": Rule(
+        "a tool that the vendor runs or defines is offered or used",
+        "No other model has that tool. Offer your own function in its place.",
+    ),
+    "flattened": Rule(
+        "the turns were logged as prose or as printed objects",
+        "Log the list of messages as JSON, not str(messages).",
+        _is_flattened,
+    ),
+    "unstructured": Rule(
+        "the input is not a model request",
+        "Trace the model client's own call, not the function around it.",
+    ),
+    "truncated": Rule(
+        "the logger cut the request",
+        "Raise its limits on length and attributes, such as OTEL_SPAN_ATTRIBUTE_COUNT_LIMIT or "
+        "LiteLLM's MAX_STRING_LENGTH_PROMPT_IN_DB.",
+    ),
+    "redacted": Rule(
+        "the logger masked the request",
+        "Turn masking off for a share of calls, and scrub them with [traffic] transforms.",
+    ),
+    "no_input": Rule(
+        "the request was not logged",
+        "Turn on content capture: OTEL_INSTRUMENTATION_GENAI_CAPTURE_MESSAGE_CONTENT, LiteLLM's "
+        "store_prompts_in_spend_logs or Helicone's --include-body. For a batch, add its input.",
+        _has_no_input,
+    ),
+    "no_user_turn": Rule(
+        "no turn is the user's",
+        "Log the whole conversation, not only its last step.",
+        _has_no_user_turn,
+    ),
+    "unknown_role": Rule(
+        "a message has no role, or one that no API takes",
+        "Log the roles as they were sent: system, user, assistant or tool.",
+        _has_unknown_role,
+    ),
+}
+
+
+def _is_ordinary(request: Request) -> bool:
+    """Turns of text that end in a user's question. Most requests are, and no rule applies."""
+    if request.reasons or len(messages := request.messages) < 2:
+        return False
+    for message in messages:
+        if len(message) != 2 or "content" not in message or message["role"] not in _TALKING:
+            return False
+    return messages[-1]["role"] == "user" and bool(text_of(messages[-1]["content"]).strip())
+
+
+def reasons_for(request: Request) -> list[str]:
+    if _is_ordinary(request):
+        return []
+    return [
+        name
+        for name, (_, _, applies) in RULES.items()
+        if name in request.reasons or (applies and applies(request))
+    ]
+
+
+def outside_reasons(record: Record, rules: Mapping[str, ExclusionRule]) -> list[str]:
+    request, place = record.request, f"{record.source}:{record.line}"
+    body = chat_request(request.messages, request.tools, request.settings)
+    return [
+        name
+        for name, rule in rules.items()
+        if call_outside(f'{place}: the rule "{name}"', rule.applies, body)
+    ]
+
+
+def every_rule(outside: Mapping[str, ExclusionRule]) -> dict[str, Rule]:
+    """Ours, and after them the extensions'."""
+    for name in outside.keys() & RULES:
+        raise InputError(f'An extension adds the rule "{name}", which exists. Rename it.')
+    return RULES | {name: Rule(rule.means, rule.fix) for name, rule in outside.items()}

@@ -1,0 +1,1 @@
+"""Which log files there are, and what of them has not been read."""

@@ -1,0 +1,1 @@
+"""Reads new calls from tracing platforms."""

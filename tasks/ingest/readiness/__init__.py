@@ -1,0 +1,1 @@
+"""How much of some traffic can be replayed, and a first Monitor for it."""

@@ -1,0 +1,116 @@
+"""Readiness of a stored corpus, and of the part of it that is in scope."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+
+import polars as pl
+
+from switchgate.schemas.corpus import CLASSIFIER_VERSION
+from switchgate.schemas.errors import InputError
+from switchgate.schemas.monitor import STORAGE_SETTINGS, Monitor
+from switchgate.schemas.notice import Notice
+from switchgate.schemas.readiness import Miss, Readiness, Scope
+from switchgate.schemas.source import Source
+from switchgate.schemas.wording import counted
+from switchgate.store.corpus import Corpus
+from switchgate.tasks.ingest.corpus.parts import misses_of
+from switchgate.tasks.ingest.corpus.state import load_pulls, load_sources
+from switchgate.tasks.ingest.exclusions.rules import every_rule
+from switchgate.tasks.ingest.pulls.pulling import pull_failures
+from switchgate.tasks.ingest.readiness.measuring import MAX_LISTED, coverage_of, measure
+
+
+def corpus_readiness(corpus: Corpus, monitor: Monitor, scoped: pl.LazyFrame) -> Readiness:
+    """The figures are those of the whole corpus, but for `scope`, which measures `scoped`."""
+    if not corpus.parts:
+        raise InputError(f"{monitor.name} has no corpus yet. Run {monitor.command('ingest')}.")
+    sources = load_sources(corpus.home, monitor.name)
+
+    def texts(rows: list[int]) -> dict[int, str | None]:
+        found = corpus.read_rows(rows, ["system_prompt"]) if monitor.report_text else {}
+        return {row: fields["system_prompt"] for row, fields in found.items()}
+
+    rules = every_rule(monitor.extended().rules)
+    records, pulls = (
+        _under_todays_names(corpus.scan(), sources),
+        load_pulls(corpus.home, monitor.name),
+    )
+    whole = measure(records, [*sources, *pulls], texts, rules)
+    scope = _scope(scoped, whole.records)
+    warnings = [
+        *pull_failures(corpus.home, monitor),
+        *_staleness(corpus, monitor),
+        *_about_settings(corpus, monitor, scope),
+        *whole.warnings,
+        *_missed_expectations(corpus),
+        *_callless(sources),
+    ]
+    version = corpus.classifier_version
+    return whole.model_copy(
+        update={"classifier_version": version, "scope": scope, "warnings": warnings}
+    )
+
+
+def _under_todays_names(records: pl.LazyFrame, sources: list[Source]) -> pl.LazyFrame:
+    names = {source.id: source.name for source in sources}
+    renamed = pl.col("source_id").replace_strict(names, default=pl.col("source"))
+    return records.with_columns(source=renamed)
+
+
+def _scope(scoped: pl.LazyFrame, total: int) -> Scope:
+    records, replayable = scoped.select(pl.len(), pl.col("reason").is_null().sum()).collect().row(0)
+    return Scope(
+        records=records, replayable=replayable, share=records / total, coverage=coverage_of(scoped)
+    )
+
+
+def _staleness(corpus: Corpus, monitor: Monitor) -> Iterator[Notice]:
+    causes = []
+    if corpus.classifier_version < CLASSIFIER_VERSION:
+        causes.append(f"by classifier version {corpus.classifier_version}")
+    if any(part.storage_hash != monitor.storage_hash() for part in corpus.parts):
+        causes.append(f"under other {STORAGE_SETTINGS}")
+    if causes:
+        yield Notice(
+            code="reingest_required",
+            message=f"Part of the corpus was stored {' and '.join(causes)}. No Run can start "
+            f"until it is built anew, with {monitor.command('ingest', '--reingest')}.",
+        )
+
+
+def _about_settings(corpus: Corpus, monitor: Monitor, scope: Scope) -> Iterator[Notice]:
+    traffic = monitor.traffic
+    missing = corpus.scan().select(
+        pl.col("timestamp").is_null().sum(),
+        pl.coalesce("served_model", "requested_model").is_null().sum(),
+        pl.col("label").is_null().all(),
+    )
+    undated, unnamed, unlabelled = missing.collect().row(0)
+    if not scope.records:
+        yield Notice(code="empty_scope", message="The filters under [traffic] keep no record.")
+    if undated and (traffic.since or traffic.window is not None):
+        message = f"since and window leave out {counted(undated, 'record')} without a time."
+        yield Notice(code="undated", message=message)
+    if unnamed and traffic.assume_model:
+        message = f"By your statement, {traffic.assume_model} served {counted(unnamed, 'record')}"
+        yield Notice(code="assumed_model", message=f"{message} whose log names no model.")
+    if unlabelled and traffic.category_field:
+        message = f'No record has a label at "{traffic.category_field}". Check category_field.'
+        yield Notice(code="no_labels", message=message)
+
+
+def _missed_expectations(corpus: Corpus) -> Iterator[Notice]:
+    by_description: defaultdict[str, list[Miss]] = defaultdict(list)
+    for part in corpus.parts:
+        for miss in misses_of(corpus.home, part):
+            by_description[miss.description].append(miss)
+    for description, misses in by_description.items():
+        unexpected, checked = sum(m.unexpected for m in misses), sum(m.checked for m in misses)
+        message = f"{unexpected:,} of {counted(checked, 'record')} {description}"
+        yield Notice(code="expectation", message=message)
+
+
+def _callless(sources: list[Source]) -> Iterator[Notice]:
+    for name in [each.name for each in sources if not each.tally.calls][:MAX_LISTED]:
+        message = f"{name} holds no model calls. `switchgate check` on it says what it seems to be."
+        yield Notice(code="no_model_calls", message=message)

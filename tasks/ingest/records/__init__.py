@@ -1,0 +1,1 @@
+"""From an entry of a log to a record in Chat Completions shapes."""

@@ -1,0 +1,147 @@
+"""Turns and tools in any mix of dialects, written as Chat Completions messages and tools."""
+
+import re
+from collections.abc import Iterator
+from typing import Any
+
+from switchgate.schemas.base import Json
+from switchgate.schemas.record import Request
+from switchgate.tasks.ingest.dialects import read_as
+from switchgate.tasks.ingest.dialects.base import (
+    Block,
+    Blocked,
+    LeftOut,
+    ToolCall,
+    ToolOffer,
+    ToolResult,
+    Turn,
+    blocks_of,
+)
+from switchgate.tasks.ingest.exclusions.prose import fault_of_text
+from switchgate.tasks.ingest.values import as_list, as_name, as_text, decoded, is_cut
+
+ROLES = {"human": "user", "ai": "assistant", "gpt": "assistant", "model": "assistant"}
+_VALID_NAME = re.compile(r"[\w-]{1,64}", re.ASCII)
+
+
+def read_messages(logged: list[Any], request: Request) -> list[Json]:
+    """The messages. What they cannot hold is noted on the request."""
+    messages: list[Json] = []
+    for item in logged:
+        for message in _messages_of(_turn(item), request):
+            if messages and _continues(messages[-1], message):
+                _extend(messages[-1], message)
+            else:
+                messages.append(message)
+    return messages
+
+
+def read_tools(logged: Any, request: Request) -> None:
+    for each in map(decoded, blocks_of(decoded(logged))):
+        if is_cut(each):
+            request.reasons.add("truncated")
+        for tool in as_list(isinstance(each, dict) and read_as("tool", each)):
+            if isinstance(tool, Blocked):
+                request.reasons.add(tool.reason)
+            else:
+                request.tools.append(tool)
+
+
+def _turn(item: Any) -> Turn:
+    match decoded(item):
+        case Turn() as turn:
+            return turn
+        case dict(message):
+            return read_as("message", message) or Turn(None, blocks_of(message.get("content", "")))
+        case [str(role), content]:
+            return Turn(role, blocks_of(content))
+        case other:
+            return Turn("assistant", [Blocked(fault_of_text(as_text(other)) or "unstructured")])
+
+
+def _messages_of(turn: Turn, request: Request) -> Iterator[Json]:
+    """One turn may hold results, which each become a message, beside its own text and calls."""
+    blocks = _blocks(turn.blocks, request)
+    for result in blocks:
+        if isinstance(result, ToolResult):
+            yield _result(result, request)
+    texts = [block for block in blocks if isinstance(block, str) and block]
+    calls = [_call(block) for block in blocks if isinstance(block, ToolCall)]
+    role = as_text(turn.role).strip().lower()
+    role = ROLES.get(role, role)
+    if role == "user" and not blocks:
+        request.reasons.add("no_input")
+    only_results = any(isinstance(block, ToolResult) for block in blocks)
+    if texts or calls or (role not in ("system", "assistant") and not only_results):
+        message = {"role": role, "content": _content(texts) or (None if calls else "")}
+        if isinstance(turn.name, str) and _VALID_NAME.fullmatch(turn.name):
+            message["name"] = turn.name
+        yield message | {"tool_calls": calls} if calls else message
+
+
+def _blocks(logged: list[Any], request: Request) -> list[Block]:
+    blocks = [block for item in logged for block in _read_block(item) or _unknown(item)]
+    for block in blocks:
+        match block:
+            case Blocked(reason):
+                request.reasons.add(reason)
+            case LeftOut(name):
+                request.left_out.add(name)
+            case ToolOffer(tools):
+                request.flags.add("tools_in_messages")
+                read_tools(tools, request)
+    return blocks
+
+
+def _read_block(item: Any) -> list[Block] | None:
+    if isinstance(item, Block):
+        return [item]
+    return read_as("block", item) if isinstance(item, dict) else None
+
+
+def _unknown(item: Any) -> list[Block]:
+    return [as_text(item) if isinstance(item, int | float) else Blocked("unstructured")]
+
+
+def _content(texts: list[str]) -> Any:
+    return [{"type": "text", "text": text} for text in texts] if len(texts) > 1 else "".join(texts)
+
+
+def _call(call: ToolCall) -> Json:
+    kind, given = ("custom", "input") if call.custom else ("function", "arguments")
+    arguments = as_text(call.arguments) or ("" if call.custom else "{}")
+    return {
+        "id": as_name(call.id),
+        "type": kind,
+        kind: {"name": as_text(call.name), given: arguments},
+    }
+
+
+def _result(result: ToolResult, request: Request) -> Json:
+    """A tool may return any JSON. Only a list that is all blocks is read as blocks."""
+    items = as_list(result.content)
+    if items and all(isinstance(item, dict | Blocked) and _is_content(item) for item in items):
+        content = _content([text for text in _blocks(items, request) if isinstance(text, str)])
+    else:
+        content = as_text(result.content)
+    call, name = as_name(result.id), as_name(result.name)
+    return {"role": "tool", "tool_call_id": call, "name": name, "content": content}
+
+
+def _is_content(item: Any) -> bool:
+    """A search hit such as {"text": ..., "score": ...} is data, though it has a block's key."""
+    is_data = isinstance(item, dict) and "type" not in item and len(item) > 1
+    return not is_data and _read_block(item) is not None
+
+
+def _continues(before: Json, message: Json) -> bool:
+    """Several dialects log one answer's text and parallel calls as messages of their own."""
+    both_answer = before["role"] == message["role"] == "assistant"
+    return both_answer and ("tool_calls" in before or "tool_calls" in message)
+
+
+def _extend(before: Json, message: Json) -> None:
+    before.setdefault("tool_calls", []).extend(message.get("tool_calls", []))
+    if said := message["content"]:
+        pieces = [*blocks_of(before["content"]), *blocks_of(said)]
+        before["content"] = _content([p if isinstance(p, str) else p["text"] for p in pieces])

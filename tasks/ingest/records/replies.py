@@ -1,0 +1,96 @@
+"""Reads a logged reply, whole or streamed, down to the assistant message."""
+
+import re
+from typing import Any
+
+from switchgate.schemas.base import Json
+from switchgate.schemas.prompt import text_of
+from switchgate.schemas.record import Request
+from switchgate.tasks.ingest.dialects import DIALECTS, read_as
+from switchgate.tasks.ingest.dialects.base import Reply, Turn
+from switchgate.tasks.ingest.exclusions.markers import marked_loss
+from switchgate.tasks.ingest.records.conversation import read_messages
+from switchgate.tasks.ingest.records.pairing import pair_calls
+from switchgate.tasks.ingest.values import as_text, decoded, dicts, is_cut, without
+
+_EVENT_DATA = re.compile(r"^data: ?(\{.*)", re.MULTILINE)
+_OPENS_EVENTS = re.compile(r"\s*(data: ?\{|event: ?[\w.]+\s+data:|: ?[\w -]+\s+data:)")
+
+
+def read_reply(logged: Any, *, as_sent: bool = False) -> Reply:
+    body = decoded(logged)
+    if isinstance(body, str):
+        return _from_text(body)
+    if not body:
+        return Reply()
+    reply = _from_object(body) if isinstance(body, dict) else _from_list(dicts(body))
+    if reply or as_sent:
+        return reply or Reply()
+    # A tracer that keeps only the answer's text has parsed it, where that text was JSON.
+    return Reply(Turn("assistant", [as_text(logged)]))
+
+
+def _from_text(text: str) -> Reply:
+    if _OPENS_EVENTS.match(text):
+        return _from_list(dicts([decoded(data) for data in _EVENT_DATA.findall(text)])) or Reply()
+    return Reply() if is_cut(text) or text == "null" else Reply(Turn("assistant", [text]))
+
+
+def _from_object(body: Json) -> Reply | None:
+    # Chat Completions is asked first only because it is by far the most common.
+    if reply := DIALECTS["chat"].reply(body) or read_as("reply", body):
+        return reply
+    if body.get("error"):
+        return Reply()
+    if read_as("message", body):
+        return Reply(body)
+    if body.get("tool_calls"):
+        return Reply(body | {"role": "assistant"})
+    wrapped = body.get("output") or body.get("message")
+    is_wrapper = isinstance(wrapped, dict) or body.keys() <= {"output", "usage_metadata"}
+    return read_reply(wrapped, as_sent=True) if wrapped and is_wrapper else None
+
+
+def _from_list(items: list[Json]) -> Reply | None:
+    reply: Reply | None = read_as("stream", items)
+    if reply:
+        return reply
+    if items and all(read_as("message", item) for item in items):
+        return Reply(items)
+    if items and all(
+        item.keys() & {"type", "toolCallId"} and read_as("block", item) for item in items
+    ):
+        return Reply(Turn("assistant", items))
+    return None
+
+
+def answer_of(reply: Reply, request: Request) -> Json | None:
+    """The usable assistant message, or None. Marks the request if the answer used a hosted tool."""
+    if (message := reply.message) is None:
+        return None
+    if _is_only_text(message):
+        answer = {"role": "assistant", "content": message["content"]}
+    else:
+        answer = _translated(message if isinstance(message, list) else [message], request)
+    is_empty = not answer.get("tool_calls") and not (answer.get("content") or "").strip()
+    return None if is_empty or marked_loss(answer) else answer
+
+
+def _is_only_text(message: Any) -> bool:
+    if not isinstance(message, dict) or not isinstance(message.get("content"), str):
+        return False
+    has_more = len(message) > 2 and any(without(message, "role", "content").values())
+    return message.get("role") == "assistant" and not has_more
+
+
+def _translated(logged: list[Any], request: Request) -> Json:
+    found = Request()
+    messages = pair_calls(read_messages(logged, found), found)
+    request.reasons |= found.reasons & {"builtin_tool"}
+    answers = [message for message in messages if message["role"] == "assistant"]
+    if not answers or found.reasons - {"builtin_tool"}:
+        return {}
+    content = answers[0]["content"]
+    # Streams and citations split one text anywhere, so nothing goes between its pieces.
+    pieces = content if isinstance(content, list) else [{"text": text_of(content)}]
+    return answers[0] | {"content": "".join(piece["text"] for piece in pieces) or None}

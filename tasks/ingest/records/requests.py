@@ -1,0 +1,100 @@
+"""Reads a logged request, and takes the most complete of its copies."""
+
+from typing import Any
+
+from switchgate.schemas.base import Json
+from switchgate.schemas.prompt import split_system
+from switchgate.schemas.record import Request
+from switchgate.tasks.ingest.dialects import read_as
+from switchgate.tasks.ingest.dialects.base import Turn, blocks_of
+from switchgate.tasks.ingest.exclusions.markers import marked_loss
+from switchgate.tasks.ingest.exclusions.prose import fault_of_text
+from switchgate.tasks.ingest.exclusions.rules import reasons_for
+from switchgate.tasks.ingest.records.conversation import read_messages, read_tools
+from switchgate.tasks.ingest.records.pairing import pair_calls
+from switchgate.tasks.ingest.records.settings import settings_as_sent, translate_fields
+from switchgate.tasks.ingest.records.verbatim import is_chat
+from switchgate.tasks.ingest.values import as_dict, as_list, as_name, decoded
+
+# These are true of the call itself, so a copy that lost the sign of one does not clear it.
+FACTS = {"media", "media_output", "server_state", "builtin_tool"}
+
+
+def read_request(logged: Any, *, as_sent: bool = False, whole: bool = True) -> Request:
+    """`whole` is false for a piece that a logger kept beside the request, among other things."""
+    body = decoded(logged)
+    if as_sent and isinstance(body, dict) and is_chat(body):
+        model = as_name(body.get("model"))
+        request = Request(body["messages"], body.get("tools") or [], settings_as_sent(body), model)
+    elif isinstance(body, str):
+        request = _from_text(body)
+    else:
+        request = _translated(_as_body(body), whole)
+    request.reasons |= marked_loss((request.messages, request.tools))
+    return request
+
+
+def _from_text(text: str) -> Request:
+    if fault := fault_of_text(text):
+        return Request(reasons={fault})
+    if not text.strip() or text == "null":
+        return Request()
+    return Request([{"role": "user", "content": text}], flags={"bare_text"})
+
+
+def _as_body(logged: Any) -> Json:
+    is_message = isinstance(logged, dict) and read_as("message", logged) is not None
+    return logged if isinstance(logged, dict) and not is_message else {"messages": logged}
+
+
+def _translated(body: Json, whole: bool) -> Request:
+    request = Request()
+    conversation, unknown = translate_fields(body, request)
+    turns = _turns(conversation.get("messages"))
+    system = Turn("system", blocks_of(conversation.get("system")))
+    request.messages = pair_calls(read_messages([system, *turns], request), request)
+    read_tools(conversation.get("tools"), request)
+    request.model = as_name(conversation.get("model"))
+    if whole and turns:
+        request.left_out |= unknown
+    elif whole and unknown:
+        request.reasons.add("unstructured")
+    return request
+
+
+def _turns(logged: Any) -> list[Any]:
+    """LangChain logs a batch of one conversation."""
+    turns = blocks_of(logged)
+    is_batch = len(turns) == 1 and any(as_dict(turn) for turn in as_list(turns[0]))
+    return turns[0] if is_batch else turns
+
+
+def most_complete(copies: list[Request]) -> Request:
+    """The best copy of one request, with what only the others have. Ties go to the first."""
+    best = max(copies, key=_completeness) if len(copies) > 1 else copies[0]
+    has_settings = bool(best.settings)
+    for other in copies:
+        if other is best:
+            continue
+        system, _ = split_system(other.messages)
+        if system and best.messages and not split_system(best.messages)[0]:
+            best.messages = system + best.messages
+            best.reasons |= marked_loss(system)
+        best.tools, best.model = best.tools or other.tools, best.model or other.model
+        best.reasons |= other.reasons & FACTS
+        best.left_out |= other.left_out
+        if not has_settings:
+            best.settings = other.settings | best.settings
+    return best
+
+
+def _completeness(request: Request) -> tuple[int, int]:
+    turns = split_system(request.messages)[1]
+    if not turns and not request.reasons:
+        return 0, 0
+    # Bare text beside another copy is only a summary of it, even where that copy is faulty.
+    if "bare_text" in request.flags:
+        return 1, 0
+    if reasons := reasons_for(request):
+        return 2, bool(turns) and "truncated" not in reasons
+    return 3, len(turns)

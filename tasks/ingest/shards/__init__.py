@@ -1,0 +1,1 @@
+"""Reads a large input in shares, on several processes or machines."""
