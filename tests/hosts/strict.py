@@ -140,7 +140,10 @@ def gemini_chat(body):
     fields = ("id", "type", "function", "extra_content")
     check_turns(body["messages"], ("system", "user", "assistant", "tool"), fields)
     check_tools(body, [tool["function"] for tool in body.get("tools", [])])
+    roles = [message["role"] for message in body["messages"]]
+    require("system" not in roles[1:], "Gemini would keep only the last system message")
     for message in body["messages"]:
+        require(message["role"] != "tool" or message.get("name"), "Name cannot be empty")
         for call in message.get("tool_calls", [])[:1]:
             require("extra_content" in call, "Function call is missing a thought_signature")
     return body

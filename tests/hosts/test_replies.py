@@ -34,6 +34,12 @@ def failure(message="", **fields):
     return {"error": {"message": message, **fields}}
 
 
+def over_quota(quota):
+    """As Gemini says it."""
+    details = [{"violations": [{"quotaId": quota}]}, {"retryDelay": "34.5s"}]
+    return [failure("Please check your plan and billing details.", code=429, details=details)]
+
+
 @pytest.mark.parametrize(
     ("status", "body", "kind", "maybe_billed"),
     [
@@ -45,7 +51,13 @@ def failure(message="", **fields):
         (400, failure("Your credit balance is too low to access the API."), "no_quota", False),
         (400, failure("You have reached your specified API usage limits."), "no_quota", False),
         (402, failure(code=402), "no_quota", False),
+        (429, [failure("Your project has exceeded its monthly spending cap.")], "no_quota", False),
+        (429, [failure("Your prepayment credits are depleted.")], "no_quota", False),
+        (429, over_quota("GenerateRequestsPerDayPerProjectPerModel"), "no_quota", False),
+        (429, over_quota("GenerateRequestsPerMinutePerProjectPerModel"), "rate_limited", False),
         (401, failure(), "bad_key", False),
+        (400, [failure("Please pass a valid API key")], "bad_key", False),
+        (400, [failure("API key expired. Please renew the API key.")], "bad_key", False),
         (400, [failure("API key not valid. Please pass a valid API key.")], "bad_key", False),
         (404, b"<html>Not found</html>", "no_model", False),
         (302, b"", "no_model", False),
@@ -99,6 +111,10 @@ def test_headers_that_overrule_the_status(status, headers, kind):
 )
 def test_retry_after(headers, seconds):
     assert read(failure(), 429, headers).retry_after == seconds
+
+
+def test_gemini_gives_its_wait_in_the_body():
+    assert read(over_quota("InputTokensPerMinute"), 429).retry_after == 34.5
 
 
 def test_retry_after_as_a_date():

@@ -315,12 +315,81 @@ def test_ollama_gets_a_tools_result_as_one_text():
         '"llama3.2" does not support thinking',
         'think value "medium" is not supported for this model',
         "invalid reasoning value: 'minimal'",
+        "Thinking level MINIMAL is not supported for this model.",
+        "Budget 0 is invalid. This model only works in thinking mode.",
     ],
 )
-def test_ollama_refuses_an_effort_in_its_own_words(said):
+def test_ollama_and_gemini_refuse_an_effort_in_their_own_words(said):
     prompt = Prompt(HELLO, [], {"reasoning_effort": "minimal", "seed": 1})
     request = write_request(model_of("ollama:llama3.2"), prompt)
 
     blamed = blamed_settings(Fault("rejected", "HTTP 400", said), request, ())
 
     assert blamed == {("reasoning_effort", b'"minimal"')}
+
+
+def test_gemini_gets_one_system_message_and_results_that_name_their_function():
+    turns = [*tool_turns(), {"role": "developer", "content": "Use metres."}]
+
+    body, changes = written(model_of("gemini:gemini-2.5-flash"), turns, TOOLS)
+
+    system, *others = body["messages"]
+    assert system == {"role": "system", "content": "Be brief.\n\nUse metres."}
+    assert [(turn["role"], turn.get("name")) for turn in others[2:]] == [
+        *[("tool", "find")] * 2,
+        ("user", None),
+    ]
+    assert "joined the system messages" in changes
+
+
+@pytest.mark.parametrize("model_id", ["gemini-3.5-flash-lite", "gemini-3.6-flash"])
+def test_recent_gemini_models_take_no_prefill_or_sampling(model_id):
+    turns = [*HELLO, {"role": "assistant", "content": "Well,"}]
+
+    assert written(model_of("gemini:gemini-3.5-flash"), turns, top_p=1)[1] == []
+    assert written(model_of(f"gemini:{model_id}"), top_p=1)[1] == ["dropped top_p"]
+    with pytest.raises(Unsendable, match="no prefill"):
+        written(model_of(f"gemini:{model_id}"), turns)
+
+
+AZURE = "https://mine.openai.azure.com"
+
+
+@pytest.mark.parametrize(
+    ("route", "entry", "sent_to"),
+    [
+        ("", {}, "v1/chat/completions"),
+        ("/openai/v1/", {"api_version": "preview"}, "v1/chat/completions"),
+        (
+            "/openai",
+            {"api_version": "2025-04-01-preview"},
+            "deployments/gpt-4o/chat/completions?api-version=2025-04-01-preview",
+        ),
+        (
+            "/openai/deployments/eu/chat/completions",
+            {},
+            "deployments/eu/chat/completions?api-version=2024-10-21",
+        ),
+        ("/openai/responses", {"api": "responses"}, "v1/responses"),
+    ],
+)
+def test_azure_takes_each_address_that_its_portal_shows(route, entry, sent_to):
+    model = model_of(host="azure", model="gpt-4o", base_url=AZURE + route, **entry)
+
+    assert write_request(model, Prompt(HELLO)).url == f"{AZURE}/openai/{sent_to}"
+
+
+@pytest.mark.parametrize(
+    ("version", "cap_field"),
+    [
+        ("2024-08-01-preview", "max_tokens"),
+        ("2024-09-01-preview", "max_completion_tokens"),
+        ("v1", "max_completion_tokens"),
+    ],
+)
+def test_older_azure_versions_know_only_the_older_cap(version, cap_field):
+    model = model_of(host="azure", model="gpt-41-mini", base_url=AZURE, api_version=version)
+
+    body, _ = written(model, temperature=0, max_completion_tokens=9)
+
+    assert body == {"model": "gpt-41-mini", "messages": HELLO, "temperature": 0, cap_field: 9}

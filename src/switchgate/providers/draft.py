@@ -5,6 +5,9 @@ from dataclasses import dataclass, field
 
 from switchgate.schemas.base import Json
 from switchgate.schemas.model import Model
+from switchgate.schemas.prompt import SYSTEM_ROLES, split_system
+
+NO_PREFILL = "ends on an assistant turn, and this model takes no prefill"
 
 
 class Unsendable(Exception):
@@ -36,3 +39,11 @@ class Draft:
 
     def keep_only(self, names: Iterable[str]) -> None:
         self.drop(self.settings.keys() - set(names))
+
+    def take_system_messages(self) -> list[Json]:
+        """Remove and return them all, for a host that has one place for a system prompt."""
+        system = [message for message in self.messages if message["role"] in SYSTEM_ROLES]
+        if system != split_system(self.messages)[0]:
+            self.note("moved later system messages into the system prompt")
+        self.messages = [turn for turn in self.messages if turn["role"] not in SYSTEM_ROLES]
+        return system

@@ -14,11 +14,13 @@ from switchgate.providers.replies import Fault, FaultKind
 LONGEST_DETAIL = 400
 OUT_OF_MONEY = re.compile(
     r"insufficient_quota|insufficient (credits|balance)|credit.balance|billing_hard_limit"
-    r"|(spend|usage).limit.(exceeded|reached)|api usage limits|billing_error",
+    r"|(spend|usage).limit.(exceeded|reached)|api usage limits|billing_error"
+    # Gemini's. It asks for a wait of seconds even when the quota is that of a whole day.
+    r'|spending cap|credits are depleted|"quotaId": ?"[^"]*(PerDay|Daily)',
     re.IGNORECASE,
 )
 # Gemini answers a wrong key with 400, and OpenRouter a wrong model id.
-WRONG_KEY = re.compile(r"API_KEY_INVALID|API key not valid|invalid_api_key", re.IGNORECASE)
+WRONG_KEY = re.compile(r"API_KEY_INVALID|API key (not valid|expired)|valid.API.key", re.IGNORECASE)
 WRONG_MODEL = re.compile(r"model_not_found|not a valid model", re.IGNORECASE)
 FILTERED = re.compile(
     r'content_filter|moderation|flagged|policy_violation|bio_policy|"error_type": ?"refusal"',
@@ -33,6 +35,8 @@ STATUS_OF_CODE = {
     "misalignment_policy_violation": 400,
 }
 OVERLOADED = 529
+# Gemini sends no Retry-After, but a RetryInfo among the error's details.
+RETRY_DELAY = re.compile(r'"retryDelay": ?"(\d{1,9}(?:\.\d+)?)s"')
 
 
 def fault_of_status(status: int, headers: Mapping[str, str], text: str, body: object) -> Fault:
@@ -40,7 +44,8 @@ def fault_of_status(status: int, headers: Mapping[str, str], text: str, body: ob
     # A 5xx can come after the work was done. Only "overloaded" says that it was not.
     maybe_billed = status == 408 or (status >= 500 and status != OVERLOADED)
     said = _shortened(_message(body) or text)
-    fault = Fault(kind, f"HTTP {status}", said, maybe_billed, retry_after=retry_after(headers))
+    wait = retry_after(headers) or _delay_in(text)
+    fault = Fault(kind, f"HTTP {status}", said, maybe_billed, retry_after=wait)
     return replace(fault, may_be_of_request=status in (400, 404))
 
 
@@ -59,6 +64,11 @@ def fault_of_exception(error: Exception) -> Fault:
     if isinstance(error, TimeoutError):
         return Fault("timeout", "no reply within timeout_s")
     return Fault("dropped", "a broken connection")
+
+
+def _delay_in(text: str) -> float | None:
+    found = RETRY_DELAY.search(text)
+    return float(found[1]) if found else None
 
 
 def _shortened(text: str) -> str:

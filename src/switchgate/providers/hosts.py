@@ -47,7 +47,8 @@ HOSTS: Mapping[str, Host] = {
         key_env="AZURE_OPENAI_API_KEY",
         key_header="api-key",
         catalog="azure",
-        cap_field="max_completion_tokens",
+        # It depends on the entry's api_version.
+        cap_field=None,
         settings=OPENAI,
     ),
     "openrouter": Host(

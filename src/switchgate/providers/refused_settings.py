@@ -11,14 +11,15 @@ from switchgate.providers.requests import Request, Setting, setting
 
 BLAME = re.compile(
     r"unsupported|not support|unknown|unrecogni[sz]ed|deprecated|not permitted|not allowed"
-    r"|unavailable|cannot both|only supported|extra inputs|invalid reasoning value",
+    r"|unavailable|cannot both|only supported|extra inputs|invalid reasoning.(value|effort)"
+    r"|only works in",
     re.IGNORECASE,
 )
 # These say what the answer must be. A model that cannot do them would fail in production too.
 ESSENTIAL = frozenset({"response_format", "tool_choice", "functions", "function_call"})
-# How the Responses and Messages APIs, and Ollama, call them.
+# How the Responses and Messages APIs, Gemini and Ollama call them.
 OTHER_NAMES = {
-    "reasoning_effort": "effort|support thinking|(think|reasoning) value",
+    "reasoning_effort": "effort|support thinking|(think|reasoning) value|[Tt]hinking.(level|mode)",
     "response_format": r"json_schema|format",
     "stop": "stop_sequences",
 }

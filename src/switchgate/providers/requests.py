@@ -1,6 +1,5 @@
 """Writes a prompt as a host's request, changing only what that host forces us to."""
 
-import re
 from collections.abc import Collection
 from dataclasses import dataclass
 from typing import Protocol
@@ -11,6 +10,7 @@ from switchgate.providers.apis import chat, messages, responses
 from switchgate.providers.apis.outside import OutsideApi
 from switchgate.providers.draft import Draft, Unsendable
 from switchgate.providers.hosts import host_for
+from switchgate.providers.quirks import openai
 from switchgate.providers.replies import Fault, Reply
 from switchgate.schemas.base import Json
 from switchgate.schemas.extensions import load_extensions
@@ -26,17 +26,6 @@ NEVER_SENT = (
     # With these, a router may let another model answer.
     *("models", "route", "fallbacks"),
 )
-REASONING_MODEL = re.compile(r"(o\d|gpt-([5-9]|\d\d+(?!-turbo)))(?!.*-chat)")
-# Their effort is "none" unless the request gives another.
-REASONS_ONLY_IF_ASKED = re.compile(r"gpt-5\.[124](-mini|-nano)?(-[\d-]+)?")
-REFUSED_BY_REASONING_MODELS = ("frequency_penalty", "presence_penalty", "logit_bias", "stop")
-REFUSED_WHILE_REASONING = ("temperature", "top_p", "logprobs", "top_logprobs")
-RESPONSES_ONLY = re.compile(
-    r"-pro\b|codex|deep-research|computer-use"
-    r"|^gpt-.*\b(daybreak|rosalind|cyber|law|healthcare)\b"
-)
-TOOLS_NEED_RESPONSES = re.compile(r"gpt-(5\.[6-9]|[6-9])")
-TOOLS_WITH_EFFORT_NEED_RESPONSES = re.compile(r"gpt-5\.[45]")
 
 # A setting's name and its value as JSON.
 Setting = tuple[str, bytes]
@@ -117,10 +106,7 @@ def _start(model: Model, prompt: Prompt, default_cap: int) -> tuple[Draft, int |
     if settings.get("n") == 1:
         del settings["n"]
     draft.drop(name for name in NEVER_SENT if settings.get(name) is not False)
-    if _can_reason(model):
-        draft.drop(REFUSED_BY_REASONING_MODELS)
-    if _is_reasoning(draft):
-        draft.drop(REFUSED_WHILE_REASONING)
+    openai.drop_refused_settings(draft)
     return draft, logged_cap
 
 
@@ -128,24 +114,6 @@ def _logged_cap(prompt: Prompt) -> tuple[int, str] | tuple[None, None]:
     caps = ((prompt.settings.get(name), name) for name in CAP_FIELDS)
     given = [(int(cap), name) for cap, name in caps if isinstance(cap, int | float) and cap >= 1]
     return min(given) if given else (None, None)
-
-
-def _can_reason(model: Model) -> bool:
-    entry = model.entry
-    return entry.host in ("openai", "azure") and bool(REASONING_MODEL.match(entry.model))
-
-
-def _is_reasoning(draft: Draft) -> bool:
-    usual = "none" if REASONS_ONLY_IF_ASKED.fullmatch(draft.model.entry.model) else None
-    return _can_reason(draft.model) and (draft.settings.get("reasoning_effort") or usual) != "none"
-
-
-def _tools_need_responses(draft: Draft) -> bool:
-    model_id, effort = draft.model.entry.model, draft.settings.get("reasoning_effort")
-    has_tools = draft.tools or draft.settings.get("functions")
-    by_effort = effort and TOOLS_WITH_EFFORT_NEED_RESPONSES.match(model_id)
-    is_refused = by_effort or TOOLS_NEED_RESPONSES.match(model_id)
-    return bool(has_tools and is_refused) and _is_reasoning(draft)
 
 
 def _api_for(draft: Draft) -> Api:
@@ -156,8 +124,7 @@ def _api_for(draft: Draft) -> Api:
         return messages
     if entry.api:
         return responses if entry.api == "responses" else chat
-    needs_it = RESPONSES_ONLY.search(entry.model) or _tools_need_responses(draft)
-    return responses if entry.host in ("openai", "azure") and needs_it else chat
+    return responses if openai.needs_responses(draft) else chat
 
 
 def _input_bound(body: bytes, draft: Draft) -> int:

@@ -1,37 +1,25 @@
 """Chat Completions: OpenAI, Azure, Gemini, OpenRouter, Ollama and every compatible server."""
 
-import re
-from urllib.parse import quote
-
 import msgspec
 
 from switchgate.providers.draft import Draft
 from switchgate.providers.faults import fault_in_body
 from switchgate.providers.hosts import host_for
+from switchgate.providers.quirks import azure, gemini, ollama, openai
 from switchgate.providers.replies import Fault, Reply, answer_of, reports, tokens, tool_call
-from switchgate.providers.tool_calls import functions_of, tidy_tool_calls
+from switchgate.providers.tool_calls import tidy_tool_calls
 from switchgate.schemas.base import Json
 from switchgate.schemas.model import Model, Usage
 from switchgate.schemas.prompt import calls_of, text_of
 
 MESSAGE_FIELDS = ("role", "content", "name", "tool_calls", "tool_call_id")
 MAY_LACK_MESSAGE = ("content_filter", "function_call_filter", "length")
-# Gemini 3 refuses an earlier tool call without its signature, which other makers' logs never have.
-STAND_IN_SIGNATURE = {"google": {"thought_signature": "skip_thought_signature_validator"}}
+FITTINGS = {"gemini": gemini.fit, "ollama": ollama.fit}
 
 
 def url(model: Model) -> str:
-    entry = model.entry
-    if entry.host != "azure":
-        return f"{model.base_url}/chat/completions"
-    if not entry.api_version:
-        return f"{azure_root(model)}/v1/chat/completions"
-    deployment = f"{azure_root(model)}/deployments/{quote(entry.model, safe='')}"
-    return f"{deployment}/chat/completions?api-version={quote(entry.api_version)}"
-
-
-def azure_root(model: Model) -> str:
-    return re.sub(r"(/openai(/v1)?)?$", "", model.base_url, count=1) + "/openai"
+    is_azure = model.entry.host == "azure"
+    return azure.chat_url(model) if is_azure else f"{model.base_url}/chat/completions"
 
 
 def write(draft: Draft) -> Json:
@@ -41,13 +29,12 @@ def write(draft: Draft) -> Json:
         tidy_tool_calls(draft)
         draft.keep_only(host.settings)
         draft.messages = [_known_fields(message, draft) for message in draft.messages]
-    if host_name not in ("openai", "azure"):
+    if host_name not in openai.HOSTS:
         _rename_developer(draft)
-    if host_name == "gemini":
-        _fit_gemini(draft)
-    if host_name == "ollama":
-        _join_parts(draft)
-    cap_field = host.cap_field or draft.logged_cap_field or "max_tokens"
+    if fit := FITTINGS.get(host_name):
+        fit(draft)
+    required = azure.cap_field(draft.model) if host_name == "azure" else host.cap_field
+    cap_field = required or draft.logged_cap_field or "max_tokens"
     if draft.logged_cap_field not in (None, cap_field):
         draft.note(f"renamed {draft.logged_cap_field} to {cap_field}")
     tools = {"tools": draft.tools} if draft.tools else {}
@@ -128,24 +115,3 @@ def _rename_developer(draft: Draft) -> None:
             for message in draft.messages
         ]
         draft.note("renamed the developer role to system")
-
-
-def _join_parts(draft: Draft) -> None:
-    """Ollama makes a message of each part, and a tool's result then loses its call's id."""
-    for index, message in enumerate(draft.messages):
-        if isinstance(parts := message["content"], list):
-            draft.messages[index] = message | {"content": text_of(parts)}
-            if len(parts) > 1:
-                draft.note("joined the parts of messages")
-
-
-def _fit_gemini(draft: Draft) -> None:
-    functions_of(draft)
-    if re.search(r"gemini-[12]\b", draft.model.entry.model):
-        return
-    for index, message in enumerate(draft.messages):
-        calls = message.get("tool_calls")
-        if calls and "extra_content" not in calls[0]:
-            signed = [calls[0] | {"extra_content": STAND_IN_SIGNATURE}, *calls[1:]]
-            draft.messages[index] = message | {"tool_calls": signed}
-            draft.note("added a stand-in thought signature")

@@ -6,12 +6,12 @@ from collections.abc import Iterator
 import msgspec
 
 from switchgate.providers.apis.messages_settings import claude_version, write_settings
-from switchgate.providers.draft import Draft, Unsendable
+from switchgate.providers.draft import NO_PREFILL, Draft, Unsendable
 from switchgate.providers.replies import Fault, Reply, answer_of, reports, tokens, tool_call
 from switchgate.providers.tool_calls import functions_of, tidy_tool_calls
 from switchgate.schemas.base import Json
 from switchgate.schemas.model import Model, Usage
-from switchgate.schemas.prompt import SYSTEM_ROLES, split_system, text_of
+from switchgate.schemas.prompt import text_of
 
 LAST_WITH_PREFILL = (4, 5)
 
@@ -23,10 +23,7 @@ def url(model: Model) -> str:
 def write(draft: Draft) -> Json:
     tidy_tool_calls(draft)
     tools = [_tool(function, draft) for function in functions_of(draft)]
-    system = [message for message in draft.messages if message["role"] in SYSTEM_ROLES]
-    if system != split_system(draft.messages)[0]:
-        draft.note("moved later system messages into the system prompt")
-    blocks = [block for message in system for block in _text_blocks(message)]
+    blocks = [block for message in draft.take_system_messages() for block in _text_blocks(message)]
     return {
         **({"system": blocks} if blocks else {}),
         "messages": _turns(draft),
@@ -79,8 +76,6 @@ def _turns(draft: Draft) -> list[Json]:
     """Tool results are blocks of a user turn, and neighbours of one role are one turn."""
     turns: list[Json] = []
     for message in draft.messages:
-        if message["role"] in SYSTEM_ROLES:
-            continue
         role = "assistant" if message["role"] == "assistant" else "user"
         if message.get("name") and message["role"] != "tool":
             draft.note("dropped name from messages")
@@ -99,7 +94,7 @@ def _turns(draft: Draft) -> list[Json]:
 
 def _fit_prefill(last: Json, draft: Draft) -> None:
     if (claude_version(draft.model) or (0, 0)) > LAST_WITH_PREFILL:
-        raise Unsendable("ends on an assistant turn, and this model takes no prefill")
+        raise Unsendable(NO_PREFILL)
     if last.get("text", "") != last.get("text", "").rstrip():
         last["text"] = last["text"].rstrip()
         draft.note("trimmed the space after a prefill")

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 
-from switchgate.providers.apis.chat import azure_root
 from switchgate.providers.draft import Draft
+from switchgate.providers.quirks import azure
 from switchgate.providers.replies import Fault, Reply, answer_of, reports, tokens, tool_call
 from switchgate.providers.tool_calls import functions_of, tidy_tool_calls
 from switchgate.schemas.base import Json
@@ -16,8 +16,8 @@ LEAST_CAP = 16
 
 
 def url(model: Model) -> str:
-    root = f"{azure_root(model)}/v1" if model.entry.host == "azure" else model.base_url
-    return f"{root}/responses"
+    is_azure = model.entry.host == "azure"
+    return azure.responses_url(model) if is_azure else f"{model.base_url}/responses"
 
 
 def write(draft: Draft) -> Json:

@@ -1,0 +1,1 @@
+"""One file for each host that departs from its API, or whose models do."""
