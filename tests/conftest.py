@@ -1,6 +1,7 @@
 import gc
 import json
 import os
+import random
 import tempfile
 from dataclasses import dataclass
 
@@ -43,6 +44,12 @@ def home(tmp_path, monkeypatch):
         monkeypatch.delenv(name, raising=False)
     monkeypatch.chdir(tmp_path)
     return Home()
+
+
+@pytest.fixture(autouse=True)
+def same_trials(monkeypatch):
+    """The prompts with which models are first tried are the same each time that a test runs."""
+    monkeypatch.setattr("switchgate.tasks.replay.answers.random", random.Random(0))
 
 
 @pytest.fixture(autouse=True)

@@ -1,9 +1,7 @@
 """What Prefect adds: retries of stages and of whole flows, none of which buys anything twice."""
 
-import time
-
 import pytest
-from prefect import flow, get_client
+from prefect import flow
 from prefect.client.schemas.filters import FlowRunFilter
 
 from switchgate.flows.run import run_flow
@@ -18,6 +16,7 @@ from switchgate.tasks.judge.task import try_judges
 from switchgate.tasks.replay import answers
 from switchgate.tasks.replay.task import replay
 from switchgate.tasks.sample.task import sample
+from tests.prefect_records import settled_task_runs
 from tests.runs.trouble import bought_again
 
 pytestmark = pytest.mark.prefect
@@ -41,13 +40,7 @@ def break_once(monkeypatch, owner, name, at_call):
 def run_counts(state, last):
     """How often each task ran, as Prefect's server has it once it has heard of the last."""
     ours = FlowRunFilter(id={"any_": [state.state_details.flow_run_id]})
-    with get_client(sync_client=True) as client:
-        for _ in range(150):
-            runs = client.read_task_runs(flow_run_filter=ours)
-            if any(run.name == last and run.state.is_final() for run in runs):
-                return {run.name: run.run_count for run in runs}
-            time.sleep(0.2)
-    raise AssertionError(f"Prefect never recorded {last}")
+    return {run.name: run.run_count for run in settled_task_runs(last, flow_run_filter=ours)}
 
 
 @pytest.mark.parametrize(

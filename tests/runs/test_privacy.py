@@ -2,18 +2,19 @@
 
 import logging
 import os
-import time
 from datetime import timedelta
 from pathlib import Path
 
 import pyarrow.parquet as pq
 import pytest
 from prefect import get_client
+from prefect.client.schemas.filters import FlowRunFilter
 from prefect.logging.handlers import APILogHandler
 
 from switchgate.sandbox.judges import judge_by
 from switchgate.sandbox.provider import Response
 from switchgate.schemas.tables import RunRow
+from tests.prefect_records import settled_task_runs
 from tests.runs.trouble import after, paused, resumed, sampled
 from tests.team import CANDIDATE, CONTROL, JUDGES, Host, answering, error, grade, logged, number_in
 
@@ -39,10 +40,8 @@ def prefects_records():
     """Prefect's folder, once its server has recorded the last task of the last flow."""
     APILogHandler().flush()
     with get_client(sync_client=True) as client:
-        for _ in range(150):
-            if all(run.state.is_final() for run in client.read_task_runs(sort="ID_DESC", limit=5)):
-                break
-            time.sleep(0.2)
+        (latest,) = client.read_flow_runs(sort="START_TIME_DESC", limit=1)
+    settled_task_runs("write back", flow_run_filter=FlowRunFilter(id={"any_": [latest.id]}))
     return os.environ["PREFECT_HOME"]
 
 
@@ -65,15 +64,20 @@ def marked(team, request):
     return marks
 
 
+def every_fourth(body):
+    return number_in(body) % 4 == 0
+
+
 def test_a_key_is_nowhere_even_when_the_host_echoes_it(team, cli, home, monkeypatch, caplog):
     caplog.set_level(logging.DEBUG)
     monkeypatch.setenv("TEAM_KEY", KEY)
     team.set("models.small", api_key_env="TEAM_KEY")
-    team.host.fail(CANDIDATE, error(401, f"Incorrect API key provided: {KEY}."), when=after(10))
+    team.host.fail(CANDIDATE, error(401, f"Incorrect API key provided: {KEY}."), every_fourth)
     first = team.command("run")
     team.host.mend()
     escaped = b'{"error": "Bad prompt for ' + KEY.replace("/", r"\/").encode() + b'"}'
-    team.host.fail(CANDIDATE, Response(400, escaped), when=lambda body: number_in(body) % 4 == 0)
+    # The same prompts: a host that rejects one that it has answered seems to reject them all.
+    team.host.fail(CANDIDATE, Response(400, escaped), when=every_fourth)
     team.host.script(CANDIDATE, answering(f"Your key is {KEY} and"))
 
     second = cli("resume", "latest")
