@@ -5,8 +5,8 @@ from collections.abc import Callable
 from prefect.runtime import flow_run
 
 from switchgate.flows.states import flow_with_named_stops
-from switchgate.schemas.benchmarked import load_for_run
 from switchgate.schemas.errors import InputError
+from switchgate.schemas.governance.benchmarked import load_for_run
 from switchgate.schemas.monitor import ControlMode, Monitor
 from switchgate.schemas.result import RunResult
 from switchgate.store.home import Home

@@ -7,7 +7,7 @@ from pydantic import Field
 
 from switchgate.schemas.base import Shape
 from switchgate.schemas.decision import CandidateDecision
-from switchgate.schemas.governance import Governance
+from switchgate.schemas.governance.state import Governance
 from switchgate.schemas.monitor import ControlMode
 from switchgate.schemas.notice import Notice
 from switchgate.schemas.review import NoReviews, Reviews

@@ -5,10 +5,10 @@ from collections.abc import Mapping
 from datetime import datetime
 from typing import Literal
 
-from switchgate.schemas.acts import SuiteEntry
 from switchgate.schemas.base import Shape, digest
 from switchgate.schemas.contract import Contract
-from switchgate.schemas.governance import Governance
+from switchgate.schemas.governance.regression import SuiteEntry
+from switchgate.schemas.governance.state import Governance
 from switchgate.schemas.model import Model
 from switchgate.schemas.monitor import ControlMode
 from switchgate.schemas.notice import Notice

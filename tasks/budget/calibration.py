@@ -1,31 +1,24 @@
 """The budget gate for a calibration: the set's make-up, prices, keys and the ceiling."""
 
-from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from math import ceil
 from pathlib import Path
 
 import msgspec
 
 from switchgate.progress import remark
 from switchgate.providers.catalog import resolve
-from switchgate.schemas.acts import SetMakeup, SuiteEntry
-from switchgate.schemas.base import digest
-from switchgate.schemas.calibration import CalibrationPlan, CalibrationTerms
 from switchgate.schemas.errors import InputError, RunRefused, suggest
-from switchgate.schemas.example import GoldPair
+from switchgate.schemas.governance.calibration_run import CalibrationPlan, CalibrationTerms
+from switchgate.schemas.governance.example import GoldPair
 from switchgate.schemas.model import Model
 from switchgate.schemas.monitor import Monitor
 from switchgate.schemas.notice import Notice
 from switchgate.schemas.plan import Estimate
-from switchgate.schemas.policy import reaches
 from switchgate.schemas.prompt import prompt_bytes
-from switchgate.schemas.refusal import Refusal
 from switchgate.schemas.rows import GoldItem, GoldText
-from switchgate.schemas.wording import percent
+from switchgate.store.governance.journal import Journal, open_journal
 from switchgate.store.home import Home
-from switchgate.store.journal import Journal, open_journal
 from switchgate.store.runs import CALIBRATION, Run, draft_run, list_runs
 from switchgate.store.status import status_of
 from switchgate.tasks.budget.approval import grant
@@ -33,12 +26,11 @@ from switchgate.tasks.budget.estimate import Item, Outlook, estimate_of, reply_t
 from switchgate.tasks.budget.gates.money import run_ceiling, unknown_prices
 from switchgate.tasks.budget.gates.roles import missing_keys
 from switchgate.tasks.budget.planning import recipients_of
+from switchgate.tasks.governance.calibration.clearing import left_out, owed_by
+from switchgate.tasks.governance.calibration.gold_set import makeup_faults, makeup_of
+from switchgate.tasks.governance.calibration.standing import rubric_of
 from switchgate.tasks.governance.example_files import read_gold_pairs
-from switchgate.tasks.governance.grading import left_out
-from switchgate.tasks.governance.incidents import documented_categories
-from switchgate.tasks.governance.standing import owed_by, rubric_of
-from switchgate.tasks.governance.state import suite_state
-from switchgate.tasks.governance.suite import survey_suite
+from switchgate.tasks.governance.regression.suite import survey_suite
 from switchgate.tasks.judge.prompt import comparison, judge_prompt
 
 
@@ -57,7 +49,7 @@ def propose_calibration(
     terms = CalibrationTerms(
         monitor=monitor.name,
         by=by,
-        set=_makeup(file, pairs),
+        set=makeup_of(file, pairs),
         judges=judges,
         judge_prompt=judge_prompt(rubric_of(monitor)),
         policy=monitor.policy.model_copy(update={"judge_choice": ""}),
@@ -69,7 +61,7 @@ def propose_calibration(
     entries, of_file = survey_suite(journal, monitor)
     unread = [one for one in of_file if one.code == "suite_unreadable"]
     refusals = [
-        *_makeup_faults(terms.set, entries, journal, monitor),
+        *makeup_faults(terms.set, entries, journal, monitor),
         *(*missing_keys(judges), *unknown_prices(judges)),
         *run_ceiling(monitor, estimate, "name fewer judges with --judge"),
     ]
@@ -123,44 +115,6 @@ def _judges(monitor: Monitor, names: Sequence[str]) -> list[Model]:
     for name in sorted(set(names) - set(pool)):
         raise InputError(f'The pool has no judge "{name}". {suggest(name, pool)}')
     return [resolve(monitor, name) for name in pool if name in names or not names]
-
-
-def _makeup(file: Path, pairs: Sequence[GoldPair]) -> SetMakeup:
-    counts = Counter(filter(None, (pair.example.category for pair in pairs)))
-    return SetMakeup(
-        file=file.name,
-        hash=digest(msgspec.to_builtins(pairs)),
-        items=len(pairs),
-        failure_categories=dict(sorted(counts.items())),
-    )
-
-
-def _makeup_faults(
-    makeup: SetMakeup, entries: Sequence[SuiteEntry], journal: Journal, monitor: Monitor
-) -> Iterator[Refusal]:
-    policy = monitor.policy
-    suite = suite_state(journal, policy, entries)
-    for category in documented_categories(suite, policy):
-        if category not in makeup.failure_categories:
-            yield Refusal(
-                code="calibration_set",
-                message=f"{makeup.file} has no example of the documented failure category "
-                f'"{category}". A judge that shares that blind spot would pass. Add pairs with it '
-                "as their failure_category.",
-                figures={"failure_category": category},
-            )
-    hard, least = makeup.adversarial, policy.adversarial_share
-    if not hard or not reaches(hard / makeup.items, least):
-        yield Refusal(
-            code="calibration_set",
-            message=f"{hard:,} of the {makeup.items:,} pairs in {makeup.file} have a "
-            f"failure_category, and {percent(least)} must. Add {_lacking(makeup, least):,}.",
-            figures={"adversarial": hard, "items": makeup.items, "required_share": least},
-        )
-
-
-def _lacking(makeup: SetMakeup, least: float) -> int:
-    return max(1, ceil(round((least * makeup.items - makeup.adversarial) / (1 - least), 9)))
 
 
 def _cannot_clear(

@@ -7,7 +7,8 @@ import polars as pl
 
 from switchgate.providers.catalog import resolve
 from switchgate.schemas.category import Category
-from switchgate.schemas.governance import Governance, JudgeStanding
+from switchgate.schemas.governance.calibration import JudgeStanding
+from switchgate.schemas.governance.state import Governance
 from switchgate.schemas.model import Model
 from switchgate.schemas.monitor import Monitor
 from switchgate.schemas.pilot import Pilot
@@ -17,14 +18,14 @@ from switchgate.schemas.snapshot import Coverage, Snapshot, Suite
 from switchgate.schemas.tables import now
 from switchgate.stats.votes import PANEL_SIZE
 from switchgate.store.corpus import Corpus
+from switchgate.store.governance.journal import Journal, open_journal
 from switchgate.store.home import Home
-from switchgate.store.journal import Journal, open_journal
 from switchgate.store.scope import REPLAYABLE, in_scope
 from switchgate.tasks.classify.activation import list_categories
 from switchgate.tasks.classify.assignment import classify_corpus
-from switchgate.tasks.governance.standing import rubric_of
+from switchgate.tasks.governance.calibration.standing import rubric_of
+from switchgate.tasks.governance.regression.suite import Gathered, gather_suite
 from switchgate.tasks.governance.state import governance_of, is_governed
-from switchgate.tasks.governance.suite import Gathered, gather_suite
 from switchgate.tasks.judge.prompt import judge_prompt
 from switchgate.tasks.judge.seating import barred_vendors, seat_panel
 from switchgate.tasks.sample.strata import Drawn

@@ -5,10 +5,9 @@ from datetime import datetime
 from switchgate.schemas.errors import InputError
 from switchgate.schemas.finding import Finding
 from switchgate.schemas.monitor import Monitor
+from switchgate.store.governance.journal import open_journal
 from switchgate.store.home import Home
-from switchgate.store.journal import open_journal
-from switchgate.tasks.governance.state import is_governed
-from switchgate.tasks.governance.suite import survey_governance
+from switchgate.tasks.governance.state import is_governed, survey_governance
 
 
 def due_findings(home: Home, monitor: Monitor, at: datetime | None = None) -> list[Finding]:

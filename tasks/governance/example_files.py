@@ -11,10 +11,10 @@ from msgspec.structs import replace
 
 from switchgate.schemas.base import Json
 from switchgate.schemas.errors import InputError, refuse_file
-from switchgate.schemas.example import Example, Gold, GoldPair
+from switchgate.schemas.governance.example import Example, Gold, GoldPair
 from switchgate.schemas.monitor_file import read_text_file
 from switchgate.schemas.prompt import Prompt
-from switchgate.tasks.governance.incidents import failure_category
+from switchgate.tasks.governance.regression.incidents import failure_category
 from switchgate.tasks.ingest.exclusions.rules import RULES, reasons_for
 from switchgate.tasks.ingest.records.requests import read_request
 from switchgate.tasks.ingest.records.verbatim import is_chat

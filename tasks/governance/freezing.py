@@ -2,14 +2,15 @@
 
 import msgspec
 
-from switchgate.schemas.acts import BenchmarkRun
-from switchgate.schemas.example import Example
+from switchgate.schemas.governance.benchmark import BenchmarkRun
+from switchgate.schemas.governance.example import Example
 from switchgate.schemas.rows import SuitePrompt
 from switchgate.schemas.snapshot import Snapshot
-from switchgate.store.journal import Journal
+from switchgate.store.governance.journal import Journal
 from switchgate.store.runs import Run
+from switchgate.tasks.governance.regression.enrolling import enrol
+from switchgate.tasks.governance.regression.suite import Gathered
 from switchgate.tasks.governance.signing import login_name
-from switchgate.tasks.governance.suite import Gathered, enrol
 
 
 def freeze_governance(run: Run, snapshot: Snapshot, journal: Journal, suite: Gathered) -> None:

@@ -1,8 +1,8 @@
 """Governance's paid stages as Prefect tasks."""
 
 from switchgate.store.runs import Run
-from switchgate.tasks.governance.calibrating import calibrate_judges
-from switchgate.tasks.governance.regressions import run_suite
+from switchgate.tasks.governance.calibration.calibrating import calibrate_judges
+from switchgate.tasks.governance.regression.replaying import run_suite
 from switchgate.tasks.stage import stage
 
 

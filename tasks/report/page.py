@@ -15,9 +15,9 @@ from switchgate.tasks.report import sentences
 from switchgate.tasks.report.axis import Axis
 from switchgate.tasks.report.markup import html_templates
 from switchgate.tasks.report.pairs import listed_pairs
+from switchgate.tasks.report.record.safeguards import safeguards_of
 from switchgate.tasks.report.regressed import regressed_examples
 from switchgate.tasks.report.result import completed_result
-from switchgate.tasks.report.safeguards import safeguards_of
 from switchgate.tasks.report.terms import deciding_loss, terms_of
 
 TEMPLATES = html_templates()

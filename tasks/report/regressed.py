@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from switchgate.schemas.acts import SuiteEntry
+from switchgate.schemas.governance.regression import SuiteEntry
 from switchgate.schemas.prompt import read_message, read_prompt
 from switchgate.schemas.rows import (
     Pair,

@@ -11,7 +11,7 @@ from switchgate.schemas.rows import Outcome
 from switchgate.schemas.wording import counted, percent
 from switchgate.stats.agreement import Comparison, agreement_of
 from switchgate.store.runs import Run
-from switchgate.tasks.governance.spot_checks import (
+from switchgate.tasks.governance.calibration.spot_checks import (
     OUTCOMES,
     SpotCheck,
     grouped,

@@ -1,7 +1,7 @@
 """A result in words, written once for the terminal and for every report."""
 
-from switchgate.schemas.calibration import CalibrationResult
 from switchgate.schemas.decision import CandidateDecision, PairCounts
+from switchgate.schemas.governance.calibration_run import CalibrationResult
 from switchgate.schemas.notice import Notice
 from switchgate.schemas.result import RunResult
 from switchgate.schemas.review import Agreement, Reviews

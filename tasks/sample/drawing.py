@@ -7,8 +7,8 @@ from math import ceil
 from msgspec.structs import replace
 
 from switchgate.providers.catalog import resolve
-from switchgate.schemas.benchmarked import Benchmarked
 from switchgate.schemas.errors import InputError
+from switchgate.schemas.governance.benchmarked import Benchmarked
 from switchgate.schemas.monitor import Monitor
 from switchgate.schemas.rows import Draw, DrawText
 from switchgate.schemas.sample import Sample, Stratum

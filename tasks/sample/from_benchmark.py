@@ -6,16 +6,16 @@ from collections.abc import Sequence
 import msgspec
 
 from switchgate.providers.catalog import resolve
-from switchgate.schemas.benchmarked import Benchmarked
 from switchgate.schemas.category import UNCATEGORIZED, category_id
-from switchgate.schemas.example import Example
+from switchgate.schemas.governance.benchmarked import Benchmarked
+from switchgate.schemas.governance.example import Example
 from switchgate.schemas.prompt import answer_bytes
 from switchgate.schemas.rows import Draw, DrawText
 from switchgate.schemas.sample import POOLED, BenchmarkUse, Sample, Stratum
 from switchgate.stats.conversations import conversation_factor
-from switchgate.store.benchmarks import examples_of, find_version
+from switchgate.store.governance.benchmarks import examples_of, find_version
+from switchgate.store.governance.journal import open_journal
 from switchgate.store.home import Home
-from switchgate.store.journal import open_journal
 from switchgate.tasks.sample.deck import history_hashes, why_unsendable
 from switchgate.tasks.sample.strata import OWN_STRATUM_PROMPTS, Drawn
 

@@ -11,7 +11,7 @@ from switchgate.schemas.platform import Platform
 from switchgate.schemas.rows import Draw, Pair
 from switchgate.schemas.writeback import Obstacle, Unwritable, WriteBack
 from switchgate.store.runs import Run
-from switchgate.store.scores import note_sending, note_taken, sent_scores
+from switchgate.store.sent_scores import note_sending, note_taken, sent_scores
 from switchgate.tasks.writeback.destinations import Destinations
 from switchgate.tasks.writeback.scores import score_of
 

@@ -5,10 +5,10 @@ from pathlib import Path
 import pytest
 
 from switchgate.gateway.opening import through_gateway
-from switchgate.schemas.acts import Enrolment
 from switchgate.schemas.errors import RunRefused
+from switchgate.schemas.governance.regression import Enrolment
+from switchgate.store.governance.journal import open_journal
 from switchgate.store.home import Home
-from switchgate.store.journal import open_journal
 from switchgate.store.status import running
 from switchgate.tasks.decide.deciding import decide_run
 from tests.governance.steward import (

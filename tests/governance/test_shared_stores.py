@@ -10,10 +10,10 @@ from sqlalchemy import text
 from sqlalchemy.exc import IntegrityError
 from upath import UPath
 
-from switchgate.schemas.acts import Change
 from switchgate.schemas.errors import InputError
+from switchgate.schemas.governance.staleness import Change
+from switchgate.store.governance.journal import open_journal
 from switchgate.store.home import Home
-from switchgate.store.journal import open_journal
 from tests.governance.steward import examples, failures, gold_pairs, scored, write_lines
 from tests.slow import cluster
 

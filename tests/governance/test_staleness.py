@@ -3,9 +3,9 @@ from pathlib import Path
 
 import pytest
 
-from switchgate.schemas.acts import Change
 from switchgate.schemas.errors import InputError
-from switchgate.store.journal import open_journal
+from switchgate.schemas.governance.staleness import Change
+from switchgate.store.governance.journal import open_journal
 from tests.governance.steward import examples, failures, stored_anywhere, write_lines
 from tests.team import logged
 

@@ -9,10 +9,9 @@ from cyclopts import Parameter
 from rich.console import RenderableType
 
 from switchgate.cli.exits import BLOCKING_FINDING, DONE
-from switchgate.cli.terminal import JsonFlag, Output, line, table
+from switchgate.cli.terminal import JsonFlag, Output, line
 
 if TYPE_CHECKING:
-    from switchgate.schemas.audit import Audit
     from switchgate.schemas.monitor import Monitor
 
 
@@ -24,6 +23,7 @@ def audit(monitor: Path, /, *, gate: bool = False, json: JsonFlag = False) -> in
         gate: Exit 10 on a blocking finding.
     """
     from switchgate.cli.prefect_session import prefect_session
+    from switchgate.cli.summaries.audit import audit_summary
     from switchgate.schemas.monitor_file import load_monitor
 
     # A fault in the file is told at once, not after Prefect has started.
@@ -32,22 +32,8 @@ def audit(monitor: Path, /, *, gate: bool = False, json: JsonFlag = False) -> in
         from switchgate.flows.audit import audit_flow
 
         audited = audit_flow(str(monitor.absolute()))
-    Output(json).show(audited, lambda: _audit_summary(audited))
+    Output(json).show(audited, lambda: audit_summary(audited))
     return BLOCKING_FINDING if gate and audited.is_blocking else DONE
-
-
-def _audit_summary(audited: "Audit") -> Iterator[RenderableType]:
-    from switchgate.tasks.audit import sentences
-
-    colour = "red" if audited.is_blocking else "yellow" if audited.findings else "green"
-    about = line(f"  {audited.monitor}, audit {audited.number}", "dim")
-    yield line(sentences.headline(audited), f"bold {colour}") + about
-    for finding in audited.findings:
-        style = "red" if finding.severity == "blocking" else "yellow"
-        yield line(f"\n{finding.severity}: {finding.code}\n", style) + line(finding.message)
-    yield line()
-    yield table(["", ""], sentences.facts(audited))
-    yield line(f"\nPage: {audited.report}")
 
 
 def serve(

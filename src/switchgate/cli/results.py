@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING
 
-from switchgate.cli.calibrate import tell_calibration
+from switchgate.cli.governance.calibrate import tell_calibration
 from switchgate.cli.terminal import JsonFlag, Output, line
 
 if TYPE_CHECKING:
@@ -15,7 +15,7 @@ def runs(*, monitor: str | None = None, json: JsonFlag = False) -> None:
     Args:
         monitor: Only the Runs of the Monitor with this name.
     """
-    from switchgate.cli.run_summary import runs_summary
+    from switchgate.cli.summaries.run import runs_summary
     from switchgate.store.home import Home
     from switchgate.store.runs import list_runs
     from switchgate.tasks.report.result import result_of
@@ -30,8 +30,8 @@ def show(run: str, /, *, json: JsonFlag = False) -> None:
     Args:
         run: A Run's id, or "latest".
     """
-    from switchgate.cli.run_summary import run_summary
-    from switchgate.tasks.governance.calibrating import calibration_result
+    from switchgate.cli.summaries.run import run_summary
+    from switchgate.tasks.governance.calibration.calibrating import calibration_result
     from switchgate.tasks.report.result import result_of
 
     if (found := _find(run)).is_calibration():

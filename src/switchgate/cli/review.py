@@ -3,12 +3,10 @@
 import os
 import sys
 import webbrowser
-from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 from cyclopts import App, Parameter
-from rich.console import RenderableType
 
 from switchgate.cli.terminal import JsonFlag, Output, line
 from switchgate.schemas.wording import counted
@@ -43,6 +41,7 @@ def open_(
         host: The address to serve on. Any but loopback needs SWITCHGATE_REVIEW_TOKEN.
         port: 0 takes any free one.
     """
+    from switchgate.cli.summaries.review import agreement_summary
     from switchgate.review.access import TOKEN_VARIABLE, Access
     from switchgate.review.app import review_app
     from switchgate.review.serving import listen, serve
@@ -58,7 +57,7 @@ def open_(
         serve(app, listener)
     result = _report_anew(queue.run)
     if not json:
-        Output(json).show(result, lambda: _agreement_summary(result))
+        Output(json).show(result, lambda: agreement_summary(result))
 
 
 @review.command
@@ -78,7 +77,7 @@ def export(
         file: The CSV file to write.
         overwrite: Replace the file if it exists.
     """
-    from switchgate.review.by_sheet import export_sheet
+    from switchgate.review.sheets.pairs import export_sheet
 
     queue = _queue(run)
     count = export_sheet(queue, pairs, file, overwrite)
@@ -99,7 +98,8 @@ def import_(run: str, file: Path, /, *, by: str, json: JsonFlag = False) -> None
         file: The sheet, as CSV UTF-8.
         by: The name of the reviewer who filled it in.
     """
-    from switchgate.review.by_sheet import reviews_in_sheet
+    from switchgate.cli.summaries.review import agreement_summary
+    from switchgate.review.sheets.pairs import reviews_in_sheet
     from switchgate.schemas.review import reviewer_id
     from switchgate.store.reviews import add_reviews
 
@@ -110,7 +110,7 @@ def import_(run: str, file: Path, /, *, by: str, json: JsonFlag = False) -> None
     counts = {"added": added, "unchanged": len(reviews) - added}
     said = f"Added {counted(added, 'review')}; {counts['unchanged']} stored before."
     Output(json).show(
-        counts | {"reviews": result.reviews}, lambda: [line(said), *_agreement_summary(result)]
+        counts | {"reviews": result.reviews}, lambda: [line(said), *agreement_summary(result)]
     )
 
 
@@ -128,15 +128,6 @@ def _report_anew(run: "Run") -> "RunResult":
 
     write_report(run)
     return result_of(run)
-
-
-def _agreement_summary(result: "RunResult") -> Iterator[RenderableType]:
-    from switchgate.cli.plan_summary import notices_summary
-    from switchgate.tasks.report import sentences
-
-    yield line(sentences.reviews(result) or "No pair has been reviewed yet.")
-    yield from notices_summary(result.review_findings)
-    yield line(f"Report: {result.report}")
 
 
 COMMANDS = (review,)

@@ -6,8 +6,8 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from switchgate.cli.calibrate import go_on, tell_calibration
 from switchgate.cli.exits import PAUSED, REFUSED, GateFlags
+from switchgate.cli.governance.calibrate import go_on, tell_calibration
 from switchgate.cli.overrides import Overrides
 from switchgate.cli.terminal import JsonFlag, Output
 
@@ -30,8 +30,8 @@ def plan(
         monitor: The Monitor file.
         pilot: Plan a pilot instead.
     """
-    from switchgate.cli.plan_summary import plan_summary
-    from switchgate.schemas.benchmarked import load_for_run
+    from switchgate.cli.summaries.plan import plan_summary
+    from switchgate.schemas.governance.benchmarked import load_for_run
     from switchgate.store.home import Home
     from switchgate.tasks.budget.planning import plan_run
 
@@ -69,7 +69,7 @@ def pilot(monitor: Path, /, *, overrides: Overrides | None = None, json: JsonFla
 
 def _start(monitor: Path, overrides: Overrides | None, *, pilot: bool) -> "RunResult":
     from switchgate.cli.prefect_session import prefect_session
-    from switchgate.schemas.benchmarked import load_for_run
+    from switchgate.schemas.governance.benchmarked import load_for_run
 
     keys = (overrides or Overrides()).run_keys()
     # A fault in the file is told at once, not after Prefect has started.
@@ -120,7 +120,7 @@ def _resume_run(run: "Run", ceiling: float | None) -> "RunResult":
 
 
 def _resume_calibration(run: "Run", ceiling: float | None, output: Output, gates: GateFlags) -> int:
-    from switchgate.tasks.governance.calibrating import calibration_result
+    from switchgate.tasks.governance.calibration.calibrating import calibration_result
 
     if run.row().status != "completed":
         with _taken_up(run, ceiling):
@@ -154,7 +154,7 @@ def demo(*, json: JsonFlag = False) -> int:
 
 
 def tell(result: "RunResult", output: Output, gates: GateFlags | None = None) -> int:
-    from switchgate.cli.run_summary import run_summary
+    from switchgate.cli.summaries.run import run_summary
 
     output.show(result, lambda: run_summary(result))
     return PAUSED if result.status != "completed" else (gates or GateFlags()).exit_code(result)

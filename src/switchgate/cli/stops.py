@@ -13,7 +13,7 @@ from switchgate.store.trouble import storage_trouble
 def explain(error: Exception, output: Output) -> int:
     """Say why an expected error stopped the command. Any other is our fault, and is raised."""
     if isinstance(error, RunRefused):
-        from switchgate.cli.plan_summary import refusals_summary
+        from switchgate.cli.summaries.plan import refusals_summary
 
         refusals = error.refusals
         output.show({"status": "refused", "refusals": refusals}, lambda: refusals_summary(refusals))
@@ -28,11 +28,11 @@ def explain(error: Exception, output: Output) -> int:
 
 
 def _explain_pause(pause: RunPaused, output: Output) -> None:
-    from switchgate.cli.calibrate import tell_calibration
-    from switchgate.cli.run_summary import run_summary
+    from switchgate.cli.governance.calibrate import tell_calibration
+    from switchgate.cli.summaries.run import run_summary
     from switchgate.store.home import Home
     from switchgate.store.runs import Run
-    from switchgate.tasks.governance.calibrating import calibration_result
+    from switchgate.tasks.governance.calibration.calibrating import calibration_result
     from switchgate.tasks.report.result import result_of
 
     # The store may be the very thing that failed, so the reason comes from the error.

@@ -38,7 +38,7 @@ def check(
     extension
         An extension whose formats and rules apply, as MODULE:NAME. Repeat it for more.
     """
-    from switchgate.cli.readiness import readiness_summary
+    from switchgate.cli.summaries.readiness import readiness_summary
     from switchgate.tasks.ingest.readiness.of_files import Check, record_line
 
     checked = Check(files, extension)
@@ -161,7 +161,7 @@ def readiness(monitor: Path, /, *, as_json: JsonFlag = False) -> None:
     monitor
         The Monitor file.
     """
-    from switchgate.cli.readiness import readiness_summary
+    from switchgate.cli.summaries.readiness import readiness_summary
     from switchgate.schemas.monitor_file import load_monitor
     from switchgate.store.home import Home
     from switchgate.store.scope import in_scope

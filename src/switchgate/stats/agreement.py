@@ -5,7 +5,7 @@ from collections.abc import Callable, Hashable, Sequence
 from math import fsum
 from typing import NamedTuple
 
-from switchgate.schemas.acts import Rate
+from switchgate.schemas.governance.rate import Rate
 from switchgate.schemas.review import Agreement
 from switchgate.stats.bounds import lower, upper
 

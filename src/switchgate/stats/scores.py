@@ -8,9 +8,11 @@ from typing import NamedTuple
 
 from scipy.special import stdtrit
 
-from switchgate.schemas.acts import Drift, Mean, Rate
+from switchgate.schemas.governance.benchmark import Mean
+from switchgate.schemas.governance.drift import Drift
+from switchgate.schemas.governance.rate import Rate
+from switchgate.schemas.governance.rubric import Meaning, Score
 from switchgate.schemas.policy import Policy, reaches
-from switchgate.schemas.rubric import Meaning, Score
 from switchgate.stats.agreement import ERROR, rate_of
 
 

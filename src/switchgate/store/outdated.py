@@ -11,10 +11,10 @@ from switchgate.schemas.policy import Policy
 from switchgate.schemas.refusal import Refusal
 from switchgate.schemas.snapshot import Snapshot
 from switchgate.schemas.wording import counted, first_few
-from switchgate.store.journal import Journal, open_journal
+from switchgate.store.governance.journal import Journal, open_journal
+from switchgate.store.governance.sittings import open_failures, sittings_in
+from switchgate.store.governance.suite import enrolled, incident_states
 from switchgate.store.runs import DECISION, SNAPSHOT, Run
-from switchgate.store.sittings import open_failures, sittings_in
-from switchgate.store.suite import enrolled, incident_states
 
 
 def require_current(run: Run) -> None:

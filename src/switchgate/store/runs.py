@@ -14,9 +14,9 @@ from sqlmodel import col, delete, select
 from upath import UPath
 
 from switchgate.schemas.base import digest
-from switchgate.schemas.calibration import CalibrationTerms
 from switchgate.schemas.decision import Decision
 from switchgate.schemas.errors import InputError
+from switchgate.schemas.governance.calibration_run import CalibrationTerms
 from switchgate.schemas.monitor import Monitor
 from switchgate.schemas.rows import Row, arrow_schema
 from switchgate.schemas.snapshot import Snapshot

@@ -1,0 +1,1 @@
+"""The shapes of governance, a file for each safeguard."""

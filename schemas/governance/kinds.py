@@ -1,0 +1,23 @@
+"""Every kind of act, by the name that it is stored under."""
+
+from switchgate.schemas.governance.act import Act
+from switchgate.schemas.governance.benchmark import (
+    AlignmentCheck,
+    BenchmarkPurge,
+    BenchmarkRun,
+    Scoring,
+    Version,
+)
+from switchgate.schemas.governance.calibration import Calibration
+from switchgate.schemas.governance.drift import DriftCheck, Qualification, Reanchoring
+from switchgate.schemas.governance.regression import Enrolment, Erasure, Incident, Withdrawal
+from switchgate.schemas.governance.staleness import BenchmarkReview, Change
+
+KINDS: dict[str, type[Act]] = {
+    kind.__name__: kind
+    for kind in (
+        *(Version, AlignmentCheck, Scoring, BenchmarkRun, BenchmarkPurge, BenchmarkReview, Change),
+        *(DriftCheck, Qualification, Reanchoring, Calibration),
+        *(Enrolment, Erasure, Incident, Withdrawal),
+    )
+}

@@ -1,0 +1,32 @@
+"""What the commands of governance share."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from cyclopts import Parameter
+
+if TYPE_CHECKING:
+    from switchgate.schemas.monitor import Monitor
+    from switchgate.store.governance.journal import Journal
+
+MonitorFile = Annotated[Path, Parameter(help="The Monitor file.")]
+Named = Annotated[str, Parameter(help="The benchmark, as NAME or NAME@VERSION.")]
+By = Annotated[str | None, Parameter(help="Who this is recorded as. By default, your user name.")]
+Overwrite = Annotated[bool, Parameter(help="Replace the file if it exists.")]
+
+
+def opened(file: Path) -> tuple["Monitor", "Journal"]:
+    from switchgate.schemas.monitor_file import load_monitor
+    from switchgate.store.governance.journal import open_journal
+    from switchgate.store.home import Home
+    from switchgate.store.monitors import register
+
+    monitor, home = load_monitor(file), Home()
+    register(home, monitor)
+    return monitor, open_journal(home, monitor.name)
+
+
+def signer(by: str | None) -> str:
+    from switchgate.tasks.governance import signing
+
+    return signing.signer(by)

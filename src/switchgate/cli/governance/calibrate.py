@@ -1,0 +1,88 @@
+"""The command that calibrates the judges."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from switchgate.cli.exits import DONE, HOLD, PAUSED, REFUSED
+from switchgate.cli.governance.arguments import By, MonitorFile, opened, signer
+from switchgate.cli.terminal import JsonFlag, Output
+from switchgate.progress import remark
+
+if TYPE_CHECKING:
+    from switchgate.schemas.governance.calibration_run import CalibrationResult
+    from switchgate.store.runs import Run
+
+
+def calibrate(
+    monitor: MonitorFile,
+    file: Path,
+    /,
+    *,
+    judge: list[str] | None = None,
+    plan: bool = False,
+    gate: bool = False,
+    by: By = None,
+    json: JsonFlag = False,
+) -> int:
+    """Try the pool's judges on pairs with gold answers. This spends money.
+
+    Args:
+        file: JSON lines with id, messages, a, b, better and failure_category.
+        judge: Only this judge of the pool. Give it for each.
+        plan: Check the set and show the cost. Calls no model.
+        gate: Exit 10 if any judge does not pass.
+    """
+    from switchgate.cli.prefect_session import prefect_session
+    from switchgate.cli.summaries.calibration import calibration_plan_summary
+    from switchgate.tasks.budget.calibration import paused_twin, propose_calibration
+
+    (loaded, journal), person, output = opened(monitor), signer(by), Output(json)
+    # The gate decides again inside the flow. This tells a refusal before Prefect has started.
+    proposed = propose_calibration(journal.home, loaded, file, person, judge or [])
+    if plan or proposed.plan.refusals:
+        output.show(proposed.plan, lambda: calibration_plan_summary(proposed.plan))
+        return REFUSED if proposed.plan.refusals else DONE
+    if twin := paused_twin(journal.home, proposed.terms):
+        remark(f"Going on with the paused calibration {twin.id}, which asks the same.")
+        _take_ceiling(twin, loaded.budget.run_ceiling_usd, person)
+        return tell_calibration(go_on(twin), output, gate)
+    with prefect_session():
+        from switchgate.flows.calibrate import calibrate_flow
+
+        result = calibrate_flow(str(monitor.absolute()), str(file.absolute()), person, judge)
+    return tell_calibration(result, output, gate)
+
+
+def _take_ceiling(run: "Run", ceiling_usd: float, person: str) -> None:
+    """The command was checked against the file's ceiling, so that is the one it must keep to."""
+    from switchgate.schemas.wording import dollars
+    from switchgate.store.lease import lease
+    from switchgate.store.spend import spend_of
+    from switchgate.tasks.budget.approval import change_ceiling
+
+    with lease(run):
+        if (old := spend_of(run).ceilings[-1].usd) != ceiling_usd:
+            change_ceiling(run, ceiling_usd, person)
+            remark(
+                f"Its ceiling was {dollars(old)}, and is now the Monitor file's "
+                f"{dollars(ceiling_usd)}."
+            )
+
+
+def go_on(run: "Run") -> "CalibrationResult":
+    from switchgate.cli.prefect_session import prefect_session
+
+    with prefect_session():
+        from switchgate.flows.calibrate import resume_calibration_flow
+
+        result: CalibrationResult = resume_calibration_flow(run.id)
+    return result
+
+
+def tell_calibration(result: "CalibrationResult", output: Output, gate: bool = False) -> int:
+    from switchgate.cli.summaries.calibration import calibration_summary
+
+    output.show(result, lambda: calibration_summary(result))
+    if result.status != "completed":
+        return PAUSED
+    return HOLD if gate and not all(judge.passed for judge in result.judges) else DONE

@@ -1,0 +1,105 @@
+"""A Run, and the list of Runs, in the terminal."""
+
+from collections.abc import Iterator, Sequence
+
+from rich.console import RenderableType
+from rich.padding import Padding
+
+from switchgate.cli.summaries.plan import notices_summary
+from switchgate.cli.terminal import line, table
+from switchgate.schemas.decision import CandidateDecision
+from switchgate.schemas.result import RunResult
+from switchgate.schemas.wording import counted, dollars
+from switchgate.tasks.report import sentences
+from switchgate.tasks.report.terms import terms_of
+
+VERDICT_STYLES = {"switch": "bold green", "hold": "bold red", "inconclusive": "bold yellow"}
+STATUS_STYLES = {"pass": "green", "fail": "red", "uncertain": "yellow"}
+
+
+def run_summary(result: RunResult) -> Iterator[RenderableType]:
+    sample = f"{counted(result.sample.size, 'prompt')}, {result.control_mode} control"
+    yield line(f"Run {result.run_id} of {result.monitor}", "bold") + line(f": {sample}")
+    yield from (line(said, "italic") for said in sentences.disclaimers(result))
+    for candidate in result.ranked:
+        yield line()
+        yield from _candidate(candidate, result)
+    yield line()
+    if result.status == "completed":
+        closing = (sentences.choice(result), sentences.coverage(result), sentences.reviews(result))
+        yield from (line(said) for said in closing if said)
+    else:
+        yield from _unfinished(result)
+    yield from notices_summary(sentences.run_notices(result))
+    yield line(sentences.spend(result))
+    if result.report:
+        yield line(f"Report: {result.report}")
+
+
+def runs_summary(results: Sequence[RunResult]) -> Iterator[RenderableType]:
+    if not results:
+        yield line("There is no Run yet. Start one with `switchgate run MONITOR`.")
+    for result in results:
+        started = f"{result.created_at:%Y-%m-%d %H:%M} UTC"
+        size = f"{counted(result.sample.size, 'prompt')}, {dollars(result.spend.usd)}"
+        said = "; ".join([size, *_remarks(result)])
+        yield line(result.run_id, "bold") + line(f"  {started}  {result.monitor}  {said}")
+        yield from map(_history_line, result.ranked)
+
+
+def _candidate(candidate: CandidateDecision, result: RunResult) -> Iterator[RenderableType]:
+    verdict = line(sentences.verdict(candidate).upper(), VERDICT_STYLES[candidate.verdict])
+    yield verdict + line(f"  {candidate.name}", "bold") + line(f" in place of {result.control}")
+    if candidate.verdict != "switch":
+        yield _indented(*candidate.reasons)
+    rows = [
+        (
+            one.name,
+            one.observed,
+            one.bounds,
+            one.limit,
+            line(one.status, STATUS_STYLES[one.gate.status]),
+        )
+        for one in terms_of(candidate)
+    ]
+    yield table(["Term", ">Observed", "Bounds", "Contract", ""], rows)
+    money = sentences.money(candidate) if candidate.verdict == "switch" else None
+    yield _indented(sentences.evidence(candidate), money)
+    yield from notices_summary(sentences.candidate_notices(candidate))
+    yield _indented(f"Next: {candidate.next_step}")
+
+
+def _unfinished(result: RunResult) -> Iterator[RenderableType]:
+    if result.status == "running":
+        yield line("It is still running, and has no verdict yet.")
+        return
+    yield line("Paused, with no verdict. ", "bold yellow") + line(result.pause_reason)
+    if result.text != "none":
+        yield line(f"What it paid for is kept. To go on: `switchgate resume {result.run_id}`.")
+
+
+def _remarks(result: RunResult) -> list[str]:
+    keeps_answers = result.zero_retention and result.text == "all"
+    remarks = {
+        result.status: result.status != "completed",
+        "simulated": result.simulated,
+        f"on the benchmark {result.sample.benchmark}": bool(result.sample.benchmark),
+        counted(result.reviews.count, "review"): result.reviews.count > 0,
+        "purged": result.text == "none",
+        "keeps its answers until it is completed or purged": keeps_answers,
+    }
+    return [remark for remark, applies in remarks.items() if applies]
+
+
+def _history_line(candidate: CandidateDecision) -> RenderableType:
+    verdict = line(sentences.verdict(candidate), VERDICT_STYLES[candidate.verdict])
+    # The overall loss and the savings always; another term only where it stood in the way.
+    overall, *others = terms_of(candidate)
+    shown = [overall, *(one for one in others if not one.is_ceiling or one.gate.status != "pass")]
+    figures = " ".join(f"{term.name} {term.observed}." for term in shown)
+    repeat = " (repeat)" if candidate.repeat else ""
+    return line(f"  {candidate.name}: ") + verdict + line(f"{repeat}. {figures}")
+
+
+def _indented(*said: str | None) -> RenderableType:
+    return Padding(line(" ".join(filter(None, said))), (0, 0, 0, 2), expand=False)

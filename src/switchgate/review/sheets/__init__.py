@@ -1,0 +1,1 @@
+"""Spreadsheets that go out to reviewers and annotators, and come back filled in."""

@@ -1,0 +1,1 @@
+"""Versioned test sets: making them, aligning them with the traffic, and scoring them."""

@@ -1,0 +1,68 @@
+"""A benchmark against today's traffic: does it still hold what production is asked?"""
+
+from collections.abc import Mapping
+from datetime import timedelta
+
+import polars as pl
+
+from switchgate.schemas.governance.benchmark import Alignment, AlignmentCheck, Version
+from switchgate.schemas.monitor import Monitor
+from switchgate.schemas.policy import Policy
+from switchgate.schemas.tables import now
+from switchgate.schemas.wording import percent
+from switchgate.store.corpus import Corpus
+from switchgate.store.home import Home
+from switchgate.store.scope import in_scope
+from switchgate.tasks.classify.assignment import classify_corpus
+
+# How many records each category has.
+Traffic = Mapping[str, int]
+
+
+def recent_records(corpus: Corpus, monitor: Monitor) -> pl.LazyFrame:
+    """Today's traffic. In a whole corpus, a year of old records would hide a new category.
+
+    The days count back from the newest record, so that a log that has stopped is still measured.
+    """
+    logged = pl.col("timestamp")
+    newest = logged.filter(logged <= now()).max()
+    since = newest - timedelta(days=monitor.policy.traffic_days)
+    return in_scope(corpus, monitor).filter((logged >= since).fill_null(True))
+
+
+def todays_traffic(home: Home, monitor: Monitor) -> Traffic:
+    """Replayable or not: a benchmark is as blind to what cannot be replayed."""
+    records = recent_records(classify_corpus(home, monitor), monitor)
+    return dict(records.group_by("category").len().collect().iter_rows())
+
+
+def alignment_of(version: Version, traffic: Traffic, policy: Policy) -> list[Alignment]:
+    """The largest category of the traffic first."""
+    whole = sum(traffic.values())
+    rows = [
+        Alignment.of(category, traffic.get(category, 0) / whole, version, policy)
+        for category in sorted({*traffic, *version.categories} if whole else ())
+    ]
+    return sorted(rows, key=lambda row: -row.traffic_share)
+
+
+def gaps_of(version: Version, traffic: Traffic, policy: Policy) -> list[Alignment]:
+    return [row for row in alignment_of(version, traffic, policy) if row.blocking]
+
+
+def alignment_check(version: Version, traffic: Traffic, policy: Policy, by: str) -> AlignmentCheck:
+    return AlignmentCheck(
+        by=by,
+        benchmark=version.benchmark,
+        version=version.version,
+        records=sum(traffic.values()),
+        gaps=gaps_of(version, traffic, policy),
+    )
+
+
+def gap_in_words(gap: Alignment, version: Version) -> str:
+    return (
+        f'"{gap.category}" is {percent(gap.traffic_share)} of today\'s traffic but '
+        f"{percent(gap.benchmark_share)} of the benchmark {version.label} ({gap.examples:,} of "
+        f"{version.size:,} examples)."
+    )

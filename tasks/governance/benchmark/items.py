@@ -1,0 +1,67 @@
+"""The items that people score: an example with one particular answer.
+
+An item is the example's id where that is the benchmark's own answer, and ID@RUN where it is the
+control's in a Run. So two scores of one item are always of the same words.
+"""
+
+from collections.abc import Iterable
+
+from msgspec.structs import replace
+
+from switchgate.schemas.errors import InputError
+from switchgate.schemas.governance.benchmark import BenchmarkRun, Version
+from switchgate.schemas.governance.example import Example
+from switchgate.schemas.prompt import read_message
+from switchgate.schemas.rows import AnswerText, Draw
+from switchgate.store.governance.benchmarks import examples_of, index_of
+from switchgate.store.governance.journal import Journal
+from switchgate.store.runs import Run
+
+
+class Items:
+    def __init__(self, journal: Journal, version: Version) -> None:
+        self.journal, self.version = journal, version
+        self._categories = index_of(journal, version)
+        self._ids = {id_.casefold(): id_ for id_ in self._categories}
+        self._runs = {act.run_id for act in journal.on(version.benchmark, BenchmarkRun)}
+
+    def find(self, typed: str) -> str:
+        id_, at, run_id = typed.casefold().partition("@")
+        if id_ not in self._ids or (at and run_id not in self._runs):
+            raise InputError(
+                f'{self.version.label} has no item "{typed[:60]}". Name the benchmark and the '
+                "version that the sheet was written for."
+            )
+        return self._ids[id_] + at + run_id
+
+    def holds(self, item: str) -> bool:
+        return item.partition("@")[0] in self._categories
+
+    def category_of(self, item: str) -> str:
+        return self._categories[item.partition("@")[0]]
+
+    def every(self, run: Run | None) -> list[str]:
+        if run and run.id not in self._runs:
+            raise InputError(f"Run {run.id} did not take {self.version.benchmark} as its sample.")
+        return [f"{id_}@{run.id}" if run else id_ for id_ in self._categories]
+
+    def texts(self, items: Iterable[str]) -> list[Example]:
+        """Each as an example whose id is the item. One that has no answer is left out."""
+        examples = {one.id: one for one in examples_of(self.journal, self.version)}
+        places = [item.partition("@") for item in items]
+        by_run = {id_: self._answered_in(id_, examples) for id_ in {run for _, _, run in places}}
+        found = (replace(by_run[run][id_], id=id_ + at + run) for id_, at, run in places)
+        return [example for example in found if example.answer]
+
+    def _answered_in(self, run_id: str, examples: dict[str, Example]) -> dict[str, Example]:
+        if not run_id:
+            return examples
+        run = Run(self.journal.home, run_id)
+        if AnswerText.FILE not in run.files():
+            raise InputError(
+                f"Run {run.id} holds no answers: it is unfinished, or they were deleted."
+            )
+        ids = {draw.draw: draw.record for draw in run.rows(Draw)}
+        texts = (one for one in run.rows(AnswerText) if one.candidate is None)
+        answers = {ids[one.draw]: read_message(one.message) for one in texts if one.message}
+        return {id_: replace(one, answer=answers.get(id_)) for id_, one in examples.items()}

@@ -1,0 +1,1 @@
+"""Judge calibration: who passes, when a pass lapses, and what clears a failure."""

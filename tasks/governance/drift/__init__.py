@@ -1,0 +1,1 @@
+"""Label drift: a fresh annotator against the primary team, on the benchmark's own rubric."""

@@ -1,0 +1,1 @@
+"""The regression suite, which only grows, and the incidents that it must cover."""

@@ -1,0 +1,69 @@
+"""Incidents, and the failure categories that the team has documented."""
+
+from collections.abc import Sequence
+
+from switchgate.schemas.category import category_id
+from switchgate.schemas.errors import InputError
+from switchgate.schemas.governance.regression import (
+    Erasure,
+    Incident,
+    IncidentState,
+    SuiteEntry,
+    SuiteState,
+    Withdrawal,
+)
+from switchgate.schemas.monitor import Monitor
+from switchgate.schemas.policy import Policy
+from switchgate.schemas.wording import counted
+from switchgate.store.governance.journal import Journal
+from switchgate.store.governance.suite import incident_states
+
+MAX_CATEGORY = 100
+
+
+def failure_category(name: str) -> str:
+    found = category_id(name)
+    if not 0 < len(found) <= MAX_CATEGORY or not found.isprintable():
+        raise InputError(f"A failure category must have 1 to {MAX_CATEGORY} printable characters.")
+    return found
+
+
+def report_incident(journal: Journal, category: str, note: str, by: str) -> Journal:
+    named = failure_category(category)
+    return journal.add(Incident(by=by, failure_category=named, note=journal.keep_note(note)))
+
+
+def withdraw_incident(journal: Journal, number: int, note: str, by: str) -> Journal:
+    """For one that was recorded by mistake. It stays on the record, marked so."""
+    if not 0 < number <= len(journal.of(Incident)):
+        raise InputError(f"There is no incident {number}. See `switchgate incident list`.")
+    return journal.add(Withdrawal(by=by, incident=number, note=journal.keep_note(note)))
+
+
+def uncovered(suite: SuiteState) -> list[IncidentState]:
+    """The first such incident of each failure category."""
+    waiting = [one for one in reversed(suite.incidents) if one.status == "uncovered"]
+    return list({one.incident.failure_category: one for one in waiting}.values())
+
+
+def uncovered_in_words(state: IncidentState, monitor: Monitor) -> str:
+    category, needed = state.incident.failure_category, monitor.policy.incident_examples
+    command = monitor.command("regression add", "FILE", "--failure-category", category)
+    return (
+        f'Incident {state.number} names the failure category "{category}", and the '
+        f"regression suite has {counted(state.examples, 'example')} of it. No Run starts until it "
+        f"has {needed}. Add {needed - state.examples} with {command}."
+    )
+
+
+def documented_categories(suite: SuiteState, policy: Policy) -> list[str]:
+    """Those of the policy, of incidents and of the suite's examples."""
+    named = {one.incident.failure_category for one in suite.incidents if one.status != "withdrawn"}
+    shown = {entry.failure_category for entry in suite.entries if entry.failure_category}
+    return sorted({*policy.failure_categories, *named, *shown})
+
+
+def suite_state(journal: Journal, policy: Policy, entries: Sequence[SuiteEntry]) -> SuiteState:
+    held = list(entries)
+    incidents = incident_states(journal, held, policy)
+    return SuiteState(entries=held, erased=journal.of(Erasure), incidents=incidents)

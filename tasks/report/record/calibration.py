@@ -1,0 +1,88 @@
+"""The section on the judges' agreement with the gold answers."""
+
+from collections.abc import Iterator, Sequence
+
+from switchgate.schemas.governance.calibration import JudgeResult, JudgeStanding, SetMakeup
+from switchgate.schemas.governance.state import Governance
+from switchgate.schemas.wording import counted, day, percent
+from switchgate.tasks.report.record.sections import Block, Cell, Section, Table, rate, state, tables
+
+NO_CALIBRATION = "No judge has been calibrated. Run `switchgate calibrate` on a set of your own."
+
+
+def calibration_section(governed: Governance, choice: Sequence[Block] = ()) -> Section:
+    tried, policy = [one for one in governed.judges if one.result], governed.policy
+    standing = [
+        f"{status.capitalize()}: {', '.join(one.name for one in judges)}."
+        for status in ("passed", "lapsed", "failed", "uncalibrated")
+        if (judges := governed.judges_with(status))
+    ]
+    facts = [
+        (
+            "To pass",
+            f"{percent(policy.judge_agreement)} agreement with the gold answers overall, and "
+            f"{percent(policy.adversarial_agreement)} on the adversarial subset.",
+        ),
+        ("Failure categories", ", ".join(governed.failure_categories) or "None is documented."),
+        *_sets(tried),
+    ]
+    return Section(
+        id="calibration",
+        title="Judge calibration",
+        purpose="Do the judges share the model's blind spots?",
+        summary=[" ".join(standing)] if tried else [],
+        missing=[] if tried else [NO_CALIBRATION],
+        findings=governed.findings["calibration"],
+        blocks=[Block("", facts, agreement_tables(tried)), *choice],
+    )
+
+
+def _sets(tried: Sequence[JudgeStanding]) -> Iterator[tuple[str, str]]:
+    for one in {one.run_id: one for one in tried}.values():
+        if one.set and one.at:
+            names = ", ".join(each.name for each in tried if each.run_id == one.run_id)
+            yield "Calibration", f"Of {names} on {day(one.at)}, by {one.by}. {makeup(one.set)}"
+
+
+def makeup(found: SetMakeup) -> str:
+    return (
+        f"{found.file} has {counted(found.items, 'pair')}, of which {found.adversarial:,} "
+        f"({percent(found.adversarial / max(1, found.items))}) are adversarial."
+    )
+
+
+def agreement_tables(judges: Sequence[JudgeStanding]) -> list[Table]:
+    results = [(one, one.result) for one in judges if one.result]
+    subsets = ("overall", "natural", "adversarial")
+    rows = [
+        (
+            _name(one, result),
+            *(rate(result.intervals.get(name)) for name in subsets),
+            state(one.status),
+        )
+        for one, result in results
+    ]
+    sizes = {id_: one.items for _, each in results for id_, one in each.failure_categories.items()}
+    by_category = [
+        (
+            Cell(id_, counted(size, "pair")),
+            *(rate(one.failure_categories.get(id_)) for _, one in results),
+        )
+        for id_, size in sorted(sizes.items())
+    ]
+    headings = ["Judge", ">Overall", ">Ordinary", ">Adversarial", "State"]
+    names = [f">{one.name}" for one, _ in results]
+    return tables(
+        ("Agreement with the gold answers", headings, rows),
+        ("By failure category", ["Category", *names], by_category),
+    )
+
+
+def _name(judge: JudgeStanding, result: JudgeResult) -> Cell:
+    earlier = judge.failures - (not result.passed)
+    asides = {
+        "simulated": result.simulated,
+        f"{result.unreadable:,} unreadable": result.unreadable,
+        f"failed {counted(earlier, 'time')} before": earlier > 0,
+    }
+    return Cell(judge.name, ", ".join(said for said, applies in asides.items() if applies))
