@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from tests.ingest.logs import TIDE, assistant, read, user
+from tests.ingest.logs import TIDE, assistant, call, completion, read, user
 
 QUESTION = [user("Tide?")]
 SCHEMA = {"type": "object", "properties": {"metres": {"type": "number"}}}
@@ -225,3 +225,20 @@ def test_cached_tokens_in_the_ai_sdks_spans(cli):
     }
 
     assert counts(read(cli, {"span_id": "01", "attributes": attributes})[0]) == (100, 60, 9)
+
+
+def test_thinking_that_shows_only_in_the_total_is_output(cli):
+    """Gemini's compatible endpoint"""
+    reply = completion("4 m", prompt_tokens=10, completion_tokens=4, total_tokens=100)
+
+    assert counts(read(cli, call(response=reply))[0]) == (10, None, 90)
+
+
+def test_a_whole_http_exchange_with_azure(cli):
+    """openai 3.76"""
+    url = "https://mine.openai.azure.com/openai/deployments/eu/chat/completions?api-version=1"
+    request = {"url": url, "body": {"messages": QUESTION}}
+
+    [record] = read(cli, {"request": request, "response": {"status": 502, "body": "Bad gateway"}})
+
+    assert (record["requested_model"], record["output"]) == ("eu", None)

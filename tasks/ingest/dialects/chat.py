@@ -143,7 +143,11 @@ def _answer(choice: Json) -> Json | None:
 
 def _usage(usage: Json) -> Usage | None:
     cached = as_dict(usage.get("prompt_tokens_details")).get("cached_tokens")
-    return as_usage(usage.get("prompt_tokens"), cached, usage.get("completion_tokens"))
+    read, written = usage.get("prompt_tokens"), usage.get("completion_tokens")
+    if isinstance(read, int) and isinstance(total := usage.get("total_tokens"), int):
+        # Gemini can count thinking in the total alone.
+        written = max(written, total - read) if isinstance(written, int) else written
+    return as_usage(read, cached, written)
 
 
 def _stream(chunks: list[Json]) -> Reply | None:

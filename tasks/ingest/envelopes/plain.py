@@ -6,21 +6,27 @@ from urllib.parse import unquote
 
 from switchgate.schemas.base import Json
 from switchgate.tasks.ingest.envelopes.base import Call, Envelope
-from switchgate.tasks.ingest.values import as_dict, as_text, decoded
+from switchgate.tasks.ingest.values import as_count, as_dict, as_text, decoded, first
 
-# Gemini and Bedrock name the requested model only in the URL.
-_MODEL_IN_URL = re.compile(r"/models/([^/:]+):|/model/(.+)/(?:converse|invoke)")
+# Gemini, Bedrock and Azure's dated API name the requested model only in the URL.
+_MODEL_IN_URL = re.compile(
+    r"/models/([^/:]+):|/model/(.+)/(?:converse|invoke)|/openai/deployments/([^/]+)/"
+)
 
 
 def model_in(url: Any) -> str | None:
     found = _MODEL_IN_URL.search(as_text(url)) if url else None
-    return unquote(found[1] or found[2]) if found else None
+    return unquote(found[1] or found[2] or found[3]) if found else None
 
 
 def http_body(message: Any) -> Any:
     """The body, where a whole HTTP message was logged."""
     message = decoded(message)
     return decoded(message.get("body", message)) if isinstance(message, dict) else message
+
+
+def _is_error(response: Any) -> bool:
+    return (as_count(first(response, "status_code", "status.code", "status")) or 200) >= 400
 
 
 def _read(line: Json) -> Call | None:
@@ -33,6 +39,8 @@ def _read(line: Json) -> Call | None:
         requests=[request],
         replies=[reply],
         as_sent=True,
+        # A body of text that is no answer, such as a proxy's error page, shows only by its status.
+        failed=isinstance(reply, str) and _is_error(line["response"]),
         doubtful=bool(request) and "messages" not in as_dict(request),
         operation=url,
         requested_model=line.get("model") or model_in(url),
