@@ -4,9 +4,12 @@ import json
 
 import pytest
 
+from switchgate.platforms.clients import connected
 from switchgate.sandbox.provider import Response
+from switchgate.schemas import platform
 from switchgate.schemas.rows import Draw, Pair
-from tests.platforms.fake_langfuse import Langfuse
+from switchgate.schemas.writeback import Address, Score
+from tests.platforms.fake_langfuse import Langfuse, SelfHostedLangfuse
 from tests.platforms.fake_langsmith import LangSmith
 from tests.platforms.fake_phoenix import Phoenix
 from tests.platforms.fakes import SECRET, calls
@@ -136,3 +139,17 @@ def test_a_score_that_langfuse_refuses_under_a_success_status_is_not_written(tea
 
     fake.mend()
     assert counts(cli("writeback", "latest", "--json")) == (30, 30, 0, 0, 0)
+
+
+def test_a_score_in_doubt_is_found_on_a_langfuse_with_only_its_first_routes(connect):
+    fake = connect(SelfHostedLangfuse, calls(1))
+    fake.ROUTES = ("observations", "scores")
+    address = Address(fake.trace_id(fake.calls[0]), None, None, None)
+    score = Score("id", address, "switchgate.small", "win", True, "", {})
+
+    with connected(platform.Langfuse(url=fake.url)) as client:
+        assert client.write(score, maybe_sent=True)
+        fake.today += 1
+        assert client.write(score, maybe_sent=True)
+
+    assert len(fake.written) == 1

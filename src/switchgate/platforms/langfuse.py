@@ -19,6 +19,8 @@ CALL_FIELDS = "core,basic,io,model,usage,metadata"
 V1_PAGE_SIZE = 100
 # How a server says that it lacks a version of a route. Older ones say 501.
 NO_SUCH_ROUTE = (404, 501)
+# Each with its name for the filter by id.
+NEWER_SCORE_ROUTES = (("v3/scores", "id"), ("v2/scores", "scoreIds"))
 
 
 class LangfuseClient:
@@ -90,13 +92,17 @@ class LangfuseClient:
         return next((each for each in trace if address.span_id in (None, each.get("id"))), None)
 
     def _has(self, score: Score) -> bool:
-        try:
-            body = self._api.get(f"{ROOT}/v3/scores", id=score.id)
-        except Rejected as rejected:
-            if rejected.status not in NO_SUCH_ROUTE:
-                raise
-            body = self._api.get(f"{ROOT}/v2/scores", scoreIds=score.id)
-        return any(each.get("id") == score.id for each in self._api.objects(body, "data"))
+        scores = self._api.objects(self._scores_with_id(score.id), "data")
+        return any(each.get("id") == score.id for each in scores)
+
+    def _scores_with_id(self, id_: str) -> Any:
+        for route, name in NEWER_SCORE_ROUTES:
+            try:
+                return self._api.get(f"{ROOT}/{route}", **{name: id_})
+            except Rejected as rejected:
+                if rejected.status not in NO_SUCH_ROUTE:
+                    raise
+        return self._api.get(f"{ROOT}/scores", scoreIds=id_)
 
     def _create(self, score: Score, environment: str | None) -> None:
         created = {
