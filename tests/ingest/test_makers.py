@@ -202,9 +202,11 @@ def test_langfuse_splits_a_requests_settings_between_two_fields(cli):
     assert record["settings"] == {"tool_choice": "required", "max_tokens": 50}
 
 
-def test_helicone_counts_the_cache_and_reasoning_apart(cli):
+@pytest.mark.parametrize(("provider", "prompt_tokens"), [("ANTHROPIC", 10), ("OPENAI", 40)])
+def test_helicone_counts_the_cache_and_reasoning_apart(cli, provider, prompt_tokens):
     """Helicone's usage processors"""
-    row = {"request_body": {"model": "big", "messages": QUESTION}, "prompt_tokens": 10}
+    row = {"request_body": {"model": "big", "messages": QUESTION}, "provider": provider}
+    row["prompt_tokens"] = prompt_tokens
     cache = {"prompt_cache_read_tokens": 60, "prompt_cache_write_tokens": 30}
 
     [record] = read(cli, row | cache | {"completion_tokens": 4, "reasoning_tokens": 5})
@@ -242,3 +244,10 @@ def test_a_whole_http_exchange_with_azure(cli):
     [record] = read(cli, {"request": request, "response": {"status": 502, "body": "Bad gateway"}})
 
     assert (record["requested_model"], record["output"]) == ("eu", None)
+
+
+def test_a_stream_that_was_cancelled_at_helicone_has_no_answer(cli):
+    """Helicone's response handler"""
+    row = {"request_body": call()["request"], "response_body": completion("4")}
+
+    assert read(cli, row | {"response_status": -3})[0]["output"] is None

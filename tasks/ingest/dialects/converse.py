@@ -20,7 +20,16 @@ from switchgate.tasks.ingest.dialects.base import (
     schema_format,
 )
 from switchgate.tasks.ingest.dialects.chat import function_tool
-from switchgate.tasks.ingest.values import as_count, as_dict, as_text, as_usage, at, decoded, dicts
+from switchgate.tasks.ingest.values import (
+    as_count,
+    as_dict,
+    as_text,
+    as_usage,
+    at,
+    decoded,
+    dicts,
+    first,
+)
 
 
 def _field(name: str, value: Any) -> Json | Blocked | None:
@@ -29,6 +38,8 @@ def _field(name: str, value: Any) -> Json | Blocked | None:
             return {"model": value}
         case "inference_config" | "additional_model_request_fields", dict():
             return dict(value)
+        case "schema_version", "messages-v1":
+            return {}
         case "max_new_tokens", _:
             return {"max_tokens": value}
         case "tool_choice", {"tool": {"name": function}}:
@@ -83,8 +94,10 @@ def _reply(body: Json) -> Reply | None:
 
 def _measured(message: object, body: Json) -> Reply:
     usage = as_dict(body.get("usage"))
-    cached = usage.get("cacheReadInputTokens")
-    read = as_count(usage.get("inputTokens"), cached, usage.get("cacheWriteInputTokens"))
+    # Nova's own API has these shapes too, but ends the names of its cache counts otherwise.
+    cached = first(usage, "cacheReadInputTokens", "cacheReadInputTokenCount")
+    written = first(usage, "cacheWriteInputTokens", "cacheWriteInputTokenCount")
+    read = as_count(usage.get("inputTokens"), cached, written)
     counts = as_usage(read, cached, usage.get("outputTokens"))
     return Reply(message, usage=counts, latency_ms=at(body, "metrics.latencyMs"))
 

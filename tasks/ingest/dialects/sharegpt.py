@@ -1,10 +1,12 @@
-"""ShareGPT conversations, as FastChat and LLaMA-Factory keep them."""
+"""ShareGPT conversations, as FastChat, LLaMA-Factory and Axolotl keep them."""
 
+import re
 from typing import Any
 
 from switchgate.schemas.base import Json
 from switchgate.tasks.ingest.dialects.base import (
     MEDIA,
+    REASONING,
     Blocked,
     Dialect,
     ToolResult,
@@ -13,6 +15,11 @@ from switchgate.tasks.ingest.dialects.base import (
 )
 from switchgate.tasks.ingest.dialects.chat import read_call
 from switchgate.tasks.ingest.values import decoded, dicts
+
+# The original ShareGPT files name the assistant after its product.
+ASSISTANTS = ("gpt", "chatgpt", "bing", "bard")
+RESULTS = ("observation", "ipython")
+_THOUGHT = re.compile(r"\s*<think>.*?</think>", re.DOTALL)
 
 
 def _field(name: str, value: Any) -> Json | Blocked | None:
@@ -23,14 +30,33 @@ def _field(name: str, value: Any) -> Json | Blocked | None:
 
 def _message(message: Json) -> Turn | None:
     match message:
-        case {"from": "function_call", "value": said} | {"role": "function_call", "content": said}:
-            calls = [read_call(call) for call in dicts(blocks_of(decoded(said)))]
-            return Turn("assistant", calls or [Blocked("unstructured")])
-        case {"from": "observation", "value": said} | {"role": "observation", "content": said}:
-            return Turn("tool", [ToolResult(None, None, said)])
         case {"from": role, "value": said}:
-            return Turn(role, blocks_of(said))
+            return _turn(role, said)
+        case {"role": role, "value": said} if "content" not in message:
+            return _turn(role, said)
+        case {"role": "function_call" | "observation" | "ipython" as role, "content": said}:
+            return _turn(role, said, message.get("tool_call_id"))
     return None
+
+
+def _turn(role: Any, said: Any, call_id: Any = None) -> Turn:
+    if role == "function_call":
+        return Turn("assistant", _calls(said))
+    if role in RESULTS:
+        return Turn("tool", [ToolResult(call_id, None, said)])
+    return Turn("assistant" if role in ASSISTANTS else role, blocks_of(said))
+
+
+def _calls(said: Any) -> list[Any]:
+    """One call or several, as JSON. LLaMA-Factory lets a thought come first."""
+    if isinstance(said, str) and (thought := _THOUGHT.match(said)):
+        return [REASONING, *_calls_in(said[thought.end() :])]
+    return _calls_in(said)
+
+
+def _calls_in(said: Any) -> list[Any]:
+    calls = [read_call(call) for call in dicts(blocks_of(decoded(said)))]
+    return calls or [Blocked("unstructured")]
 
 
 DIALECT = Dialect(field=_field, message=_message)

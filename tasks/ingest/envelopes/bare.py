@@ -3,18 +3,24 @@
 from typing import Any
 
 from switchgate.schemas.base import Json
+from switchgate.tasks.ingest.dialects.sharegpt import ASSISTANTS
 from switchgate.tasks.ingest.envelopes.base import Call, Envelope, has_any
 from switchgate.tasks.ingest.records.settings import SETTINGS
-from switchgate.tasks.ingest.values import as_dict, as_list, decoded, first, is_cut, without
+from switchgate.tasks.ingest.values import as_dict, as_list, at, decoded, first, is_cut, without
 
 TURNS = ("messages", "conversations")
 WITH_TURNS = ("system", "tools", "functions", "images", "audios", "videos", "image", "video")
 ANSWERS = ("response", "output", "completion", "preferred_output", "chosen")
-ANSWERING_ROLES = ("assistant", "gpt", "function_call", "model", "ai")
+ANSWERING_ROLES = ("assistant", "function_call", "model", "ai", *ASSISTANTS)
+# They tell a trainer what to learn from, and no API takes them.
+TRAINING_MARKS = ("weight", "train", "train_detail")
 
 
 def _read(line: Json) -> Call:
     answer = line if "choices" in line else first(line, *ANSWERS)
+    if not answer and _ends_in_answer(contents := as_list(line.get("contents"))):
+        # Gemini's tuning files.
+        line, answer = line | {"contents": contents[:-1]}, contents[-1]
     requests: list[Any] = [_other_request(line)]
     if (turns := decoded(first(line, *TURNS))) is not None:
         if _ends_in_answer(turns) and not (answer and "model" in line):
@@ -40,7 +46,10 @@ def _ends_in_answer(turns: Any) -> bool:
 
 def _conversation(line: Json, turns: Any) -> Json:
     if isinstance(turns, list):
-        turns = [without(turn, "weight") if isinstance(turn, dict) else turn for turn in turns]
+        turns = [without(one, *TRAINING_MARKS) if as_dict(one) else one for one in turns]
+    if at(turns, "0.from") == "system":
+        # In LLaMA-Factory, such a turn takes the place of the column.
+        line = without(line, "system")
     return {"messages": turns} | {name: line[name] for name in WITH_TURNS if line.get(name)}
 
 

@@ -1,33 +1,65 @@
 """Amazon Bedrock's model invocation logs, from S3 or CloudWatch."""
 
+import re
 from typing import Any
 
 from switchgate.schemas.base import Json
+from switchgate.schemas.record import Usage
 from switchgate.tasks.ingest.envelopes.base import Call, Envelope
-from switchgate.tasks.ingest.values import as_count, as_dict, as_usage, at, decoded, first
+from switchgate.tasks.ingest.values import (
+    as_count,
+    as_dict,
+    as_list,
+    as_text,
+    as_usage,
+    at,
+    decoded,
+    dicts,
+    first,
+)
+
+# Amazon's other models for images and embeddings are told apart as any host's are.
+_MAKES_MEDIA = re.compile(r"stability\.|luma\.|nova-reel|nova-.*sonic")
 
 
 def _unbundle(entry: Json) -> list[Any] | None:
     """CloudWatch holds each record as a string, in an event, in a page of events."""
     if "schemaType" in as_dict(record := decoded(first(entry, "message", "@message"))):
         return [record]
+    if isinstance(at(entry, "results.0.0.field"), str):
+        return [_insights_row(row) for row in as_list(decoded(entry.get("results")))]
     events = first(entry, "logEvents", "events")
     return events if isinstance(at(events, "0.message"), str) else None
 
 
-def _read(record: Json) -> Call:
-    cached = at(record, "input.cacheReadInputTokenCount")
-    uncached = at(record, "input.inputTokenCount"), at(record, "input.cacheWriteInputTokenCount")
+def _insights_row(cells: Any) -> Json:
+    return {as_text(cell.get("field")): cell.get("value") for cell in dicts(cells)}
+
+
+def _read(record: Json) -> Call | None:
+    if _MAKES_MEDIA.search(as_text(record["modelId"])):
+        return None
+    request, reply = at(record, "input.inputBodyJson"), at(record, "output.outputBodyJson")
+    last_event = (dicts(decoded(reply)) or [{}])[-1]
     return Call(
-        requests=[at(record, "input.inputBodyJson")],
-        replies=[at(record, "output.outputBodyJson")],
+        requests=[request],
+        replies=[reply],
         failed=bool(record.get("errorCode")),
         operation=record.get("operation"),
-        requested_model=record.get("modelId"),
-        usage=as_usage(as_count(cached, *uncached), cached, at(record, "output.outputTokenCount")),
+        # A body of over 100 KB is moved to a file of its own.
+        reasons=["truncated"] if not request and at(record, "input.inputBodyS3Path") else [],
+        requested_model=record["modelId"],
+        usage=_usage(record),
         started=record.get("timestamp"),
+        latency_ms=at(last_event, "amazon-bedrock-invocationMetrics.invocationLatency"),
         call_id=record.get("requestId"),
     )
+
+
+def _usage(record: Json) -> Usage | None:
+    cached = at(record, "input.cacheReadInputTokenCount")
+    uncached = at(record, "input.inputTokenCount"), at(record, "input.cacheWriteInputTokenCount")
+    return as_usage(as_count(cached, *uncached), cached, at(record, "output.outputTokenCount"))
 
 
 ENVELOPE = Envelope(

@@ -6,9 +6,11 @@ from switchgate.schemas.base import Json
 from switchgate.schemas.record import Usage
 from switchgate.tasks.ingest.envelopes.base import Call, Envelope, has_any
 from switchgate.tasks.ingest.envelopes.plain import model_in
-from switchgate.tasks.ingest.values import as_count, as_dict, as_usage, decoded, first
+from switchgate.tasks.ingest.values import as_count, as_dict, as_text, as_usage, decoded, first
 
 SESSION = ("request_properties.Helicone-Session-Id", "properties.Helicone-Session-Id")
+# Of these providers' counts, Helicone takes out what was read from the cache, not what was written.
+WRITES_IN_PROMPT = ("openai", "azure")
 
 
 def _read(row: Json) -> Call:
@@ -18,7 +20,7 @@ def _read(row: Json) -> Call:
         requests=[_body(row.get("request_body"))],
         replies=[reply, as_dict(reply).get("streamed_data")],
         as_sent=True,
-        failed=(as_count(row.get("response_status")) or 200) >= 400,
+        failed=_has_failed(row.get("response_status")),
         operation=url,
         requested_model=first(row, "request_model", "model_override", "model") or model_in(url),
         served_model=row.get("response_model"),
@@ -33,10 +35,17 @@ def _read(row: Json) -> Call:
     )
 
 
+def _has_failed(status: Any) -> bool:
+    """Helicone's own codes, such as that of a cancelled stream, are negative."""
+    return as_text(status).startswith("-") or (as_count(status) or 200) >= 400
+
+
 def _usage(row: Json) -> Usage | None:
     """Helicone keeps cached and reasoning tokens apart from the prompt's and the completion's."""
     cached = row.get("prompt_cache_read_tokens")
-    read = as_count(row.get("prompt_tokens"), cached, row.get("prompt_cache_write_tokens"))
+    is_apart = as_text(row.get("provider")).lower() not in WRITES_IN_PROMPT
+    cache_written = row.get("prompt_cache_write_tokens") if is_apart else None
+    read = as_count(row.get("prompt_tokens"), cached, cache_written)
     written = as_count(row.get("completion_tokens"), row.get("reasoning_tokens"))
     return as_usage(read, cached, written)
 

@@ -5,11 +5,15 @@ from typing import Any
 from switchgate.schemas.base import Json
 from switchgate.tasks.ingest.values import as_dict, as_text, at, dicts, first, snake_keys
 
+RESOURCES = ("resourceSpans", "resource_spans", "batches")
 SCALARS = ("string_value", "int_value", "double_value", "bool_value", "bytes_value")
 
 
-def unbundle(document: Json) -> list[Any] | None:
-    if resources := dicts(first(document, "resourceSpans", "resource_spans", "batches")):
+def unbundle(entry: Json) -> list[Any] | None:
+    # Version 3 of Jaeger's API and version 2 of Tempo's each wrap the document.
+    wrapped = as_dict(entry.get("result") or entry.get("trace"))
+    document = wrapped if wrapped.keys() & set(RESOURCES) else entry
+    if resources := dicts(first(document, *RESOURCES)):
         names = ("scopeSpans", "scope_spans", "instrumentationLibrarySpans")
         scopes = [scope for resource in resources for scope in dicts(first(resource, *names))]
         return [plain_span(span) for scope in scopes for span in dicts(scope.get("spans"))]
@@ -20,8 +24,24 @@ def unbundle(document: Json) -> list[Any] | None:
 
 
 def plain_span(span: Json) -> Json:
+    if "spanID" in span:
+        return _from_jaeger(span)
     pairs = first(span, "attributes", "tags")
     return span | {"attributes": plain_attributes(pairs)} if dicts(pairs) else span
+
+
+def _from_jaeger(span: Json) -> Json:
+    """Jaeger keeps a status among the tags, events as logs, and a parent among the links."""
+    tags = plain_attributes(first(span, "attributes", "tags"))
+    logs = [plain_attributes(log.get("fields")) for log in dicts(span.get("logs"))]
+    parents = [one for one in dicts(span.get("references")) if one.get("refType") != "FOLLOWS_FROM"]
+    return span | {
+        "attributes": tags,
+        "events": [{"name": log.get("event"), "attributes": log} for log in logs],
+        "parentSpanId": first(span, "parentSpanID") or at(parents, "0.spanID"),
+        "status": {"code": "ERROR" if tags.get("error") in (True, "true") else None},
+        "droppedAttributesCount": tags.get("otel.dropped_attributes_count"),
+    }
 
 
 def plain_attributes(pairs: Any) -> Json:

@@ -12,9 +12,10 @@ from switchgate.tasks.ingest.values import as_count, as_dict, as_text, at, decod
 
 SPAN_ID = ("spanId", "spanID", "span_id", "context.span_id")
 TRACE_ID = ("traceId", "traceID", "trace_id", "context.trace_id")
-PARENT_ID = ("parentSpanId", "parent_span_id", "parent_id", "references.0.spanID")
+PARENT_ID = ("parentSpanId", "parent_span_id", "parent_id")
 STATUS = ("status.code", "status.status_code", "status_code", "attributes.otel.status_code")
 _BASE64_ID = re.compile(r"[A-Za-z0-9+/]{11}=|[A-Za-z0-9+/]{22}==")
+_HEX_ID = re.compile(r"(?:[0-9a-fA-F]{16}){1,2}")
 
 
 def _recognises(entry: Json) -> bool:
@@ -64,9 +65,12 @@ def _lost_attributes(span: Json, attributes: Json) -> bool:
 
 
 def _hex(logged: Any) -> str:
-    """An id as platforms take it back."""
+    """An id as platforms take it back. OTLP allows hex in either case."""
     text = as_text(logged)
-    return base64.b64decode(text).hex() if _BASE64_ID.fullmatch(text) else text.removeprefix("0x")
+    if _BASE64_ID.fullmatch(text):
+        return base64.b64decode(text).hex()
+    text = text.removeprefix("0x")
+    return text.lower() if _HEX_ID.fullmatch(text) else text
 
 
 ENVELOPE = Envelope(
