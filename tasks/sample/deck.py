@@ -18,11 +18,12 @@ from switchgate.store.corpus import Corpus
 from switchgate.tasks.sample.strata import Frame
 
 COLUMNS = [
-    *("key", "source", "line", "conversation_id", "trace_id", "prompt", "output"),
+    *("key", "source", "line", "conversation_id", "trace_id", "prompt"),
     *("input_tokens", "output_tokens", "output_bytes", "latency_ms"),
     *("platform", "project_id", "span_id", "timestamp"),
 ]
-READ_AHEAD = 32
+# Each record read costs the unpacking of its row group, so only a few spares are read early.
+READ_AHEAD = 5
 
 
 class Card(NamedTuple):
@@ -30,7 +31,8 @@ class Card(NamedTuple):
 
     draw: Draw
     prompt: str
-    output: str | None
+    # Its place in the corpus.
+    row: int
 
 
 def seeded_order(seed: int, stratum: str, records: int, depth: int) -> list[int]:
@@ -59,10 +61,10 @@ class Deck:
     def deal(self, count: int) -> list[Card]:
         """The first `count` records that every model's host can take; fewer if they run out."""
         while self._unread and (missing := count - len(self._cards())) > 0:
-            batch = max(missing, READ_AHEAD)
+            batch = missing + READ_AHEAD
             places, self._unread = self._unread[:batch], self._unread[batch:]
             rows = self._corpus.read_rows([row for row, _ in places], COLUMNS)
-            self._read += [self._card(rows[row], category) for row, category in places]
+            self._read += [self._card(row, rows[row], category) for row, category in places]
         return self._cards()[:count]
 
     def set_aside(self, count: int) -> Counter[str]:
@@ -78,7 +80,7 @@ class Deck:
     def _cards(self) -> list[Card]:
         return [one for one in self._read if isinstance(one, Card)]
 
-    def _card(self, record: Json, category: str) -> Card | str:
+    def _card(self, row: int, record: Json, category: str) -> Card | str:
         prompt = read_prompt(record["prompt"])
         if reason := why_unsendable(prompt, self._models):
             return reason
@@ -105,7 +107,7 @@ class Deck:
             span_id=record["span_id"],
             logged_at=record["timestamp"] and record["timestamp"].isoformat(),
         )
-        return Card(draw, record["prompt"], record["output"])
+        return Card(draw, record["prompt"], row)
 
 
 def why_unsendable(prompt: Prompt, models: Sequence[Model]) -> str | None:

@@ -51,7 +51,7 @@ def draw_sample(corpus: Corpus, monitor: Monitor, seed: int) -> Drawn:
         set_aside_records=round(sum(deck.unsendable_records() for deck in decks.values())),
         monitor_hash=monitor.whole_hash(),
     )
-    return _dealt(sample, decks, observed)
+    return _dealt(sample, decks, corpus, observed)
 
 
 def reserves(monitor: Monitor) -> dict[str, int]:
@@ -98,14 +98,16 @@ def _shares(frames: Mapping[str, Frame], ids: list[str]) -> dict[str, float]:
     return {id_: frames[id_].replayable / whole for id_ in ids}
 
 
-def _dealt(sample: Sample, decks: Mapping[str, Deck], observed: bool) -> Drawn:
+def _dealt(sample: Sample, decks: Mapping[str, Deck], corpus: Corpus, observed: bool) -> Drawn:
     draws: list[Draw] = []
     texts: list[DrawText] = []
     for stratum in sample.strata:
         # A logged answer cannot fail, so observed control needs no spares.
         spares = 0 if observed else max(FEWEST_SPARES, ceil(SPARE_SHARE * stratum.size))
-        for place, card in enumerate(decks[stratum.id].deal(stratum.size + spares)):
-            output = card.output if observed else None
+        cards = decks[stratum.id].deal(stratum.size + spares)
+        logged = corpus.read_rows([card.row for card in cards if observed], ["output"])
+        for place, card in enumerate(cards):
+            output = logged[card.row]["output"] if observed else None
             texts.append(DrawText(draw=len(draws), prompt=card.prompt, output=output))
             draws.append(replace(card.draw, draw=len(draws), spare=place >= stratum.size))
     return Drawn(sample, draws, texts)

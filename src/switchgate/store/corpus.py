@@ -1,8 +1,7 @@
 """Reading a Monitor's corpus: lazy scans of whole columns, and the text of chosen rows."""
 
 from bisect import bisect
-from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from itertools import accumulate, groupby
@@ -19,9 +18,6 @@ from switchgate.schemas.versioned import require_known, require_known_parquet
 from switchgate.store.files import parquet_reader
 from switchgate.store.home import Home
 
-# Parts that are read at once. Arrow unpacks them without the GIL.
-READERS = 4
-
 
 @dataclass(frozen=True)
 class Corpus:
@@ -29,8 +25,8 @@ class Corpus:
 
     home: Home
     parts: Sequence[PartRow]
-    # A part's footer, and the first row of each of its groups. A sample asks for them many times.
-    _footers: dict[str, tuple[pq.FileMetaData, list[int]]] = field(
+    # A part's footer is half a megabyte, and a sample asks for it once for each stratum.
+    _footers: dict[str, pq.FileMetaData] = field(
         default_factory=dict, init=False, repr=False, compare=False
     )
 
@@ -54,35 +50,23 @@ class Corpus:
         """These rows by place, unpacking only the row groups that hold them."""
         found: dict[int, dict[str, Any]] = {}
         starts = accumulate((part.rows for part in self.parts), initial=0)
-        with ThreadPoolExecutor(READERS) as readers:
-            reads = [
-                readers.submit(self._read_part, part, start, inside, columns)
-                for part, start in zip(self.parts, starts, strict=False)
-                if (inside := [row for row in rows if start <= row < start + part.rows])
-            ]
-            for read in reads:
-                found |= read.result()
+        for part, start in zip(self.parts, starts, strict=False):
+            if inside := sorted(row - start for row in rows if start <= row < start + part.rows):
+                found |= {start + row: read for row, read in self._read(part, inside, columns)}
         return found
 
-    def _read_part(
-        self, part: PartRow, start: int, rows: list[int], columns: list[str]
-    ) -> dict[int, dict[str, Any]]:
-        found: dict[int, dict[str, Any]] = {}
+    def _read(
+        self, part: PartRow, rows: list[int], columns: list[str]
+    ) -> Iterator[tuple[int, dict[str, Any]]]:
         with self.home.artifact(part.path).open("rb") as file:
-            if part.path not in self._footers:
-                footer = pq.read_metadata(file)
-                sizes = (footer.row_group(n).num_rows for n in range(footer.num_row_groups))
-                self._footers[part.path] = footer, [*accumulate(sizes, initial=start)]
-            footer, starts = self._footers[part.path]
-            parquet = parquet_reader(file, footer)
-            for group, grouped in groupby(sorted(rows), lambda row: bisect(starts, row) - 1):
-                inside, table = (
-                    [*grouped],
-                    parquet.read_row_group(group, columns, use_threads=False),
-                )
+            parquet = parquet_reader(file, self._footers.get(part.path))
+            footer = self._footers[part.path] = parquet.metadata
+            sizes = (footer.row_group(n).num_rows for n in range(footer.num_row_groups))
+            starts = [*accumulate(sizes, initial=0)]
+            for group, inside in groupby(rows, lambda row: bisect(starts, row) - 1):
+                table = parquet.read_row_group(group, columns, use_threads=False)
                 for row in inside:
-                    (found[row],) = table.slice(row - starts[group], 1).to_pylist()
-        return found
+                    yield row, table.slice(row - starts[group], 1).to_pylist()[0]
 
 
 def open_corpus(home: Home, monitor_name: str) -> Corpus:
