@@ -30,9 +30,9 @@ def unread_lines(proposal: Proposal) -> Iterator[Notice]:
 
 
 def partial_requests(proposal: Proposal) -> Iterator[Notice]:
-    flags = pl.col("flags").str.split(",")
+    flagged = proposal.records["flags"].drop_nulls().str.split(",")
     for flag in UNFAITHFUL:
-        if count := proposal.records.filter(flags.list.contains(flag)).height:
+        if count := int(flagged.list.contains(flag).sum()):
             message = f"The scope holds {counted(count, 'record')} {WARNINGS[flag]}"
             yield Notice(code=flag, message=message)
 
@@ -50,7 +50,7 @@ def dated_sample(proposal: Proposal) -> Iterator[Notice]:
     time = pl.col("timestamp")
     edge = pl.min_horizontal(time.max() - pl.duration(days=1), time.top_k(FEWEST_RECENT).min())
     versions = template_versions(proposal.corpus, proposal.monitor.traffic)
-    recent = records.filter(time >= edge)
+    recent = records.select("timestamp", *DIMENSIONS).filter(time >= edge)
     for column, what in DIMENSIONS.items():
         shares = recent[column].drop_nulls().value_counts(sort=True, normalize=True)
         for id_, share in shares.filter(pl.col("proportion") > BLIND_SPOT_TRAFFIC).rows():

@@ -33,9 +33,11 @@ class Drawn:
 def sampling_frames(corpus: Corpus, monitor: Monitor) -> dict[str, Frame]:
     observed = monitor.run.control_mode == "observed"
     drawable = REPLAYABLE & (pl.col("has_output") if observed else True)
+    # The hash's first 60 bits give its order, and numbers sort several times as fast as text.
+    content = pl.col("fingerprint").str.head(15).str.to_integer(base=16)
     records = (
         in_scope(corpus, monitor)
-        .select("row", "category", "fingerprint", replayable=REPLAYABLE, drawable=drawable)
+        .select("row", "category", content, replayable=REPLAYABLE, drawable=drawable)
         .collect()
     )
     return stratify(records, monitor)
