@@ -6,28 +6,24 @@ from pydantic import Field, field_serializer, field_validator
 
 from switchgate.schemas.base import Shape
 from switchgate.schemas.category import category_id
+from switchgate.schemas.fields import ONE_OR_MANY, Names
 
 Variable = Literal["model", "system_prompt", "parameters"]
 Margin = Annotated[float, Field(gt=0, lt=1)]
 
 
 class Contract(Shape):
-    variable: list[Variable] = Field(["model"], min_length=1)
+    variable: Annotated[list[Variable], ONE_OR_MANY] = Field(["model"], min_length=1)
     measure: Literal["gross", "net"] = "gross"
     allowed_loss: Margin = 0.10
     allowed_critical_loss: Margin = 0.15
     alpha: float = Field(0.05, gt=0, le=0.2)
     min_savings: float | None = Field(lt=1)
     monthly_volume: int = Field(gt=0)
-    critical: list[str] = []
+    critical: Names = []
     compare: Literal["judges", "exact", "json"] = "judges"
     rubric_file: str | None = None
     judge_against: Literal["control", "candidate"] = "control"
-
-    @field_validator("variable", "critical", mode="before")
-    @classmethod
-    def _one_or_many(cls, value: object) -> object:
-        return [value] if isinstance(value, str) else value
 
     @field_validator("variable")
     @classmethod

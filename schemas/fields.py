@@ -37,6 +37,7 @@ def _listed(value: object) -> object:
 
 Regex = Annotated[str, AfterValidator(_compiles)]
 EnvName = Annotated[str, AfterValidator(_names_a_variable)]
-Names = Annotated[list[str], BeforeValidator(_listed)]
+ONE_OR_MANY = BeforeValidator(_listed)
+Names = Annotated[list[str], ONE_OR_MANY]
 Usd = Annotated[float, Field(ge=0)]
 Url = Annotated[str, AfterValidator(_plain_url)]

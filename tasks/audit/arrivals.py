@@ -7,11 +7,11 @@ import polars as pl
 
 from switchgate.schemas.audit import Audit, Expectations
 from switchgate.schemas.finding import Finding
-from switchgate.schemas.readiness import Miss, Readiness
+from switchgate.schemas.readiness import Readiness
 from switchgate.schemas.tables import now
 from switchgate.schemas.wording import counted, moment
 from switchgate.tasks.audit.stretches import Tonight
-from switchgate.tasks.ingest.corpus.parts import misses_of
+from switchgate.tasks.ingest.corpus.parts import misses_in
 
 # An audit soon after another finds nothing new, though the traffic is as fresh as it can be.
 STILL_FRESH = timedelta(hours=20)
@@ -34,7 +34,10 @@ def silence(tonight: Tonight) -> Iterator[Finding]:
     if not tonight.previous and newest and now() - newest > OLD_AT_FIRST:
         message = f"The logs are old.{last} Check that [traffic] names those being written now."
         yield Finding(code="stale_traffic", severity="warning", message=message)
-    if not (since := tonight.continued) or (newest and abs(now() - newest) < STILL_FRESH):
+    if not (since := tonight.continued):
+        return
+    # Where the log has no times, a record is as old as its arrival.
+    if abs(now() - (newest or since.stored_until)) < STILL_FRESH:
         return
     if not tonight.new_parts:
         message = f"No traffic has arrived since the last audit.{last} Check the logger."
@@ -72,14 +75,8 @@ def expectations_of(tonight: Tonight, previous: Audit | None) -> Expectations:
     parts = tonight.new_parts
     if previous and not parts:
         return previous.expectations
-    missed: dict[str, Miss] = {}
-    for miss in (miss for part in parts for miss in misses_of(tonight.corpus.home, part)):
-        if same := missed.get(miss.expectation):
-            sums = {"unexpected": same.unexpected + miss.unexpected}
-            miss = miss.model_copy(update=sums | {"checked": same.checked + miss.checked})
-        missed[miss.expectation] = miss
-    records = sum(part.rows for part in parts)
-    return Expectations(parts=len(parts), records=records, missed=[*missed.values()])
+    records, missed = sum(part.rows for part in parts), misses_in(tonight.corpus.home, parts)
+    return Expectations(parts=len(parts), records=records, missed=missed)
 
 
 def newly_missed(expectations: Expectations, previous: Audit | None) -> Iterator[Finding]:

@@ -30,6 +30,11 @@ TRAFFIC_CHECKS = (
     changes.coverage_drops,
     own_findings,
 )
+# A finding's code, and the code and subject of another that would only tell the same fault again.
+SYMPTOMS = {
+    "ingest_failed": ("no_traffic", ""),
+    "answers_missing": ("expectation_missed", "expect_column_values_to_be_in_set has_output"),
+}
 
 
 def audit_corpus(
@@ -56,9 +61,7 @@ def _audit(
     findings = [*of_verdict, *of_observed, *arrivals.failed_sources(readiness, ingest_fault)]
     findings += _of_traffic(tonight, readiness, expectations, previous)
     findings += due_findings(tonight.corpus.home, tonight.monitor)
-    if ingest_fault:
-        findings = [finding for finding in findings if finding.code != "no_traffic"]
-    findings.sort(key=lambda finding: finding.severity != "blocking")
+    findings = sorted(_one_for_each_fault(findings), key=lambda one: one.severity != "blocking")
     known = {finding.id for finding in previous.findings} if previous else set()
     night = _night(tonight, previous.number + 1 if previous else 1)
     return Audit(
@@ -83,13 +86,15 @@ def _of_traffic(
     tonight: Tonight, readiness: Readiness, expectations: Expectations, previous: Audit | None
 ) -> Iterator[Finding]:
     yield from unusable_corpus(readiness)
-    found = [finding for check in TRAFFIC_CHECKS for finding in check(tonight)]
-    yield from found
+    for check in TRAFFIC_CHECKS:
+        yield from check(tonight)
     yield from arrivals.unread_lines(readiness, previous)
-    # One fault is one finding.
-    is_told = any(finding.code == "answers_missing" for finding in found)
-    missed = arrivals.newly_missed(expectations, previous)
-    yield from (one for one in missed if not (is_told and one.subject.endswith("has_output")))
+    yield from arrivals.newly_missed(expectations, previous)
+
+
+def _one_for_each_fault(findings: list[Finding]) -> list[Finding]:
+    symptoms = {SYMPTOMS.get(finding.code) for finding in findings}
+    return [one for one in findings if (one.code, one.subject) not in symptoms]
 
 
 def _night(tonight: Tonight, number: int) -> Night:

@@ -7,12 +7,12 @@ from functools import cached_property
 import polars as pl
 
 from switchgate.schemas.audit import Position
-from switchgate.schemas.corpus import NARROW, TEMPLATE
+from switchgate.schemas.corpus import NARROW
 from switchgate.schemas.monitor import Monitor
 from switchgate.schemas.sample import FEWEST_RECENT
 from switchgate.schemas.tables import MonitorRow, PartRow, now
 from switchgate.store.corpus import Corpus
-from switchgate.store.scope import categorized, in_scope, template_versions
+from switchgate.store.scope import categorized, in_scope, prompt_or_template
 
 NIGHTS_COMPARED = 14
 DAY = timedelta(days=1)
@@ -98,20 +98,17 @@ class Tonight:
 
     def _narrow(self, records: pl.LazyFrame) -> pl.LazyFrame:
         """Without text, and with the versions of a templated system prompt as one."""
-        is_version = pl.col("system_prompt_id").is_in(self._template_versions)
         return records.select(
             "row",
             "category",
             *(name for name in NARROW.names if name != "system_prompt_id"),
             model=pl.col("model").fill_null(UNNAMED),
-            system_prompt_id=pl.when(is_version)
-            .then(pl.lit(TEMPLATE))
-            .otherwise("system_prompt_id"),
+            system_prompt_id=self._prompt_or_template,
         )
 
     @cached_property
-    def _template_versions(self) -> list[str]:
-        return template_versions(self.corpus, self.monitor.traffic)
+    def _prompt_or_template(self) -> pl.Expr:
+        return prompt_or_template(self.corpus, self.monitor.traffic)
 
     def _split(self, monitor: Monitor) -> Stretches:
         records, is_new = (

@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from switchgate.schemas.errors import InputError
+from switchgate.store.extras import require_extra
 
 # Stored clusters mean nothing under other weights, so the revision is fixed.
 DEFAULT_MODEL = "Xenova/all-MiniLM-L6-v2@751bff37182d3f1213fa05d7196b954e230abad9"
@@ -40,15 +41,11 @@ def _embed_batch(session: Any, tokenizer: Any, texts: list[str]) -> Any:
 
 @cache
 def _load(model: str) -> tuple[Any, Any]:
-    try:
-        from onnxruntime import InferenceSession, SessionOptions
-        from tokenizers import Padding, Tokenizer, Truncation
+    require_extra("embeddings", "Clustering by meaning")
+    from onnxruntime import InferenceSession, SessionOptions
+    from tokenizers import Padding, Tokenizer, Truncation
 
-        weights, vocabulary = (_file(model, name) for name in FILES)
-    except ImportError:
-        raise InputError(
-            "Clusters by meaning need the embeddings extra: pip install 'switchgate[embeddings]'."
-        ) from None
+    weights, vocabulary = (_file(model, name) for name in FILES)
     options = SessionOptions()
     # Threads that spin while they wait make it many times slower on a busy machine.
     options.add_session_config_entry("session.intra_op.allow_spinning", "0")

@@ -193,7 +193,7 @@ def test_a_killed_process_changes_nothing(cli, home, monkeypatch):
         ("DASK_ADDRESS", "tcp://127.0.0.1:1", 'needs the extra "dask"'),
         ("DATABASE_URL", "postgres://ann:hunter2@127.0.0.1:1/db", 'needs the extra "postgres"'),
         ("DATABASE_URL", "mysql://ann:hunter2@127.0.0.1:1/db", "should look like postgresql://"),
-        ("ARTIFACTS_URL", "s3://bucket/prefix", "pip install '.[s3]'"),
+        ("ARTIFACTS_URL", "s3://bucket/prefix", "pip install 'switchgate[s3]'"),
         ("ARTIFACTS_URL", "s3://ann:hunter2@bucket", "look like s3://bucket/prefix"),
         ("ARTIFACTS_URL", "gs://bucket", "look like s3://bucket/prefix"),
     ],

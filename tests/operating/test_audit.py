@@ -10,6 +10,7 @@ from prefect import get_client
 from prefect.settings import PREFECT_API_URL, temporary_settings
 
 from switchgate.schemas.tables import now
+from switchgate.tasks.audit import arrivals
 from switchgate.tasks.audit.auditing import audit_corpus
 from tests.operating.nights import FIRST_DAY, MIX, Nights
 from tests.report.browser import browsing
@@ -66,12 +67,14 @@ def test_a_fortnight_with_four_planted_changes(team, nights):
     assert team.host.received == []
 
 
-def test_logs_without_times_are_compared_by_arrival(team):
+def test_logs_without_times_are_compared_by_arrival(team, monkeypatch):
     nights = Nights(team, dated=False)
 
     found = [nights.log(mix=mix).found() for mix in (MIX, MIX, WITH_LEGAL, WITH_LEGAL)]
 
-    assert [*found, nights.found()] == [[], [], ["new_category"], [], ["no_traffic"]]
+    assert [*found, nights.found()] == [[], [], ["new_category"], [], []]
+    monkeypatch.setattr(arrivals, "now", lambda: now() + timedelta(days=1))
+    assert nights.found() == ["no_traffic"]
 
 
 def test_a_shift_is_told_once_and_then_belongs_to_the_rhythm(nights):

@@ -10,6 +10,7 @@ from switchgate.schemas.errors import InputError
 
 def require_lasting_state(environment: Mapping[str, str]) -> None:
     """Each flow run would start from nothing: no corpus, no ledger, and the whole allowance."""
+    # As they were typed: a Home has already made its paths absolute.
     home = environment.get("SWITCHGATE_HOME") or ".switchgate"
     database = environment.get("SWITCHGATE_DATABASE_URL")
     places = {

@@ -84,8 +84,9 @@ def _hand_over(session: Session, run: Run, old: str | None, new: str | None) -> 
 
 def _keep_alive(run: Run, owner: str, done: threading.Event) -> None:
     while not done.wait(RENEW_EVERY_SECONDS):
-        with suppress(OperationalError), run.home.session() as session:
-            _hand_over(session, run, owner, owner)
+        # If the lease is lost, the ledger's next commit says so.
+        with suppress(OperationalError, InputError), run.home.session() as session:
+            renew(session, run, owner)
 
 
 def _start_of(pid: int) -> str | None:

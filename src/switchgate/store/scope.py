@@ -64,6 +64,13 @@ def _filters(corpus: Corpus, traffic: Traffic) -> Iterator[pl.Expr]:
         yield ~pl.col("category").is_in([category_id(name) for name in traffic.exclude_categories])
 
 
+def prompt_or_template(corpus: Corpus, traffic: Traffic) -> pl.Expr:
+    """A record's system_prompt_id, with all the versions of a template as one."""
+    is_version = pl.col("system_prompt_id").is_in(template_versions(corpus, traffic))
+    folded = pl.when(is_version).then(pl.lit(TEMPLATE)).otherwise("system_prompt_id")
+    return folded.alias("system_prompt_id")
+
+
 def template_versions(corpus: Corpus, traffic: Traffic) -> list[str]:
     """The ids of the system prompts that match system_prompt_pattern, and so count as one."""
     if not (pattern := traffic.system_prompt_pattern):

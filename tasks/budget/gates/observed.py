@@ -6,10 +6,10 @@ import polars as pl
 
 from switchgate.providers.prices import catalog_name
 from switchgate.schemas.base import Json
-from switchgate.schemas.corpus import CLASSIFIER_VERSION, TEMPLATE
+from switchgate.schemas.corpus import CLASSIFIER_VERSION
 from switchgate.schemas.refusal import ObservedCheck, Refusal
 from switchgate.schemas.wording import counted, percent
-from switchgate.store.scope import template_versions
+from switchgate.store.scope import prompt_or_template
 from switchgate.tasks.budget.proposal import Proposal
 
 LEAST_OUTPUT_COVERAGE = 0.9
@@ -101,10 +101,7 @@ def _system_prompt(proposal: Proposal) -> Failure:
             f"{counted(mixed, 'record has', 'records have')} a system message among the turns."
         )
         return message, {"not_separate": mixed}
-    is_version = pl.col("system_prompt_id").is_in(
-        template_versions(proposal.corpus, proposal.monitor.traffic)
-    )
-    id_ = pl.when(is_version).then(pl.lit(TEMPLATE)).otherwise("system_prompt_id")
+    id_ = prompt_or_template(proposal.corpus, proposal.monitor.traffic)
     counts = records.group_by(id=id_).len().sort("len", "id", descending=True)
     if counts.height <= 1:
         return None

@@ -118,7 +118,18 @@ def _write(
     return path, written.num_rows
 
 
-def misses_of(home: Home, part: PartRow) -> list[Miss]:
+def misses_in(home: Home, parts: Iterable[PartRow]) -> list[Miss]:
+    """Each soft expectation that some of these parts miss, with its figures over those parts."""
+    missed: dict[str, Miss] = {}
+    for miss in (miss for part in parts for miss in _misses_of(home, part)):
+        if same := missed.get(miss.description):
+            sums = {"unexpected": same.unexpected + miss.unexpected}
+            miss = miss.model_copy(update=sums | {"checked": same.checked + miss.checked})
+        missed[miss.description] = miss
+    return list(missed.values())
+
+
+def _misses_of(home: Home, part: PartRow) -> list[Miss]:
     with home.artifact(part.path).open("rb") as file:
         footer = pq.read_metadata(file).metadata or {}
     return _MISSES.validate_json(footer.get(_MISSES_KEY.encode(), b"[]"))

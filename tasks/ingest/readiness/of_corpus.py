@@ -1,6 +1,5 @@
 """Readiness of a stored corpus, and of the part of it that is in scope."""
 
-from collections import defaultdict
 from collections.abc import Iterator
 
 import polars as pl
@@ -9,11 +8,11 @@ from switchgate.schemas.corpus import CLASSIFIER_VERSION
 from switchgate.schemas.errors import InputError
 from switchgate.schemas.monitor import STORAGE_SETTINGS, Monitor
 from switchgate.schemas.notice import Notice
-from switchgate.schemas.readiness import Miss, Readiness, Scope
+from switchgate.schemas.readiness import Readiness, Scope
 from switchgate.schemas.source import Source
 from switchgate.schemas.wording import counted
 from switchgate.store.corpus import Corpus
-from switchgate.tasks.ingest.corpus.parts import misses_of
+from switchgate.tasks.ingest.corpus.parts import misses_in
 from switchgate.tasks.ingest.corpus.state import load_pulls, load_sources
 from switchgate.tasks.ingest.exclusions.rules import every_rule
 from switchgate.tasks.ingest.pulls.pulling import pull_failures
@@ -100,13 +99,8 @@ def _about_settings(corpus: Corpus, monitor: Monitor, scope: Scope) -> Iterator[
 
 
 def _missed_expectations(corpus: Corpus) -> Iterator[Notice]:
-    by_description: defaultdict[str, list[Miss]] = defaultdict(list)
-    for part in corpus.parts:
-        for miss in misses_of(corpus.home, part):
-            by_description[miss.description].append(miss)
-    for description, misses in by_description.items():
-        unexpected, checked = sum(m.unexpected for m in misses), sum(m.checked for m in misses)
-        message = f"{unexpected:,} of {counted(checked, 'record')} {description}"
+    for miss in misses_in(corpus.home, corpus.parts):
+        message = f"{miss.unexpected:,} of {counted(miss.checked, 'record')} {miss.description}"
         yield Notice(code="expectation", message=message)
 
 
