@@ -1,7 +1,8 @@
 """What every HTTP client shares, whether it calls a model's host or a platform."""
 
+import re
 import ssl
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from datetime import UTC, datetime
 from email.utils import parsedate_to_datetime
@@ -11,6 +12,8 @@ from math import isfinite
 import httpx
 
 LOOPBACK = ("127.0.0.1", "localhost", "[::1]")
+# Local servers take stand-in keys such as "x". Hiding those would garble honest text.
+SHORTEST_SECRET = 8
 
 
 @cache
@@ -35,3 +38,11 @@ def retry_after(headers: Mapping[str, str]) -> float | None:
             moment = parsedate_to_datetime(headers["retry-after"])
             seconds = (moment - datetime.now(UTC)).total_seconds()
     return seconds if seconds is not None and isfinite(seconds) and seconds >= 0 else None
+
+
+def without_secrets(text: str, secrets: Iterable[str], shortest: int = SHORTEST_SECRET) -> str:
+    """Servers echo keys, and their JSON may escape a slash. One key may be part of another."""
+    for secret in sorted(secrets, key=len, reverse=True):
+        if len(secret) >= shortest:
+            text = re.sub(re.escape(secret).replace("/", r"\\?/"), "[key]", text)
+    return text

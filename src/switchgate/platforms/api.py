@@ -12,7 +12,7 @@ import httpx
 from pydantic import Field
 from pydantic_settings import BaseSettings
 
-from switchgate.network import direct_mounts, retry_after, tls_context
+from switchgate.network import direct_mounts, retry_after, tls_context, without_secrets
 from switchgate.platforms.failures import PlatformFailure, Rejected, message_in, rejection
 from switchgate.platforms.keys import Credentials
 from switchgate.schemas.base import Json
@@ -79,13 +79,14 @@ class Api:
         keys = self._credentials
         self._wait_for_turn()
         with self._client.stream(method, path, **content) as response:
-            text = keys.hidden_in_traffic(self._text(response))
+            text = without_secrets(self._text(response), keys.secrets)
         body = None
         with suppress(ValueError, RecursionError):
             body = json.loads(text)
         if not response.is_success:
             is_plain = response.headers.get("content-type", "").startswith("text/plain")
-            said = keys.hidden_in(text if is_plain and body is None else message_in(body))
+            message = text if is_plain and body is None else message_in(body)
+            said = without_secrets(message, keys.secrets, shortest=1)
             wait = retry_after(response.headers)
             raise rejection(self._platform, keys.variables, response.status_code, said, wait)
         return body

@@ -1,15 +1,12 @@
 """A platform's keys, which come from the environment and go nowhere but into a request."""
 
 import os
-import re
 from base64 import b64encode
 from dataclasses import dataclass, field
 
 from switchgate.platforms.failures import PlatformFailure
 from switchgate.schemas.platform import Langfuse, LangSmith, Phoenix, Platform
 
-# A stand-in key such as "x" also occurs in honest text, which hiding it would garble.
-SHORTEST_SECRET = 8
 PHOENIX_KEY = "PHOENIX_API_KEY"
 
 
@@ -18,15 +15,6 @@ class Credentials:
     variables: list[str]
     headers: dict[str, str] = field(default_factory=dict, repr=False)
     secrets: list[str] = field(default_factory=list, repr=False)
-
-    def hidden_in(self, text: str, shortest: int = 1) -> str:
-        for secret in sorted(self.secrets, key=len, reverse=True):
-            if len(secret) >= shortest:
-                text = re.sub(re.escape(secret).replace("/", r"\\?/"), "[key]", text)
-        return text
-
-    def hidden_in_traffic(self, text: str) -> str:
-        return self.hidden_in(text, SHORTEST_SECRET)
 
 
 def langfuse_credentials(platform: Langfuse) -> Credentials:

@@ -8,8 +8,6 @@ from switchgate.providers.hosts import host_for
 from switchgate.schemas.model import Model
 
 ANTHROPIC_VERSION = "2026-10-21"
-# Local servers take stand-in keys such as "x"; hiding those would only garble answers.
-SHORTEST_SECRET = 8
 LONGEST_WORD = 15
 CREDENTIAL = re.compile("key|token|auth|secret|pass|cookie|credential", re.IGNORECASE)
 
@@ -36,8 +34,7 @@ def headers_for(model: Model) -> dict[str, str]:
 def secrets_of(models: Iterable[Model]) -> list[str]:
     values = {_value(name) for model in models for name in _secret_variables(model)}
     # A header's value may be a scheme and then the key, which a host would echo alone.
-    words = {word for value in values for word in value.split()}
-    return sorted((word for word in words if len(word) >= SHORTEST_SECRET), key=len, reverse=True)
+    return sorted({word for value in values for word in value.split()})
 
 
 def _secret_variables(model: Model) -> Iterator[str]:
@@ -46,12 +43,6 @@ def _secret_variables(model: Model) -> Iterator[str]:
     for header, variable in model.entry.headers_env.items():
         if CREDENTIAL.search(f"{header} {variable}") or len(_value(variable)) > LONGEST_WORD:
             yield variable
-
-
-def without_secrets(text: str, secrets: Iterable[str]) -> str:
-    for secret in secrets:
-        text = text.replace(secret, "[key]").replace(secret.replace("/", r"\/"), "[key]")
-    return text
 
 
 def _value(variable: str) -> str:

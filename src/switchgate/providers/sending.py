@@ -9,9 +9,8 @@ from dataclasses import replace
 import httpx
 import msgspec
 
-from switchgate.network import direct_mounts, tls_context
+from switchgate.network import direct_mounts, tls_context, without_secrets
 from switchgate.providers.faults import fault_in_body, fault_of_exception, fault_of_status
-from switchgate.providers.keys import without_secrets
 from switchgate.providers.replies import Fault, Reply
 from switchgate.providers.requests import Request
 
