@@ -1,6 +1,6 @@
 """Breaks the votes, bounds, gates and ledger one operator at a time, and lists what no test sees.
 
-python -m benchmarks.mutations [votes bounds gates ledger]
+python -m benchmarks.mutations [votes bounds weights gates observed roles ledger]
 
 It edits a copy of the checkout. Each break gets a fork of this process, with the libraries loaded.
 """
@@ -28,9 +28,18 @@ PARTS = {
         " ".join(f"src/switchgate/stats/{name}.py" for name in ("bounds", "verdict", "savings")),
         "tests/stats/test_edges.py tests/stats/test_rules.py",
     ),
+    "weights": (
+        " ".join(f"src/switchgate/stats/{name}.py" for name in ("tally", "regressions")),
+        "tests/stats/test_edges.py tests/stats/test_rules.py",
+    ),
     "gates": (
         " ".join(f"tasks/budget/gates/{name}.py" for name in ("money", "evidence")),
         "tests/gates/test_edges.py tests/gates/test_refusals.py::test_blind_spot_at_its_thresholds",
+    ),
+    "observed": ("tasks/budget/gates/observed.py", "tests/gates/test_observed_control.py"),
+    "roles": (
+        "tasks/budget/gates/roles.py tasks/budget/gates/variable.py tasks/judge/seating.py",
+        "tests/gates/test_panels.py tests/gates/test_doubts.py tests/gates/test_refusals.py",
     ),
     "ledger": (
         " ".join(f"src/switchgate/gateway/{name}.py" for name in ("ceiling", "ledger", "wire")),

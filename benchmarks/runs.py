@@ -3,6 +3,8 @@
 python -m benchmarks.runs
 """
 
+from itertools import pairwise
+
 from benchmarks.job import prefect_server, switchgate
 from benchmarks.slow_host import Host, slow_host
 
@@ -26,6 +28,12 @@ def busy_share(host: Host, in_flight: int) -> float:
     return sum(ended - came for came, ended in host.calls) / (span * in_flight)
 
 
+def standstills(host: Host) -> list[float]:
+    """The seconds of each stretch in which nothing was sent, as all waited for slow replies."""
+    moments = [*sorted(came for came, _ in host.calls), max(ended for _, ended in host.calls)]
+    return [later - earlier for earlier, later in pairwise(moments) if later - earlier > 2]
+
+
 def main() -> None:
     with prefect_server() as url:
         large_run(url, 32)
@@ -33,6 +41,7 @@ def main() -> None:
         with slow_host(straggler_seconds=30) as host:
             figures = switchgate(host, LARGE, 32, url)
         print(f"1% take 30 s   {figures}  slots busy {busy_share(host, 32):.0%} of the time")
+        print("  standstills:", ", ".join(f"{seconds:.0f} s" for seconds in standstills(host)))
 
 
 if __name__ == "__main__":
