@@ -17,7 +17,7 @@ from tests.team import Host
 RELEASES = sorted(path.parent for path in Path(__file__).parent.glob("*/surface.txt"))
 each_release = pytest.mark.parametrize("release", RELEASES, ids=lambda path: path.name)
 # These are worded afresh, or depend on the day.
-NOT_STORED = {"advice", "findings", "report"}
+NOT_STORED = {"advice", "findings", "report", "triggers"}
 
 
 def restore(release):
