@@ -36,16 +36,29 @@ class Tally(msgspec.Struct):
         if len(self.malformed_lines) < MAX_EXAMPLES:
             self.malformed_lines.append((line, cause))
 
+    def take_back_malformed(self, line: int) -> None:
+        self.malformed -= 1
+        self.malformed_lines = [each for each in self.malformed_lines if each[0] != line]
+
 
 class Content(msgspec.Struct, frozen=True):
     """A file's unpacked bytes, in enough detail to know them at the start of another file."""
 
     length: int
-    sha256: str
-    # A hash of the first entry, or None when there is none.
-    opening: str | None
-    # The number of lines, or None when the last one is unfinished.
-    lines: int | None
+    # A CRC-32 of them all, and a hash of the last few.
+    checksum: int
+    ending: str
+    # The number of finished lines, and where the one after them starts.
+    lines: int
+    last_line_start: int
+
+
+class Stamp(msgspec.Struct, frozen=True):
+    """What the file system says of a file. While it stands, the file is not opened."""
+
+    size: int
+    modified_ns: int
+    changed_ns: int
 
 
 class Source(msgspec.Struct):
@@ -54,14 +67,19 @@ class Source(msgspec.Struct):
     # The id of the file that this one began as a copy of, or else its own.
     lineage: str
     name: str
-    # Size and times of change. While they stand, the file is not opened.
-    stamp: tuple[int, int, int]
+    stamp: Stamp
+    # It lasts through an append or a rename, but not when a program saves the file anew.
+    inode: int
+    # A hash of the first entry, or None when there is none.
+    opening: str | None
     content: Content
     tally: Tally = msgspec.field(default_factory=Tally)
     # True after any change but growth, when the file may no longer hold all its stored records.
     rewritten: bool = False
     # True once another file has taken its name.
     replaced: bool = False
+    # True while its earlier bytes are taken on trust, since only its new end was measured.
+    trusted: bool = False
 
 
 class Pull(msgspec.Struct, frozen=True):

@@ -2,6 +2,7 @@
 
 import gzip
 import json
+import os
 import shutil
 import signal
 import subprocess
@@ -13,7 +14,8 @@ from sqlmodel import select
 
 from switchgate.schemas.tables import PartRow
 from switchgate.store.corpus import open_corpus
-from switchgate.tasks.ingest.corpus import building, parts, rows
+from switchgate.tasks.ingest.corpus import building, parts, rows, validation
+from switchgate.tasks.ingest.files import content, lineage
 from switchgate.tasks.ingest.records import reading
 from tests.ingest.logs import call, calls, jsonl, readiness_of, write, write_monitor
 from tests.ingest.test_spans import batch_reply, batch_request, generation
@@ -22,7 +24,14 @@ LOG = Path("logs/app.jsonl")
 
 
 @pytest.fixture
-def ingest(cli):
+def expectations():
+    """The tests that ask for it have Great Expectations check their parts, at 0.2 s each."""
+
+
+@pytest.fixture
+def ingest(cli, request, monkeypatch):
+    if "expectations" not in request.fixturenames:
+        monkeypatch.setattr(validation, "validate_part", lambda *_: [])
     write_monitor()
 
     def counts(*flags):
@@ -64,22 +73,91 @@ def test_a_file_that_grew_adds_its_new_calls_even_with_the_same_text(ingest, fie
     assert ingest() == ingest("--reingest") == (5, 0, 0)
 
 
-def test_only_new_lines_are_parsed(ingest, home, monkeypatch):
-    write(LOG, calls(0, 3))
+@pytest.mark.parametrize("cut", [0, 30])
+def test_only_new_lines_are_parsed(ingest, home, monkeypatch, cut):
+    last = jsonl(calls(5, 6))
+    write(LOG, jsonl(calls(0, 3)) + last[:cut])
     write("logs/other.jsonl", calls(3, 5))
     ingest()
     parsed, record_of = [], reading.record_of
     monkeypatch.setattr(reading, "record_of", lambda each: parsed.append(each) or record_of(each))
-    write(LOG, calls(5, 6), "a")
+    write(LOG, last[cut:], "a")
     assert (ingest(), len(parsed), stored(home, "line")[-1]) == ((6, 0, 0), 1, 4)
 
 
-def test_a_cut_last_line_is_read_once_it_is_complete(ingest):
-    text = jsonl([call()] * 3)
-    write(LOG, text[:-30])
-    assert ingest() == (2, 0, 1)
-    write(LOG, text[-30:], "a")
-    assert ingest() == (3, 0, 0)
+@pytest.mark.parametrize(("cut", "first"), [(30, (2, 0, 2)), (1, (3, 0, 1))])
+def test_a_cut_last_line_is_read_once_it_is_complete(ingest, cli, cut, first):
+    text = "oops\n" + jsonl([call()] * 3)
+    write(LOG, text[:-cut])
+    assert ingest() == first
+    write(LOG, text[-cut:] + "{", "a")
+    found = readiness_of(cli, "ingest", "monitor.toml")
+    assert (found["records"], found["duplicates"], found["malformed"]) == (3, 0, 2)
+    assert [each["source"] for each in found["malformed_lines"]] == [f"{LOG}:1", f"{LOG}:5"]
+
+
+@pytest.fixture
+def large_log(ingest, monkeypatch):
+    """An ingested log of ten calls, of which the last two are its ending."""
+    monkeypatch.setattr(lineage, "TRUSTED_FROM_BYTES", 1000)
+    monkeypatch.setattr(content, "ENDING_BYTES", 400)
+    write(LOG, [call(f"Question {number}", id=number) for number in range(10)])
+    ingest()
+
+
+@pytest.mark.usefixtures("large_log")
+def test_a_large_log_that_grew_is_not_measured_again_and_is_known_once_packed(ingest, monkeypatch):
+    with monkeypatch.context() as patch:
+        patch.delattr(lineage, "measure")
+        write(LOG, [call()], "a")
+        assert ingest() == (11, 0, 0)
+        rotated = LOG.rename("logs/app.jsonl.1")
+        assert ingest() == (11, 0, 0)
+    Path("logs/app.jsonl.1.gz").write_bytes(gzip.compress(rotated.read_bytes()))
+    rotated.unlink()
+    assert ingest() == (11, 0, 0)
+
+
+@pytest.mark.usefixtures("large_log")
+@pytest.mark.parametrize(
+    ("edited", "added", "saved_as", "records"),
+    [
+        ("Question 44", 1, LOG, 12),
+        ("Question X", 1, Path("draft"), 12),
+        ("Question X", 0, LOG, 11),
+        ("Question X", 1, LOG, 11),
+    ],
+    ids=["longer", "saved anew", "without growth", "overwritten in place, seen only by a reingest"],
+)
+def test_an_edit_early_in_a_large_log(ingest, cli, edited, added, saved_as, records):
+    text = LOG.read_text().replace("Question 4", edited) + jsonl(calls(0, added))
+    write(saved_as, text).replace(LOG)
+    os.utime(LOG, (0, 0))
+    assert ingest() == (records, 0, 0)
+    assert "would lose 1 record" in cli("ingest", "monitor.toml", "--reingest").err
+
+
+def test_a_log_that_rotates_while_it_is_read_loses_nothing(ingest, cli, monkeypatch):
+    write(LOG, calls(0, 3))
+    original = building.write_records
+
+    def rotating(*arguments):
+        monkeypatch.setattr(building, "write_records", original)
+        LOG.rename("logs/app.jsonl.1")
+        write(LOG, calls(3, 8))
+        return original(*arguments)
+
+    monkeypatch.setattr(building, "write_records", rotating)
+    assert "replaced while it was being read" in cli("ingest", "monitor.toml").err
+    assert ingest() == (8, 0, 0)
+
+
+def test_equal_calls_stay_apart_when_a_transform_gives_them_an_id(ingest):
+    write_monitor('transforms = ["naming:name"]')
+    write("naming.py", "def name(record):\n    return record | {'call_id': 'hidden'}\n")
+    for count in (1, 2):
+        write(LOG, [call()], "a")
+        assert ingest() == (count, 0, 0)
 
 
 def test_mending_a_line_adds_that_line_alone(ingest):
@@ -189,6 +267,7 @@ def test_only_reingest_clears_an_old_classifier_version(ingest, cli, home):
     assert (found["classifier_version"], found["warnings"]) == (2, [])
 
 
+@pytest.mark.usefixtures("expectations")
 def test_a_broken_invariant_stops_the_part_from_counting(ingest, cli, home, monkeypatch):
     write(LOG, calls(0, 3))
     ingest()
@@ -201,6 +280,7 @@ def test_a_broken_invariant_stops_the_part_from_counting(ingest, cli, home, monk
     assert ingest() == (5, 0, 0)
 
 
+@pytest.mark.usefixtures("expectations")
 def test_a_missed_expectation_is_a_warning_with_its_figures(ingest, cli):
     write(LOG, [call(timestamp="1999-01-01"), call(response=None), call(timestamp="2025-01-01")])
     assert ingest() == (3, 0, 0)

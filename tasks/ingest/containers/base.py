@@ -4,7 +4,7 @@ import gzip
 import io
 import zlib
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from json import JSONDecodeError
 from pathlib import Path
@@ -23,6 +23,7 @@ from switchgate.tasks.ingest.limits import (
 
 GZIP_MAGIC = b"\x1f\x8b"
 NOT_UTF8 = "this is not UTF-8 text. Save the file as UTF-8"
+REPLACED = "it was replaced while it was being read. Run this again"
 TOO_LARGE = f"a record may hold {MAX_RECORD_BYTES // MIB} MiB at most. Log media by reference"
 
 
@@ -101,7 +102,8 @@ class _Unpacked(io.RawIOBase):
         self.log, self.file, self.position = log, file, log.start
         packed = file.peek(2).startswith(GZIP_MAGIC)
         self.stream = gzip.GzipFile(fileobj=file) if packed else file
-        self.stream.seek(log.start)
+        with suppress(EOFError):
+            self.stream.seek(log.start)
 
     def readable(self) -> bool:
         return True
@@ -115,7 +117,7 @@ class _Unpacked(io.RawIOBase):
             # A gzip file that is still being written. Its cut last line shows as malformed.
             chunk = b""
         if wanted and not chunk and end is not None:
-            raise self.log.refused("it was replaced while it was being read. Run this again")
+            raise self.log.refused(REPLACED)
         self.position += len(chunk)
         if self.position > max(FREELY_UNPACKED_BYTES, MAX_UNPACKED_RATIO * self.file.tell()):
             raise self.log.refused(

@@ -77,6 +77,8 @@ class _Ingest:
 
     def run(self, reingest: bool, left_files: bool) -> bool:
         """False when another ingest committed first. Only a commit may sweep files left behind."""
+        if reingest:
+            self.sources.withdraw_trust()
         stamps = self.sources.stamps()
         readings = self.sources.update(
             self.logs, partial(stored.is_edit, self.before.corpus, self.reader)
@@ -93,7 +95,8 @@ class _Ingest:
     def _appended(self, readings: list[Reading]) -> CorpusState:
         corpus, generation = self.before.corpus, self.before.generation
         readings = self._with_batches(readings)
-        new = self._new_parts(readings, corpus, generation) if readings else []
+        has_bytes = any(reading.size for reading in readings)
+        new = self._new_parts(readings, corpus, generation) if has_bytes else []
         old = list(corpus.parts)
         if leaving := self.intake.superseded:
             rewritten = partial(without_keys, self.home, self.monitor, generation, keys=leaving)
@@ -140,10 +143,12 @@ class _Ingest:
     def _new_parts(self, readings: list[Reading], corpus: Corpus, generation: int) -> list[PartRow]:
         sharding = Sharding(corpus, self.monitor, generation, self.reader, self.workers)
         # Only one pass can tell which of the awaited calls it met and dropped.
-        if not self.intake.awaited and (parts := sharding.new_parts(readings)) is not None:
-            return parts
-        stored.recall(self.intake, corpus, readings)
-        return self._written(self.intake.new_records(readings), generation)
+        parts = None if self.intake.awaited else sharding.new_parts(readings)
+        if parts is None:
+            stored.recall(self.intake, corpus, readings)
+            parts = self._written(self.intake.new_records(readings), generation)
+        self.sources.require_unreplaced(readings)
+        return parts
 
     def _written(self, records: Iterator[Record], generation: int) -> list[PartRow]:
         return write_records(self.home, self.monitor, generation, records)

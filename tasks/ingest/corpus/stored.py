@@ -13,7 +13,7 @@ from switchgate.store.corpus import Corpus
 from switchgate.tasks.ingest.containers.base import LogFile
 from switchgate.tasks.ingest.corpus.intake import Intake
 from switchgate.tasks.ingest.duplicates.batches import UNPAIRED
-from switchgate.tasks.ingest.duplicates.identity import mark_of
+from switchgate.tasks.ingest.duplicates.identity import MARK_DIGITS
 from switchgate.tasks.ingest.files.lineage import Reading, Sources
 from switchgate.tasks.ingest.records.reading import Reader
 
@@ -25,15 +25,22 @@ def _rows(corpus: Corpus, condition: pl.Expr | bool, *columns: str) -> Iterator[
     return corpus.scan().filter(condition).select(columns).collect().iter_rows()
 
 
+def occurrences(corpus: Corpus, readings: list[Reading]) -> pl.LazyFrame:
+    """For each source that is read from its middle, its stored calls without an id, by mark."""
+    resumed = pl.col("source_id").is_in([each.source.id for each in readings if each.log.start])
+    # Only such a call has a key of its own. Its `call_id` may have been set by a transform.
+    nameless = corpus.scan().filter(resumed, pl.col("key") != pl.col("fingerprint"))
+    mark = pl.col("fingerprint").str.head(MARK_DIGITS).str.to_integer(base=16, dtype=pl.UInt64)
+    return nameless.group_by("source_id", mark=mark).len("count")
+
+
 def recall(intake: Intake, corpus: Corpus, readings: list[Reading]) -> None:
     """Tell an intake which calls already have their records."""
     source_ids: dict[str, str] = {}
     for key, source_id in _rows(corpus, True, "key", "source_id"):
         intake.stored[int(key, 16)] = source_ids.setdefault(source_id, source_id)
-    resumed = pl.col("source_id").is_in([each.source.id for each in readings if each.log.start])
-    nameless = resumed & pl.col("call_id").is_null()
-    for source_id, fingerprint in _rows(corpus, nameless, "source_id", "fingerprint"):
-        intake.occurrences.setdefault(source_id, Counter())[mark_of(fingerprint)] += 1
+    for source_id, mark, count in occurrences(corpus, readings).collect().iter_rows():
+        intake.occurrences.setdefault(source_id, Counter())[mark] = count
     for ids in _rows(corpus, pl.col("span_id").is_not_null(), "trace_id", "span_id", "parent_id"):
         intake.nesting.remember(*ids)
     for ids in _rows(corpus, _IS_PULLED, "trace_id", "span_id"):
@@ -53,10 +60,10 @@ def is_edit(corpus: Corpus, reader: Reader, source: Source, log: LogFile) -> boo
     if not source.tally.calls:
         return True
     kin = pl.col("source_id").is_in([source.id, source.lineage])
-    before = {fingerprint for (fingerprint,) in _rows(corpus, kin, "fingerprint")}
+    before = corpus.scan().filter(kin).select(pl.col("fingerprint").unique()).collect().to_series()
     calls = reader.calls(log, Tally(), source.lineage, Counter())
-    now = {record.fingerprint for record in calls if record.wanted}
-    return 2 * len(before & now) > min(len(before), len(now))
+    now = pl.Series((call.fingerprint for call in calls if call.wanted), dtype=pl.String).unique()
+    return 2 * now.is_in(before.implode()).sum() > min(len(before), len(now))
 
 
 def keys_at_risk(corpus: Corpus, sources: Sources) -> set[str]:

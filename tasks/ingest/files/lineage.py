@@ -3,18 +3,21 @@
 from collections import defaultdict
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
-from hashlib import sha256
 from pathlib import Path
 
 import msgspec
 
 from switchgate.schemas.base import digest
-from switchgate.schemas.source import Content, Source, Tally
+from switchgate.schemas.source import Content, Source, Stamp, Tally
 from switchgate.tasks.ingest.containers import container_of
-from switchgate.tasks.ingest.containers.base import LogFile, Malformed, count_lines
+from switchgate.tasks.ingest.containers.base import REPLACED, LogFile, Malformed
 from switchgate.tasks.ingest.duplicates.identity import short_hash
 from switchgate.tasks.ingest.envelopes import Envelopes
+from switchgate.tasks.ingest.files.content import measure, measure_on
 from switchgate.tasks.ingest.limits import MIB
+
+# A smaller file costs little to measure again from its start, which sees every edit.
+TRUSTED_FROM_BYTES = 16 * MIB
 
 
 @dataclass
@@ -41,10 +44,13 @@ class Reading:
 @dataclass
 class _Found:
     log: LogFile
-    stamp: tuple[int, int, int]
+    stamp: Stamp
+    inode: int
+    opening: str | None
     content: Content
     # The known sources whose bytes it begins with, the longest first.
     begins_with: list[Source]
+    trusted: bool = False
 
 
 class Sources:
@@ -54,11 +60,15 @@ class Sources:
         self.by_id = {source.id: source for source in known}
         # The path of each source that is among today's files.
         self.present: dict[str, Path] = {}
-        self._envelopes = envelopes
+        self._envelopes, self._trusts = envelopes, True
         self._by_name = {each.name: each for each in self.by_id.values() if not each.replaced}
         self._by_opening: defaultdict[str | None, list[Source]] = defaultdict(list)
         for source in self.by_id.values():
-            self._by_opening[source.content.opening].append(source)
+            self._by_opening[source.opening].append(source)
+
+    def withdraw_trust(self) -> None:
+        """Have the next update measure from the start each file that was taken on trust."""
+        self._trusts = False
 
     def update(
         self, logs: list[LogFile], is_edit: Callable[[Source, LogFile], bool]
@@ -81,7 +91,14 @@ class Sources:
         self._forget_gone_without_calls()
         return [reading for log in logs if (reading := readings.get(log.name))]
 
-    def stamps(self) -> set[tuple[str, tuple[int, int, int]]]:
+    def require_unreplaced(self, readings: list[Reading]) -> None:
+        """Lines of a file that took another's place in mid-read must not count as the other's."""
+        for reading in readings:
+            source, log = reading.source, LogFile(reading.log.path, reading.log.name)
+            if source.stamp != _status(log)[0] and not measure_on(log, source.content):
+                raise log.refused(REPLACED)
+
+    def stamps(self) -> set[tuple[str, Stamp]]:
         return {(source.name, source.stamp) for source in self.by_id.values()}
 
     def _forget_gone_without_calls(self) -> None:
@@ -91,16 +108,23 @@ class Sources:
 
     def _claim_unchanged(self, log: LogFile) -> bool:
         source = self._by_name.get(log.name)
-        if source is None or source.stamp != _stamp(log):
+        if source is None or source.stamp != _status(log)[0]:
+            return False
+        if source.trusted and not self._trusts:
             return False
         self.present[source.id] = log.path
         return True
 
     def _survey(self, log: LogFile) -> _Found:
-        stamp, opening = _stamp(log), self._opening(log)
-        kin = self._by_opening[opening] if opening else []
-        content, begins_with = _measure(log, opening, kin)
-        return _Found(log, stamp, content, begins_with)
+        (stamp, inode), opening = _status(log), self._opening(log)
+        kin = self._kin(opening)
+        for source in kin if self._trusts and container_of(log).resumable else []:
+            if _only_grew(source, stamp, inode) and (content := measure_on(log, source.content)):
+                return _Found(log, stamp, inode, opening, content, [source], trusted=True)
+        return _Found(log, stamp, inode, opening, *_measured(log, kin))
+
+    def _kin(self, opening: str | None) -> list[Source]:
+        return self._by_opening[opening] if opening else []
 
     def _opening(self, log: LogFile) -> str | None:
         entries = container_of(log).entries(log, self._envelopes.is_heading)
@@ -112,10 +136,20 @@ class Sources:
         self._settle(source, found)
         if before == found.content:
             return None
-        if before.lines is None or not _can_resume(source.tally, found.log):
-            return Reading.whole(source, found.log.path)
-        rest = replace(found.log, start=before.length, end=found.content.length)
-        return Reading(source, replace(rest, first_line=before.lines + 1))
+        return self._new_end(source, before, found.log) or Reading.whole(source, found.log.path)
+
+    def _new_end(self, source: Source, before: Content, log: LogFile) -> Reading | None:
+        """What follows the lines that were whole before, or None if it cannot be read alone."""
+        if not (before.lines and _can_resume(source.tally, log)):
+            return None
+        rest = replace(log, start=before.last_line_start, first_line=before.lines + 1)
+        unfinished = replace(rest, end=before.length)
+        for line, entry in container_of(log).entries(unfinished, self._envelopes.is_heading):
+            if not isinstance(entry, Malformed):
+                # It was whole but for its newline, and has been counted.
+                return None
+            source.tally.take_back_malformed(line)
+        return Reading(source, replace(rest, end=source.content.length))
 
     def _edited_or_new(self, found: _Found, is_edit: Callable[[Source, LogFile], bool]) -> Reading:
         source = self._by_name.get(found.log.name)
@@ -129,28 +163,40 @@ class Sources:
     def _new(self, found: _Found) -> Source:
         name, content = found.log.name, found.content
         # Its original may be among today's files, and so have been unknown at the first survey.
-        kin = self._by_opening[content.opening] if content.opening else []
-        originals = found.begins_with or (_measure(found.log, None, kin)[1] if kin else [])
-        source_id = digest(name, content.sha256, len(self.by_id))[:16]
-        lineage = originals[0].lineage if originals else source_id
-        self.by_id[source_id] = Source(source_id, lineage, name, found.stamp, content)
-        kin.append(self.by_id[source_id])
-        return self.by_id[source_id]
+        kin = self._kin(found.opening)
+        originals = found.begins_with or (_measured(found.log, kin)[1] if kin else [])
+        id_ = digest(name, content.checksum, content.ending, len(self.by_id))[:16]
+        lineage = originals[0].lineage if originals else id_
+        source = Source(id_, lineage, name, found.stamp, found.inode, found.opening, content)
+        self.by_id[id_] = source
+        kin.append(source)
+        return source
 
     def _settle(self, source: Source, found: _Found) -> None:
         if self._by_name.get(source.name) is source:
             del self._by_name[source.name]
         if former := self._by_name.get(found.log.name):
             former.replaced = True
-        source.name, source.stamp, source.content = found.log.name, found.stamp, found.content
-        source.replaced = False
+        source.name, source.stamp, source.inode = found.log.name, found.stamp, found.inode
+        source.opening, source.content = found.opening, found.content
+        source.replaced, source.trusted = False, found.trusted
         self._by_name[source.name] = source
         self.present[source.id] = found.log.path
 
 
-def _stamp(log: LogFile) -> tuple[int, int, int]:
-    status = log.path.stat()
-    return status.st_size, status.st_mtime_ns, status.st_ctime_ns
+def _status(log: LogFile) -> tuple[Stamp, int]:
+    try:
+        status = log.path.stat()
+    except FileNotFoundError:
+        raise log.refused(REPLACED) from None
+    return Stamp(status.st_size, status.st_mtime_ns, status.st_ctime_ns), status.st_ino
+
+
+def _only_grew(source: Source, stamp: Stamp, inode: int) -> bool:
+    """Whether this is the source's own large file, appended to or renamed by all appearances."""
+    is_large = source.content.length >= TRUSTED_FROM_BYTES
+    unwritten = (stamp.size, stamp.modified_ns) == (source.stamp.size, source.stamp.modified_ns)
+    return is_large and inode == source.inode and (unwritten or stamp.size > source.stamp.size)
 
 
 def _can_resume(tally: Tally, log: LogFile) -> bool:
@@ -159,16 +205,7 @@ def _can_resume(tally: Tally, log: LogFile) -> bool:
     return all_stored and container_of(log).resumable
 
 
-def _measure(log: LogFile, opening: str | None, kin: list[Source]) -> tuple[Content, list[Source]]:
-    """Hash a file in one pass, stopping at the length of each source that it may begin with."""
-    hashed, length, lines, last = sha256(), 0, 0, b"\n"
-    begins_with: list[Source] = []
-    with log.open() as stream:
-        for source in [*sorted(kin, key=lambda each: each.content.length), None]:
-            while chunk := stream.read(min(MIB, source.content.length - length) if source else MIB):
-                hashed.update(chunk)
-                length, lines, last = length + len(chunk), lines + count_lines(chunk), chunk[-1:]
-            if source and source.content.sha256 == hashed.hexdigest():
-                begins_with.insert(0, source)
-    content = Content(length, hashed.hexdigest(), opening, lines if last == b"\n" else None)
-    return content, begins_with
+def _measured(log: LogFile, kin: list[Source]) -> tuple[Content, list[Source]]:
+    content, starts = measure(log, [source.content for source in kin])
+    begins_with = [source for source in kin if source.content in starts]
+    return content, sorted(begins_with, key=lambda source: source.content.length)[::-1]

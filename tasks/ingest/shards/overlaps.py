@@ -5,22 +5,20 @@ from collections import defaultdict
 import polars as pl
 
 from switchgate.store.corpus import Corpus
-from switchgate.tasks.ingest.duplicates.identity import MARK_DIGITS
 from switchgate.tasks.ingest.shards.shard import ShardResult
 
 _STORED = -1
 
 
 def earlier_occurrences(
-    stored: Corpus, resumed: list[str], results: list[ShardResult]
+    stored: pl.LazyFrame, results: list[ShardResult]
 ) -> dict[int, dict[str, dict[int, int]]]:
     """For each shard that numbered a call without an id from one, though its file had it before."""
     own = [each.occurrences.with_columns(shard=number) for number, each in enumerate(results)]
     if all(each.is_empty() for each in own):
         return {}
-    mark = pl.col("fingerprint").str.head(MARK_DIGITS).str.to_integer(base=16, dtype=pl.UInt64)
-    nameless = stored.scan().filter(pl.col("source_id").is_in(resumed), pl.col("call_id").is_null())
-    before = nameless.group_by("source_id", mark=mark).len("count").with_columns(shard=_STORED)
+    met = pl.col("mark").is_in(pl.concat(own)["mark"].implode())
+    before = stored.filter(met).with_columns(shard=_STORED)
     counts = pl.concat([before.collect(), *own]).filter(pl.col("mark").is_duplicated())
     earlier = pl.col("count").cum_sum().over("source_id", "mark") - pl.col("count")
     repeats = counts.with_columns(count=earlier).filter(pl.col("count") > 0)

@@ -15,6 +15,7 @@ from switchgate.schemas.source import Tally
 from switchgate.schemas.tables import PartRow, now
 from switchgate.store.corpus import Corpus
 from switchgate.tasks.ingest.corpus.parts import without_keys
+from switchgate.tasks.ingest.corpus.stored import occurrences
 from switchgate.tasks.ingest.duplicates.nesting import Nesting
 from switchgate.tasks.ingest.files.lineage import Reading
 from switchgate.tasks.ingest.records.reading import Reader
@@ -81,8 +82,7 @@ class Sharding:
         self, readings: list[Reading], shards: list[Shard], results: list[ShardResult]
     ) -> list[ShardResult]:
         """The key of a call without an id counts its equals before it, in other shards too."""
-        resumed = [each.source.id for each in readings if each.log.start]
-        if not (earlier := earlier_occurrences(self.stored, resumed, results)):
+        if not (earlier := earlier_occurrences(occurrences(self.stored, readings), results)):
             return results
         shards = [replace(shards[number], earlier=counts) for number, counts in earlier.items()]
         again = dict(zip(earlier, self._read(shards), strict=True))
