@@ -70,6 +70,11 @@ TEXT = pa.schema(
     ]
 )
 
+# The columns that Great Expectations is given. It hashes all that it is given, checked or not.
+ALWAYS_SET = ("key", "fingerprint", "source", "line", "system_prompt_id", "has_output")
+COUNTS = ("output_bytes", "input_tokens", "cached_tokens", "output_tokens", "latency_ms")
+CHECKED = [*ALWAYS_SET, *COUNTS, "reason", "timestamp"]
+
 PART = pa.unify_schemas([NARROW, TEXT])
 
 # A derived file beside each part, with its rows in the same order.

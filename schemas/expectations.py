@@ -9,10 +9,8 @@ import great_expectations.expectations as gx
 from great_expectations.expectations.expectation import Expectation
 from great_expectations.expectations.row_conditions import Column
 
-from switchgate.schemas.corpus import NARROW
+from switchgate.schemas.corpus import ALWAYS_SET, CHECKED, COUNTS
 
-ALWAYS_SET = ("key", "fingerprint", "source", "line", "system_prompt_id", "has_output")
-COUNTS = ("output_bytes", "input_tokens", "cached_tokens", "output_tokens", "latency_ms")
 FIRST_CHAT_MODELS = datetime(2020, 1, 1, tzinfo=UTC)
 HOUR_MS = 3_600_000
 
@@ -20,7 +18,7 @@ HOUR_MS = 3_600_000
 def invariants(reasons: list[str]) -> list[Expectation]:
     """A part that breaks one of these does not count."""
     return [
-        gx.ExpectTableColumnsToMatchOrderedList(column_list=NARROW.names),
+        gx.ExpectTableColumnsToMatchOrderedList(column_list=CHECKED),
         gx.ExpectColumnValuesToBeUnique(column="key"),
         gx.ExpectColumnValuesToBeInSet(column="reason", value_set=reasons),
         gx.ExpectColumnValuesToBeBetween(column="line", min_value=1),

@@ -3,6 +3,7 @@
 import gc
 from collections.abc import Iterable, Iterator
 from itertools import chain, islice
+from typing import cast
 from uuid import uuid4
 
 import pyarrow as pa
@@ -12,7 +13,7 @@ from pydantic import TypeAdapter
 from upath import UPath
 
 from switchgate.schemas.base import Json
-from switchgate.schemas.corpus import CLASSIFIER_VERSION, NARROW, PART
+from switchgate.schemas.corpus import CHECKED, CLASSIFIER_VERSION, NARROW, PART
 from switchgate.schemas.monitor import Monitor
 from switchgate.schemas.readiness import Miss
 from switchgate.schemas.record import Record
@@ -30,8 +31,14 @@ GROUP_BYTES = 16 * MIB
 PART_GROUPS = 200
 LARGE_PART_ROWS = 10_000
 
-# Messages seldom repeat, and the least and greatest of them help no scan.
-_ENCODING = {"use_dictionary": [*NARROW.names, "system_prompt"], "write_statistics": NARROW.names}
+# A dictionary costs time and saves nothing where values seldom repeat.
+_SELDOM_REPEATED = {"key", "fingerprint", "line", "timestamp", "call_id", "trace_id", "span_id"}
+_ENCODING = {
+    "use_dictionary": ["system_prompt", *(set(NARROW.names) - _SELDOM_REPEATED)],
+    # The least and the greatest message help no scan.
+    "write_statistics": NARROW.names,
+}
+_ROW = pa.struct(PART)
 
 _MISSES_KEY = "switchgate.misses"
 _MISSES = TypeAdapter(list[Miss])
@@ -99,9 +106,8 @@ def _row_groups(rows: Iterable[Json]) -> Iterator[pa.Table]:
 
 
 def _table(rows: list[Json]) -> pa.Table:
-    """Twice as fast as Table.from_pylist, as every row has the same keys in the same order."""
-    columns = zip(rows[0], zip(*map(dict.values, rows), strict=True), strict=True)
-    return pa.Table.from_pydict({name: list(values) for name, values in columns}, PART)
+    """Twice as fast as Table.from_pylist, which goes over the rows in Python."""
+    return pa.Table.from_struct_array(cast("pa.StructArray", pa.array(rows, _ROW)))
 
 
 def _write(
@@ -111,7 +117,7 @@ def _write(
     with parquet_writer(home.artifact(path), PART, **_ENCODING) as writer:
         for group in groups:
             writer.write_table(group)
-            narrow.append(group.select(NARROW.names))
+            narrow.append(group.select(CHECKED))
         written = pa.concat_tables(narrow)
         misses = _MISSES.dump_json(validated(written, list(every_rule(monitor.extended().rules))))
         writer.add_key_value_metadata({_MISSES_KEY: misses.decode()})

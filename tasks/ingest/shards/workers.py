@@ -13,6 +13,7 @@ from pydantic import Field, ValidationError, field_validator
 from pydantic_settings import BaseSettings
 
 from switchgate.schemas.errors import InputError
+from switchgate.tasks.ingest.corpus.head_start import dismiss
 from switchgate.tasks.ingest.limits import MIB
 from switchgate.tasks.ingest.shards.shard import Shard, ShardResult, read_shard
 
@@ -56,6 +57,7 @@ def _settle_in() -> None:
     gc.disable()
     import_module("switchgate.tasks.ingest.corpus.validation")
     gc.freeze()
+    gc.set_threshold(100_000)
     gc.enable()
 
 
@@ -64,6 +66,8 @@ def on_this_machine(shards: list[Shard]) -> Iterator[ShardResult]:
     if processes == 1:
         yield from map(read_shard, shards)
         return
+    # Each process loads Great Expectations for itself.
+    dismiss()
     # Unlike the standard pool, this one does not run the caller's script again in each process.
     pool = ProcessPoolExecutor(processes, timeout=IDLE_SECONDS, initializer=_settle_in)
     try:
