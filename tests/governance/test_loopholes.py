@@ -104,6 +104,27 @@ def test_relabelling_covers_no_incident(steward, team):
     assert (steward.due("incident_uncovered"), steward.due("suite_edited")) == (["bad"], [""])
 
 
+def test_labelling_old_examples_covers_no_incident(steward, team):
+    def adds(count, category, start):
+        lines = write_lines("more.jsonl", failures(count, category, start))
+        return [one["examples"] for one in steward.does("regression add", lines)["incidents"]]
+
+    adds(6, None, 0)
+    adds(1, "bad", 0)
+    steward.does("incident add", "bad", "--note", "Seen today.")
+
+    assert adds(6, "bad", 0) == [1]
+    (refusal,) = team.plan().json["refusals"]
+    assert "1 example of it, beside 5 that got this label only afterwards" in refusal["message"]
+    steward.does("regression erase", "r1", "--note", "To add it again.")
+    steward.does("incident withdraw", 1, "--note", "To record it again.")
+    steward.does("incident add", "bad", "--note", "Seen today.")
+    assert adds(6, "bad", 0) == [1, 1]
+    # These are new, so it does no harm that their label was forgotten at first.
+    assert (adds(4, None, 10), adds(4, "bad", 10)) == ([1, 1], [5, 5])
+    assert steward.due("incident_uncovered") == []
+
+
 def test_no_setting_or_alias_gives_a_seat_back(steward, team):
     assert calibrated(steward)["passed"]
     team.set("models.j1", extra_body={"user": "x"}, aliases=["j1-latest"])
@@ -134,6 +155,32 @@ def test_padding_clears_no_judge(steward, team):
     assert again["reasons"] == ['It failed in "trap" before, and agrees on 0% there, under 80%.']
     assert 'no pair of "trap"' in renamed["reasons"][0]
     assert calibrated(steward, padded)["passed"]
+
+
+def test_easy_pairs_in_the_failed_category_clear_no_judge(steward, team):
+    blind, padded = range(2), gold_pairs(0, trap=10)
+    failed = calibrated(steward, padded[:3], range(4))
+    moved = [padded[0] | {"failure_category": "other"}, *padded[1:]]
+
+    again = [calibrated(steward, pairs, blind) for pairs in (padded, moved)]
+
+    assert [(one["adversarial"], one["passed"]) for one in again] == [(0.9, False)] * 2
+    assert (failed["passed"], again[1]["reasons"]) == (False, again[0]["reasons"])
+    assert again[0]["reasons"][-1].endswith("agrees on 66.7% there, under 80%.")
+    assert not is_seated(team)
+    # It need not be faultless, nor see again a pair that it got right: this is 5 of those 6 calls.
+    assert calibrated(steward, moved[:2] + moved[3:], [2])["passed"]
+
+
+def test_easy_ordinary_pairs_clear_no_judge(steward):
+    assert not calibrated(steward, SET, range(4, 8))["passed"]
+
+    again = calibrated(steward, gold_pairs(8, trap=2), range(4, 8))
+
+    assert (again["overall"], again["reasons"][1:]) == (
+        0.8,
+        ["It agrees on 60% overall, under 80%."],
+    )
 
 
 def test_the_audit_reads_the_suites_file(steward, team):

@@ -23,11 +23,12 @@ def calibrated_judges(proposal: Proposal) -> Iterator[Refusal]:
 
 def covered_incidents(proposal: Proposal) -> Iterator[Refusal]:
     """A pilot decides nothing, so an incident does not stop it."""
-    state = proposal.snapshot.governance
-    for one in uncovered(state.suite) if state and not proposal.snapshot.pilot else []:
+    if not (state := proposal.snapshot.governance) or proposal.snapshot.pilot:
+        return
+    for one in uncovered(state.suite):
         yield Refusal(
             code="incident_uncovered",
-            message=uncovered_in_words(one, proposal.monitor),
+            message=uncovered_in_words(one, state.suite, proposal.monitor),
             figures={
                 "failure_category": one.incident.failure_category,
                 "examples": one.examples,

@@ -69,7 +69,7 @@ def _require_newcomers(journal: Journal, version: Version, names: set[str], poli
     if not move or not move.is_open or version.edition != versions[-1].edition:
         return
     refresh = versions[version.edition - 1]
-    until_then = Journal(journal.home, journal.monitor, journal.acts[: refresh.number])
+    until_then = journal.before(refresh)
     if veterans := sorted(names & annotators_of(until_then, name)):
         raise InputError(
             f"{', '.join(veterans)} scored {name} before it was refreshed. Until both editions "

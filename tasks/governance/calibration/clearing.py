@@ -1,4 +1,4 @@
-"""What it takes to clear a judge that has failed."""
+"""What it takes to clear a judge that has failed. No choice of pairs may do it for the judge."""
 
 from collections.abc import Collection, Iterator, Mapping
 from typing import NamedTuple
@@ -6,27 +6,40 @@ from typing import NamedTuple
 from switchgate.schemas.governance.rate import Rate
 from switchgate.schemas.model import Model
 from switchgate.schemas.policy import Policy, reaches
+from switchgate.schemas.rows import GoldItem
 from switchgate.schemas.wording import counted, percent
 from switchgate.store.governance.journal import Journal
 from switchgate.store.governance.sittings import open_failures, sittings_in
+from switchgate.store.runs import Run
 from switchgate.tasks.governance.calibration.thresholds import weak_categories
 
 
+class FailedSet(NamedTuple):
+    run_id: str
+    items: list[GoldItem]
+    # The failure categories in which the judge was under the adversarial threshold.
+    weak: list[str]
+
+
 class Owed(NamedTuple):
-    """What it takes to clear a judge that failed. A judge that has not failed owes nothing."""
+    """A judge that has not failed owes nothing."""
 
     # The pairs that the set must hold: their ids, by key.
     pairs: dict[str, str]
-    # Those in which it must reach the adversarial threshold, so that no padding hides them.
-    categories: list[str]
+    sets: list[FailedSet]
+
+    @property
+    def categories(self) -> list[str]:
+        return sorted({category for failed in self.sets for category in failed.weak})
 
 
 def owed_by(journal: Journal, judge: Model, policy: Policy) -> Owed:
-    pairs, categories = dict[str, str](), set[str]()
+    pairs, sets = dict[str, str](), []
     for act, result, _ in open_failures(sittings_in(journal), judge):
         pairs |= act.owed.get(result.name, {})
-        categories |= weak_categories(result, policy).keys()
-    return Owed(pairs, sorted(categories))
+        items = Run(journal.home, act.run_id).rows(GoldItem)
+        sets.append(FailedSet(act.run_id, items, list(weak_categories(result, policy))))
+    return Owed(pairs, sets)
 
 
 def left_out(owed: Owed, held: Collection[str], categories: Collection[str]) -> Iterator[str]:
@@ -41,9 +54,11 @@ def left_out(owed: Owed, held: Collection[str], categories: Collection[str]) -> 
             yield f'The set has no pair of "{category}", where it failed, and so cannot clear it.'
 
 
-def still_weak(owed: Owed, rates: Mapping[str, Rate], policy: Policy) -> Iterator[str]:
+def still_weak(
+    categories: Collection[str], rates: Mapping[str, Rate], policy: Policy
+) -> Iterator[str]:
     least = policy.adversarial_agreement
-    for category in owed.categories:
+    for category in categories:
         if category in rates and not reaches(rates[category].rate, least):
             yield (
                 f'It failed in "{category}" before, and agrees on '

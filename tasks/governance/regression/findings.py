@@ -16,7 +16,7 @@ def suite_findings(state: Governance, monitor: Monitor) -> Iterator[Finding]:
             code="incident_uncovered",
             severity="blocking",
             subject=one.incident.failure_category,
-            message=uncovered_in_words(one, monitor),
+            message=uncovered_in_words(one, state.suite, monitor),
             figures={"examples": one.examples, "required": state.policy.incident_examples},
         )
     size, policy = len(state.suite.entries), state.policy

@@ -46,13 +46,15 @@ def uncovered(suite: SuiteState) -> list[IncidentState]:
     return list({one.incident.failure_category: one for one in waiting}.values())
 
 
-def uncovered_in_words(state: IncidentState, monitor: Monitor) -> str:
+def uncovered_in_words(state: IncidentState, suite: SuiteState, monitor: Monitor) -> str:
     category, needed = state.incident.failure_category, monitor.policy.incident_examples
     command = monitor.command("regression add", "FILE", "--failure-category", category)
+    late = sum(one.failure_category == category for one in suite.entries) - state.examples
+    beside = f", beside {late:,} that got this label only afterwards" if late else ""
     return (
         f'Incident {state.number} names the failure category "{category}", and the '
-        f"regression suite has {counted(state.examples, 'example')} of it. No Run starts until it "
-        f"has {needed}. Add {needed - state.examples} with {command}."
+        f"regression suite has {counted(state.examples, 'example')} of it{beside}. No Run starts "
+        f"until it has {needed}. Add {needed - state.examples} with {command}."
     )
 
 

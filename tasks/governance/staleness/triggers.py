@@ -31,7 +31,7 @@ def triggers_of(
     journal: Journal, name: str, gaps: Sequence[Alignment], policy: Policy, at: datetime
 ) -> Iterator[Trigger]:
     review = last_review(journal, name)
-    since = Journal(journal.home, journal.monitor, journal.acts[review.number :])
+    since = journal.after(review)
     if at >= review_due(review, policy):
         yield Trigger(kind="age", reason=f"It was last reviewed on {day(review.at)}.")
     drifted = {one for check in since.on(name, DriftCheck) for one in check.found.drifted}

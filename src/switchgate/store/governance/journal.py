@@ -2,7 +2,7 @@
 
 import hashlib
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TypeVar
 
 from sqlmodel import col, func, select
@@ -35,6 +35,12 @@ class Journal:
 
     def on(self, benchmark: str, kind: type[B]) -> list[B]:
         return [act for act in self.of(kind) if act.benchmark == benchmark]
+
+    def before(self, act: Act) -> "Journal":
+        return replace(self, acts=[one for one in self.acts if one.number < act.number])
+
+    def after(self, act: Act) -> "Journal":
+        return replace(self, acts=[one for one in self.acts if one.number > act.number])
 
     def add(self, *acts: Act, whatever_came_since: bool = False) -> "Journal":
         """Record all or none. An act rests on the journal as read, so a newer one refuses it."""

@@ -1,6 +1,5 @@
 """The regression suite and the incidents, as the journal has them."""
 
-from collections import Counter
 from collections.abc import Sequence
 from typing import Literal
 
@@ -30,7 +29,6 @@ def enrolled(journal: Journal) -> dict[str, SuiteEntry]:
 def incident_states(
     journal: Journal, entries: Sequence[SuiteEntry], policy: Policy
 ) -> list[IncidentState]:
-    examples = Counter(entry.failure_category for entry in entries)
     withdrawn = {act.incident for act in journal.of(Withdrawal)}
 
     def status_of(number: int, count: int) -> Literal["covered", "uncovered", "withdrawn"]:
@@ -38,8 +36,22 @@ def incident_states(
             return "withdrawn"
         return "covered" if count >= policy.incident_examples else "uncovered"
 
-    counts = [(one, examples[one.failure_category]) for one in journal.of(Incident)]
+    counts = [
+        (one, _covering(journal, entries, one.failure_category)) for one in journal.of(Incident)
+    ]
     return [
         IncidentState(number=number, incident=one, examples=count, status=status_of(number, count))
         for number, (one, count) in enumerate(counts, 1)
     ]
+
+
+def _covering(journal: Journal, entries: Sequence[SuiteEntry], category: str) -> int:
+    """An example from before the incident did not catch it, so a label given since counts nothing.
+
+    That goes by the category's first incident and by erased examples too, or else withdrawing or
+    erasing, and then adding again, would be a way around it.
+    """
+    first = next(one for one in journal.of(Incident) if one.failure_category == category)
+    enrolments = journal.before(first).of(Enrolment)
+    then = {entry.key: entry.failure_category for act in enrolments for entry in act.entries}
+    return sum(one.failure_category == then.get(one.key, category) == category for one in entries)
