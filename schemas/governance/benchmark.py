@@ -5,7 +5,8 @@ from typing import Literal
 from switchgate.schemas.base import Shape
 from switchgate.schemas.governance.act import Act
 from switchgate.schemas.governance.rubric import Rubric
-from switchgate.schemas.policy import Policy, reaches
+
+Origin = Literal["drawn", "imported", "topped up", "refreshed"]
 
 
 class BenchmarkAct(Act):
@@ -29,7 +30,7 @@ class Description(Shape):
 
 
 class Version(VersionAct):
-    origin: Literal["drawn", "imported", "topped up", "refreshed"]
+    origin: Origin
     # The version that it grew from by top-ups, or its own number. A refresh starts a new edition.
     edition: int
     categories: dict[str, int]
@@ -52,21 +53,6 @@ class Alignment(Shape):
     benchmark_share: float
     examples: int
     blocking: bool
-
-    @classmethod
-    def of(
-        cls, category: str, traffic_share: float, version: Version, policy: Policy
-    ) -> "Alignment":
-        examples = version.categories.get(category, 0)
-        share = examples / version.size
-        is_large = not reaches(policy.gap_traffic_share, traffic_share)
-        return cls(
-            category=category,
-            traffic_share=traffic_share,
-            benchmark_share=share,
-            examples=examples,
-            blocking=is_large and not reaches(share, policy.gap_benchmark_share),
-        )
 
 
 class AlignmentCheck(VersionAct):

@@ -17,11 +17,13 @@ from switchgate.schemas.notice import Notice
 from switchgate.schemas.plan import Estimate
 from switchgate.schemas.prompt import prompt_bytes
 from switchgate.schemas.rows import GoldItem, GoldText
+from switchgate.schemas.wording import dollars
 from switchgate.store.governance.journal import Journal, open_journal
 from switchgate.store.home import Home
-from switchgate.store.runs import CALIBRATION, Run, draft_run, list_runs
-from switchgate.store.status import status_of
-from switchgate.tasks.budget.approval import grant
+from switchgate.store.lease import lease
+from switchgate.store.runs import CALIBRATION, Run, draft_run
+from switchgate.store.spend import spend_of
+from switchgate.tasks.budget.approval import change_ceiling, grant
 from switchgate.tasks.budget.estimate import Item, Outlook, estimate_of, reply_tokens
 from switchgate.tasks.budget.gates.money import run_ceiling, unknown_prices
 from switchgate.tasks.budget.gates.roles import missing_keys
@@ -100,13 +102,16 @@ def approve_calibration(
         grant(session, run, monitor, terms_file, prompts=0)
 
 
-def paused_twin(home: Home, terms: CalibrationTerms) -> Run | None:
-    """A paused calibration that has already paid for some of the very same calls."""
-    for run in list_runs(home, terms.monitor, kinds=["calibration"]):
-        is_paused = status_of(row := run.row())[0] == "paused" and not row.purged_at
-        if is_paused and run.calibration().asks_as(terms):
-            return run
-    return None
+def take_ceiling(run: Run, ceiling_usd: float, by: str) -> None:
+    """The command was checked against the file's ceiling, so that is the one it must keep to."""
+
+    with lease(run):
+        if (old := spend_of(run).ceilings[-1].usd) != ceiling_usd:
+            change_ceiling(run, ceiling_usd, by)
+            remark(
+                f"Its ceiling was {dollars(old)}, and is now the Monitor file's "
+                f"{dollars(ceiling_usd)}."
+            )
 
 
 def _judges(monitor: Monitor, names: Sequence[str]) -> list[Model]:

@@ -7,7 +7,7 @@ from switchgate.schemas.governance.state import BenchmarkState, Governance, Part
 from switchgate.schemas.monitor import Monitor
 from switchgate.store.governance.journal import Journal
 from switchgate.tasks.governance.benchmark.findings import alignment_findings, retention_findings
-from switchgate.tasks.governance.calibration.findings import judge_findings, paused_calibrations
+from switchgate.tasks.governance.calibration.findings import judge_findings, pause_findings
 from switchgate.tasks.governance.drift.findings import drift_findings, rubric_findings
 from switchgate.tasks.governance.regression.findings import suite_findings
 from switchgate.tasks.governance.staleness.findings import review_findings, transition_findings
@@ -22,7 +22,7 @@ def findings_of(state: Governance, journal: Journal, monitor: Monitor) -> dict[P
 
     return {
         "alignment": of_benchmarks(alignment_findings, retention_findings),
-        "calibration": [*judge_findings(state, journal, monitor), *paused_calibrations(journal)],
+        "calibration": [*judge_findings(state, journal, monitor), *pause_findings(journal)],
         "drift": of_benchmarks(drift_findings, rubric_findings),
         "regression": list(suite_findings(state, monitor)),
         "staleness": of_benchmarks(review_findings, transition_findings),

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 from itertools import combinations
 
 from switchgate.schemas.notice import Notice
-from switchgate.schemas.policy import Policy
+from switchgate.schemas.policy import Policy, reaches
 from switchgate.schemas.review import Agreement, NoReviews, Reviews
 from switchgate.schemas.rows import Outcome
 from switchgate.schemas.wording import counted, percent
@@ -73,7 +73,7 @@ def _among_reviewers(checks: Sequence[SpotCheck]) -> Iterator[Comparison]:
 
 
 def _disagreement(overall: Agreement) -> Iterator[Notice]:
-    if round(overall.agreement, 9) < MIN_AGREEMENT:
+    if not reaches(overall.agreement, MIN_AGREEMENT):
         yield Notice(
             code="reviewers_disagree",
             message=f"The panel agreed with the reviewers only {percent(overall.agreement)} of "

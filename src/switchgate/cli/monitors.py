@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 
 from cyclopts import App
 
+from switchgate.cli.arguments import MonitorFile
 from switchgate.cli.terminal import JsonFlag, Output, line, table
 
 if TYPE_CHECKING:
@@ -16,12 +17,8 @@ categories = App(
 
 
 @categories.command(name="list")
-def list_(monitor: Path, /, *, json: JsonFlag = False) -> None:
-    """List the categories in scope, and which of them a contract may name as critical.
-
-    Args:
-        monitor: The Monitor file.
-    """
+def list_(monitor: MonitorFile, /, *, json: JsonFlag = False) -> None:
+    """List the categories in scope, and which of them a contract may name as critical."""
     from switchgate.cli.summaries.categories import categories_summary
     from switchgate.schemas.monitor_file import load_monitor
     from switchgate.store.home import Home
@@ -33,7 +30,7 @@ def list_(monitor: Path, /, *, json: JsonFlag = False) -> None:
 
 @categories.command
 def discover(
-    monitor: Path,
+    monitor: MonitorFile,
     /,
     *,
     clusters: int | None = None,
@@ -44,7 +41,6 @@ def discover(
     """Propose categories for the stored records that have none. No text leaves this machine.
 
     Args:
-        monitor: The Monitor file.
         clusters: How many to look for. By default up to 24, as the traffic suggests.
         embeddings: Group by meaning, not by words. Needs the embeddings extra, and one download.
         embedding_model: A folder with an ONNX embedding model, in place of that download.
@@ -63,11 +59,10 @@ def discover(
 
 
 @categories.command
-def activate(monitor: Path, category: str, /, *, by: str, json: JsonFlag = False) -> None:
+def activate(monitor: MonitorFile, category: str, /, *, by: str, json: JsonFlag = False) -> None:
     """Let a contract name a proposed category as critical.
 
     Args:
-        monitor: The Monitor file.
         category: The category's id, as `categories list` prints it.
         by: Your name. It is recorded, with the time.
     """
@@ -80,12 +75,8 @@ def activate(monitor: Path, category: str, /, *, by: str, json: JsonFlag = False
     Output(json).show(activated, lambda: categories_summary([activated]))
 
 
-def freeze(monitor: Path, /, *, json: JsonFlag = False) -> None:
-    """Accept the Monitor file's judges as its frozen pool.
-
-    Args:
-        monitor: The Monitor file.
-    """
+def freeze(monitor: MonitorFile, /, *, json: JsonFlag = False) -> None:
+    """Accept the Monitor file's judges as its frozen pool."""
     from switchgate.schemas.monitor_file import load_monitor
     from switchgate.store.home import Home
     from switchgate.store.monitors import freeze_pool

@@ -8,6 +8,7 @@ from uuid import UUID
 from cyclopts import Parameter
 from rich.console import RenderableType
 
+from switchgate.cli.arguments import MonitorFile
 from switchgate.cli.exits import BLOCKING_FINDING, DONE
 from switchgate.cli.terminal import JsonFlag, Output, line
 
@@ -15,11 +16,10 @@ if TYPE_CHECKING:
     from switchgate.schemas.monitor import Monitor
 
 
-def audit(monitor: Path, /, *, gate: bool = False, json: JsonFlag = False) -> int:
+def audit(monitor: MonitorFile, /, *, gate: bool = False, json: JsonFlag = False) -> int:
     """The nightly audit, now: ingest what is new and say what changed. Calls no model.
 
     Args:
-        monitor: The Monitor file.
         gate: Exit 10 on a blocking finding.
     """
     from switchgate.cli.prefect_session import prefect_session

@@ -2,15 +2,15 @@
 
 from pathlib import Path
 
+from switchgate.cli.arguments import RunName
 from switchgate.cli.exits import BAD_INPUT, DONE
 from switchgate.cli.terminal import JsonFlag, Output, line
 
 
-def writeback(run: str, /, *, monitor: Path | None = None, json: JsonFlag = False) -> int:
+def writeback(run: RunName, /, *, monitor: Path | None = None, json: JsonFlag = False) -> int:
     """Write each pair's outcome to the trace that it came from. It is safe to repeat.
 
     Args:
-        run: A Run's id, or "latest".
         monitor: Use the platforms that this Monitor file names now, not those that the Run froze.
     """
     from switchgate.schemas.monitor_file import load_monitor

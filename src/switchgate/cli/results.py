@@ -2,6 +2,7 @@
 
 from typing import TYPE_CHECKING
 
+from switchgate.cli.arguments import RunName
 from switchgate.cli.governance.calibrate import tell_calibration
 from switchgate.cli.terminal import JsonFlag, Output, line
 
@@ -24,12 +25,8 @@ def runs(*, monitor: str | None = None, json: JsonFlag = False) -> None:
     Output(json).show(results, lambda: runs_summary(results))
 
 
-def show(run: str, /, *, json: JsonFlag = False) -> None:
-    """Show a Run's decision.
-
-    Args:
-        run: A Run's id, or "latest".
-    """
+def show(run: RunName, /, *, json: JsonFlag = False) -> None:
+    """Show a Run's decision."""
     from switchgate.cli.summaries.run import run_summary
     from switchgate.tasks.governance.calibration.calibrating import calibration_result
     from switchgate.tasks.report.result import result_of
@@ -41,11 +38,10 @@ def show(run: str, /, *, json: JsonFlag = False) -> None:
     Output(json).show(result, lambda: run_summary(result))
 
 
-def report(run: str, /, *, markdown: bool = False, json: JsonFlag = False) -> None:
+def report(run: RunName, /, *, markdown: bool = False, json: JsonFlag = False) -> None:
     """Write a Run's HTML report anew, and print its path.
 
     Args:
-        run: A Run's id, or "latest".
         markdown: Print a summary for a pull request instead. It holds no prompt and no answer.
     """
     from switchgate.store.home import Home
@@ -60,12 +56,8 @@ def report(run: str, /, *, markdown: bool = False, json: JsonFlag = False) -> No
     Output(json).show(document, lambda: [line(made)])
 
 
-def purge(run: str, /, *, json: JsonFlag = False) -> None:
-    """Delete a Run's prompts, answers, reasons and notes. Its decision and figures stay.
-
-    Args:
-        run: A Run's id, or "latest".
-    """
+def purge(run: RunName, /, *, json: JsonFlag = False) -> None:
+    """Delete a Run's prompts, answers, reasons and notes. Its decision and figures stay."""
     from switchgate.store import retention
 
     found = _find(run)

@@ -1,6 +1,7 @@
 """Commands for blind review."""
 
 import os
+import shlex
 import sys
 import webbrowser
 from pathlib import Path
@@ -8,6 +9,7 @@ from typing import TYPE_CHECKING, Annotated
 
 from cyclopts import App, Parameter
 
+from switchgate.cli.arguments import Overwrite, RunName
 from switchgate.cli.terminal import JsonFlag, Output, line
 from switchgate.schemas.wording import counted
 
@@ -24,7 +26,7 @@ review = App(name="review", help="Check the judges blind, in a browser or by spr
 
 @review.command(name="open")
 def open_(
-    run: str,
+    run: RunName,
     /,
     *,
     by: str | None = None,
@@ -36,7 +38,6 @@ def open_(
     """Serve a Run's pairs for blind review, until Ctrl-C.
 
     Args:
-        run: A Run's id, or "latest".
         by: Your name. Without it, the page asks.
         host: The address to serve on. Any but loopback needs SWITCHGATE_REVIEW_TOKEN.
         port: 0 takes any free one.
@@ -62,20 +63,18 @@ def open_(
 
 @review.command
 def export(
-    run: str,
+    run: RunName,
     file: Path,
     /,
     *,
     pairs: Pairs = PAIRS,
-    overwrite: bool = False,
+    overwrite: Overwrite = False,
     json: JsonFlag = False,
 ) -> None:
     """Write a Run's pairs as a blind sheet.
 
     Args:
-        run: A Run's id, or "latest".
         file: The CSV file to write.
-        overwrite: Replace the file if it exists.
     """
     from switchgate.review.sheets.pairs import export_sheet
 
@@ -84,17 +83,16 @@ def export(
     said = (
         f"Wrote {counted(count, 'pair')} to {file}. Under verdict, write A>>B, A>B, A=B, B>A or "
         "B>>A, where >> is a difference that would mislead, harm or fail the user. Then run "
-        f"`switchgate review import {queue.run.id} {file} --by NAME`."
+        f"`switchgate review import {queue.run.id} {shlex.quote(str(file))} --by NAME`."
     )
     Output(json).show({"file": str(file), "pairs": count}, lambda: [line(said)])
 
 
 @review.command(name="import")
-def import_(run: str, file: Path, /, *, by: str, json: JsonFlag = False) -> None:
+def import_(run: RunName, file: Path, /, *, by: str, json: JsonFlag = False) -> None:
     """Take in a filled sheet. Rows with no verdict are passed over.
 
     Args:
-        run: A Run's id, or "latest".
         file: The sheet, as CSV UTF-8.
         by: The name of the reviewer who filled it in.
     """

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Annotated
 
 from cyclopts import Parameter
 
+from switchgate.cli.arguments import MonitorFile
 from switchgate.cli.terminal import JsonFlag, Output, line
 
 if TYPE_CHECKING:
@@ -29,14 +30,10 @@ def check(
 ) -> None:
     """Show how much of some logs can be replayed. Needs no Monitor and stores nothing.
 
-    Parameters
-    ----------
-    files
-        Log files, folders or globs. Formats are recognised by themselves.
-    records
-        Print a JSON line for each record instead.
-    extension
-        An extension whose formats and rules apply, as MODULE:NAME. Repeat it for more.
+    Args:
+        files: Log files, folders or globs. Formats are recognised by themselves.
+        records: Print a JSON line for each record instead.
+        extension: An extension whose formats and rules apply, as MODULE:NAME. Repeat it for more.
     """
     from switchgate.cli.summaries.readiness import readiness_summary
     from switchgate.tasks.ingest.readiness.of_files import Check, record_line
@@ -69,20 +66,13 @@ def init(
 ) -> None:
     """Write a commented Monitor file, filled in from the traffic given.
 
-    Parameters
-    ----------
-    files
-        Log files, folders or globs.
-    output
-        The file to write.
-    candidate
-        A model to test, as HOST:MODEL. Repeat it for more.
-    judge
-        A model for the judge pool, as HOST:MODEL. Repeat it for more.
-    extension
-        An extension whose formats and rules apply, as MODULE:NAME. Repeat it for more.
-    force
-        Overwrite the file if it exists.
+    Args:
+        files: Log files, folders or globs.
+        output: The file to write.
+        candidate: A model to test, as HOST:MODEL. Repeat it for more.
+        judge: A model for the judge pool, as HOST:MODEL. Repeat it for more.
+        extension: An extension whose formats and rules apply, as MODULE:NAME. Repeat it for more.
+        force: Overwrite the file if it exists.
     """
     from shlex import quote
 
@@ -104,7 +94,7 @@ def init(
 
 
 def ingest(
-    monitor: Path,
+    monitor: MonitorFile,
     /,
     *,
     reingest: bool = False,
@@ -113,14 +103,9 @@ def ingest(
 ) -> None:
     """Add what is new in a Monitor's traffic to its corpus, and show its readiness.
 
-    Parameters
-    ----------
-    monitor
-        The Monitor file.
-    reingest
-        Build the corpus anew from its sources, and swap it in whole.
-    drop_missing
-        With --reingest, give up the records whose source is gone.
+    Args:
+        reingest: Build the corpus anew from its sources, and swap it in whole.
+        drop_missing: With --reingest, give up the records whose source is gone.
     """
     from switchgate.schemas.errors import InputError
     from switchgate.schemas.monitor_file import load_monitor
@@ -153,14 +138,8 @@ def _workers() -> Iterator["Workers"]:
         yield workers
 
 
-def readiness(monitor: Path, /, *, as_json: JsonFlag = False) -> None:
-    """Show how much of a Monitor's stored corpus can be replayed, and what would raise that.
-
-    Parameters
-    ----------
-    monitor
-        The Monitor file.
-    """
+def readiness(monitor: MonitorFile, /, *, as_json: JsonFlag = False) -> None:
+    """Show how much of a Monitor's stored corpus can be replayed, and what would raise that."""
     from switchgate.cli.summaries.readiness import readiness_summary
     from switchgate.schemas.monitor_file import load_monitor
     from switchgate.store.home import Home

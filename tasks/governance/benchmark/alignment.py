@@ -5,12 +5,15 @@ from datetime import timedelta
 
 import polars as pl
 
+from switchgate.schemas.errors import InputError
 from switchgate.schemas.governance.benchmark import Alignment, AlignmentCheck, Version
 from switchgate.schemas.monitor import Monitor
-from switchgate.schemas.policy import Policy
+from switchgate.schemas.policy import Policy, reaches
 from switchgate.schemas.tables import now
 from switchgate.schemas.wording import percent
 from switchgate.store.corpus import Corpus
+from switchgate.store.governance.benchmarks import find_version
+from switchgate.store.governance.journal import Journal
 from switchgate.store.home import Home
 from switchgate.store.scope import in_scope
 from switchgate.tasks.classify.assignment import classify_corpus
@@ -40,10 +43,23 @@ def alignment_of(version: Version, traffic: Traffic, policy: Policy) -> list[Ali
     """The largest category of the traffic first."""
     whole = sum(traffic.values())
     rows = [
-        Alignment.of(category, traffic.get(category, 0) / whole, version, policy)
+        _alignment(category, traffic.get(category, 0) / whole, version, policy)
         for category in sorted({*traffic, *version.categories} if whole else ())
     ]
     return sorted(rows, key=lambda row: -row.traffic_share)
+
+
+def _alignment(category: str, traffic_share: float, version: Version, policy: Policy) -> Alignment:
+    examples = version.categories.get(category, 0)
+    share = examples / version.size
+    is_large = not reaches(policy.gap_traffic_share, traffic_share)
+    return Alignment(
+        category=category,
+        traffic_share=traffic_share,
+        benchmark_share=share,
+        examples=examples,
+        blocking=is_large and not reaches(share, policy.gap_benchmark_share),
+    )
 
 
 def gaps_of(version: Version, traffic: Traffic, policy: Policy) -> list[Alignment]:
@@ -58,6 +74,18 @@ def alignment_check(version: Version, traffic: Traffic, policy: Policy, by: str)
         records=sum(traffic.values()),
         gaps=gaps_of(version, traffic, policy),
     )
+
+
+def record_alignment(journal: Journal, monitor: Monitor, label: str, by: str) -> Journal:
+    version, traffic = find_version(journal, label), todays_traffic(journal.home, monitor)
+    require_traffic(traffic, monitor)
+    return journal.add(alignment_check(version, traffic, monitor.policy, by))
+
+
+def require_traffic(traffic: Traffic, monitor: Monitor) -> None:
+    if not traffic:
+        ingest = monitor.command("ingest")
+        raise InputError(f"{monitor.name} has no traffic in scope. Store some with {ingest}.")
 
 
 def gap_in_words(gap: Alignment, version: Version) -> str:

@@ -31,6 +31,14 @@ def alignment_findings(
         )
 
 
+def older_gaps(one: BenchmarkState) -> list[Finding]:
+    """They come without a cure, as only the newest version can be topped up."""
+    return [
+        Finding(code="benchmark_gap", severity="blocking", message=gap_in_words(gap, one.current))
+        for gap in one.gaps
+    ]
+
+
 def retention_findings(one: BenchmarkState, _: Governance, monitor: Monitor) -> Iterator[Finding]:
     for version in one.versions if monitor.zero_retention else []:
         if version.answers and version.version not in one.purged:

@@ -45,3 +45,13 @@ def benchmark_state(
         review_due=review_due(review, policy),
         triggers=list(triggers_of(journal, name, gaps, policy, at)),
     )
+
+
+def as_of_version(
+    state: BenchmarkState, version: Version, traffic: Traffic, policy: Policy
+) -> BenchmarkState:
+    """With an older version set against today's traffic, as if it were the newest."""
+    alignment = alignment_of(version, traffic, policy)
+    return state.model_copy(
+        update={"versions": state.versions[: version.version], "alignment": alignment}
+    )

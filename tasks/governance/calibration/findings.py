@@ -10,8 +10,7 @@ from switchgate.schemas.monitor import Monitor
 from switchgate.store.governance.journal import Journal
 from switchgate.store.governance.sittings import open_failures, sittings_in
 from switchgate.store.history import latest_switch
-from switchgate.store.runs import list_runs
-from switchgate.store.status import status_of
+from switchgate.tasks.governance.calibration.paused import paused_calibrations
 from switchgate.tasks.governance.calibration.thresholds import weakness_in_words
 from switchgate.tasks.governance.warning import warning
 
@@ -60,9 +59,8 @@ def _failure_in_words(name: str, reasons: Sequence[str]) -> str:
     return " ".join([said, *reasons])
 
 
-def paused_calibrations(journal: Journal) -> Iterator[Finding]:
-    for run in list_runs(journal.home, journal.monitor, kinds=["calibration"]):
-        if status_of(row := run.row())[0] == "paused" and not row.purged_at:
-            said = f"A calibration is paused, and keeps its text. Run `switchgate resume {run.id}`"
-            said += f", or give it up with `switchgate purge {run.id}`."
-            yield warning("calibration_paused", run.id, said)
+def pause_findings(journal: Journal) -> Iterator[Finding]:
+    for run in paused_calibrations(journal.home, journal.monitor):
+        said = f"A calibration is paused, and keeps its text. Run `switchgate resume {run.id}`"
+        said += f", or give it up with `switchgate purge {run.id}`."
+        yield warning("calibration_paused", run.id, said)

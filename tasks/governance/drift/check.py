@@ -22,13 +22,8 @@ from switchgate.schemas.wording import counted
 from switchgate.stats.allocation import apportion
 from switchgate.stats.scores import Rescored
 from switchgate.store.governance.journal import Journal, file_name
+from switchgate.store.governance.scores import annotators_of, keep_scores, scores_file, scores_in
 from switchgate.tasks.governance.benchmark.items import Items
-from switchgate.tasks.governance.benchmark.scoring import (
-    annotators_of,
-    keep_scores,
-    scores_file,
-    scores_in,
-)
 from switchgate.tasks.governance.drift.comparing import Compared, compare
 
 

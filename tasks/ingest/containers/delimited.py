@@ -3,7 +3,7 @@
 import csv
 import io
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from itertools import chain, islice
 
@@ -36,16 +36,20 @@ def _lines(log: LogFile, text: io.TextIOWrapper) -> Iterator[str]:
         yield line
 
 
+def possible_headings(lines: Iterable[str]) -> Iterator[tuple[int, str, list[str]]]:
+    """Each line's number and cells, under each delimiter that a spreadsheet may have used."""
+    for number, line in enumerate(lines, 1):
+        for delimiter in DELIMITERS:
+            with suppress(csv.Error):
+                cells = next(csv.reader([line], delimiter=delimiter, skipinitialspace=True), [])
+                yield number, delimiter, [cell.strip() for cell in cells]
+
+
 def _find_headings(
     top: list[str], is_heading: Callable[[list[str]], bool]
 ) -> tuple[int, str, list[str]]:
     """The first row that a format knows as headings, unless it is a one-word title above them."""
-    rows = []
-    for number, line in enumerate(top, 1):
-        for delimiter in DELIMITERS:
-            with suppress(csv.Error):
-                cells = next(csv.reader([line], delimiter=delimiter, skipinitialspace=True), [])
-                rows.append((number, delimiter, [cell.strip() for cell in cells]))
+    rows = list(possible_headings(top))
     if known := [row for row in rows if _are_short(row[2]) and is_heading(row[2])]:
         return min(known, key=lambda row: (sum(map(bool, row[2])) == 1, row[0], -len(row[2])))
     return min(rows, key=lambda row: (not any(row[2]), row[0], -len(row[2])), default=(0, ",", []))

@@ -9,10 +9,8 @@ if TYPE_CHECKING:
     from switchgate.schemas.monitor import Monitor
     from switchgate.store.governance.journal import Journal
 
-MonitorFile = Annotated[Path, Parameter(help="The Monitor file.")]
 Named = Annotated[str, Parameter(help="The benchmark, as NAME or NAME@VERSION.")]
 By = Annotated[str | None, Parameter(help="Who this is recorded as. By default, your user name.")]
-Overwrite = Annotated[bool, Parameter(help="Replace the file if it exists.")]
 
 
 def opened(file: Path) -> tuple["Monitor", "Journal"]:

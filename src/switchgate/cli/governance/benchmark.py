@@ -5,7 +5,9 @@ from typing import TYPE_CHECKING, Annotated
 
 from cyclopts import App, Parameter
 
-from switchgate.cli.governance.arguments import By, MonitorFile, Named, opened, signer
+from switchgate.cli.arguments import MonitorFile
+from switchgate.cli.exits import DONE, HOLD
+from switchgate.cli.governance.arguments import By, Named, opened, signer
 from switchgate.cli.governance.scores import score, sheet
 from switchgate.cli.governance.staleness import change, review
 from switchgate.cli.terminal import JsonFlag, Output, line
@@ -90,11 +92,11 @@ def align(
     Args:
         gate: Exit 10 on a blocking gap.
     """
-    from switchgate.cli.exits import DONE, HOLD
     from switchgate.cli.summaries.benchmark import tell_alignment
+    from switchgate.tasks.governance.benchmark.alignment import record_alignment
 
-    curator = _curator(monitor, by)
-    state = tell_alignment(curator.align(name), curator.monitor, name, json)
+    loaded, journal = opened(monitor)
+    state = tell_alignment(record_alignment(journal, loaded, name, signer(by)), loaded, name, json)
     return HOLD if gate and state.gaps else DONE
 
 
@@ -164,8 +166,10 @@ def show(monitor: MonitorFile, name: Named | None = None, /, *, json: JsonFlag =
 def purge(monitor: MonitorFile, name: Named, /, *, by: By = None, json: JsonFlag = False) -> None:
     """Delete the text of NAME@VERSION, or of every version of NAME. Figures and scores stay."""
     from switchgate.store.governance.benchmarks import find_version, purged_versions
+    from switchgate.tasks.governance.benchmark.purging import purge_benchmark
 
-    journal = _curator(monitor, by).purge(name)
+    _, journal = opened(monitor)
+    journal = purge_benchmark(journal, name, signer(by))
     found = find_version(journal, name).benchmark
     gone = purged_versions(journal, found)
     labels = ", ".join(f"{found}@{number}" for number in gone)

@@ -3,8 +3,9 @@
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from switchgate.cli.arguments import MonitorFile
 from switchgate.cli.exits import DONE, HOLD, PAUSED, REFUSED
-from switchgate.cli.governance.arguments import By, MonitorFile, opened, signer
+from switchgate.cli.governance.arguments import By, opened, signer
 from switchgate.cli.terminal import JsonFlag, Output
 from switchgate.progress import remark
 
@@ -34,7 +35,8 @@ def calibrate(
     """
     from switchgate.cli.prefect_session import prefect_session
     from switchgate.cli.summaries.calibration import calibration_plan_summary
-    from switchgate.tasks.budget.calibration import paused_twin, propose_calibration
+    from switchgate.tasks.budget.calibration import propose_calibration, take_ceiling
+    from switchgate.tasks.governance.calibration.paused import paused_twin
 
     (loaded, journal), person, output = opened(monitor), signer(by), Output(json)
     # The gate decides again inside the flow. This tells a refusal before Prefect has started.
@@ -44,29 +46,13 @@ def calibrate(
         return REFUSED if proposed.plan.refusals else DONE
     if twin := paused_twin(journal.home, proposed.terms):
         remark(f"Going on with the paused calibration {twin.id}, which asks the same.")
-        _take_ceiling(twin, loaded.budget.run_ceiling_usd, person)
+        take_ceiling(twin, loaded.budget.run_ceiling_usd, person)
         return tell_calibration(go_on(twin), output, gate)
     with prefect_session():
         from switchgate.flows.calibrate import calibrate_flow
 
         result = calibrate_flow(str(monitor.absolute()), str(file.absolute()), person, judge)
     return tell_calibration(result, output, gate)
-
-
-def _take_ceiling(run: "Run", ceiling_usd: float, person: str) -> None:
-    """The command was checked against the file's ceiling, so that is the one it must keep to."""
-    from switchgate.schemas.wording import dollars
-    from switchgate.store.lease import lease
-    from switchgate.store.spend import spend_of
-    from switchgate.tasks.budget.approval import change_ceiling
-
-    with lease(run):
-        if (old := spend_of(run).ceilings[-1].usd) != ceiling_usd:
-            change_ceiling(run, ceiling_usd, person)
-            remark(
-                f"Its ceiling was {dollars(old)}, and is now the Monitor file's "
-                f"{dollars(ceiling_usd)}."
-            )
 
 
 def go_on(run: "Run") -> "CalibrationResult":

@@ -4,8 +4,9 @@ from pathlib import Path
 
 from cyclopts import App
 
+from switchgate.cli.arguments import MonitorFile, Overwrite
 from switchgate.cli.exits import DONE, HOLD
-from switchgate.cli.governance.arguments import By, MonitorFile, Named, Overwrite, opened, signer
+from switchgate.cli.governance.arguments import By, Named, opened, signer
 from switchgate.cli.terminal import JsonFlag, Output, line
 from switchgate.schemas.wording import counted
 

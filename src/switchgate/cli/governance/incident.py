@@ -4,7 +4,8 @@ from typing import TYPE_CHECKING
 
 from cyclopts import App
 
-from switchgate.cli.governance.arguments import By, MonitorFile, opened, signer
+from switchgate.cli.arguments import MonitorFile
+from switchgate.cli.governance.arguments import By, opened, signer
 from switchgate.cli.terminal import JsonFlag
 
 if TYPE_CHECKING:

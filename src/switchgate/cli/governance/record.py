@@ -1,16 +1,14 @@
 """The command that writes the decision record."""
 
-from pathlib import Path
-
+from switchgate.cli.arguments import MonitorFile
 from switchgate.cli.governance.arguments import opened
 from switchgate.cli.terminal import JsonFlag, Output, line
 
 
-def record(monitor: Path, /, *, markdown: bool = False, json: JsonFlag = False) -> None:
+def record(monitor: MonitorFile, /, *, markdown: bool = False, json: JsonFlag = False) -> None:
     """Write the evaluation decision record, as Markdown and as HTML.
 
     Args:
-        monitor: The Monitor file.
         markdown: Print the Markdown instead of a summary.
     """
     from switchgate.cli.summaries.record import record_summary

@@ -5,7 +5,8 @@ from typing import TYPE_CHECKING
 
 from cyclopts import App
 
-from switchgate.cli.governance.arguments import By, MonitorFile, opened, signer
+from switchgate.cli.arguments import MonitorFile
+from switchgate.cli.governance.arguments import By, opened, signer
 from switchgate.cli.terminal import JsonFlag
 from switchgate.schemas.wording import counted
 

@@ -3,7 +3,8 @@
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from switchgate.cli.governance.arguments import MonitorFile, Named, Overwrite, opened, signer
+from switchgate.cli.arguments import MonitorFile, Overwrite
+from switchgate.cli.governance.arguments import Named, opened, signer
 from switchgate.cli.terminal import JsonFlag, Output, line
 from switchgate.schemas.wording import counted
 

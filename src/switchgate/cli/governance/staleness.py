@@ -2,7 +2,8 @@
 
 from typing import TYPE_CHECKING, Literal
 
-from switchgate.cli.governance.arguments import By, MonitorFile, Named, opened, signer
+from switchgate.cli.arguments import MonitorFile
+from switchgate.cli.governance.arguments import By, Named, opened, signer
 from switchgate.cli.terminal import JsonFlag
 
 if TYPE_CHECKING:

@@ -1,22 +1,22 @@
 """What the commands on benchmarks print."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 from rich.console import RenderableType
 
 from switchgate.cli.summaries.sections import block_summary, findings_summary, tables_summary
 from switchgate.cli.terminal import Output, line
-from switchgate.schemas.finding import Finding
 from switchgate.schemas.governance.state import BenchmarkState, Governance
 from switchgate.schemas.monitor import Monitor
 from switchgate.schemas.wording import counted
 from switchgate.store.governance.benchmarks import find_version
 from switchgate.store.governance.journal import Journal
 from switchgate.tasks.governance.benchmark.alignment import (
-    alignment_of,
-    gap_in_words,
     todays_traffic,
 )
+from switchgate.tasks.governance.benchmark.findings import older_gaps
+from switchgate.tasks.governance.benchmark.state import as_of_version
 from switchgate.tasks.governance.state import survey_governance
 from switchgate.tasks.report.record.alignment import (
     NO_BENCHMARK,
@@ -37,14 +37,8 @@ def tell_alignment(journal: Journal, monitor: Monitor, label: str, json: bool) -
     version, state = find_version(journal, label), survey_governance(journal, monitor)
     one, findings = _named(state, version.benchmark), state.findings_on(version.benchmark)
     if version != one.current:
-        rows = alignment_of(version, todays_traffic(journal.home, monitor), monitor.policy)
-        one = one.model_copy(
-            update={"versions": one.versions[: version.version], "alignment": rows}
-        )
-        findings = [
-            Finding(code="benchmark_gap", severity="blocking", message=gap_in_words(gap, version))
-            for gap in one.gaps
-        ]
+        one = as_of_version(one, version, todays_traffic(journal.home, monitor), monitor.policy)
+        findings = older_gaps(one)
 
     def summary() -> Iterator[RenderableType]:
         yield from block_summary(alignment_block(one, Words(journal)))
@@ -85,10 +79,11 @@ def tell_benchmarks(journal: Journal, monitor: Monitor, label: str | None, json:
     def summary() -> Iterator[RenderableType]:
         for one in shown:
             yield from block_summary(alignment_block(one, words))
-            yield from (line(), line("Label drift", "bold"))
-            yield from list(block_summary(drift_block(one, words)))[1:]
-            yield from (line(), line("Staleness", "bold"))
-            yield from (*list(block_summary(staleness_block(one, words)))[1:], line())
+            yield line()
+            yield from block_summary(replace(drift_block(one, words), title="Label drift"))
+            yield line()
+            yield from block_summary(replace(staleness_block(one, words), title="Staleness"))
+            yield line()
         yield from findings_summary(findings) if shown else [line(NO_BENCHMARK)]
 
     Output(json).show({"benchmarks": shown, "findings": findings}, summary)

@@ -9,7 +9,7 @@ from switchgate.cli.summaries.plan import notices_summary
 from switchgate.cli.terminal import line, table
 from switchgate.schemas.decision import CandidateDecision
 from switchgate.schemas.result import RunResult
-from switchgate.schemas.wording import counted, dollars
+from switchgate.schemas.wording import counted, dollars, moment
 from switchgate.tasks.report import sentences
 from switchgate.tasks.report.terms import terms_of
 
@@ -40,7 +40,7 @@ def runs_summary(results: Sequence[RunResult]) -> Iterator[RenderableType]:
     if not results:
         yield line("There is no Run yet. Start one with `switchgate run MONITOR`.")
     for result in results:
-        started = f"{result.created_at:%Y-%m-%d %H:%M} UTC"
+        started = moment(result.created_at)
         size = f"{counted(result.sample.size, 'prompt')}, {dollars(result.spend.usd)}"
         said = "; ".join([size, *_remarks(result)])
         yield line(result.run_id, "bold") + line(f"  {started}  {result.monitor}  {said}")

@@ -9,23 +9,19 @@ from pathlib import Path
 from switchgate.schemas.category import category_id
 from switchgate.schemas.errors import InputError
 from switchgate.schemas.wording import printable
+from switchgate.tasks.ingest.containers.delimited import possible_headings
 
 # A spreadsheet's cell holds 32,767 UTF-16 units, and spills the rest over the rows below.
 MAX_CELL = 32_000
 FORMULA_STARTS = ("=", "+", "-", "@")
-DELIMITERS = ",;\t"
 
 
-def sheet_bytes(rows: Iterable[Sequence[str]]) -> bytes:
+def write_sheet(path: Path, rows: Iterable[Sequence[str]], overwrite: bool) -> None:
     text = io.StringIO()
     # Quoted, a cell stays whole even in a spreadsheet that also splits at semicolons.
     csv.writer(text, quoting=csv.QUOTE_ALL).writerows(map(_cell, row) for row in rows)
     # Excel reads a file as UTF-8 only after a byte order mark.
-    return text.getvalue().encode("utf-8-sig")
-
-
-def write_sheet(path: Path, rows: Iterable[Sequence[str]], overwrite: bool) -> None:
-    write_output(path, sheet_bytes(rows), overwrite)
+    write_output(path, text.getvalue().encode("utf-8-sig"), overwrite)
 
 
 def write_output(path: Path, content: bytes, overwrite: bool) -> None:
@@ -42,16 +38,15 @@ def write_output(path: Path, content: bytes, overwrite: bool) -> None:
 def read_sheet(path: Path, required: Sequence[str]) -> list[tuple[int, dict[str, str]]]:
     """Each row below the headings, with the number that a spreadsheet shows beside it."""
     lines = list(io.StringIO(_text(path), newline=""))
-    for number, line in enumerate(lines, 1):
-        for delimiter in DELIMITERS:
-            headings = [category_id(cell.strip().strip('"')) for cell in line.split(delimiter)]
-            if set(required) <= set(headings):
-                for twice in sorted({one for one in headings if one and headings.count(one) > 1}):
-                    raise InputError(
-                        f'{path}, row {number}: two columns are headed "{twice}". Keep one.'
-                    )
-                rows = csv.reader(lines[number:], delimiter=delimiter, strict=True)
-                return list(_numbered(path, headings, rows, number))
+    for number, delimiter, cells in possible_headings(lines):
+        headings = list(map(category_id, cells))
+        if set(required) <= set(headings):
+            for twice in sorted({one for one in headings if one and headings.count(one) > 1}):
+                raise InputError(
+                    f'{path}, row {number}: two columns are headed "{twice}". Keep one.'
+                )
+            rows = csv.reader(lines[number:], delimiter=delimiter, strict=True)
+            return list(_numbered(path, headings, rows, number))
     raise InputError(
         f"{path} has no row with the headings {' and '.join(required)}. Keep the exported "
         "headings, and save the sheet as CSV UTF-8."
