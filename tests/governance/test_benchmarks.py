@@ -133,6 +133,7 @@ def test_a_top_up_from_a_file_and_when_there_is_nothing_to_add(shop):
 def test_a_run_on_a_benchmark_scores_the_cycle_and_can_only_hold(shop, team, host):
     shop.imports(examples(orders=24, billing=8, refunds=8))
     team.set("traffic", exclude_categories=["refunds"]).set("budget", monthly_prompts=94)
+    team.set("contract", compare="exact").host.script(CANDIDATE, answering("Certainly:"))
 
     passing = team.run("--benchmark", "golden", "--cycle", "spring", "--gate")
     (found,) = passing.json["candidates"]

@@ -206,7 +206,7 @@ def test_a_switch_stays_in_doubt_when_its_failed_judge_leaves(steward, team):
 
 
 def test_the_old_edition_runs_through_a_transition(steward, team):
-    team.log(traffic(general=60, subs=40))
+    team.log(traffic(general=60, subs=40)).set("contract", compare="exact")
     team.ingest()
     steward.imports(examples(general=30))
     steward.does("benchmark refresh", "golden")

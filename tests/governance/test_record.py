@@ -66,7 +66,7 @@ def test_the_record_tells_today_and_a_report_tells_its_time(steward, team, host)
     steward.calibrates(gold_pairs(4, tricks=1))
     hostile = failures(1, "tricks")[0] | {"messages": [{"role": "user", "content": HOSTILE}]}
     steward.does("regression add", write_lines("more.jsonl", [hostile]))
-    host.script(CANDIDATE, answering("Sure,", wrong=lambda question: question == HOSTILE))
+    host.script(CANDIDATE, answering("Certainly:", wrong=lambda question: question == HOSTILE))
     assert team.decide()["verdict"] == "hold"
     steward.does("drift reanchor", "golden", "--note", "Read the anchors.")
     steward.does("incident add", "tricks", "--note", HOSTILE)

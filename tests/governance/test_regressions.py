@@ -23,7 +23,9 @@ def failing(**times):
         name = "r" + question.removeprefix("Known failure ").rstrip("?")
         return asked[question] <= times.get(name, 0)
 
-    return answering("Sure, it is", wrong)
+    # On the sample it answers as the control does, which leaves the judges only the suite.
+    known, others = answering("Sure, it is", wrong), answering("Certainly:")
+    return lambda body: (known if "Known failure" in question_in(body) else others)(body)
 
 
 def replays(host, model, number):
@@ -131,7 +133,7 @@ def test_lost_pairs_become_examples(steward, team, host):
     team.set("regression", file="suite.jsonl")
     assert "does not exist" in steward.is_refused("plan")
     steward.does("regression add")
-    host.script(CANDIDATE, answering("Sure,", wrong=lambda question: "1" in question))
+    host.script(CANDIDATE, answering("Certainly:", wrong=lambda question: "1" in question))
     lost = team.decide()["pairs"]["loss"]
     assert "did not lose pair 99" in steward.is_refused(
         "regression add", "--run", "latest", "--pair", 99

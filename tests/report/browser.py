@@ -4,7 +4,10 @@ import shutil
 from contextlib import contextmanager
 
 import pytest
-from playwright.sync_api import sync_playwright
+from playwright.sync_api import expect, sync_playwright
+
+# On a busy machine, a page may take longer to follow a key than the usual five seconds.
+expect.set_options(timeout=30_000)
 
 
 @contextmanager

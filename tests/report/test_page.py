@@ -6,39 +6,44 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.report.browser import report_of
+from tests.report.finished import finished
 from tests.review.reviewer import run_with_losses
 from tests.team import CANDIDATE, CONTROL, JUDGES, always, answering, error, logged, number_in
 
 PHONE = {"viewport": {"width": 360, "height": 740}, "color_scheme": "dark"}
 
 
+def faultless(team):
+    team.host.script(CANDIDATE, answering("Certainly:"))
+    team.decide()
+
+
 def wrong_on_two(team):
     team.log([logged(number) for number in range(30)])
-    team.host.script(CANDIDATE, answering("So:", lambda asked: asked.split()[1] in ("3", "4")))
+    team.host.script(
+        CANDIDATE, answering("Certainly:", lambda asked: asked.split()[1] in ("3", "4"))
+    )
+    team.decide()
 
 
 def blind_panel(team):
     for judge in JUDGES:
         team.host.script(judge, always("A=B"))
+    team.decide()
 
 
 @pytest.mark.parametrize(
     ("prepare", "headline", "reason", "loss"),
     [
-        (lambda team: None, "Switch small may replace big", "is at most 9.5%", "0%"),
-        (
-            lambda team: team.host.script(CANDIDATE, answering("So:", lambda asked: True)),
-            "Hold small may not replace big",
-            "above the 10% allowed",
-            "100%",
-        ),
+        (faultless, "Switch small may replace big", "is at most 9.5%", "0%"),
+        (run_with_losses, "Hold small may not replace big", "above the 10% allowed", "33.3%"),
         (wrong_on_two, "does not settle whether small", "on both sides of", "6.7%"),
         (blind_panel, "Inconclusive this Run does not", "The panel failed its check", "n/a"),
     ],
 )
 def test_a_phones_first_screen_gives_the_verdict_and_why(team, prepare, headline, reason, loss):
-    prepare(team)
-    decision = team.decide()
+    finished(team, prepare)
+    (decision,) = team.cli("show", "latest", "--json").json["candidates"]
 
     with report_of(team, **PHONE) as page:
         expect(page.locator("h1")).to_contain_text(headline)
@@ -58,7 +63,9 @@ def test_a_phones_first_screen_gives_the_verdict_and_why(team, prepare, headline
 
 def test_the_cheapest_candidate_that_may_switch_is_named(team):
     team.add_candidate("broken", answering("So:", wrong=lambda question: True))
-    team.add_candidate("tiny", answering("Yes"))
+    team.add_candidate("tiny", answering("Certainly:"))
+    team.host.script(CANDIDATE, answering("Certainly:"))
+    team.set("contract", compare="exact")
     team.set("models.broken", output_price=0.0).set("models.tiny", output_price=1.0)
 
     assert team.set("run", sample_size=60).run().json["best"] == "tiny"
@@ -136,7 +143,10 @@ def test_a_pair_shows_its_tool_calls_and_the_page_holds_a_shared_system_prompt_o
     ],
 )
 def test_a_report_holds_only_the_text_that_it_may(team, cli, settings, purge, kept, said):
-    team.set("", **settings).decide()
+    if settings:
+        team.set("", **settings).decide()
+    else:
+        finished(team, run_with_losses)
     if purge:
         cli("purge", "latest")
 
@@ -145,7 +155,7 @@ def test_a_report_holds_only_the_text_that_it_may(team, cli, settings, purge, ke
     html = team.stored().report_path().read_text()
     assert [text for text in ("Question", "Certainly:", "is right") if text in html] == kept
     assert said in html
-    assert str(team.folder) not in html
+    assert str(team.folder.parent) not in html
 
 
 def test_arguments_that_are_no_json_are_shown_as_they_came(team):
@@ -153,7 +163,7 @@ def test_arguments_that_are_no_json_are_shown_as_they_came(team):
         arguments = "[" * 3000 if number_in(request) % 2 else '{"cut": '
         return {"tool_calls": [{"function": {"name": "find", "arguments": arguments}}]}
 
-    team.host.script(CANDIDATE, runaway)
+    team.set("contract", compare="exact").host.script(CANDIDATE, runaway)
     team.log([logged(number) for number in range(30)]).decide()
 
     html = team.stored().report_path().read_text()
@@ -165,7 +175,7 @@ def test_latency_is_told_against_the_control(team):
         time.sleep(0.2 * (request.body["model"] == CONTROL)) or answer()
     )
 
-    result = team.run().json
+    result = team.set("contract", compare="exact").run().json
 
     assert result["control_latency"]["p95_ms"] >= result["control_latency"]["median_ms"] >= 200
     assert list(result["latency"]) == ["small"]

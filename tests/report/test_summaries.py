@@ -7,6 +7,7 @@ from prefect import get_client
 from prefect.client.schemas.filters import ArtifactFilter
 
 from switchgate.flows.run import run_flow
+from tests.report.finished import finished
 from tests.review.reviewer import run_with_losses
 from tests.team import CANDIDATE, answering
 
@@ -18,14 +19,15 @@ def artifacts_of(state):
 
 
 def test_the_terminal_markdown_and_the_page_give_the_same_figures(team, cli):
-    decision = run_with_losses(team, lost=12)
+    finished(team, run_with_losses)
+    (decision,) = cli("show", "latest", "--json").json["candidates"]
 
     markdown = cli("report", "latest", "--markdown").out
 
     assert markdown.startswith("## Hold: small may not replace big\n")
-    assert "| Overall loss | 40% | 22.7% to 56.6% | at most 10% | failed |\n" in markdown
+    assert "| Overall loss | 33.3% | 17.3% to 49.9% | at most 10% | failed |\n" in markdown
     for told in (markdown, cli("show", "latest").out, team.stored().report_path().read_text()):
-        for fact in (*decision["reasons"], "22.7% to 56.6%", "12 lost, 18 level", "Keep big."):
+        for fact in (*decision["reasons"], "17.3% to 49.9%", "10 lost, 20 level", "Keep big."):
             assert fact in " ".join(told.split())
 
 
@@ -60,9 +62,10 @@ def test_a_pilot_is_called_one_and_never_inconclusive(team, cli):
 
 
 def test_runs_tells_a_monitors_history(team, cli):
+    team.set("contract", compare="exact")
     team.host.script(CANDIDATE, answering("So:", wrong=lambda question: True))
     team.decide()
-    team.host.script(CANDIDATE, answering("So:"))
+    team.host.script(CANDIDATE, answering("Certainly:"))
     team.decide()
     team.set("", name="another").decide()
 

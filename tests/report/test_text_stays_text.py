@@ -6,6 +6,7 @@ from playwright.sync_api import expect
 
 from switchgate.sandbox.judges import judge_by
 from tests.report.browser import browsing, report_of
+from tests.report.finished import finished
 from tests.review.reviewer import exported, hand_in, saved, serving
 from tests.team import CANDIDATE, JUDGES, answering, grade, logged
 
@@ -16,8 +17,7 @@ HOSTILE = f"{MARKUP} \x1b[31m [red] \u202e @team"
 SHOWN = rf"{MARKUP} \x1b[31m [red] \u202e @team"
 
 
-@pytest.fixture
-def reviewed(team, cli):
+def hostile_run(team):
     """A Run with the hostile text in its prompts, answers, reasons, category, a name and notes."""
     system = {"role": "system", "content": HOSTILE}
     asked = [[system, {"role": "user", "content": f"Question {n} {HOSTILE}"}] for n in range(30)]
@@ -28,9 +28,14 @@ def reviewed(team, cli):
     for judge in JUDGES:
         team.host.script(judge, judge_by(lambda *shown: (grade(*shown)[0], HOSTILE)))
     team.decide()
-    rows = exported(cli)
-    hand_in(cli, saved([row | {"verdict": "A=B", "note": HOSTILE} for row in rows]), by=MARKUP)
-    return rows
+    rows = [row | {"verdict": "A=B", "note": HOSTILE} for row in exported(team.cli)]
+    hand_in(team.cli, saved(rows), by=MARKUP)
+
+
+@pytest.fixture
+def reviewed(team, cli):
+    finished(team, hostile_run)
+    return exported(cli)
 
 
 def test_in_the_report_and_on_the_review_page(team, reviewed):
@@ -51,7 +56,7 @@ def test_in_the_report_and_on_the_review_page(team, reviewed):
         expect(page.locator(".pair .ballot").nth(2)).to_contain_text(SHOWN)
         expect(page.locator("img")).to_have_count(0)
 
-    with serving("--by", MARKUP) as url, browsing(f"{url}&at=1") as page:
+    with serving(team, MARKUP) as url, browsing(f"{url}&at=1") as page:
         for place in ("header", ".setup", ".answers", "textarea"):
             expect(page.locator(place)).to_contain_text(MARKUP)
         expect(page.locator("img")).to_have_count(0)

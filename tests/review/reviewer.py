@@ -1,4 +1,4 @@
-"""A simulated reviewer's tools: sheets, and the review command in a process of its own."""
+"""A simulated reviewer's tools: sheets, and the review page."""
 
 import csv
 import json
@@ -6,11 +6,17 @@ import os
 import signal
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from pathlib import Path
 
+import uvicorn
 from sqlmodel import select
 
+from switchgate.review.access import Access
+from switchgate.review.app import review_app
+from switchgate.review.queue import Queue
+from switchgate.review.serving import listen
 from switchgate.schemas.tables import ReviewRow
 from switchgate.store.home import Home
 from tests.team import CANDIDATE, answering, logged
@@ -65,7 +71,7 @@ def stored_rows():
 
 
 @contextmanager
-def serving(*options, **environment):
+def review_open(*options, **environment):
     """The address of `review open`, which is stopped with Ctrl-C when the block ends."""
     command = [Path(sys.executable).with_name("switchgate"), "review", "open", "latest"]
     command += ["--port", "0", "--json", *options]
@@ -75,3 +81,18 @@ def serving(*options, **environment):
         finally:
             server.send_signal(signal.SIGINT)
     assert server.returncode == 0
+
+
+@contextmanager
+def serving(team, by=None):
+    """The address of the same page, served by this process, which spares the command's imports."""
+    access = Access("127.0.0.1", None)
+    app = review_app(Queue(team.stored()), 50, access)
+    server = uvicorn.Server(uvicorn.Config(app, log_config=None))
+    with listen(access.host, 0) as listener, ThreadPoolExecutor(1) as thread:
+        served = thread.submit(server.run, [listener])
+        try:
+            yield access.url(listener.getsockname()[1], by)
+        finally:
+            server.should_exit = True
+        served.result()

@@ -6,6 +6,7 @@ import sqlite3
 import pytest
 
 from switchgate.stats.agreement import Comparison, agreement_of
+from tests.report.finished import finished
 from tests.review.reviewer import (
     contrary,
     exported,
@@ -24,7 +25,7 @@ def contents(folder):
 
 
 def test_reviews_that_all_contradict_the_panel_raise_a_finding_and_change_nothing(team, cli):
-    run_with_losses(team)
+    finished(team, run_with_losses)
     before, files = cli("show", "latest", "--json").json, contents(team.stored().path())
     calls = len(team.host.received)
 
@@ -108,7 +109,7 @@ def test_agreement_its_interval_and_kappa_match_the_textbook():
 
 
 def test_the_database_refuses_to_change_a_review(team, cli, home):
-    run_with_losses(team)
+    finished(team, run_with_losses)
     hand_in(cli, saved(filled(exported(cli), truthful)))
     before = stored_rows()
     database = sqlite3.connect(home.home / "switchgate.db", isolation_level=None)
@@ -126,7 +127,7 @@ def test_the_database_refuses_to_change_a_review(team, cli, home):
 
 
 def test_a_purge_removes_notes_and_ends_review_but_keeps_the_agreement(team, cli, home):
-    run_with_losses(team)
+    finished(team, run_with_losses)
     sheet = saved([row | {"note": "quoted words"} for row in filled(exported(cli), truthful)])
     hand_in(cli, sheet)
     assert "quoted words" in team.stored().report_path().read_text()

@@ -1,13 +1,24 @@
-"""The review page, served by the real command."""
+"""The review page, in a browser."""
 
 import httpx
 from playwright.sync_api import expect
 
 from tests.report.browser import browsing
-from tests.review.reviewer import exported, run_with_losses, serving, stored_rows, truthful
+from tests.report.finished import finished
+from tests.review.reviewer import (
+    exported,
+    review_open,
+    run_with_losses,
+    serving,
+    stored_rows,
+    truthful,
+)
 
 KEYS = {"A>>B": "1", "A=B": "3", "B>>A": "5"}
 TOKEN = "a-token-for-this-test"
+# Between two real key presses the next page might load, and rightly take the second.
+PRESS_AT_ONCE = """keys => keys.forEach(
+    key => document.body.dispatchEvent(new KeyboardEvent("keydown", {key, bubbles: true})))"""
 
 
 def at_pair(page, place):
@@ -23,9 +34,9 @@ def review_by_keyboard(page, places):
 
 
 def test_ten_pairs_by_keyboard_with_a_reload_and_a_second_reviewer(team, cli):
-    run_with_losses(team)
+    finished(team, run_with_losses)
 
-    with serving("--pairs", "10") as url, browsing(url) as page:
+    with review_open("--pairs", "10") as url, browsing(url) as page:
         page.get_by_label("Your name").fill("First")
         page.keyboard.press("Enter")
         review_by_keyboard(page, range(1, 6))
@@ -47,9 +58,9 @@ def test_ten_pairs_by_keyboard_with_a_reload_and_a_second_reviewer(team, cli):
 
 
 def test_a_note_a_skip_and_a_change_of_mind(team, cli):
-    run_with_losses(team)
+    finished(team, run_with_losses)
 
-    with serving("--by", "first") as url, browsing(url) as page:
+    with serving(team, "first") as url, browsing(url) as page:
         page.keyboard.type("n1 or 5, </textarea>")
         page.keyboard.press("Escape")
         page.keyboard.press("0")
@@ -59,7 +70,7 @@ def test_a_note_a_skip_and_a_change_of_mind(team, cli):
         expect(page.get_by_label("Note")).to_have_value("1 or 5, </textarea>")
         expect(page.get_by_role("button", pressed=True)).to_contain_text("Skip")
         assert cli("show", "latest", "--json").json["reviews"]["count"] == 0
-        page.keyboard.type("24")
+        page.evaluate(PRESS_AT_ONCE, ["2", "4"])
         at_pair(page, 2)
 
     rows = stored_rows()
@@ -67,10 +78,10 @@ def test_a_note_a_skip_and_a_change_of_mind(team, cli):
 
 
 def test_only_the_page_itself_can_read_and_write(team, cli):
-    run_with_losses(team)
+    finished(team, run_with_losses)
     ballot = {"item": exported(cli)[0]["item"], "verdict": "A=B"}
 
-    with serving() as url, httpx.Client(params={"by": "first"}, trust_env=False) as client:
+    with serving(team) as url, httpx.Client(params={"by": "first"}, trust_env=False) as client:
         own, renamed = url.rstrip("/"), "rebound.example"
         strangers = [
             {},
@@ -92,13 +103,13 @@ def test_only_the_page_itself_can_read_and_write(team, cli):
 def test_a_token_is_needed_beyond_loopback_and_is_then_asked_of_every_request(
     team, cli, monkeypatch
 ):
-    run_with_losses(team)
+    finished(team, run_with_losses)
     monkeypatch.setattr("switchgate.review.serving.listen", None)
 
     refused = cli("review", "open", "latest", "--host", "0.0.0.0")
 
     assert (refused.code, "set SWITCHGATE_REVIEW_TOKEN" in refused.err) == (2, True)
-    with serving(SWITCHGATE_REVIEW_TOKEN=TOKEN) as url, browsing(url) as page:
+    with review_open(SWITCHGATE_REVIEW_TOKEN=TOKEN) as url, browsing(url) as page:
         for wrong in (url.partition("?")[0], url + "é"):
             assert httpx.get(wrong, trust_env=False).status_code == 403
         page.get_by_label("Your name").fill("first")

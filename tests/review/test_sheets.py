@@ -4,6 +4,7 @@ from pathlib import Path
 
 import pytest
 
+from tests.report.finished import finished
 from tests.review.reviewer import (
     exported,
     filled,
@@ -18,7 +19,7 @@ from tests.team import logged
 
 @pytest.fixture
 def rows(team, cli):
-    run_with_losses(team)
+    finished(team, run_with_losses)
     return filled(exported(cli), truthful)
 
 
