@@ -23,6 +23,8 @@ class Tally(msgspec.Struct):
     malformed_lines: list[tuple[int, str]] = []
     # Calls without an id, which are told apart by how often their content has occurred.
     nameless: int = 0
+    # Calls that `where` does not match.
+    unwanted: int = 0
     batch_lines: int = 0
 
     def add(self, later: "Tally") -> None:

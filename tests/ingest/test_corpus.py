@@ -73,14 +73,30 @@ def test_a_file_that_grew_adds_its_new_calls_even_with_the_same_text(ingest, fie
     assert ingest() == ingest("--reingest") == (5, 0, 0)
 
 
+@pytest.fixture
+def parsed(monkeypatch):
+    """Every call that was made a record, as often as it was."""
+    made, record_of = [], reading.record_of
+    monkeypatch.setattr(reading, "record_of", lambda each: made.append(each) or record_of(each))
+    return made
+
+
+def test_equal_calls_that_where_tells_apart_are_read_once_and_stored_once(ingest, parsed):
+    write_monitor("where = { keep = true }")
+    for count in (1, 2):
+        write(LOG, [call(keep=False), call(keep=True), call(keep=False)], "a")
+        assert (ingest(), len(parsed)) == ((count, 0, 0), 3 * count)
+    write(LOG, "\n" + LOG.read_text())
+    assert ingest() == (2, 0, 0)
+
+
 @pytest.mark.parametrize("cut", [0, 30])
-def test_only_new_lines_are_parsed(ingest, home, monkeypatch, cut):
+def test_only_new_lines_are_parsed(ingest, home, parsed, cut):
     last = jsonl(calls(5, 6))
     write(LOG, jsonl(calls(0, 3)) + last[:cut])
     write("logs/other.jsonl", calls(3, 5))
     ingest()
-    parsed, record_of = [], reading.record_of
-    monkeypatch.setattr(reading, "record_of", lambda each: parsed.append(each) or record_of(each))
+    parsed.clear()
     write(LOG, last[cut:], "a")
     assert (ingest(), len(parsed), stored(home, "line")[-1]) == ((6, 0, 0), 1, 4)
 

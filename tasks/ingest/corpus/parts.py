@@ -61,8 +61,10 @@ def write_parts(
         own_groups = chain([opening], islice(groups, PART_GROUPS - 1))
         path, count = _write(home, monitor, generation, own_groups)
         if count > LARGE_PART_ROWS:
-            # Great Expectations leaves each part's columns in reference cycles, 50 MB at a time.
+            # Great Expectations leaves each part's columns in reference cycles, and Arrow keeps
+            # what is freed.
             gc.collect()
+            pa.default_memory_pool().release_unused()
         parts.append(
             PartRow(
                 monitor=monitor.name,

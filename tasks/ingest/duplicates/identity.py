@@ -38,6 +38,8 @@ def identify(record: Record, lineage: str, occurrences: Counter[int]) -> None:
     record.size = len(content)
     record.key = record.fingerprint = short_hash(content)
     if is_nameless(record):
-        occurrences[number := mark_of(record.fingerprint)] += 1
+        # Calls that `where` drops are counted apart, so that the stored ones tell the next number.
+        mark = mark_of(record.fingerprint if record.wanted else record.fingerprint[::-1])
+        occurrences[mark] += 1
         place = "" if record.timestamp else lineage
-        record.key = short_hash(f"{record.fingerprint} {occurrences[number]} {place}".encode())
+        record.key = short_hash(f"{record.fingerprint} {occurrences[mark]} {place}".encode())

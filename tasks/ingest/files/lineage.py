@@ -200,9 +200,9 @@ def _only_grew(source: Source, stamp: Stamp, inode: int) -> bool:
 
 
 def _can_resume(tally: Tally, log: LogFile) -> bool:
-    """Nameless calls are numbered on from the stored ones, which must then be all of them."""
-    all_stored = not (tally.nameless and (tally.duplicates or tally.filtered))
-    return all_stored and container_of(log).resumable
+    """Nameless calls are numbered on from the stored ones, which must be all that were wanted."""
+    any_dropped = tally.duplicates or tally.filtered > tally.unwanted
+    return not (tally.nameless and any_dropped) and container_of(log).resumable
 
 
 def _measured(log: LogFile, kin: list[Source]) -> tuple[Content, list[Source]]:

@@ -45,6 +45,7 @@ class Reader:
                 identify(record, lineage, occurrences)
                 tally.calls += 1
                 tally.nameless += is_nameless(record)
+                tally.unwanted += not record.wanted
                 tally.batch_lines += record.batch_id is not None
                 yield record
             else:
