@@ -35,8 +35,8 @@ LARGE_PART_ROWS = 10_000
 _SELDOM_REPEATED = {"key", "fingerprint", "line", "timestamp", "call_id", "trace_id", "span_id"}
 _ENCODING = {
     "use_dictionary": ["system_prompt", *(set(NARROW.names) - _SELDOM_REPEATED)],
-    # The least and the greatest message help no scan.
-    "write_statistics": NARROW.names,
+    # By these, scans pass over whole row groups.
+    "write_statistics": ["timestamp", "source_id", "span_id", "batch_id", "reasons", "flags"],
 }
 _ROW = pa.struct(PART)
 

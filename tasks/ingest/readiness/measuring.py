@@ -102,7 +102,10 @@ def _one_row(records: pl.LazyFrame, /, **figures: pl.Expr) -> dict[str, Any]:
 
 
 def _commonest(records: pl.LazyFrame, column: str, *more: pl.Expr) -> pl.DataFrame:
-    groups = records.group_by(column).agg(*more, **_COUNTS)
+    return _by_records(records.group_by(column).agg(*more, **_COUNTS), column)
+
+
+def _by_records(groups: pl.LazyFrame, column: str) -> pl.DataFrame:
     return groups.sort("records", column, descending=[True, False], nulls_last=True).collect()
 
 
@@ -145,9 +148,13 @@ def malformed_lines(sources: list[Source]) -> list[MalformedLine]:
 
 
 def _models(records: pl.LazyFrame) -> pl.DataFrame:
-    named = records.with_columns(model=pl.coalesce("served_model", "requested_model"))
+    # Counted by pair first, since lists of names for each record would take 100 MB a million.
+    pairs = records.group_by("served_model", "requested_model").agg(**_COUNTS)
     others = pl.col("requested_model").filter(pl.col("requested_model") != pl.col("model"))
-    return _commonest(named, "model", others.unique().sort().head(MAX_LISTED).alias("requested_as"))
+    requested_as = others.unique().sort().head(MAX_LISTED)
+    named = pairs.with_columns(model=pl.coalesce("served_model", "requested_model"))
+    models = named.group_by("model").agg(pl.col(*_COUNTS).sum(), requested_as=requested_as)
+    return _by_records(models, "model")
 
 
 def _model_found(model: str | None, **figures: Any) -> ModelFound:
