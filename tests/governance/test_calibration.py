@@ -82,6 +82,7 @@ def test_the_gate_gives_every_reason_before_any_call(steward, team, host):
     assert host.received == []
 
 
+@pytest.mark.prefect
 def test_the_flow_itself_is_gated(steward, team, host):
     from switchgate.flows.calibrate import calibrate_flow
     from switchgate.schemas.errors import RunRefused
@@ -99,6 +100,7 @@ def test_the_adversarial_threshold_is_never_the_lower(steward, team):
     steward.does("record")
 
 
+@pytest.mark.prefect
 def test_a_paused_calibration_buys_no_call_twice(steward, team, host):
     steward.teaches_judges()
     team.set("", zero_retention=True).set("run", judges=["j1"], concurrency=1)

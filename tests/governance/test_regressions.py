@@ -109,6 +109,7 @@ def test_an_observed_control_is_asked_afresh_and_else_the_recorded_answer_counts
     assert [one["figures"] for one in team.plan().json["refusals"]] == [{"examples": ["r0", "r2"]}]
 
 
+@pytest.mark.prefect
 def test_a_pause_in_the_suite_buys_nothing_twice_and_zero_retention_holds(suite, team, host):
     suite([one | {"answer": "A recorded answer."} for one in failures(4)])
     team.set("", zero_retention=True).set("run", concurrency=1)

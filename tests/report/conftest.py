@@ -1,0 +1,1 @@
+from tests.plain_flows import plain_flows  # noqa: F401
