@@ -48,6 +48,7 @@ def add_examples(
     journal: Journal, monitor: Monitor, examples: Sequence[Example], source: str, by: str
 ) -> Journal:
     """Enrol these and all that the suite's file holds, and write the new ones to that file."""
+    # This starts the file if there is none, and refuses before anything is stored if it cannot.
     append_to_file(monitor, [])
     in_file, before = examples_in_file(monitor), gather_suite(journal, monitor).examples
     after = (suite := gather_suite(journal, monitor, examples)).examples

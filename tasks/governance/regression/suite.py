@@ -15,6 +15,7 @@ from switchgate.schemas.wording import counted, first_few
 from switchgate.store.governance.journal import Journal, file_name
 from switchgate.store.governance.suite import enrolled
 from switchgate.tasks.governance.regression.suite_file import examples_in_file, filled
+from switchgate.tasks.governance.warning import warning
 
 
 @dataclass(frozen=True)
@@ -38,18 +39,16 @@ class Gathered:
         if self.dropped:
             said = f"The suite's file does not hold {some_of(self.dropped)}. The suite only grows, "
             said += "so the stored copy of each is run."
-            yield Finding(code="suite_dropped", severity="warning", message=said)
+            yield warning("suite_dropped", "", said)
         if self.erased:
             said = f"The suite's file still holds {some_of(self.erased)}, erased and so not run. "
-            yield Finding(
-                code="suite_erased", severity="warning", message=f"{said}Delete those lines."
-            )
+            yield warning("suite_erased", "", f"{said}Delete those lines.")
         if self.edited:
             file = str(self.monitor.locate(self.monitor.regression.file or ""))
             said = f"The suite's file changes the answer or category of {some_of(self.edited)}. "
             said += "The stored ones count. Undo the edit, or replace the stored answers with "
             said += f"{self.monitor.command('regression add', file)}."
-            yield Finding(code="suite_edited", severity="warning", message=said)
+            yield warning("suite_edited", "", said)
 
 
 def some_of(examples: Sequence[Example]) -> str:
