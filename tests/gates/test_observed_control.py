@@ -59,13 +59,13 @@ def test_sample(team):
 
 
 def test_model_match_is_exact(team):
-    team.log([logged(n, model="gpt-4o") for n in range(40)]).set("models.big", model="gpt-4o")
+    team.log([logged(n, model="gpt-4o") for n in range(30)]).set("models.big", model="gpt-4o")
     assert failed(team) == {}
 
     team.log([logged(100, model="gpt-4o-mini")], "more.jsonl")
 
     refusal = failed(team)["model_match"]
-    assert refusal["figures"] == {"records": 41, "others": {"gpt-4o-mini": 1}}
+    assert refusal["figures"] == {"records": 31, "others": {"gpt-4o-mini": 1}}
     assert 'The filter model = "gpt-4o" under [traffic] would pass.' in refusal["message"]
     assert failed(team.set("traffic", model="gpt-4o")) == {}
 

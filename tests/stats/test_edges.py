@@ -7,6 +7,7 @@ from scipy import stats
 from switchgate.schemas.contract import Contract
 from switchgate.schemas.decision import PairCounts
 from switchgate.stats import bounds, votes
+from switchgate.stats.regressions import has_passed, has_regressed, regressions_gate
 from switchgate.stats.savings import CostRatio, cost_ratio
 from switchgate.stats.tally import Rates, Tally
 from switchgate.stats.verdict import (
@@ -111,3 +112,31 @@ def test_early_exit_and_the_panel_check_at_their_edges():
     assert [votes.needs_second_order(score) for score in (0, 1, None)] == [False, True, True]
     assert [votes.needs_third_judge("loss", other) for other in ("loss", "level")] == [False, True]
     assert [votes.passes_check(caught) for caught in (8, 9)] == [False, True]
+
+
+def test_one_stratum_alone_has_its_own_rate_and_its_conversations_worth():
+    rare = Tally("refunds", True, 0.04, 1.5, PairCounts(loss=6, level=24))
+
+    rates = Rates.of([rare])
+
+    assert (rates.loss, rates.size) == pytest.approx((0.2, 20))
+
+
+@pytest.mark.parametrize(
+    ("outcomes", "passed", "regressed"),
+    [
+        ("loss loss loss", False, True),
+        ("loss loss unresolved", False, False),
+        ("loss level", True, False),
+        ("win", True, False),
+    ],
+)
+def test_an_example_regresses_only_when_every_replay_is_lost(outcomes, passed, regressed):
+    assert (has_passed(outcomes.split()), has_regressed(outcomes.split())) == (passed, regressed)
+
+
+@pytest.mark.parametrize(
+    ("regressed", "unresolved", "status"), [(1, 0, "pass"), (1, 1, "uncertain"), (2, 0, "fail")]
+)
+def test_the_suites_gate_at_one_allowed_regression(regressed, unresolved, status):
+    assert regressions_gate(regressed, unresolved, allowed=1).status == status
