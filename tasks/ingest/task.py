@@ -11,8 +11,9 @@ from switchgate.store.extras import require_extra
 from switchgate.store.home import Home
 from switchgate.tasks.ingest.corpus.building import ingest_traffic
 from switchgate.tasks.ingest.corpus.head_start import dismiss
+from switchgate.tasks.ingest.shards.settings import WorkerSettings
 from switchgate.tasks.ingest.shards.shard import Shard, ShardResult, Workers, read_shard
-from switchgate.tasks.ingest.shards.workers import WorkerSettings, on_this_machine
+from switchgate.tasks.ingest.shards.workers import on_this_machine
 from switchgate.tasks.stage import stage
 
 # A cluster that scales from nothing takes a while to bring up its first.

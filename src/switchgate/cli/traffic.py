@@ -125,7 +125,8 @@ def ingest(
 @contextmanager
 def _workers() -> Iterator["Workers"]:
     """Prefect takes seconds to import, and only Dask needs it."""
-    from switchgate.tasks.ingest.shards.workers import WorkerSettings, on_this_machine
+    from switchgate.tasks.ingest.shards.settings import WorkerSettings
+    from switchgate.tasks.ingest.shards.workers import on_this_machine
 
     if not WorkerSettings.read().dask_address:
         yield on_this_machine

@@ -17,8 +17,9 @@ from switchgate.store.monitors import register
 from switchgate.tasks.ingest.containers.base import LogFile
 from switchgate.tasks.ingest.corpus import stored
 from switchgate.tasks.ingest.corpus.intake import intake_for
-from switchgate.tasks.ingest.corpus.parts import files_of, sweep, without_keys, write_records
+from switchgate.tasks.ingest.corpus.parts import without_keys, write_records
 from switchgate.tasks.ingest.corpus.state import CorpusState, commit_state, load_state
+from switchgate.tasks.ingest.corpus.sweeping import files_of, sweep
 from switchgate.tasks.ingest.files.diagnosis import no_calls_error
 from switchgate.tasks.ingest.files.finding import find_files
 from switchgate.tasks.ingest.files.lineage import Reading, Sources

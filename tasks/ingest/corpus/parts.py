@@ -1,4 +1,4 @@
-"""Writes corpus parts, and removes the files that no longer count."""
+"""Writes corpus parts, each with what Great Expectations said of it."""
 
 import gc
 from collections.abc import Iterable, Iterator
@@ -10,7 +10,6 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 from pydantic import TypeAdapter
-from upath import UPath
 
 from switchgate.schemas.base import Json
 from switchgate.schemas.corpus import CHECKED, CLASSIFIER_VERSION, NARROW, PART
@@ -18,7 +17,7 @@ from switchgate.schemas.monitor import Monitor
 from switchgate.schemas.readiness import Miss
 from switchgate.schemas.record import Record
 from switchgate.schemas.tables import PartRow
-from switchgate.store.files import parquet_reader, parquet_writer, remove_folder
+from switchgate.store.files import parquet_reader, parquet_writer
 from switchgate.store.home import Home
 from switchgate.tasks.ingest.corpus.head_start import validated
 from switchgate.tasks.ingest.corpus.rows import row_of
@@ -47,14 +46,8 @@ _MISSES = TypeAdapter(list[Miss])
 def write_records(
     home: Home, monitor: Monitor, generation: int, records: Iterable[Record]
 ) -> list[PartRow]:
-    rows = (row_of(record, keep_output=not monitor.zero_retention) for record in records)
-    return write_parts(home, monitor, generation, rows)
-
-
-def write_parts(
-    home: Home, monitor: Monitor, generation: int, rows: Iterable[Json]
-) -> list[PartRow]:
     """New parts, which count only once the rows returned are committed."""
+    rows = (row_of(record, keep_output=not monitor.zero_retention) for record in records)
     groups = _row_groups(rows)
     parts: list[PartRow] = []
     for opening in groups:
@@ -141,22 +134,3 @@ def _misses_of(home: Home, part: PartRow) -> list[Miss]:
     with home.artifact(part.path).open("rb") as file:
         footer = pq.read_metadata(file).metadata or {}
     return _MISSES.validate_json(footer.get(_MISSES_KEY.encode(), b"[]"))
-
-
-def files_of(home: Home, monitor: Monitor) -> list[UPath]:
-    """Parts, drafts of parts and the category files derived from parts, in every generation."""
-    folder = home.artifact("corpora", monitor.name)
-    return [*folder.glob("*/*.parquet"), *folder.glob("*/.*.draft"), *folder.glob("*/*/part-*")]
-
-
-def sweep(
-    home: Home, monitor: Monitor, generation: int, strays: list[UPath], kept: list[PartRow]
-) -> None:
-    """Remove those of these files that belong to no kept part, and all earlier generations."""
-    stems = {home.artifact(part.path).stem for part in kept}
-    for path in strays:
-        if path.name.partition(".")[0] not in stems:
-            path.unlink(missing_ok=True)
-    for folder in home.artifact("corpora", monitor.name).glob("*"):
-        if folder.name.isdecimal() and int(folder.name) < generation:
-            remove_folder(folder)

@@ -26,8 +26,9 @@ def load_state(home: Home, monitor_name: str) -> CorpusState:
     """The revision is read first, so that any later change makes `commit_state` fail."""
     with home.session() as session:
         row = session.get(MonitorRow, monitor_name) or MonitorRow(name=monitor_name)
-    sources, pulls = load_sources(home, monitor_name), load_pulls(home, monitor_name)
+    # This refuses a newer release's corpus, whose sources may have another shape.
     corpus = open_corpus(home, monitor_name)
+    sources, pulls = load_sources(home, monitor_name), load_pulls(home, monitor_name)
     return CorpusState(row.name, row.revision, row.generation, corpus, sources, pulls)
 
 

@@ -25,8 +25,8 @@ from switchgate.tasks.ingest.shards.overlaps import (
     has_split_calls,
     repeated_records,
 )
+from switchgate.tasks.ingest.shards.settings import WorkerSettings
 from switchgate.tasks.ingest.shards.shard import Shard, ShardResult, Workers
-from switchgate.tasks.ingest.shards.workers import WorkerSettings
 
 # From here on even a small input is a shard, since one pass holds every stored key in memory.
 LARGE_CORPUS_ROWS = 50_000
