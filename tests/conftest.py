@@ -3,7 +3,9 @@ import json
 import os
 import random
 import tempfile
+from contextlib import nullcontext
 from dataclasses import dataclass
+from uuid import uuid4
 
 import pytest
 from hypothesis import settings
@@ -53,17 +55,22 @@ def same_trials(monkeypatch):
 
 
 @pytest.fixture(autouse=True)
-def quick_stages(request, monkeypatch):
-    """Spares a third of each Run's time, unless the test is marked `prefect` or `slow`.
+def plain_flows(request, monkeypatch):
+    """Flows and tasks are plain calls, unless the test is marked `prefect` or `slow`."""
+    from prefect import Flow, Task
 
-    The flow run is still real, but its tasks are not recorded or retried.
-    """
-    from prefect import Task
+    def call(flow, *given, **named):
+        # This is how Prefect's runtime values are mocked. A Run takes its id from it.
+        monkeypatch.setenv("PREFECT__RUNTIME__FLOW_RUN__ID", str(uuid4()))
+        return flow.fn.__wrapped__(*given, **named)
 
-    if not any(map(request.node.get_closest_marker, ("prefect", "slow"))):
-        monkeypatch.setattr(
-            Task, "__call__", lambda task, *given, **named: task.fn(*given, **named)
-        )
+    if any(map(request.node.get_closest_marker, ("prefect", "slow"))):
+        return
+    monkeypatch.setattr(Flow, "__call__", call)
+    monkeypatch.setattr(Task, "__call__", lambda task, *given, **named: task.fn(*given, **named))
+    monkeypatch.setattr("switchgate.cli.prefect_session.prefect_session", lambda **_: nullcontext())
+    monkeypatch.setattr("switchgate.tasks.report.task._publish", lambda result: None)
+    monkeypatch.setattr("switchgate.flows.audit.publish_findings", lambda home, audited: None)
 
 
 @pytest.fixture(scope="session", autouse=True)

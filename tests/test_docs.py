@@ -58,6 +58,7 @@ def test_every_refusal_code_is_described():
 
 
 @pytest.mark.parametrize("number", [1, 2])
+@pytest.mark.prefect
 def test_the_python_examples_run(team, capsys, number):
     team.write()
 
@@ -81,6 +82,7 @@ def test_links_lead_somewhere_and_toml_parses(page):
     assert all(tomllib.loads(block) for block in blocks(text, "toml"))
 
 
+@pytest.mark.prefect
 def test_the_quickstart_leads_from_a_log_to_an_audit(team, cli):
     commands = re.findall(r"^switchgate (.+)", read("docs/quickstart.md"), re.MULTILINE)
     for command in map(shlex.split, commands):

@@ -3,8 +3,8 @@
 from switchgate.schemas.decision import CandidateDecision, Cost, Decision
 from switchgate.stats.savings import mean_costs
 from switchgate.stats.tally import Rates
+from switchgate.store.governance.outdated import require_current
 from switchgate.store.history import earlier_runs, is_repeat
-from switchgate.store.outdated import require_current
 from switchgate.store.runs import DECISION, Run
 from switchgate.store.spend import spend_of
 from switchgate.store.status import complete

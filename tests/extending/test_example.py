@@ -8,9 +8,12 @@ import subprocess
 import sys
 from pathlib import Path
 
+import pytest
+
 from examples.sandbox import sandbox
 
 
+@pytest.mark.prefect
 def test_the_example_package_installs_and_each_of_its_parts_takes_effect(
     tmp_path, monkeypatch, cli
 ):

@@ -190,6 +190,7 @@ def test_judge_pool_changed_until_it_is_frozen_anew(team, table, change):
     figures, message = only_refusal(team, "judge_pool_changed")
 
     assert figures["frozen"] == [[f"j{n}", f"j{n}-2026"] for n in (1, 2, 3, 4)] != figures["file"]
+    assert "frozen as j1 (j1-2026), j2 (j2-2026)," in message
     assert "`switchgate freeze monitor.toml`" in message
     assert team.command("freeze").code == 0
     assert is_ready(team)

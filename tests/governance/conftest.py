@@ -6,7 +6,6 @@ import pytest
 from switchgate.store.home import Home
 from switchgate.tasks.budget import planning
 from tests.governance.steward import Steward
-from tests.plain_flows import plain_flows  # noqa: F401
 
 
 @pytest.fixture(autouse=True)

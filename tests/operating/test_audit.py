@@ -37,6 +37,7 @@ def events_of(monitor_name, expected):
     return events
 
 
+@pytest.mark.prefect
 def test_a_fortnight_with_four_planted_changes(team, nights):
     team.set("", name="fortnight")
     usual, planted = {}, {4: {"mix": WITH_LEGAL}, 7: {"model": "big-2027"}}
@@ -268,6 +269,7 @@ def test_a_move_of_exactly_ten_points_counts(team, home, after, found):
     assert [finding.code for finding in audit.findings] == found
 
 
+@pytest.mark.prefect
 def test_what_an_audit_by_hand_found_is_raised_on_the_teams_server(team, nights, prefect_url):
     team.set("", name="by hand")
     nights.log().audit()

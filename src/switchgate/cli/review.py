@@ -4,6 +4,7 @@ import os
 import shlex
 import sys
 import webbrowser
+from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -49,7 +50,7 @@ def open_(
 
     access, queue = Access(host, os.environ.get(TOKEN_VARIABLE)), _queue(run)
     app = review_app(queue, pairs, access)
-    with listen(host, port) as listener:
+    with listen(host, port) as listener, suppress(KeyboardInterrupt):
         url = access.url(listener.getsockname()[1], by)
         Output(json).show({"url": url}, lambda: [line(f"Review at {url} and stop with Ctrl-C.")])
         sys.stdout.flush()

@@ -1,6 +1,5 @@
 """Commands that plan, start and resume Runs."""
 
-import getpass
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -130,17 +129,18 @@ def _resume_calibration(run: "Run", ceiling: float | None, output: Output, gates
 
 @contextmanager
 def _taken_up(run: "Run", ceiling: float | None) -> Iterator[None]:
+    from switchgate.store.governance.outdated import require_current
     from switchgate.store.lease import lease
-    from switchgate.store.outdated import require_current
     from switchgate.store.retention import require_text
     from switchgate.tasks.budget.approval import change_ceiling
+    from switchgate.tasks.governance.signing import login_name
 
     require_text(run)
     # The flow asks again. This refuses before a ceiling is recorded or Prefect has started.
     require_current(run)
     with lease(run):
         if ceiling is not None:
-            change_ceiling(run, ceiling, getpass.getuser())
+            change_ceiling(run, ceiling, login_name())
         yield
 
 

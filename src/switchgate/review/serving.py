@@ -1,7 +1,6 @@
 """Serves the review page until the command is stopped."""
 
 import socket
-from contextlib import suppress
 
 import uvicorn
 from fastapi import FastAPI
@@ -22,5 +21,4 @@ def listen(host: str, port: int) -> socket.socket:
 def serve(app: FastAPI, listener: socket.socket) -> None:
     # The access log would hold the token.
     config = uvicorn.Config(app, log_level="warning", access_log=False)
-    with suppress(KeyboardInterrupt):
-        uvicorn.Server(config).run([listener])
+    uvicorn.Server(config).run([listener])

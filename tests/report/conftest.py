@@ -1,1 +1,0 @@
-from tests.plain_flows import plain_flows  # noqa: F401
