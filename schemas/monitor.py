@@ -94,7 +94,7 @@ class Traffic(Platforms):
     @model_validator(mode="after")
     def _has_a_source(self) -> Self:
         if not self.paths and not self.has_platform():
-            raise ValueError('needs paths, such as ["logs/*.jsonl"], or a platform to pull from')
+            raise ValueError('needs paths, such as ["logs/"], or a platform to pull from')
         return self
 
 

@@ -24,8 +24,9 @@ def failed_sources(readiness: Readiness, ingest_fault: str | None) -> Iterator[F
     if ingest_fault:
         message = f"Nothing new was ingested. {ingest_fault}"
         yield Finding(code="ingest_failed", severity="blocking", message=message)
-    if pulls := [notice.message for notice in readiness.warnings if notice.code == "pull_failed"]:
-        yield Finding(code="pull_failed", severity="warning", message=" ".join(pulls))
+    for code in ("pull_failed", "rotated_unread"):
+        if said := [notice.message for notice in readiness.warnings if notice.code == code]:
+            yield Finding(code=code, severity="warning", message=" ".join(said))
 
 
 def silence(tonight: Tonight) -> Iterator[Finding]:

@@ -373,3 +373,66 @@ def test_an_empty_log_and_a_missing_corpus_say_so(cli):
     write(LOG, "")
     assert "app.jsonl holds no model calls" in cli("ingest", "monitor.toml").err
     assert "has no corpus yet" in cli("readiness", "monitor.toml").err
+
+
+def warned(cli):
+    return [one["code"] for one in readiness_of(cli, "readiness", "monitor.toml")["warnings"]]
+
+
+@pytest.mark.parametrize("named", [{"id": "c1"}, {}])
+def test_the_order_of_keys_makes_no_other_call(ingest, named):
+    logged = calls(0, 5, timestamp="2026-03-01T00:00:00Z", request={"top_p": 1, "seed": 2}, **named)
+    write(LOG, logged)
+    ingest()
+
+    write(LOG, "".join(json.dumps(one, sort_keys=True) + "\n" for one in logged))
+
+    assert ingest() == (5, 0, 0)
+
+
+def test_a_log_that_was_caught_half_written_doubles_nothing(ingest):
+    whole = jsonl(calls(0, 20, timestamp="2026-03-01T00:00:00Z"))
+    for text in (whole, whole[: len(whole) // 4 + 7]):
+        write(LOG, text)
+        ingest()
+
+    write(LOG, whole)
+
+    assert ingest() == ingest("--reingest") == (20, 0, 0)
+
+
+def test_calls_that_a_mistyped_filter_dropped_come_in_once_it_is_mended(ingest):
+    for feature, first in (("support", 0), ("suport", 5)):
+        write_monitor(f'where = {{ feature = "{feature}" }}')
+        write(LOG, calls(first, first + 5, feature="support"), "a")
+        assert ingest()[0] == 5
+
+    write_monitor('where = { feature = "support" }')
+
+    assert ingest() == (10, 0, 0)
+
+
+def test_a_log_that_rotates_out_of_its_glob_is_told_of(ingest, cli):
+    write_monitor(paths='["logs/*.jsonl"]')
+    write(LOG, calls(0, 3))
+    ingest()
+    write(LOG, calls(3, 20), "a").rename("logs/app.jsonl.1")
+    write(LOG, calls(20, 22))
+    assert (ingest()[0], warned(cli)) == (5, ["rotated_unread"])
+
+    write_monitor()
+
+    assert (ingest()[0], warned(cli)) == (22, [])
+
+
+def test_an_edited_log_is_told_of_until_a_reingest_takes_it(ingest, cli, home):
+    write("logs/other.jsonl", calls(10, 11))
+    for entries, warnings in (([], ["no_model_calls"]), (calls(0, 3, id=1, response=None), [])):
+        write(LOG, entries)
+        ingest()
+        assert warned(cli) == warnings
+
+    write(LOG, calls(0, 3, id=1))
+
+    assert (ingest()[0], warned(cli)) == (4, ["source_edited"])
+    assert (ingest("--reingest")[0], warned(cli), all(stored(home, "has_output"))) == (4, [], True)

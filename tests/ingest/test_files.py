@@ -183,10 +183,11 @@ def test_a_missing_file(cli):
 def test_folders_and_globs_give_each_log_once(cli):
     for number, name in enumerate(["a.jsonl", "deep/b[1].jsonl.1", ".hidden/c.jsonl", "notes.md"]):
         write(f"logs/{name}", [call(f"Question {number}")])
-    write("logs/data/1_input.json", [call()["request"]])
+    write("logs/data/1b9d6bcd-bbfd-4b2d-9b5d-ab8dfbbd4bed_input.json", [call()["request"]])
+    write("logs/data/batch_input.json", [call()["request"]])
     write("logs/prices.json", '{"big": 2}')
     found = readiness_of(cli, "check", "logs", "logs/*.jsonl", "logs/deep/b[1].jsonl.1")
-    assert (found["records"], found["duplicates"]) == (2, 0)
+    assert (found["records"], found["duplicates"]) == (3, 0)
     assert "logs/prices.json holds no model calls" in found["warnings"][0]["message"]
 
 

@@ -88,10 +88,17 @@ class _Ingest:
             return self._commit(self._rebuilt())
         files_changed = bool(readings) or stamps != self.sources.stamps()
         after = self.pulling.appended(self._appended(readings) if files_changed else self.before)
+        if self._would_leave_no_trace(after):
+            after = self.before
         if left_files or after is not self.before or not after.corpus.parts:
             return self._commit(after)
         sweep(self.home, self.monitor, self.before.generation, [], [])
         return True
+
+    def _would_leave_no_trace(self, after: CorpusState) -> bool:
+        """Changed settings that keep nothing may be a slip, so what they dropped stays unread."""
+        stored_under = {part.storage_hash for part in after.corpus.parts}
+        return bool(stored_under) and self.monitor.storage_hash() not in stored_under
 
     def _appended(self, readings: list[Reading]) -> CorpusState:
         corpus, generation = self.before.corpus, self.before.generation

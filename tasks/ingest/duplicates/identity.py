@@ -34,7 +34,8 @@ def identify(record: Record, lineage: str, occurrences: Counter[int]) -> None:
     asked = request.messages, request.tools, request.settings, record.requested_model
     answer = record.output if is_nameless(record) else None
     ids = record.call_id, record.batch_id, record.trace_id
-    content = msgspec.json.encode((ids, record.timestamp, asked, answer))
+    # A call stays the same when a tool such as jq, or a database, puts its keys in another order.
+    content = msgspec.json.encode((ids, record.timestamp, asked, answer), order="sorted")
     record.size = len(content)
     record.key = record.fingerprint = short_hash(content)
     if is_nameless(record):

@@ -9,7 +9,7 @@ from switchgate.schemas.errors import InputError
 
 LOG_SUFFIXES = {".jsonl", ".ndjson", ".json", ".csv", ".tsv", ".parquet", ".log", ".gz"}
 # Bedrock keeps bodies that are too large for a log record beside the logs.
-_OFFLOADED_BODY = re.compile(r"/data/[^/]+_(input|output)\.json(\.gz)?$")
+_OFFLOADED_BODY = re.compile(r"/data/[0-9a-f]{8}(-[0-9a-f]+){4}_(input|output)\.json(\.gz)?$")
 
 
 def find_files(

@@ -140,7 +140,7 @@ class Sources:
 
     def _new_end(self, source: Source, before: Content, log: LogFile) -> Reading | None:
         """What follows the lines that were whole before, or None if it cannot be read alone."""
-        if not (before.lines and _can_resume(source.tally, log)):
+        if not (before.lines and _can_resume(source, log)):
             return None
         rest = replace(log, start=before.last_line_start, first_line=before.lines + 1)
         unfinished = replace(rest, end=before.length)
@@ -154,7 +154,7 @@ class Sources:
     def _edited_or_new(self, found: _Found, is_edit: Callable[[Source, LogFile], bool]) -> Reading:
         source = self._by_name.get(found.log.name)
         if source and source.id not in self.present and is_edit(source, found.log):
-            source.rewritten = True
+            source.rewritten |= bool(source.tally.calls)
         else:
             source = self._new(found)
         self._settle(source, found)
@@ -199,10 +199,13 @@ def _only_grew(source: Source, stamp: Stamp, inode: int) -> bool:
     return is_large and inode == source.inode and (unwritten or stamp.size > source.stamp.size)
 
 
-def _can_resume(tally: Tally, log: LogFile) -> bool:
-    """Nameless calls are numbered on from the stored ones, which must be all that were wanted."""
+def _can_resume(source: Source, log: LogFile) -> bool:
+    """Nameless calls are numbered on from the stored ones, which must be just those read so far."""
+    tally = source.tally
     any_dropped = tally.duplicates or tally.filtered > tally.unwanted
-    return not (tally.nameless and any_dropped) and container_of(log).resumable
+    return (
+        not (source.rewritten or (tally.nameless and any_dropped)) and container_of(log).resumable
+    )
 
 
 def _measured(log: LogFile, kin: list[Source]) -> tuple[Content, list[Source]]:

@@ -16,7 +16,8 @@ from switchgate.tasks.ingest.corpus.parts import misses_in
 from switchgate.tasks.ingest.corpus.state import load_pulls, load_sources
 from switchgate.tasks.ingest.exclusions.rules import every_rule
 from switchgate.tasks.ingest.pulls.pulling import pull_failures
-from switchgate.tasks.ingest.readiness.measuring import MAX_LISTED, coverage_of, measure
+from switchgate.tasks.ingest.readiness.measuring import coverage_of, measure
+from switchgate.tasks.ingest.readiness.of_sources import source_warnings
 
 
 def corpus_readiness(corpus: Corpus, monitor: Monitor, scoped: pl.LazyFrame) -> Readiness:
@@ -42,7 +43,7 @@ def corpus_readiness(corpus: Corpus, monitor: Monitor, scoped: pl.LazyFrame) -> 
         *_about_settings(corpus, monitor, scope),
         *whole.warnings,
         *_missed_expectations(corpus),
-        *_callless(sources),
+        *source_warnings(sources, monitor),
     ]
     version = corpus.classifier_version
     return whole.model_copy(
@@ -102,9 +103,3 @@ def _missed_expectations(corpus: Corpus) -> Iterator[Notice]:
     for miss in misses_in(corpus.home, corpus.parts):
         message = f"{miss.unexpected:,} of {counted(miss.checked, 'record')} {miss.description}"
         yield Notice(code="expectation", message=message)
-
-
-def _callless(sources: list[Source]) -> Iterator[Notice]:
-    for name in [each.name for each in sources if not each.tally.calls][:MAX_LISTED]:
-        message = f"{name} holds no model calls. `switchgate check` on it says what it seems to be."
-        yield Notice(code="no_model_calls", message=message)

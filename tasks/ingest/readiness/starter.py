@@ -58,7 +58,7 @@ def starter_monitor(
     return template.render(
         name=_name(file),
         extensions=extensions,
-        paths=[_relative(pattern, file.parent) for pattern in patterns] or ["logs/*.jsonl"],
+        paths=[_relative(pattern, file.parent) for pattern in patterns] or ["logs/"],
         category_field=check and _category_field(check),
         models=models,
         prompts=readiness.system_prompts if readiness else [],
