@@ -11,6 +11,8 @@ def _plain_url(url: str) -> str:
     parts = urlsplit(url)
     if parts.scheme not in ("http", "https") or not parts.hostname or parts.port == 0:
         raise ValueError('must be a URL such as "http://127.0.0.1:8080/v1"')
+    if parts.query.startswith("api-version="):
+        raise ValueError('must end before the "?"; give the version as api_version')
     if parts.username or parts.password or parts.query:
         raise ValueError("must hold no credentials or query; name a variable for the key instead")
     return url.rstrip("/")

@@ -25,6 +25,8 @@ GATES = (
     evidence.no_blind_spot,
     observed.observed_control,
     variable.one_variable,
+    variable.parameters_apply,
+    variable.own_deployments,
     variable.prompts_apply,
     variable.control_as_logged,
     roles.frozen_pool,

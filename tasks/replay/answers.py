@@ -3,6 +3,7 @@
 import random
 from collections import deque
 from collections.abc import Mapping, Sequence
+from functools import cache
 
 from msgspec.structs import replace
 
@@ -10,6 +11,7 @@ from switchgate.gateway import pauses
 from switchgate.gateway.calls import Answer, Call, CallKey
 from switchgate.gateway.gateway import Gateway
 from switchgate.progress import Advance
+from switchgate.providers.prices import catalog_name
 from switchgate.providers.variant import as_variant
 from switchgate.schemas.model import Model
 from switchgate.schemas.prompt import answer_bytes, read_message, read_prompt
@@ -18,6 +20,9 @@ from switchgate.schemas.snapshot import Snapshot
 
 # By draw and candidate; None stands for the control.
 Answers = dict[tuple[int, str | None], Answer]
+
+# Every reply asks, and nearly all of them the same.
+_catalog_name = cache(catalog_name)
 
 
 class Replayer:
@@ -88,9 +93,9 @@ class Replayer:
 
     def _refuse_stand_in(self, asked: Model, answer: Answer) -> None:
         """One side that answers for another would be compared with itself, and always pass."""
-        if answer.served not in asked.ids:
+        if answer.served and answer.served not in asked.ids:
             for other in self._snapshot.arms:
-                if answer.served in other.ids:
+                if answer.served in other.ids or _is_snapshot_of(answer.served, other, asked):
                     raise self._gateway.pause(pauses.for_stand_in(asked, other))
 
     def _call(self, draw: Draw, candidate: Model | None) -> Call:
@@ -98,3 +103,9 @@ class Replayer:
         prompt = as_variant(model, read_prompt(self._texts[draw.draw].prompt))
         key = CallKey("replay", candidate.name if candidate else None, draw.draw)
         return Call(key, model, prompt)
+
+
+def _is_snapshot_of(served: str, other: Model, asked: Model) -> bool:
+    """Hosts reply with a dated id, which only the price catalog can trace to its model."""
+    ours, known = _catalog_name(asked.entry.model), _catalog_name(served)
+    return bool(ours and known) and ours != known == _catalog_name(other.entry.model)

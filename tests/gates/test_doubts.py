@@ -116,3 +116,23 @@ def test_a_price_that_varies_over_the_day_is_taken_at_its_peak():
 
 def test_a_fee_for_each_request_leaves_the_price_unknown():
     assert price_of(ModelEntry(model="sonar", base_url="https://api.perplexity.ai")) is None
+
+
+@pytest.mark.parametrize(("deployment", "refused"), [("prod", True), ("trial", False)])
+def test_two_models_on_one_azure_deployment(team, monkeypatch, deployment, refused):
+    monkeypatch.setenv("TEAM_KEY", "sk-0123456789")
+    for name, place in (("big", "prod"), ("small", deployment)):
+        url = f"http://127.0.0.1:9/openai/deployments/{place}"
+        team.set(f"models.{name}", host="azure", base_url=url, api_key_env="TEAM_KEY")
+
+    assert ('go to the deployment "prod"' in "".join(refusals(team).values())) == refused
+
+
+@pytest.mark.parametrize(
+    ("model", "refused"), [("gemini-3.6-flash", True), ("gemini-2.5-pro", False)]
+)
+def test_a_parameter_that_the_model_ignores_tests_nothing(team, model, refused):
+    team.set("contract", variable="parameters").set("models.big", host="gemini", model=model)
+    team.set("models.small", host="gemini", model=model, parameters={"temperature": 1})
+
+    assert ("variable_mismatch" in refusals(team)) == refused

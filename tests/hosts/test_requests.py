@@ -1,5 +1,7 @@
 """How a logged request is written for each host."""
 
+import json
+
 import pytest
 
 from switchgate.providers.draft import Unsendable
@@ -377,6 +379,13 @@ def test_azure_takes_each_address_that_its_portal_shows(route, entry, sent_to):
     model = model_of(host="azure", model="gpt-4o", base_url=AZURE + route, **entry)
 
     assert write_request(model, Prompt(HELLO)).url == f"{AZURE}/openai/{sent_to}"
+
+
+def test_azures_responses_api_is_asked_for_the_deployment_in_the_address():
+    url = f"{AZURE}/openai/deployments/eu"
+    model = model_of(host="azure", model="gpt-4o", base_url=url, api="responses")
+
+    assert json.loads(write_request(model, Prompt(HELLO)).body)["model"] == "eu"
 
 
 @pytest.mark.parametrize(

@@ -96,6 +96,19 @@ def test_no_side_may_answer_for_another(labeller):
 
 
 @pytest.mark.parametrize(
+    ("served", "code"), [("gpt-4o-2024-08-06", 4), ("gpt-4o-mini-2024-07-18", 0)]
+)
+def test_a_dated_id_hides_no_stand_in(labeller, served, code):
+    for name, model in (("big", "gpt-4o"), ("small", "gpt-4o-mini")):
+        labeller.set(f"models.{name}", model=model).host.script(model, answering("Logged:"))
+    edit_replies(labeller, "gpt-4o-mini", lambda _, reply: reply.update(model=served))
+
+    result = labeller.command("run")
+
+    assert (result.code, "was answered by" in " ".join(result.out.split())) == (code, bool(code))
+
+
+@pytest.mark.parametrize(
     "response",
     [error(400, "Cannot read 'What is my credit balance?'"), error(404, "No endpoint has tools")],
 )

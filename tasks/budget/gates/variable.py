@@ -1,8 +1,10 @@
 """The gate on the variable under test: a candidate differs from the control in that alone."""
 
 from collections.abc import Iterator
+from itertools import combinations
 
 from switchgate.providers.hosts import OPENAI
+from switchgate.providers.quirks import azure, gemini
 from switchgate.providers.variant import as_variant, missed_edits
 from switchgate.schemas.base import Json
 from switchgate.schemas.model import Model
@@ -31,6 +33,33 @@ def one_variable(proposal: Proposal) -> Iterator[Refusal]:
                 f"from the control in {' and '.join(extra)}. Remove that difference, or set "
                 f"variable = [{both}].",
                 figures={"candidate": candidate.name, "tested": tested, "differs": differs},
+            )
+
+
+def parameters_apply(proposal: Proposal) -> Iterator[Refusal]:
+    """A parameter that the host passes over would have the Run test nothing."""
+    for candidate in proposal.snapshot.candidates:
+        if names := sorted(gemini.ignored_settings(candidate) & candidate.entry.parameters.keys()):
+            yield Refusal(
+                code="variable_mismatch",
+                message=f"{candidate.name} sets {' and '.join(names)}, which "
+                f'"{candidate.entry.model}" ignores. Remove that from its parameters.',
+                figures={"candidate": candidate.name, "ignored": names},
+            )
+
+
+def own_deployments(proposal: Proposal) -> Iterator[Refusal]:
+    """An entry that was copied with its address would be answered by the other's model."""
+    snapshot = proposal.snapshot
+    on_azure = [one for one in (*snapshot.arms, *snapshot.judges) if one.entry.host == "azure"]
+    for first, second in combinations(on_azure, 2):
+        if azure.place_of(first) == azure.place_of(second) and first.entry.model not in second.ids:
+            yield Refusal(
+                code="variable_mismatch",
+                message=f"{first.name} and {second.name} name different models, but the calls of "
+                f'both go to the deployment "{azure.deployment_of(first)}". Correct the base_url '
+                "of one.",
+                figures={"models": [first.name, second.name]},
             )
 
 

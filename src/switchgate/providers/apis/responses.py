@@ -30,7 +30,9 @@ def write(draft: Draft) -> Json:
     # Here tools are strict unless told otherwise, which in Chat Completions they are not.
     defaults = {"type": "function", "strict": False, "parameters": None}
     tools = [defaults | function for function in functions_of(draft)]
+    is_azure = draft.model.entry.host == "azure"
     return {
+        **({"model": azure.deployment_of(draft.model)} if is_azure else {}),
         "input": [item for message in draft.messages for item in _items(message)],
         **({"tools": tools} if tools else {}),
         **_settings(draft.settings),

@@ -1,7 +1,7 @@
 """Azure OpenAI: its two generations of addresses, and what its dated versions lack."""
 
 import re
-from urllib.parse import quote
+from urllib.parse import quote, unquote
 
 from switchgate.schemas.model import Model
 
@@ -24,6 +24,17 @@ def chat_url(model: Model) -> str:
 def responses_url(model: Model) -> str:
     """Most dated versions have no such route, and every resource has this one."""
     return f"{_root_and_deployment(model)[0]}/v1/responses"
+
+
+def deployment_of(model: Model) -> str:
+    """What answers. A deployment in the address counts before the entry's model."""
+    deployment = _root_and_deployment(model)[1]
+    return unquote(deployment) if deployment else model.entry.model
+
+
+def place_of(model: Model) -> tuple[str, str]:
+    """Equal for two entries whose calls reach the same deployment."""
+    return _root_and_deployment(model)[0], deployment_of(model)
 
 
 def cap_field(model: Model) -> str:

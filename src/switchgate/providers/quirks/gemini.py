@@ -5,6 +5,7 @@ import re
 from switchgate.providers.draft import NO_PREFILL, Draft, Unsendable
 from switchgate.providers.tool_calls import functions_of
 from switchgate.schemas.base import Json
+from switchgate.schemas.model import Model
 from switchgate.schemas.prompt import text_of
 
 # Gemini 3 refuses an earlier tool call without its signature, which other makers' logs never have.
@@ -21,10 +22,14 @@ def fit(draft: Draft) -> None:
     model_id = draft.model.entry.model
     if not WITHOUT_SIGNATURES.search(model_id):
         _sign_calls(draft)
-    if RECENT.search(model_id):
-        draft.drop(["temperature", "top_p"])
-        if draft.messages and draft.messages[-1]["role"] == "assistant":
-            raise Unsendable(NO_PREFILL)
+    draft.drop(ignored_settings(draft.model))
+    if RECENT.search(model_id) and draft.messages and draft.messages[-1]["role"] == "assistant":
+        raise Unsendable(NO_PREFILL)
+
+
+def ignored_settings(model: Model) -> set[str]:
+    is_recent = model.entry.host == "gemini" and RECENT.search(model.entry.model)
+    return {"temperature", "top_p"} if is_recent else set()
 
 
 def _join_system_messages(draft: Draft) -> None:
