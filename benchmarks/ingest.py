@@ -90,11 +90,15 @@ def run(folder: Path, command: str) -> tuple[float, float, int, int]:
 
 
 def bare_seconds(log: Path) -> float:
-    started = time.process_time()
+    """Of json.loads alone, on lines that are already in memory."""
+    seconds = 0.0
     with log.open("rb") as file:
-        for line in file:
-            json.loads(line)
-    return time.process_time() - started
+        while lines := file.readlines(2**20):
+            started = time.process_time()
+            for line in lines:
+                json.loads(line)
+            seconds += time.process_time() - started
+    return seconds
 
 
 def measure(lines: int) -> tuple[float, float]:
