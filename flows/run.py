@@ -38,6 +38,7 @@ def run_name() -> str:
 @flow_with_named_stops("switchgate-run", run_name)
 def run_flow(
     monitor_file: str,
+    *,
     control_mode: ControlMode | None = None,
     sample_size: int | None = None,
     critical_sample: dict[str, int] | None = None,

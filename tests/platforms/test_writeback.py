@@ -40,6 +40,7 @@ def is_write(request):
 
 
 @pytest.mark.parametrize("kind", KINDS)
+@pytest.mark.prefect
 def test_a_write_back_that_broke_off_is_finished_next_day_with_one_score_a_pair(
     team, cli, connect, home, kind
 ):
@@ -71,6 +72,7 @@ def test_a_write_back_that_broke_off_is_finished_next_day_with_one_score_a_pair(
     assert [word for word in ("Question", "fact-", "nonsense", "is wrong") if word in sent] == []
 
 
+@pytest.mark.prefect
 def test_nothing_is_written_unasked_and_each_pair_goes_to_its_own_platform(team, cli, connect):
     langfuse = connect(Langfuse, calls(15))
     langsmith = connect(LangSmith, calls(15, 15), write_back=True)

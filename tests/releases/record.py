@@ -92,6 +92,7 @@ def main():
         use(Team(name, host, cli))
         shutil.rmtree(".switchgate/reports")
         said = {command: cli(*command.split(), "--json").json for command in READINGS}
+        (release / "record.json").write_text(cli("check", "logs", "--records").out.split("\n")[0])
         (release / "readings.json").write_text(json.dumps(said, indent=1) + "\n")
         keep(Path(name), release)
 

@@ -8,18 +8,29 @@ from pydantic import BaseModel
 
 from switchgate import api, extend
 from switchgate.cli.main import app
+from switchgate.flows import deployed
+from switchgate.schemas.category import Category, Discovery
+from switchgate.schemas.governance.calibration_run import CalibrationResult
+from switchgate.schemas.governance.drift import DriftResult
 from switchgate.schemas.monitor import Monitor
 from switchgate.schemas.plan import Plan
 from switchgate.schemas.readiness import Readiness
 from switchgate.schemas.refusal import RefusalCode
+from switchgate.schemas.writeback import WriteBack
+from switchgate.store.home import Home
+from switchgate.store.runs import Run
 
-DOCUMENTS = (api.RunResult, api.Audit, Plan, Readiness, Monitor)
+DOCUMENTS = (api.RunResult, api.Audit, Plan, Readiness, Monitor, Category, Discovery, WriteBack)
+DOCUMENTS += (CalibrationResult, DriftResult)
+# Where the next audit goes on from. The manual calls it opaque.
+OPAQUE = "Audit.position."
 
 
 def surface():
-    lines = {*_python(), *_commands(app, "switchgate")}
+    lines = {*_python(), *_attributes(), *_deployments(), *_commands(app, "switchgate")}
     lines |= {f"refusal {code}" for code in get_args(RefusalCode)}
-    return lines | {f"key {key}" for one in DOCUMENTS for key in _keys(one, one.__name__)}
+    keys = {key for one in DOCUMENTS for key in _keys(one, one.__name__)}
+    return lines | {f"key {key}" for key in keys if not key.startswith(OPAQUE)}
 
 
 def _python():
@@ -29,6 +40,19 @@ def _python():
             yield named
             if not (inspect.isclass(thing) and issubclass(thing, (BaseModel, Exception))):
                 yield from _arguments(named, getattr(thing, "fn", thing))
+
+
+def _attributes():
+    for thing in (api.RunRefused([]), api.RunPaused("id", "reason"), Run(Home(), "id")):
+        yield from (f"python {type(thing).__name__}.{name}" for name in vars(thing))
+
+
+def _deployments():
+    """A team's Prefect server stores these entry points, and their parameters."""
+    for flow in (deployed.run, deployed.audit):
+        named = f"deployment {flow.fn.__module__}.{flow.fn.__name__}"
+        yield named
+        yield from _arguments(named, flow.fn)
 
 
 def _arguments(named, function):

@@ -67,12 +67,37 @@ def test_work_goes_on_in_a_released_home(release, cli):
 
     assert (paused["status"], resumed["status"]) == ("paused", "completed")
     assert len(host.bodies("small-2026")) < 30
+    assert resumed["candidates"][0]["earlier_runs"][0]["run_id"] == completed["run_id"]
     assert (
         "Question 3 on refunds" in Path(cli("report", completed["run_id"]).out.strip()).read_text()
     )
     assert cli("ingest", "monitor.toml", "--json").json["records"] == 30
     assert cli("audit", "monitor.toml", "--json").json["number"] == 2
     assert "It agreed with a wrong claim" in cli("record", "monitor.toml", "--markdown").out
+
+
+@each_release
+def test_stored_hashes_still_stand_for_the_same_things(release, cli):
+    restore(release)
+    # With other bytes, every call is read and given its key again.
+    log = Path("logs/day.jsonl")
+    log.write_text("\n" + log.read_text())
+
+    assert cli("ingest", "monitor.toml", "--json").json["records"] == 30
+    plan = cli("plan", "monitor.toml", "--json").json
+    warned = {one["code"] for one in plan["warnings"]}
+    assert plan["refusals"] == []
+    assert "paused_run" in warned
+    assert not warned & {"judge_lapsed", "judge_uncalibrated"}
+
+
+@each_release
+def test_a_record_is_shown_with_every_released_key(release, cli):
+    restore(release)
+
+    first = cli("check", "logs", "--records").out.splitlines()[0]
+
+    assert [*missing(json.loads(Path("record.json").read_text()), json.loads(first))] == []
 
 
 def sql(statement):

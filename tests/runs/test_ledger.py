@@ -15,7 +15,7 @@ from switchgate.store.spend import spend_of
 from switchgate.tasks.budget.approval import pass_gate
 from switchgate.tasks.replay.replaying import replay_sample
 from tests.runs.trouble import after, sampled
-from tests.team import CANDIDATE, error
+from tests.team import CANDIDATE, error, logged
 
 
 def test_a_call_that_fits_exactly_goes_and_the_next_waits_for_it():
@@ -100,6 +100,21 @@ def test_a_resumed_run_numbers_on_and_reserves_for_the_dearest_call_so_far(team,
     assert {row.reserved_usd for row in later} == {first.usd}
     assert max(row.attempt for row in later) == 2
     assert spend_of(run).usd == pytest.approx(first.usd + sum(team.host.charges[1:]))
+
+
+def test_a_call_that_may_have_been_billed_raises_no_later_reservation(team, home):
+    asked = [[{"role": "user", "content": f"Question {n} {'?' * n}"}] for n in range(30)]
+    team.log([logged(n, messages=one) for n, one in enumerate(asked)])
+    run, *terms = sampled(team.set("run", control_mode="observed"), home)
+    pass_gate(run, *terms)
+    team.host.fail(CANDIDATE, None)
+    with pytest.raises(RunPaused):
+        replay_sample(run)
+    team.host.mend()
+
+    replay_sample(run)
+
+    assert len({row.reserved_usd for row in attempts(run) if row.state == "settled"}) == 30
 
 
 def test_free_models_are_no_overrun(team, home):
