@@ -1,6 +1,7 @@
 """An act of governance, as the journal keeps it: who did what, and when.
 
-An act holds ids and figures. Whatever could quote a message is a file that the act names.
+An act holds ids and figures. Whatever could quote a message is a file that the act names, under
+a key that ends in `_file`.
 """
 
 from datetime import datetime
@@ -18,5 +19,5 @@ class Act(Shape):
     at: datetime = Field(default_factory=now)
     # Its place in the journal, which orders acts whatever the clocks said.
     number: int = 0
-    # The file of what the person wrote.
-    note: str | None = None
+    # What the person wrote.
+    note_file: str | None = None

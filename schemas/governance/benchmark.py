@@ -22,7 +22,7 @@ class VersionAct(BenchmarkAct):
 
 
 class Description(Shape):
-    """Where a version's examples come from. It is the version's note."""
+    """Where a version's examples come from. It is the version's note file."""
 
     population: str
     sources: str
@@ -36,9 +36,9 @@ class Version(VersionAct):
     categories: dict[str, int]
     answers: int
     rubric: Rubric
-    examples: str
-    # The file of each example's id and category, which outlives a purge.
-    index: str
+    examples_file: str
+    # Each example's id and category, which outlives a purge.
+    index_file: str
 
     @property
     def size(self) -> int:
@@ -68,7 +68,7 @@ class Mean(Shape):
 
 class Scoring(VersionAct):
     cycle: str
-    scores: str
+    scores_file: str
     # These three tell the version's whole cycle so far, earlier sheets included.
     annotators: list[str]
     items: int

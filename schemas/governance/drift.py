@@ -29,7 +29,7 @@ class Drift(Shape):
 
 class FreshScoring(VersionAct):
     cycle: str | None
-    scores: str
+    scores_file: str
     found: Drift
     # Whether it covers the sheet that was drawn for it, and so was no choice of anyone's.
     as_drawn: bool
@@ -41,7 +41,7 @@ class DriftCheck(FreshScoring):
 
 class Qualification(FreshScoring):
     # The wording of the rubric that was tried.
-    rubric: str
+    rubric_file: str
     passed: bool
 
 

@@ -10,8 +10,7 @@ class SuiteEntry(Shape):
     key: str
     id: str
     failure_category: str | None
-    # The file of the example.
-    text: str
+    text_file: str
 
 
 class Enrolment(Act):

@@ -68,8 +68,8 @@ class Rubric(Shape):
     dimensions: list[str]
     scale: Scale
     agreement: Meaning
-    # Where its wording is kept. Equal for equal wording.
-    wording: str
+    # Equal for equal wording.
+    wording_file: str
 
 
 class Score(NamedTuple):

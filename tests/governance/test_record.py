@@ -1,5 +1,9 @@
+import json
+import re
 from pathlib import Path
 
+from switchgate.store.governance.journal import open_journal
+from switchgate.store.home import Home
 from tests.governance.steward import examples, failures, gold_pairs, scored, write_lines
 from tests.report.browser import browsing, report_of
 from tests.team import CANDIDATE, answering
@@ -88,3 +92,18 @@ def test_the_record_tells_today_and_a_report_tells_its_time(steward, team, host)
     assert ('drifted in "tone"' in today, "Incident 1" in today) == (False, True)
     assert "Failed: j4." in then and "<img src=x" in today
     assert "Label drift, needs attention" in team.cli("report", "latest", "--markdown").out
+
+
+def test_a_key_that_holds_a_file_name_says_so(steward):
+    steward.imports(examples(general=50))
+    steward.scores(scored("support-lead"))
+    steward.checks_drift("newcomer", "--qualify")
+    steward.does("regression add", write_lines("more.jsonl", failures(1)))
+    steward.does("incident add", "leak", "--note", "Seen today.")
+
+    acts = [act.model_dump(mode="json") for act in open_journal(Home(), "support").acts]
+
+    assert set(re.findall(r'"(\w+)": "[^"]+/[0-9a-f]{64}"', json.dumps(acts))) == {
+        f"{name}_file"
+        for name in ("note", "text", "examples", "index", "scores", "rubric", "wording")
+    }

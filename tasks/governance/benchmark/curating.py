@@ -88,7 +88,7 @@ class Curator:
         lines = msgspec.json.Encoder().encode_lines(examples)
         version = Version(
             by=self.by,
-            note=journal.keep("descriptions", about.model_dump_json().encode()),
+            note_file=journal.keep("descriptions", about.model_dump_json().encode()),
             benchmark=name,
             version=number,
             origin=origin,
@@ -96,8 +96,8 @@ class Curator:
             categories=dict(Counter(index.values()).most_common()),
             answers=sum(bool(example.answer) for example in examples),
             rubric=rubric,
-            examples=journal.keep(examples_folder(name, number), lines),
-            index=journal.keep("indexes", msgspec.json.encode(index)),
+            examples_file=journal.keep(examples_folder(name, number), lines),
+            index_file=journal.keep("indexes", msgspec.json.encode(index)),
         )
         traffic, policy = self._traffic(), self.monitor.policy
         after = [alignment_check(version, traffic, policy, self.by)] if traffic else []

@@ -48,11 +48,11 @@ def keep_rubric(journal: Journal, path: Path) -> Rubric:
         raise InputError(f"{path}: {fault}") from None
     kept = written.model_copy(update={"dimensions": dimensions, "agreement": str(meaning)})
     wording = journal.keep("rubrics", kept.model_dump_json().encode())
-    return Rubric(dimensions=list(dimensions), scale=scale, agreement=meaning, wording=wording)
+    return Rubric(dimensions=list(dimensions), scale=scale, agreement=meaning, wording_file=wording)
 
 
 def wording_of(journal: Journal, rubric: Rubric) -> Wording:
-    kept = RubricFile.model_validate_json(journal.read(rubric.wording))
+    kept = RubricFile.model_validate_json(journal.read(rubric.wording_file))
     return Wording(kept.instructions, kept.dimensions)
 
 

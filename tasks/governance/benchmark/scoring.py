@@ -29,7 +29,7 @@ def record_scores(
         benchmark=version.benchmark,
         version=version.version,
         cycle=cycle,
-        scores=keep_scores(journal, new),
+        scores_file=keep_scores(journal, new),
         annotators=sorted({one.annotator for one in every}),
         items=len({one.item for one in every}),
         means=means_of(every),

@@ -23,7 +23,8 @@ def benchmark_state(
     current, jumps = versions[-1], jumps_of(versions, scores)
     alignment = alignment_of(current, traffic, policy)
     checks = [one for one in journal.on(name, AlignmentCheck) if one.version == current.version]
-    tried = [one for one in journal.on(name, Qualification) if one.rubric == current.rubric.wording]
+    wording = current.rubric.wording_file
+    tried = [one for one in journal.on(name, Qualification) if one.rubric_file == wording]
     review, gaps = last_review(journal, name), [one for one in alignment if one.blocking]
     return BenchmarkState(
         name=name,

@@ -55,7 +55,7 @@ class Check:
         """Scored items by category, shuffled. They change only when a check is recorded."""
         name, dimensions = self.version.benchmark, self.version.rubric.dimensions
         checks = self.journal.on(name, Qualification if self.qualifies else DriftCheck)
-        dice = random.Random(f"{self.version.index} {self.qualifies} {len(checks)}")
+        dice = random.Random(f"{self.version.index_file} {self.qualifies} {len(checks)}")
         by_category = defaultdict(list)
         for item in _fully_scored(self.primary, dimensions):
             by_category[self.items.category_of(item)].append(item)
@@ -97,7 +97,7 @@ class Check:
         file = file_name("scores", scores_file(scores))
         acts = self.journal.on(self.version.benchmark, FreshScoring)
         kind = Qualification if self.qualifies else DriftCheck
-        same = (one for one in acts if (one.scores, one.found) == (file, compared.found))
+        same = (one for one in acts if (one.scores_file, one.found) == (file, compared.found))
         return next((one for one in same if isinstance(one, kind)), None)
 
     def _covered(self, compared: Compared) -> list[str]:
@@ -116,14 +116,14 @@ class Check:
             "benchmark": self.version.benchmark,
             "version": self.version.version,
             "cycle": self.cycle,
-            "scores": file,
+            "scores_file": file,
             "found": compared.found,
             "as_drawn": bool(drawn) and set(drawn) <= set(items),
         }
         if not self.qualifies:
             return DriftCheck(**facts)
         passed = reaches(compared.found.overall, self.policy.rubric_agreement)
-        return Qualification(**facts, rubric=self.version.rubric.wording, passed=passed)
+        return Qualification(**facts, rubric_file=self.version.rubric.wording_file, passed=passed)
 
     @property
     def _scorings(self) -> list[Scoring]:

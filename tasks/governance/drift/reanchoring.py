@@ -34,4 +34,4 @@ def record_reanchoring(
     for dimension in sorted(set(named) - set(suspended)):
         raise InputError(f'"{dimension}" has not drifted. {suggest(dimension, suspended)}')
     kept = journal.keep_note(note)
-    return journal.add(Reanchoring(by=by, benchmark=name, dimensions=named, note=kept))
+    return journal.add(Reanchoring(by=by, benchmark=name, dimensions=named, note_file=kept))

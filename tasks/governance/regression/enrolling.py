@@ -38,10 +38,10 @@ def enrol(journal: Journal, suite: Gathered, source: str, by: str) -> Journal:
 
 def _forget_earlier_texts(journal: Journal, entries: Sequence[SuiteEntry]) -> None:
     """Any of them may hold an answer that zero retention has since ruled out."""
-    current = {entry.key: entry.text for entry in entries}
+    current = {entry.key: entry.text_file for entry in entries}
     for old in (entry for act in journal.of(Enrolment) for entry in act.entries):
-        if current.get(old.key, old.text) != old.text:
-            journal.forget(old.text)
+        if current.get(old.key, old.text_file) != old.text_file:
+            journal.forget(old.text_file)
 
 
 def add_examples(
@@ -93,6 +93,8 @@ def erase_example(journal: Journal, name: str, note: str, by: str) -> Journal:
         keys = ", ".join(entry.key for entry in found)
         raise InputError(f'Several examples have the id "{name}". Name one by its key: {keys}.')
     (entry,) = found
-    journal = journal.add(Erasure(by=by, key=entry.key, id=entry.id, note=journal.keep_note(note)))
+    journal = journal.add(
+        Erasure(by=by, key=entry.key, id=entry.id, note_file=journal.keep_note(note))
+    )
     journal.forget(folder_of(entry.key))
     return journal

@@ -30,14 +30,14 @@ def failure_category(name: str) -> str:
 
 def report_incident(journal: Journal, category: str, note: str, by: str) -> Journal:
     named = failure_category(category)
-    return journal.add(Incident(by=by, failure_category=named, note=journal.keep_note(note)))
+    return journal.add(Incident(by=by, failure_category=named, note_file=journal.keep_note(note)))
 
 
 def withdraw_incident(journal: Journal, number: int, note: str, by: str) -> Journal:
     """For one that was recorded by mistake. It stays on the record, marked so."""
     if not 0 < number <= len(journal.of(Incident)):
         raise InputError(f"There is no incident {number}. See `switchgate incident list`.")
-    return journal.add(Withdrawal(by=by, incident=number, note=journal.keep_note(note)))
+    return journal.add(Withdrawal(by=by, incident=number, note_file=journal.keep_note(note)))
 
 
 def uncovered(suite: SuiteState) -> list[IncidentState]:

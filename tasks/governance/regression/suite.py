@@ -98,12 +98,14 @@ def contradicts(one: Example | None, other: Example) -> bool:
 
 
 def _stored(journal: Journal, entry: SuiteEntry) -> Example:
-    return msgspec.json.decode(journal.read(entry.text), type=Example)
+    return msgspec.json.decode(journal.read(entry.text_file), type=Example)
 
 
 def entry_of(example: Example) -> SuiteEntry:
     text = file_name(folder_of(example.key), msgspec.json.encode(example))
-    return SuiteEntry(key=example.key, id=example.id, failure_category=example.category, text=text)
+    return SuiteEntry(
+        key=example.key, id=example.id, failure_category=example.category, text_file=text
+    )
 
 
 def folder_of(key: str) -> str:

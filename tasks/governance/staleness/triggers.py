@@ -49,8 +49,8 @@ def triggers_of(
 def record_review(journal: Journal, label: str, note: str, by: str) -> Journal:
     """It answers every trigger but a gap that is still open."""
     name = find_version(journal, label).benchmark
-    return journal.add(BenchmarkReview(by=by, benchmark=name, note=journal.keep_note(note)))
+    return journal.add(BenchmarkReview(by=by, benchmark=name, note_file=journal.keep_note(note)))
 
 
 def record_change(journal: Journal, of: Literal["model", "product"], note: str, by: str) -> Journal:
-    return journal.add(Change(by=by, of=of, note=journal.keep_note(note)))
+    return journal.add(Change(by=by, of=of, note_file=journal.keep_note(note)))

@@ -39,13 +39,13 @@ def examples_of(journal: Journal, version: Version) -> list[Example]:
             f"The text of {version.label} was purged. Draw a new version with "
             "`switchgate benchmark refresh`."
         )
-    return msgspec.json.Decoder(Example).decode_lines(journal.read(version.examples))
+    return msgspec.json.Decoder(Example).decode_lines(journal.read(version.examples_file))
 
 
 def index_of(journal: Journal, version: Version) -> dict[str, str]:
     """Each example's category, by its id."""
-    return msgspec.json.decode(journal.read(version.index), type=dict[str, str])
+    return msgspec.json.decode(journal.read(version.index_file), type=dict[str, str])
 
 
 def description_of(journal: Journal, version: Version) -> Description:
-    return Description.model_validate_json(journal.read(version.note or ""))
+    return Description.model_validate_json(journal.read(version.note_file or ""))

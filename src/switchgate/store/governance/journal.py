@@ -77,7 +77,8 @@ class Journal:
 
     def note_of(self, act: Act) -> str:
         """A note may be deleted by hand, as it could quote a user. The act stands without it."""
-        return self.read(act.note).decode() if act.note and self._path(act.note).exists() else ""
+        name = act.note_file
+        return self.read(name).decode() if name and self._path(name).exists() else ""
 
     def _path(self, name: str) -> UPath:
         return self.home.artifact("governance", self.monitor, name)

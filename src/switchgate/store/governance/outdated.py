@@ -56,8 +56,8 @@ def _uncovered_incidents(journal: Journal, snapshot: Snapshot) -> Iterator[str]:
 
 
 def _new_examples(journal: Journal, snapshot: Snapshot) -> Iterator[str]:
-    taken = {entry.text for entry in snapshot.suite.entries} if snapshot.suite else set()
-    if ids := [entry.id for entry in enrolled(journal).values() if entry.text not in taken]:
+    taken = {entry.text_file for entry in snapshot.suite.entries} if snapshot.suite else set()
+    if ids := [entry.id for entry in enrolled(journal).values() if entry.text_file not in taken]:
         yield (
             f"The regression suite has {counted(len(ids), 'new or corrected example')} "
             f"({first_few(ids)}) that this Run lacks."

@@ -20,7 +20,7 @@ def scores_file(scores: Iterable[Score]) -> bytes:
 
 def scores_in(journal: Journal, acts: Iterable[Scoring | FreshScoring]) -> list[Score]:
     """Each annotator's last word on each item and dimension."""
-    files = (msgspec.json.decode(journal.read(act.scores), type=list[Score]) for act in acts)
+    files = (msgspec.json.decode(journal.read(act.scores_file), type=list[Score]) for act in acts)
     return list({one[:3]: one for scores in files for one in scores}.values())
 
 
