@@ -36,13 +36,37 @@ class SetMakeup(Shape):
         return sum(self.failure_categories.values())
 
 
+class Marking(Shape):
+    """What later calibrations need to know of one judge's part in this one."""
+
+    # The model's id and its aliases, as they were then.
+    ids: list[str]
+    # If it did not pass, the pairs that a later set must hold: their ids, by key.
+    owed: dict[str, str]
+    # The calibrations that it had failed, and so had to make good.
+    against: list[str]
+    # Whether it reached both thresholds, and failed only on account of those.
+    held_back: bool
+
+
 class Calibration(Act):
+    """It outlives the calibration's files, so it holds all that clearing a failure takes."""
+
     run_id: str
     set: SetMakeup
     judge_prompt: str
     judges: list[JudgeResult]
-    # For each judge that did not pass, the pairs that a later set must hold: their ids, by key.
-    owed: dict[str, dict[str, str]]
+    # By the judge's name.
+    markings: dict[str, Marking]
+    # Each pair's failure category, by its key. Empty if every judge passed.
+    pairs: dict[str, str | None]
+
+
+class CalibrationWithdrawal(Act):
+    run_id: str
+    # The judges whose results it takes back.
+    passed: list[str]
+    failed: list[str]
 
 
 class JudgeStanding(Shape):
@@ -55,5 +79,7 @@ class JudgeStanding(Shape):
     run_id: str | None = None
     by: str | None = None
     at: datetime | None = None
-    # How many calibrations of its model did not pass, ever.
+    # How many calibrations of its model did not pass, withdrawn ones aside.
     failures: int = 0
+    # The calibrations whose failures keep it from a seat.
+    barred_by: list[str] = []

@@ -3,7 +3,7 @@
 from typing import Literal
 
 from switchgate.schemas.base import Json, Shape
-from switchgate.schemas.governance.calibration import JudgeResult, SetMakeup
+from switchgate.schemas.governance.calibration import CalibrationWithdrawal, JudgeResult, SetMakeup
 from switchgate.schemas.model import Model
 from switchgate.schemas.notice import Notice
 from switchgate.schemas.plan import Estimate, Recipient
@@ -56,3 +56,6 @@ class CalibrationResult(Shape):
     # Both are empty until it is completed. `missed` has the ids that each judge got wrong.
     judges: list[JudgeResult]
     missed: dict[str, list[str]]
+    # The calibrations whose failures keep any of these judges from a seat today.
+    barred_by: list[str]
+    withdrawal: CalibrationWithdrawal | None

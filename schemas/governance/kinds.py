@@ -8,7 +8,7 @@ from switchgate.schemas.governance.benchmark import (
     Scoring,
     Version,
 )
-from switchgate.schemas.governance.calibration import Calibration
+from switchgate.schemas.governance.calibration import Calibration, CalibrationWithdrawal
 from switchgate.schemas.governance.drift import DriftCheck, Qualification, Reanchoring
 from switchgate.schemas.governance.regression import Enrolment, Erasure, Incident, Withdrawal
 from switchgate.schemas.governance.staleness import BenchmarkReview, Change
@@ -17,7 +17,7 @@ KINDS: dict[str, type[Act]] = {
     kind.__name__: kind
     for kind in (
         *(Version, AlignmentCheck, Scoring, BenchmarkRun, BenchmarkPurge, BenchmarkReview, Change),
-        *(DriftCheck, Qualification, Reanchoring, Calibration),
+        *(DriftCheck, Qualification, Reanchoring, Calibration, CalibrationWithdrawal),
         *(Enrolment, Erasure, Incident, Withdrawal),
     )
 }

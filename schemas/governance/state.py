@@ -13,7 +13,7 @@ from switchgate.schemas.governance.benchmark import (
     Scoring,
     Version,
 )
-from switchgate.schemas.governance.calibration import JudgeStanding
+from switchgate.schemas.governance.calibration import CalibrationWithdrawal, JudgeStanding
 from switchgate.schemas.governance.drift import DriftCheck, Qualification, Reanchoring
 from switchgate.schemas.governance.regression import SuiteState
 from switchgate.schemas.governance.staleness import (
@@ -67,10 +67,16 @@ class Governance(Shape):
     policy: Policy
     benchmarks: list[BenchmarkState]
     judges: list[JudgeStanding]
+    withdrawn_calibrations: list[CalibrationWithdrawal]
     failure_categories: list[str]
     suite: SuiteState
     changes: list[Change]
     findings: dict[Part, list[Finding]] = {}
+
+    @property
+    def has_calibrated(self) -> bool:
+        """A withdrawn calibration counts here, so that a judge which it reseats is marked."""
+        return bool(self.withdrawn_calibrations) or any(one.result for one in self.judges)
 
     def judges_with(self, *statuses: str) -> list[JudgeStanding]:
         return [judge for judge in self.judges if judge.status in statuses]

@@ -19,6 +19,7 @@ from switchgate.schemas.prompt import prompt_bytes
 from switchgate.schemas.rows import GoldItem, GoldText
 from switchgate.schemas.wording import dollars
 from switchgate.store.governance.journal import Journal, open_journal
+from switchgate.store.governance.sittings import barred_by, sittings_in
 from switchgate.store.home import Home
 from switchgate.store.lease import lease
 from switchgate.store.runs import CALIBRATION, Run, draft_run
@@ -31,6 +32,7 @@ from switchgate.tasks.budget.planning import recipients_of
 from switchgate.tasks.governance.calibration.clearing import left_out, owed_by
 from switchgate.tasks.governance.calibration.gold_set import makeup_faults, makeup_of
 from switchgate.tasks.governance.calibration.standing import rubric_of
+from switchgate.tasks.governance.calibration.withdrawing import withdrawal_advice
 from switchgate.tasks.governance.example_files import read_gold_pairs
 from switchgate.tasks.governance.regression.suite import survey_suite
 from switchgate.tasks.judge.prompt import comparison, judge_prompt
@@ -71,7 +73,7 @@ def propose_calibration(
         status="refused" if refusals else "ready",
         refusals=refusals,
         warnings=[
-            *_cannot_clear(journal, terms, pairs),
+            *_cannot_clear(journal, monitor, terms, pairs),
             *(Notice(code=one.code, message=one.message) for one in unread),
         ],
         set=terms.set,
@@ -123,13 +125,15 @@ def _judges(monitor: Monitor, names: Sequence[str]) -> list[Model]:
 
 
 def _cannot_clear(
-    journal: Journal, terms: CalibrationTerms, pairs: Sequence[GoldPair]
+    journal: Journal, monitor: Monitor, terms: CalibrationTerms, pairs: Sequence[GoldPair]
 ) -> Iterator[Notice]:
-    held = {pair.key for pair in pairs}
+    held, sittings = {pair.key for pair in pairs}, sittings_in(journal)
     for judge in terms.judges:
         owed = owed_by(journal, judge, terms.policy)
-        for said in left_out(owed, held, terms.set.failure_categories):
-            yield Notice(code="cannot_pass", message=f"{judge.name} cannot pass. {said}")
+        if causes := list(left_out(owed, held, terms.set.failure_categories)):
+            advice = withdrawal_advice(barred_by(sittings, judge), monitor)
+            said = " ".join([f"{judge.name} cannot pass.", *causes, advice])
+            yield Notice(code="cannot_pass", message=said)
 
 
 def _estimate(terms: CalibrationTerms, pairs: Sequence[GoldPair]) -> Estimate:

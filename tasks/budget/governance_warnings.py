@@ -11,7 +11,7 @@ from switchgate.tasks.governance.regression.suite import some_of
 
 def judge_standing(proposal: Proposal) -> Iterator[Notice]:
     state, monitor = proposal.snapshot.governance, proposal.monitor
-    if not state or not proposal.snapshot.panels or not any(one.result for one in state.judges):
+    if not state or not proposal.snapshot.panels or not state.has_calibrated:
         return
     for judge in state.judges_with("failed"):
         said = f"The judge {judge.name} failed its calibration, and has no seat."

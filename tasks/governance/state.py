@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from datetime import datetime
 
+from switchgate.schemas.governance.calibration import CalibrationWithdrawal
 from switchgate.schemas.governance.regression import SuiteEntry
 from switchgate.schemas.governance.staleness import Change
 from switchgate.schemas.governance.state import Governance
@@ -45,6 +46,7 @@ def governance_of(
         policy=policy.model_copy(update={"judge_choice": ""}),
         benchmarks=[benchmark_state(journal, name, traffic, policy, at) for name in names],
         judges=standings(journal, monitor, documented),
+        withdrawn_calibrations=journal.of(CalibrationWithdrawal),
         failure_categories=documented,
         suite=suite,
         changes=journal.of(Change),

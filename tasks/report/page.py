@@ -42,7 +42,7 @@ def write_report(run: Run) -> UPath:
         snapshot=snapshot,
         pairs=pairs,
         setups={setup: number for number, setup in enumerate(setups)},
-        safeguards=safeguards_of(result),
+        safeguards=safeguards_of(result, run.home if has_text else None),
         regressed=list(regressed_examples(run)) if has_text else [],
         rerun=_rerun_command(snapshot),
         nonce=secrets.token_urlsafe(),

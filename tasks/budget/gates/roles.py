@@ -9,6 +9,7 @@ from switchgate.schemas.wording import counted
 from switchgate.stats.votes import PANEL_SIZE
 from switchgate.store.monitors import judge_pool, register
 from switchgate.tasks.budget.proposal import Proposal, barred_from, panels_of
+from switchgate.tasks.governance.calibration.withdrawing import withdrawal_advice
 
 
 def frozen_pool(proposal: Proposal) -> Iterator[Refusal]:
@@ -57,6 +58,8 @@ def full_panels(proposal: Proposal) -> Iterator[Refusal]:
             names = ", ".join(judge.name for judge in failed)
             again = proposal.monitor.command("calibrate", "SET.jsonl")
             fix += f" Unseated by a failed calibration, until it passes {again}: {names}."
+            barring = (id_ for judge in failed for id_ in judge.barred_by)
+            fix += f" {withdrawal_advice(barring, proposal.monitor)}"
         yield Refusal(
             code="panel_unseatable",
             message=f"{candidate.name} needs {PANEL_SIZE} independent judges, and the pool of "

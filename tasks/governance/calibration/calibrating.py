@@ -13,6 +13,7 @@ from switchgate.schemas.model import Model
 from switchgate.schemas.prompt import read_message, read_prompt
 from switchgate.schemas.rows import GoldItem, GoldText, Judgment, JudgmentText
 from switchgate.store.governance.journal import Journal, open_journal
+from switchgate.store.governance.sittings import barred_by, sittings_in, withdrawal_of
 from switchgate.store.runs import Run
 from switchgate.store.spend import spend_of
 from switchgate.store.status import complete, status_of
@@ -38,8 +39,10 @@ def calibrate_judges(run: Run) -> None:
 
 def calibration_result(run: Run) -> CalibrationResult:
     terms, (status, pause_reason) = run.calibration(), status_of(run.row())
-    act = _act_of(open_journal(run.home, terms.monitor), run) if status == "completed" else None
-    marks = _marks(run, terms) if act else []
+    journal = open_journal(run.home, terms.monitor)
+    act = _act_of(journal, run) if status == "completed" else None
+    marks, sittings = _marks(run, terms) if act else [], sittings_in(journal)
+    counting = [one.result for one in sittings if one.calibration.run_id == run.id]
     return CalibrationResult(
         run_id=run.id,
         monitor=terms.monitor,
@@ -49,8 +52,10 @@ def calibration_result(run: Run) -> CalibrationResult:
         simulated=any(judge.entry.simulated for judge in terms.judges),
         set=terms.set,
         spend=spend_of(run),
-        judges=act.judges if act else [],
+        judges=(counting or act.judges) if act else [],
         missed={one.judge.name: list(one.missed().values()) for one in marks},
+        barred_by=sorted({id_ for one in marks for id_ in barred_by(sittings, one.judge)}),
+        withdrawal=withdrawal_of(journal, run.id),
     )
 
 
@@ -107,17 +112,17 @@ def _marks(run: Run, terms: CalibrationTerms) -> list[Marks]:
 
 
 def _graded(run: Run, terms: CalibrationTerms, journal: Journal) -> Calibration:
-    results, owed = [], {}
-    for marks in _marks(run, terms):
-        before = owed_by(journal, marks.judge, terms.policy)
-        results.append(result := marks.result(terms.policy, before))
-        if not result.passed:
-            owed[result.name] = before.pairs | marks.missed()
+    results, markings, marked = [], {}, _marks(run, terms)
+    for marks in marked:
+        owed = owed_by(journal, marks.judge, terms.policy)
+        results.append(result := marks.result(terms.policy, owed))
+        markings[result.name] = marks.marking(result, terms.policy, owed)
     return Calibration(
         by=terms.by,
         run_id=run.id,
         set=terms.set,
         judge_prompt=digest(terms.judge_prompt),
         judges=results,
-        owed=owed,
+        markings=markings,
+        pairs={} if all(one.passed for one in results) else marked[0].pairs(),
     )

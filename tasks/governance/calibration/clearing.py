@@ -6,17 +6,16 @@ from typing import NamedTuple
 from switchgate.schemas.governance.rate import Rate
 from switchgate.schemas.model import Model
 from switchgate.schemas.policy import Policy, reaches
-from switchgate.schemas.rows import GoldItem
 from switchgate.schemas.wording import counted, percent
 from switchgate.store.governance.journal import Journal
 from switchgate.store.governance.sittings import open_failures, sittings_in
-from switchgate.store.runs import Run
 from switchgate.tasks.governance.calibration.thresholds import weak_categories
 
 
 class FailedSet(NamedTuple):
     run_id: str
-    items: list[GoldItem]
+    # Each pair's failure category, by its key.
+    pairs: Mapping[str, str | None]
     # The failure categories in which the judge was under the adversarial threshold.
     weak: list[str]
 
@@ -35,10 +34,9 @@ class Owed(NamedTuple):
 
 def owed_by(journal: Journal, judge: Model, policy: Policy) -> Owed:
     pairs, sets = dict[str, str](), []
-    for act, result, _ in open_failures(sittings_in(journal), judge):
-        pairs |= act.owed.get(result.name, {})
-        items = Run(journal.home, act.run_id).rows(GoldItem)
-        sets.append(FailedSet(act.run_id, items, list(weak_categories(result, policy))))
+    for act, result, marking in open_failures(sittings_in(journal), judge):
+        pairs |= marking.owed
+        sets.append(FailedSet(act.run_id, act.pairs, list(weak_categories(result, policy))))
     return Owed(pairs, sets)
 
 

@@ -8,23 +8,26 @@ from switchgate.schemas.governance.state import Governance
 from switchgate.schemas.model import Model
 from switchgate.schemas.monitor import Monitor
 from switchgate.store.governance.journal import Journal
-from switchgate.store.governance.sittings import open_failures, sittings_in
+from switchgate.store.governance.sittings import barred_by, open_failures, sittings_in
 from switchgate.store.history import latest_switch
 from switchgate.tasks.governance.calibration.paused import paused_calibrations
 from switchgate.tasks.governance.calibration.thresholds import weakness_in_words
+from switchgate.tasks.governance.calibration.withdrawing import withdrawal_advice
 from switchgate.tasks.governance.warning import warning
 
 
 def judge_findings(state: Governance, journal: Journal, monitor: Monitor) -> Iterator[Finding]:
-    behind_switch = list(_failed_behind_switch(journal))
+    behind_switch = list(_failed_behind_switch(journal, monitor))
     yield from (finding for _, finding in behind_switch)
     told = {id_ for judge, _ in behind_switch for id_ in judge.ids}
-    in_use = state.policy.require_calibration or any(one.result for one in state.judges)
+    in_use = state.policy.require_calibration or state.has_calibrated
     for judge in state.judges if in_use and monitor.contract.compare == "judges" else []:
         if judge.status in ("lapsed", "uncalibrated"):
             yield warning(f"judge_{judge.status}", judge.name, doubt_in_words(judge, monitor))
         elif judge.status == "failed" and monitor.entry(judge.name).model not in told:
-            yield warning("judge_failed", judge.name, _failure_in_words(judge.name, judge.reasons))
+            failure = _failure_in_words(judge.name, judge.reasons)
+            advice = withdrawal_advice(judge.barred_by, monitor)
+            yield warning("judge_failed", judge.name, f"{failure} {advice}")
         if said := weakness_in_words(judge.name, judge.result, state.policy):
             yield warning("judge_weak", judge.name, said)
 
@@ -36,7 +39,7 @@ def doubt_in_words(judge: JudgeStanding, monitor: Monitor) -> str:
     return f"{said} Run {monitor.command('calibrate', 'SET.jsonl')}."
 
 
-def _failed_behind_switch(journal: Journal) -> Iterator[tuple[Model, Finding]]:
+def _failed_behind_switch(journal: Journal, monitor: Monitor) -> Iterator[tuple[Model, Finding]]:
     """By that Run's snapshot: taking a judge out of the pool does not undo its votes."""
     sittings = sittings_in(journal)
     if not sittings or not (switch := latest_switch(journal.home, journal.monitor)):
@@ -48,6 +51,7 @@ def _failed_behind_switch(journal: Journal) -> Iterator[tuple[Model, Finding]]:
             said += (
                 f" It sat in Run {run.id}, the latest, so run again before acting on that switch."
             )
+            said += f" {withdrawal_advice(barred_by(sittings, judge), monitor)}"
             found = Finding(
                 code="judge_failed", severity="blocking", subject=judge.name, message=said
             )

@@ -1,9 +1,9 @@
 """One judge's replies against the gold answers."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from typing import NamedTuple
 
-from switchgate.schemas.governance.calibration import JudgeResult
+from switchgate.schemas.governance.calibration import JudgeResult, Marking
 from switchgate.schemas.governance.rate import Rate
 from switchgate.schemas.model import Model
 from switchgate.schemas.policy import Policy
@@ -38,12 +38,16 @@ class Marks:
             item = items[one.draw]
             self._right[item.key].append(_named(one.score) == item.better)
 
+    def pairs(self) -> dict[str, str | None]:
+        """Each item's failure category, by its key."""
+        return {item.key: item.failure_category for item in self._items}
+
     def missed(self) -> dict[str, str]:
         """The items that it got wrong in either order: their ids, by key."""
         return {item.key: item.id for item in self._items if not all(self._right[item.key])}
 
     def result(self, policy: Policy, owed: Owed) -> JudgeResult:
-        rates = self._rates(self._items)
+        rates = self._rates(self.pairs())
         reasons = [
             *rates.faults(owed.categories, policy),
             *left_out(owed, self._right, rates.by_category),
@@ -64,30 +68,39 @@ class Marks:
             simulated=self.judge.entry.simulated,
         )
 
+    def marking(self, result: JudgeResult, policy: Policy, owed: Owed) -> Marking:
+        is_short = any(shortfalls(result.overall, result.adversarial, policy))
+        return Marking(
+            ids=sorted(self.judge.ids),
+            owed={} if result.passed else self.missed(),
+            against=[failed.run_id for failed in owed.sets],
+            held_back=not result.passed and not is_short,
+        )
+
     def _on_failed_sets(self, owed: Owed, policy: Policy) -> list[str]:
         """Each is marked again by today's replies, so that easy pairs added since clear nothing."""
         for failed in owed.sets:
-            if faults := self._rates(failed.items).faults(failed.weak, policy):
+            if faults := self._rates(failed.pairs).faults(failed.weak, policy):
                 said = f"On the pairs of calibration {failed.run_id} alone, it still fails."
                 return [said, *faults]
         return []
 
-    def _rates(self, items: Sequence[GoldItem]) -> Rates:
-        hard = [item for item in items if item.failure_category]
-        ordinary = [item for item in items if not item.failure_category]
-        subsets = {"overall": items, "natural": ordinary, "adversarial": hard}
+    def _rates(self, pairs: Mapping[str, str | None]) -> Rates:
+        hard = [key for key, category in pairs.items() if category]
+        ordinary = [key for key, category in pairs.items() if not category]
+        subsets = {"overall": list(pairs), "natural": ordinary, "adversarial": hard}
         return Rates(
             {name: self._rate(some) for name, some in subsets.items() if some},
             {
-                category: self._rate([one for one in hard if one.failure_category == category])
-                for category in sorted({item.failure_category or "" for item in hard})
+                category: self._rate([key for key in hard if pairs[key] == category])
+                for category in sorted({category for category in pairs.values() if category})
             },
         )
 
-    def _rate(self, items: Sequence[GoldItem]) -> Rate:
+    def _rate(self, keys: Sequence[str]) -> Rate:
         # A set may drop only those pairs of a failed one that the judge got right.
-        calls = (self._right.get(item.key, [True, True]) for item in items)
-        return rate_of([right for both in calls for right in both], len(items))
+        calls = (self._right.get(key, [True, True]) for key in keys)
+        return rate_of([right for both in calls for right in both], len(keys))
 
 
 def _named(score: int | None) -> str | None:

@@ -10,7 +10,7 @@ from switchgate.schemas.model import Model
 from switchgate.schemas.monitor import Monitor
 from switchgate.schemas.monitor_file import read_text_file
 from switchgate.store.governance.journal import Journal
-from switchgate.store.governance.sittings import Sitting, open_failures, sittings_in
+from switchgate.store.governance.sittings import Sitting, barred_by, open_failures, sittings_in
 from switchgate.store.reviews import reviewed_since
 from switchgate.tasks.governance.calibration.spot_checks import leniency, spot_checks
 from switchgate.tasks.governance.calibration.thresholds import shortfalls
@@ -69,6 +69,7 @@ def _standing(
         by=act.by,
         at=act.at,
         failures=sum(not one.passed for one in earlier),
+        barred_by=barred_by(sittings, judge),
     )
 
 

@@ -2,15 +2,33 @@
 
 from collections.abc import Iterator, Sequence
 
-from switchgate.schemas.governance.calibration import JudgeResult, JudgeStanding, SetMakeup
+from switchgate.schemas.governance.calibration import (
+    CalibrationWithdrawal,
+    JudgeResult,
+    JudgeStanding,
+    SetMakeup,
+)
 from switchgate.schemas.governance.state import Governance
 from switchgate.schemas.wording import counted, day, percent
-from switchgate.tasks.report.record.sections import Block, Cell, Section, Table, rate, state, tables
+from switchgate.tasks.report.record.sections import (
+    Block,
+    Cell,
+    Section,
+    Table,
+    rate,
+    signed,
+    state,
+    tables,
+)
+from switchgate.tasks.report.record.words import Words
 
 NO_CALIBRATION = "No judge has been calibrated. Run `switchgate calibrate` on a set of your own."
+NONE_STANDS = "No calibration of these judges stands. Run `switchgate calibrate` on a sound set."
 
 
-def calibration_section(governed: Governance, choice: Sequence[Block] = ()) -> Section:
+def calibration_section(
+    governed: Governance, words: Words, choice: Sequence[Block] = ()
+) -> Section:
     tried, policy = [one for one in governed.judges if one.result], governed.policy
     standing = [
         f"{status.capitalize()}: {', '.join(one.name for one in judges)}."
@@ -26,22 +44,32 @@ def calibration_section(governed: Governance, choice: Sequence[Block] = ()) -> S
         ("Failure categories", ", ".join(governed.failure_categories) or "None is documented."),
         *_sets(tried),
     ]
+    withdrawn = governed.withdrawn_calibrations
+    rows = [(act.run_id, signed(act), words.reason(act)) for act in withdrawn]
+    listed = tables(("Withdrawn calibrations", ["Calibration", "Withdrawn", "Why"], rows))
     return Section(
         id="calibration",
         title="Judge calibration",
         purpose="Do the judges share the model's blind spots?",
-        summary=[" ".join(standing)] if tried else [],
-        missing=[] if tried else [NO_CALIBRATION],
+        summary=[*([" ".join(standing)] if tried else []), *map(withdrawal_in_words, withdrawn)],
+        missing=[] if tried else [NONE_STANDS if withdrawn else NO_CALIBRATION],
         findings=governed.findings["calibration"],
-        blocks=[Block("", facts, agreement_tables(tried)), *choice],
+        blocks=[Block("", facts, [*agreement_tables(tried), *listed]), *choice],
     )
+
+
+def withdrawal_in_words(act: CalibrationWithdrawal) -> str:
+    outcomes = {"failed": act.failed, "passed": act.passed}
+    told = " and ".join(f"{', '.join(names)} {verb}" for verb, names in outcomes.items() if names)
+    return f"Calibration {act.run_id}, which {told}, was withdrawn on {signed(act)}."
 
 
 def _sets(tried: Sequence[JudgeStanding]) -> Iterator[tuple[str, str]]:
     for one in {one.run_id: one for one in tried}.values():
         if one.set and one.at:
             names = ", ".join(each.name for each in tried if each.run_id == one.run_id)
-            yield "Calibration", f"Of {names} on {day(one.at)}, by {one.by}. {makeup(one.set)}"
+            said = f"Of {names} on {day(one.at)}, by {one.by}, with the id {one.run_id}."
+            yield "Calibration", f"{said} {makeup(one.set)}"
 
 
 def makeup(found: SetMakeup) -> str:

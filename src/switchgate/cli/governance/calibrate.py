@@ -1,7 +1,9 @@
-"""The command that calibrates the judges."""
+"""The commands that calibrate the judges, and withdraw a calibration."""
 
 from pathlib import Path
 from typing import TYPE_CHECKING
+
+from cyclopts import App
 
 from switchgate.cli.arguments import MonitorFile
 from switchgate.cli.exits import DONE, HOLD, PAUSED, REFUSED
@@ -13,8 +15,13 @@ if TYPE_CHECKING:
     from switchgate.schemas.governance.calibration_run import CalibrationResult
     from switchgate.store.runs import Run
 
+calibrate = App(
+    name="calibrate", help="Try the pool's judges on pairs with gold answers. This spends money."
+)
 
-def calibrate(
+
+@calibrate.default
+def try_judges(
     monitor: MonitorFile,
     file: Path,
     /,
@@ -53,6 +60,29 @@ def calibrate(
 
         result = calibrate_flow(str(monitor.absolute()), str(file.absolute()), person, judge)
     return tell_calibration(result, output, gate)
+
+
+@calibrate.command
+def withdraw(
+    monitor: MonitorFile, calibration: str, /, *, note: str, by: By = None, json: JsonFlag = False
+) -> None:
+    """Take back a calibration whose set was wrong. It stays on the record, marked so.
+
+    Args:
+        calibration: Its id. Its passes and its failures then count for nothing.
+        note: What was wrong with it.
+    """
+    from switchgate.cli.summaries.calibration import withdrawal_summary
+    from switchgate.schemas.governance.calibration import CalibrationWithdrawal
+    from switchgate.tasks.governance.calibration.withdrawing import withdraw_calibration
+    from switchgate.tasks.governance.state import survey_governance
+
+    loaded, journal = opened(monitor)
+    journal = withdraw_calibration(journal, calibration, note, signer(by))
+    act, judges = journal.of(CalibrationWithdrawal)[-1], survey_governance(journal, loaded).judges
+    Output(json).show(
+        {"withdrawal": act, "judges": judges}, lambda: withdrawal_summary(act, judges)
+    )
 
 
 def go_on(run: "Run") -> "CalibrationResult":
