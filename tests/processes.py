@@ -9,13 +9,14 @@ from pathlib import Path
 SWITCHGATE = Path(sys.executable).with_name("switchgate")
 
 
-def start(prefect_url, *arguments, **environment):
+def start(prefect_url, *arguments, process_group=None, **environment):
     return subprocess.Popen(
         [SWITCHGATE, *map(str, arguments)],
         env=os.environ | {"PREFECT_API_URL": prefect_url} | environment,
         stdout=subprocess.PIPE,
         stderr=subprocess.PIPE,
         text=True,
+        process_group=process_group,
     )
 
 

@@ -4,6 +4,7 @@ import errno
 import os
 import signal
 import sqlite3
+from contextlib import suppress
 from datetime import timedelta
 
 import pytest
@@ -118,3 +119,20 @@ def test_a_locked_database_pauses_the_run_with_a_clear_message(team, home, monke
 
     assert resumed(team)["candidates"][0]["pairs"]["level"] == 30
     assert bought_again(team) == 0
+
+
+@pytest.mark.slow
+def test_ctrl_c_at_a_terminal_pauses_a_run_on_the_embedded_server(team, tmp_path):
+    reached, release = hold_from(team.host, 20)
+    # As a shell does, this gives the command a process group, and signals all of that group.
+    process = start("", "run", team.write(), process_group=0, PREFECT_HOME=str(tmp_path / "p"))
+    try:
+        assert reached.wait(180)
+        os.killpg(process.pid, signal.SIGINT)
+        told, said = process.communicate(timeout=45)
+    finally:
+        with suppress(ProcessLookupError):
+            os.killpg(process.pid, signal.SIGKILL)
+        release.set()
+
+    assert (process.returncode, "It was interrupted" in told, "Error" in said) == (4, True, False)

@@ -2,6 +2,7 @@
 
 import logging
 import os
+import signal
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
 
@@ -64,11 +65,27 @@ def _reach_server() -> None:
     from prefect.settings import get_current_settings
 
     url = get_current_settings().api.url
-    # With no URL set, opening a client starts the embedded server, which later clients share.
-    with get_client(sync_client=True) as client:
+    # With no URL set, making a client starts the embedded server, which later clients share.
+    with nullcontext() if url else _children_deaf_to_ctrl_c():
+        client = get_client(sync_client=True)
+    with client:
         error = client.api_healthcheck()
     if error and url:
         raise InputError(
             f"Prefect's server at {url} cannot be reached ({error}). Start it, or unset "
             "PREFECT_API_URL to use the embedded one."
         )
+
+
+@contextmanager
+def _children_deaf_to_ctrl_c() -> Iterator[None]:
+    """A terminal sends Ctrl-C to the embedded server too, which must outlast the flow.
+
+    Otherwise the flow spends minutes trying to report that it was interrupted. A process inherits
+    the signals that were blocked when it was started.
+    """
+    before = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
+    try:
+        yield
+    finally:
+        signal.pthread_sigmask(signal.SIG_SETMASK, before)
