@@ -372,7 +372,7 @@ def test_an_empty_log_and_a_missing_corpus_say_so(cli):
     write_monitor()
     write(LOG, "")
     assert "app.jsonl holds no model calls" in cli("ingest", "monitor.toml").err
-    assert "has no corpus yet" in cli("readiness", "monitor.toml").err
+    assert f"has no corpus in {Path.cwd()}" in cli("readiness", "monitor.toml").err
 
 
 def warned(cli):
@@ -436,3 +436,27 @@ def test_an_edited_log_is_told_of_until_a_reingest_takes_it(ingest, cli, home):
 
     assert (ingest()[0], warned(cli)) == (4, ["source_edited"])
     assert (ingest("--reingest")[0], warned(cli), all(stored(home, "has_output"))) == (4, [], True)
+
+
+@pytest.mark.parametrize("flags", [(), ("--reingest",)])
+@pytest.mark.parametrize("with_card", [1, 6])
+def test_a_redacted_call_replaces_its_record_and_its_old_text(ingest, home, flags, with_card):
+    texts = [f"Question {n}{' on card 4111' * (n < with_card)}" for n in range(6)]
+    # Two by two they share an id, as the steps of one request to an agent may.
+    write(LOG, [call(one, id=f"c{n // 2}", timestamp="2026-03-01") for n, one in enumerate(texts)])
+    ingest()
+
+    write(LOG, LOG.read_text().replace("4111", "[card]"))
+
+    assert ingest(*flags) == (6, 0, 0)
+    assert sorted(stored(home, "last_user")) == [one.replace("4111", "[card]") for one in texts]
+    assert corpus_files(home) == part_paths(home)
+
+
+@pytest.mark.parametrize("times", [("2026-03-01", "2026-03-02"), (None, None)])
+def test_a_new_log_that_reuses_its_ids_replaces_nothing(ingest, times):
+    for day, time in enumerate(times):
+        write(LOG, [call(f"Question {n} of day {day}", id=n + 1, timestamp=time) for n in range(3)])
+        counts = ingest()
+
+    assert counts == (6, 0, 0)

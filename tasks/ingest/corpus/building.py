@@ -139,7 +139,8 @@ class _Ingest:
         return after
 
     def _loss(self, after: CorpusState) -> InputError | None:
-        lost = self.pulling.not_met(self.intake.awaited, self.before.corpus, after.corpus)
+        missing = self.intake.awaited - self.intake.edits.replaced
+        lost = self.pulling.not_met(missing, self.before.corpus, after.corpus)
         return stored.loss_refused(self.before.corpus, lost) if lost else None
 
     def _whole(self, source_ids: list[str]) -> list[Reading]:
@@ -149,6 +150,7 @@ class _Ingest:
         return [Reading.whole(source, self.sources.present[source.id]) for source in sources]
 
     def _new_parts(self, readings: list[Reading], corpus: Corpus, generation: int) -> list[PartRow]:
+        stored.recall_edited(self.intake, self.before.corpus, readings)
         sharding = Sharding(corpus, self.monitor, generation, self.reader, self.workers)
         # Only one pass can tell which of the awaited calls it met and dropped.
         parts = None if self.intake.awaited else sharding.new_parts(readings)

@@ -12,6 +12,7 @@ from switchgate.schemas.record import Record
 from switchgate.schemas.source import Source
 from switchgate.tasks.ingest.containers.base import LogFile
 from switchgate.tasks.ingest.duplicates.batches import Batches
+from switchgate.tasks.ingest.duplicates.edits import Edits
 from switchgate.tasks.ingest.duplicates.nesting import Nesting
 from switchgate.tasks.ingest.envelopes import Envelopes
 from switchgate.tasks.ingest.exclusions.rules import outside_reasons
@@ -36,6 +37,7 @@ class Intake:
     occurrences: dict[str, Counter[int]] = field(default_factory=dict)
     nesting: Nesting = field(default_factory=Nesting)
     batches: Batches = field(default_factory=Batches)
+    edits: Edits = field(default_factory=Edits)
     # The keys of stored halves of batch calls.
     unpaired: set[str] = field(default_factory=set)
     # Stored keys that a reingest must meet again. Those that it does meet are taken out.
@@ -44,8 +46,8 @@ class Intake:
 
     @property
     def superseded(self) -> set[str]:
-        """Stored halves that a joined record now stands for."""
-        return self.unpaired & self.batches.joined
+        """Stored keys that a new record stands for: halves now joined, and calls since edited."""
+        return (self.unpaired & self.batches.joined) | self.edits.replaced
 
     def new_records(self, readings: list[Reading]) -> Iterator[Record]:
         by_source = {reading.source.id: reading for reading in readings}
@@ -56,8 +58,10 @@ class Intake:
                 reading.source.tally.duplicates += 1
             elif not self.keeps(record):
                 reading.source.tally.filtered += 1
-            elif self._is_new(record, reading):
-                yield self.ruled_on(record)
+            else:
+                self.edits.meet(record)
+                if self._is_new(record, reading):
+                    yield self.ruled_on(record)
 
     def keeps(self, record: Record) -> bool:
         """Whether `where` and the transforms keep the record, which the transforms may edit."""

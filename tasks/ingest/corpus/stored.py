@@ -5,7 +5,9 @@ from collections.abc import Iterator
 from typing import Any
 
 import polars as pl
+import pyarrow as pa
 
+from switchgate.schemas.corpus import NARROW
 from switchgate.schemas.errors import InputError
 from switchgate.schemas.source import PULLED, Source, Tally
 from switchgate.schemas.wording import counted
@@ -19,6 +21,8 @@ from switchgate.tasks.ingest.records.reading import Reader
 
 MAX_NAMED = 5
 _IS_PULLED = pl.col("source_id").str.starts_with(PULLED)
+_HAS_OCCASION = pl.col("call_id").is_not_null() & pl.col("timestamp").is_not_null()
+_IDENTITY = pl.Schema(pa.schema(map(NARROW.field, ("fingerprint", "call_id", "timestamp"))))
 
 
 def _rows(corpus: Corpus, condition: pl.Expr | bool, *columns: str) -> Iterator[tuple[Any, ...]]:
@@ -55,15 +59,27 @@ def recall(intake: Intake, corpus: Corpus, readings: list[Reading]) -> None:
             intake.unpaired.add(key)
 
 
+def recall_edited(intake: Intake, corpus: Corpus, readings: list[Reading]) -> None:
+    if edited := [each.source.id for each in readings if each.source.rewritten]:
+        of_edited = pl.col("source_id").is_in(edited) & _HAS_OCCASION
+        for row in _rows(corpus, of_edited, "key", "call_id", "timestamp"):
+            intake.edits.remember(*row)
+
+
 def is_edit(corpus: Corpus, reader: Reader, source: Source, log: LogFile) -> bool:
     """Whether a file with other bytes is still that source, rather than a new log in its place."""
     if not source.tally.calls:
         return True
     kin = pl.col("source_id").is_in([source.id, source.lineage])
-    before = corpus.scan().filter(kin).select(pl.col("fingerprint").unique()).collect().to_series()
     calls = reader.calls(log, Tally(), source.lineage, Counter())
-    now = pl.Series((call.fingerprint for call in calls if call.wanted), dtype=pl.String).unique()
-    return 2 * now.is_in(before.implode()).sum() > min(len(before), len(now))
+    now = pl.DataFrame(
+        ((call.fingerprint, call.call_id, call.timestamp) for call in calls if call.wanted),
+        schema=_IDENTITY,
+        orient="row",
+    ).unique("fingerprint")
+    before = corpus.scan().filter(kin).select(*_IDENTITY).unique("fingerprint").collect()
+    kept = (now.join(before, on, "semi").height for on in ("fingerprint", ["call_id", "timestamp"]))
+    return 2 * max(kept) > min(before.height, now.height)
 
 
 def keys_at_risk(corpus: Corpus, sources: Sources) -> set[str]:
@@ -79,7 +95,7 @@ def loss_refused(corpus: Corpus, lost: set[str]) -> InputError:
     fix = "List an export of those calls" if was_pulled else "Put the files back"
     named = ", ".join(f"{name} ({count:,})" for name, count in files.most_common(MAX_NAMED))
     return InputError(
-        f"A reingest would lose {counted(len(lost), 'record')} whose source is gone, rotated away "
-        f"or no longer listed: {named}{', ...' if len(files) > MAX_NAMED else ''}. Nothing was "
-        f"changed. {fix} under [traffic] paths, or add --drop-missing."
+        f"A reingest would lose {counted(len(lost), 'record')} whose source is gone, edited, "
+        f"rotated away or no longer listed: {named}{', ...' if len(files) > MAX_NAMED else ''}. "
+        f"Nothing was changed. {fix} under [traffic] paths, or add --drop-missing."
     )

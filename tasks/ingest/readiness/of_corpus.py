@@ -23,7 +23,10 @@ from switchgate.tasks.ingest.readiness.of_sources import source_warnings
 def corpus_readiness(corpus: Corpus, monitor: Monitor, scoped: pl.LazyFrame) -> Readiness:
     """The figures are those of the whole corpus, but for `scope`, which measures `scoped`."""
     if not corpus.parts:
-        raise InputError(f"{monitor.name} has no corpus yet. Run {monitor.command('ingest')}.")
+        raise InputError(
+            f"{monitor.name} has no corpus in {corpus.home.home}. Run {monitor.command('ingest')}. "
+            "If you have done so in another folder, work there, or set SWITCHGATE_HOME."
+        )
     sources = load_sources(corpus.home, monitor.name)
 
     def texts(rows: list[int]) -> dict[int, str | None]:
