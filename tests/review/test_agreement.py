@@ -95,6 +95,16 @@ def test_each_reviewers_latest_word_counts_against_each_judge_and_the_others(tea
     assert (by_judge["j1"], by_judge["j3"]) == ((60, pytest.approx(50 / 60)), (20, 0.5))
 
 
+def test_a_second_reviewer_who_stops_early_widens_no_interval(team, cli):
+    finished(team, run_with_losses)
+    rows = filled(exported(cli), truthful)
+    first = hand_in(cli, saved(rows), by="first").json["reviews"]
+
+    both = hand_in(cli, saved(rows[:2]), by="second").json["reviews"]
+
+    assert (both["count"], both["lower"]) == (32, pytest.approx(first["lower"]))
+
+
 def test_agreement_its_interval_and_kappa_match_the_textbook():
     table = {("yes", "yes"): 20, ("yes", "no"): 5, ("no", "yes"): 10, ("no", "no"): 15}
     ratings = [cell for cell, count in table.items() for _ in range(count)]

@@ -1,7 +1,8 @@
 """How often two raters give the same outcome, when the pairs were drawn at unequal rates."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Sequence
+from itertools import chain
 from math import fsum
 from typing import NamedTuple
 
@@ -17,14 +18,13 @@ class Comparison(NamedTuple):
     pair: Hashable
     first: str
     second: str
-    # How many of the Run's pairs it stands for.
+    # How many of the Run's pairs its pair stands for.
     weight: float
 
 
 def agreement_of(comparisons: Sequence[Comparison]) -> Agreement:
     observed = share_of(comparisons, lambda one: one.first == one.second)
-    # As for a verdict, the heaviest pair sets the effective size. Several reviews of one pair are
-    # not independent, so they count as one.
+    # As for a verdict, the heaviest pair sets the effective size.
     size = 1 / max(_shares(comparisons, lambda one: one.pair).values())
     return Agreement(
         count=len(comparisons),
@@ -58,8 +58,9 @@ def _kappa(comparisons: Sequence[Comparison], observed: float) -> float | None:
 def _shares(
     comparisons: Sequence[Comparison], key: Callable[[Comparison], Hashable]
 ) -> dict[Hashable, float]:
-    weights = defaultdict(list)
+    """Several reviews of one pair are not independent, so they share that pair's weight."""
+    weights, reviews = defaultdict(list), Counter(one.pair for one in comparisons)
     for one in comparisons:
-        weights[key(one)].append(one.weight)
-    whole = fsum(one.weight for one in comparisons)
+        weights[key(one)].append(one.weight / reviews[one.pair])
+    whole = fsum(chain(*weights.values()))
     return {group: fsum(members) / whole for group, members in weights.items()}

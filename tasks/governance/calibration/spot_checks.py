@@ -39,7 +39,7 @@ def spot_checks(run: Run) -> list[SpotCheck]:
     categories = {draw.draw: draw.category for draw in run.rows(Draw)}
     reviewed = [(review, pairs[review.pair]) for review in reviews]
     judged = Counter(pair.outcome for pair in pairs.values())
-    seen = Counter(pair.outcome for _, pair in reviewed)
+    seen = Counter(pairs[one].outcome for one in {review.pair for review in reviews})
     return [
         SpotCheck(review, pair, categories[pair.draw], judged[pair.outcome] / seen[pair.outcome])
         for review, pair in reviewed
