@@ -6,10 +6,10 @@ from switchgate.stats.tally import Rates
 from switchgate.store.governance.outdated import require_current
 from switchgate.store.history import earlier_runs, is_repeat
 from switchgate.store.runs import DECISION, Run
-from switchgate.store.spend import spend_of
 from switchgate.store.status import complete
 from switchgate.tasks.decide.evidence import evidence_of
 from switchgate.tasks.decide.findings import Findings, count_pairs, findings_of
+from switchgate.tasks.decide.follow_up import rerun_of
 from switchgate.tasks.decide.next_step import next_step
 from switchgate.tasks.decide.notices import notices_for
 from switchgate.tasks.decide.pilot import pilot_advice
@@ -21,12 +21,14 @@ def decide_run(run: Run) -> None:
     if DECISION not in run.files():
         # A team's own flow may call this task alone, and governance may have moved mid-Run.
         require_current(run)
-        decision = Decision(candidates=[_decide(run, findings) for findings in findings_of(run)])
+        found = list(findings_of(run))
+        settled = [one.candidate.name for one in found if one.verdict != "inconclusive"]
+        decision = Decision(candidates=[_decide(run, findings, settled) for findings in found])
         run.commit(run.stage_json(DECISION, decision))
     complete(run)
 
 
-def _decide(run: Run, findings: Findings) -> CandidateDecision:
+def _decide(run: Run, findings: Findings, settled: list[str]) -> CandidateDecision:
     snapshot, candidate = findings.snapshot, findings.candidate
     question, advice, follow_up = snapshot.question(candidate), None, None
     # A pilot asks nothing, and a benchmark is meant to be run again in each cycle.
@@ -35,7 +37,7 @@ def _decide(run: Run, findings: Findings) -> CandidateDecision:
     if snapshot.pilot:
         step, advice = pilot_advice(findings)
     else:
-        step, follow_up = next_step(findings, spend_of(run), repeat)
+        step, follow_up = next_step(findings, rerun_of(run, settled), repeat)
     return CandidateDecision(
         name=candidate.name,
         model=candidate.entry.model,

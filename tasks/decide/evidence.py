@@ -26,6 +26,7 @@ def _calls(findings: Findings) -> list[bool]:
     if findings.snapshot.control_mode == "replayed":
         replays += findings.control_replays.values()
     read: dict[tuple[int, str, bool], bool] = defaultdict(bool)
-    for one in findings.judgments:
+    # A panel that failed its check made no other calls.
+    for one in findings.check_judgments if findings.failed_check else findings.judgments:
         read[one.draw, one.judge, one.control_first] |= one.score is not None
     return [*(replay.ending != "failed" for replay in replays), *read.values()]

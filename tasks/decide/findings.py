@@ -35,6 +35,8 @@ class Findings:
     check: PanelCheck | None
     # Those of the regression suite, whose draws are no part of the sample.
     suite_pairs: Sequence[Pair] = ()
+    # The replies of its judges in the panel check.
+    check_judgments: Sequence[Judgment] = ()
 
     @cached_property
     def tallies(self) -> list[Tally]:
@@ -65,6 +67,12 @@ class Findings:
     @property
     def failed_check(self) -> PanelCheck | None:
         return self.check if self.check and not passes_check(self.check.caught) else None
+
+    @property
+    def unread_in_check(self) -> Counter[str]:
+        """The questions of the panel check that got no verdict, by the fault of the last reply."""
+        asked = {(one.draw, one.judge, one.control_first): one for one in self.check_judgments}
+        return Counter(one.fault for one in asked.values() if one.fault)
 
     def share_of(self, pairs: Iterable[Pair]) -> float:
         """The share of the traffic that these pairs stand for."""
@@ -111,7 +119,7 @@ def findings_of(run: Run) -> Iterator[Findings]:
     replays, pairs, judgments = run.rows(Replay), run.rows(Pair), run.rows(Judgment)
     checks, of_suite = run.rows(PanelCheck), run.rows(SuitePair) if snapshot.suite else []
     for candidate in snapshot.candidates:
-        name = candidate.name
+        name, seated = candidate.name, snapshot.panels.get(candidate.name, [])
         yield Findings(
             snapshot=snapshot,
             candidate=candidate,
@@ -120,6 +128,7 @@ def findings_of(run: Run) -> Iterator[Findings]:
             replays={one.draw: one for one in replays if one.candidate == name},
             pairs=[pair for pair in pairs if pair.candidate == name],
             judgments=[one for one in judgments if one.candidate == name],
-            check=next((one for one in checks if one.panel == snapshot.panels[name]), None),
+            check=next((one for one in checks if one.panel == seated), None),
             suite_pairs=[pair for pair in of_suite if pair.candidate == name],
+            check_judgments=[one for one in judgments if not one.candidate and one.judge in seated],
         )

@@ -1,14 +1,17 @@
 """The Run that would settle an inconclusive one, as a command with its chance and its price."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
+from typing import NamedTuple
 
 from switchgate.schemas.decision import FollowUp
-from switchgate.schemas.result import Spend
+from switchgate.schemas.snapshot import Snapshot
 from switchgate.schemas.wording import counted, dollars
 from switchgate.stats.follow_up import SIZES, settling_design
 from switchgate.stats.power import Design, Truth
 from switchgate.stats.savings import cost_ratio
 from switchgate.stats.tally import Rates, Tally
+from switchgate.store.runs import Run
+from switchgate.store.spend import spend_of, spent_on
 from switchgate.tasks.decide.findings import Findings
 
 TOO_CLOSE = (
@@ -18,9 +21,26 @@ TOO_CLOSE = (
 )
 
 
-def follow_up(findings: Findings, spend: Spend) -> tuple[str, FollowUp | None]:
+class Rerun(NamedTuple):
+    """This Run without the candidates that it has settled, which need not be paid for again."""
+
+    snapshot: Snapshot
+    usd: float
+    cautious_usd: float
+    ceiling_usd: float
+
+
+def rerun_of(run: Run, settled: Collection[str]) -> Rerun:
+    snapshot, spend = run.snapshot(), spend_of(run)
+    still_open = [one for one in snapshot.candidates if one.name not in settled]
+    share = 1 - spent_on(run, settled) / spend.usd if spend.usd and still_open else 1.0
+    narrowed = snapshot.model_copy(update={"candidates": still_open})
+    return Rerun(narrowed, share * spend.usd, share * snapshot.cautious_usd, spend.ceilings[0].usd)
+
+
+def follow_up(findings: Findings, rerun: Rerun) -> tuple[str, FollowUp | None]:
     """In words, and as figures. Its price is this Run's own, scaled to the larger sample."""
-    snapshot, tallies = findings.snapshot, findings.tallies
+    snapshot, tallies = rerun.snapshot, findings.tallies
     undecided = [id_ for id_, gate in findings.gates.critical.items() if gate.status == "uncertain"]
     truths = {tally.stratum: _as_seen(tally) for tally in tallies}
     found = settling_design(Design.of(snapshot), truths, cost_ratio(tallies), undecided)
@@ -35,10 +55,10 @@ def follow_up(findings: Findings, spend: Spend) -> tuple[str, FollowUp | None]:
         sample_size=design.size,
         critical_sample=design.raised_reserves,
         chance=chance,
-        expected_usd=scale * spend.usd,
-        cautious_usd=scale * snapshot.cautious_usd,
+        expected_usd=scale * rerun.usd,
+        cautious_usd=scale * rerun.cautious_usd,
     )
-    return " ".join(_sentences(offer, design, spend.ceilings[0].usd)), offer
+    return " ".join(_sentences(offer, design, rerun.ceiling_usd)), offer
 
 
 def _as_seen(tally: Tally) -> Truth:

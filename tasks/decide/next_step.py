@@ -4,10 +4,10 @@ import shlex
 from collections import Counter
 
 from switchgate.schemas.decision import FollowUp
-from switchgate.schemas.result import Spend
 from switchgate.schemas.wording import counted
+from switchgate.stats.votes import CHECK_PAIRS
 from switchgate.tasks.decide.findings import Findings
-from switchgate.tasks.decide.follow_up import follow_up
+from switchgate.tasks.decide.follow_up import Rerun, follow_up
 
 FIXES = {
     "panel_check": "Put more capable judges in the pool and freeze it, unless the control's own "
@@ -18,10 +18,14 @@ FIXES = {
     "judges": "Read the judges' replies in the report, and replace the judge that is failing or "
     "undecided.",
 }
+GET_VERDICTS = (
+    "Seat judges that reply with the JSON object that they are asked for. Where their replies were "
+    "capped, raise their max_output_tokens."
+)
 RECORD_AN_ANSWER = 'The control no longer answers them, so give each an "answer" in the suite.'
 
 
-def next_step(findings: Findings, spend: Spend, repeat: bool) -> tuple[str, FollowUp | None]:
+def next_step(findings: Findings, rerun: Rerun, repeat: bool) -> tuple[str, FollowUp | None]:
     if findings.verdict == "switch" and repeat:
         return "Before you move any traffic, find out why an earlier Run gave no switch.", None
     if findings.verdict == "switch":
@@ -41,14 +45,14 @@ def next_step(findings: Findings, spend: Spend, repeat: bool) -> tuple[str, Foll
         )
     if (savings := findings.gates.savings) and savings.estimate is None:
         return 'Give the control its real price, or set min_savings = "none".', None
-    return follow_up(findings, spend)
+    return follow_up(findings, rerun)
 
 
 def fix_unresolved(findings: Findings) -> str:
     unresolved = Counter(pair.basis for pair in findings.pairs if pair.outcome == "unresolved")
     cause = unresolved.most_common(1)[0][0]
     if cause == "panel_check":
-        return FIXES[cause]
+        return GET_VERDICTS if findings.unread_in_check.total() >= CHECK_PAIRS else FIXES[cause]
     return f"Deal with the {counted(unresolved.total(), 'unresolved pair')} first. {FIXES[cause]}"
 
 

@@ -23,8 +23,14 @@ def reasons_for(findings: Findings) -> list[str]:
             f"The panel failed its check: it caught {check.caught} of {check.pairs} plainly broken "
             f"answers and must catch {CHECK_MUST_CATCH}, so no real pair was judged."
         )
-        return [failed]
+        return [failed, *_unread(findings)]
     return reasons
+
+
+def _unread(findings: Findings) -> Iterator[str]:
+    if faults := findings.unread_in_check:
+        causes = ", ".join(f"{fault} {count}".replace("_", " ") for fault, count in faults.items())
+        yield f"In that check, judges gave no verdict {counted(faults.total(), 'time')} ({causes})."
 
 
 def _gates(gates: Gates, findings: Findings) -> Iterator[tuple[Gate, str]]:

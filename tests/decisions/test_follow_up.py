@@ -31,7 +31,7 @@ def test_the_plan_gives_the_chance_of_each_verdict(team):
 
 
 def test_the_follow_up_command_settles_the_question_at_the_price_given(labeller, cli):
-    labeller.log(traffic(general=400))
+    labeller.log(traffic(general=400)).add_candidate("held", answering("Otherwise:"))
     missed = {}
     differs_on(labeller, lambda number: missed.setdefault("first asked", number) == number)
     first = labeller.decide("--sample-size", 40, "--seed", 2)
@@ -41,7 +41,7 @@ def test_the_follow_up_command_settles_the_question_at_the_price_given(labeller,
 
     assert (first["verdict"], second.code) == ("inconclusive", 0)
     assert offer["command"] in first["next_step"]
-    assert offer["command"].startswith("switchgate run monitor.toml ")
+    assert offer["command"].startswith("switchgate run monitor.toml --candidate small --sample")
     assert (second.json["sample"]["size"], second.json["seed"]) == (offer["sample_size"], 3)
     assert second.json["spend"]["usd"] == pytest.approx(offer["expected_usd"], rel=0.05)
 

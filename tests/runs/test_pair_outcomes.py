@@ -81,11 +81,13 @@ def test_an_answer_cut_by_the_requests_own_cap_is_judged(team):
 
 
 def test_a_spare_replaces_a_prompt_that_the_control_fails(team):
-    team.host.fail(CONTROL, error(400), when=lambda body: number_in(body) % 12 == 0)
+    # Five of 35 fail: there are spares for them all, and hardly a sample of 30 without one.
+    team.log(traffic(general=35))
+    team.host.fail(CONTROL, error(400), when=lambda body: number_in(body) % 7 == 0)
 
     small = team.decide()
 
-    failed = {number_in(body) for body in team.host.bodies(CONTROL) if number_in(body) % 12 == 0}
+    failed = {number_in(body) for body in team.host.bodies(CONTROL) if number_in(body) % 7 == 0}
     assert failed
     assert failed.isdisjoint(number_in(body) for body in team.host.bodies(CANDIDATE))
     assert small["pairs"] == {"loss": 0, "level": 30, "win": 0, "unresolved": 0}
@@ -207,3 +209,14 @@ def test_reading_a_judges_reply(reply, score):
     reading = read_verdict(reply)
 
     assert (reading and reading.score) == score
+
+
+def test_judges_that_reply_in_prose_are_not_called_weak(team):
+    for judge in JUDGES:
+        team.host.script(judge, lambda body: "I like both.")
+
+    small = team.decide()
+
+    assert small["reasons"][1] == "In that check, judges gave no verdict 40 times (unreadable 40)."
+    assert small["next_step"].startswith("Seat judges that reply with the JSON object")
+    assert small["evidence"]["cleanliness"] == "weak"
