@@ -8,7 +8,8 @@ from switchgate.schemas.finding import Finding
 from switchgate.schemas.readiness import Readiness
 from switchgate.tasks.audit.stretches import Tonight
 from switchgate.tasks.budget.gates.observed import observed_control
-from switchgate.tasks.budget.proposal import propose
+from switchgate.tasks.budget.gates.roles import full_panels
+from switchgate.tasks.budget.proposal import Proposal, propose
 from switchgate.tasks.sample.drawing import draw_sample
 
 BLOCKING_NOTICES = ("reingest_required", "empty_scope")
@@ -27,7 +28,8 @@ def try_observed_control(tonight: Tonight) -> tuple[ObservedControl | None, list
     observing = monitor.model_copy(update={"run": run.model_copy(update=changed)})
     try:
         drawn = draw_sample(tonight.corpus, observing, seed=0)
-        failed = list(observed_control(propose(tonight.corpus.home, observing, drawn)))
+        proposal = propose(tonight.corpus.home, observing, drawn)
+        failed = list(observed_control(proposal))
     except InputError as error:
         message = f"No Run could be planned. {error}"
         return None, [Finding(code="cannot_plan", severity="blocking", message=message)]
@@ -42,4 +44,17 @@ def try_observed_control(tonight: Tonight) -> tuple[ObservedControl | None, list
         for refusal in failed
         if run.control_mode == "observed"
     ]
+    findings += _lost_panels(proposal) if run.candidates else []
     return ObservedControl(available=not failed, failed=failed), findings
+
+
+def _lost_panels(proposal: Proposal) -> Iterator[Finding]:
+    """A pool that was never filled is a Monitor still being written, and no news."""
+    state = proposal.snapshot.governance
+    for refusal in full_panels(proposal) if state and state.judges_with("failed") else ():
+        yield Finding(
+            code=refusal.code,
+            severity="blocking",
+            message=refusal.message,
+            subject=refusal.figures["candidate"],
+        )

@@ -25,7 +25,7 @@ def unread_lines(proposal: Proposal) -> Iterator[Notice]:
         yield Notice(
             code="malformed_lines",
             message=f"{counted(count, 'line')} of the logs could not be read, and took no part. "
-            f"The first is {first.source}: {first.cause}",
+            f"The first is {first.source}: {first.cause}.",
         )
 
 

@@ -132,6 +132,8 @@ def test_a_failed_judge_has_no_seat_until_it_passes_what_it_failed(steward, team
     assert panel() == ["j2", "j3", "j4"]
     team.set("run", judges=["j1", "j2", "j3"]).command("freeze")
     assert "Unseated by a failed calibration" in team.plan().json["refusals"][0]["message"]
+    blocking = [one for one in team.audit().json["findings"] if one["severity"] == "blocking"]
+    assert [(one["code"], one["subject"]) for one in blocking] == [("panel_unseatable", "small")]
     # Neither another name nor another setting makes it another judge.
     team.settings["models"]["renamed"] = team.entry("j1-2026") | {"parameters": {"temperature": 0}}
     team.set("run", judges=["renamed", "j2", "j3", "j4"]).command("freeze")

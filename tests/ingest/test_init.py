@@ -1,5 +1,7 @@
 from pathlib import Path
 
+import pytest
+
 from switchgate.schemas.monitor_file import load_monitor
 from tests.ingest.logs import call, completion, readiness_of, user, write
 
@@ -38,3 +40,12 @@ def test_init_needs_no_traffic_and_overwrites_only_by_force(cli):
     assert cli("init").code == 2 and Path("monitor.toml").read_text() == "mine"
     assert cli("init", "--force").code == 0
     assert load_monitor("monitor.toml").run.judges == []
+
+
+@pytest.mark.parametrize(
+    ("name", "code"), [("opnai:gpt-4o-mini", 2), ("Gemini:gemini-2.5-pro", 2), ("llama3:8b", 0)]
+)
+def test_a_mistyped_host_is_told_from_an_id_with_a_colon(cli, name, code):
+    done = cli("init", "--candidate", name)
+
+    assert (done.code, "Did you mean" in done.err) == (code, bool(code))

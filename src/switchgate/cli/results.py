@@ -22,7 +22,7 @@ def runs(*, monitor: str | None = None, json: JsonFlag = False) -> None:
     from switchgate.tasks.report.result import result_of
 
     results = [result_of(run) for run in list_runs(Home(), monitor)]
-    Output(json).show(results, lambda: runs_summary(results))
+    Output(json).show(results, lambda: runs_summary(results, Home().home))
 
 
 def show(run: RunName, /, *, json: JsonFlag = False) -> None:

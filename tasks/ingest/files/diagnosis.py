@@ -11,7 +11,8 @@ from switchgate.tasks.ingest.records.reading import Reader
 EXPECTED = (
     'Expected are JSON lines such as {"request": {"messages": [...]}, "response": {...}}, an '
     "export of a tracing platform or gateway, or a .csv table with prompt and response columns. "
-    "Name other headings under [traffic] columns in a Monitor."
+    "For other headings, write a Monitor with `switchgate init` alone, and set its paths and "
+    'columns = { prompt = "HEADING", response = "HEADING" } under [traffic].'
 )
 SIGNATURES = {
     b"PK\x03\x04": "a zip archive or an Excel workbook. Unpack it, or save it as CSV",

@@ -20,7 +20,7 @@ def find_files(
     for pattern in (patterns := list(patterns)):
         named = folder / Path(pattern).expanduser()
         if not (named.exists() or missing_ok or glob.has_magic(pattern)):
-            raise InputError(f"{named}: no such file or folder. Check the path, or remove it.")
+            raise InputError(f"{named}: no such file or folder. Check the path.")
         for path in _files(named, pattern, folder):
             if not (skip and path.resolve().is_relative_to(skip.resolve())):
                 found.setdefault(path.resolve(), path)

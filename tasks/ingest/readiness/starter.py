@@ -5,12 +5,14 @@ import re
 from collections import Counter
 from dataclasses import dataclass, field
 from datetime import timedelta
+from difflib import get_close_matches
 from itertools import islice
 from pathlib import Path
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from switchgate.providers.makers import host_of, maker_of
+from switchgate.schemas.errors import InputError
 from switchgate.schemas.monitor import ADDRESSED_HOSTS
 from switchgate.schemas.readiness import Readiness
 from switchgate.schemas.wording import counted, printable
@@ -49,6 +51,8 @@ def starter_monitor(
     file: Path, patterns: list[str], candidates: list[str], judges: list[str], extensions: list[str]
 ) -> str:
     """The text of a commented Monitor that is to be saved as `file`."""
+    for name in candidates + judges:
+        _refuse_mistyped_host(name)
     check = Check(patterns, extensions) if patterns else None
     readiness = check.readiness() if check else None
     models = readiness.models if readiness else []
@@ -72,6 +76,18 @@ def starter_monitor(
 
 def _has_host(name: str) -> bool:
     return name.partition(":")[0] in ADDRESSED_HOSTS
+
+
+def _refuse_mistyped_host(name: str) -> None:
+    """A colon is also part of ids such as llama3:8b, which get an entry of their own."""
+    host, colon, _ = name.partition(":")
+    nearest = get_close_matches(host.lower(), ADDRESSED_HOSTS, n=1, cutoff=0.8)
+    if colon and nearest and not _has_host(name) and not _is_model(host):
+        raise InputError(f'"{name}" names the host "{host}". Did you mean "{nearest[0]}"?')
+
+
+def _is_model(word: str) -> bool:
+    return word.lower() not in ADDRESSED_HOSTS and maker_of(word) is not None
 
 
 def _name(file: Path) -> str:

@@ -1,6 +1,7 @@
 """A Run, and the list of Runs, in the terminal."""
 
 from collections.abc import Iterator, Sequence
+from pathlib import Path
 
 from rich.console import RenderableType
 from rich.padding import Padding
@@ -36,9 +37,9 @@ def run_summary(result: RunResult) -> Iterator[RenderableType]:
         yield line(f"Report: {result.report}")
 
 
-def runs_summary(results: Sequence[RunResult]) -> Iterator[RenderableType]:
+def runs_summary(results: Sequence[RunResult], home: Path) -> Iterator[RenderableType]:
     if not results:
-        yield line("There is no Run yet. Start one with `switchgate run MONITOR`.")
+        yield line(f"There is no Run in {home}. Start one with `switchgate run MONITOR`.")
     for result in results:
         started = moment(result.created_at)
         size = f"{counted(result.sample.size, 'prompt')}, {dollars(result.spend.usd)}"
