@@ -7,14 +7,17 @@ from switchgate.gateway.gateway import Gateway
 from switchgate.gateway.opening import through_gateway
 from switchgate.progress import Advance, progress
 from switchgate.schemas.model import Model
-from switchgate.schemas.rows import Judgment, JudgmentText, Pair, PanelCheck
+from switchgate.schemas.rows import Judgment, JudgmentText, Outcome, Pair, PanelCheck
 from switchgate.schemas.snapshot import Snapshot
 from switchgate.stats import votes
 from switchgate.store.runs import Run
 from switchgate.tasks.judge.pairing import Pairing
-from switchgate.tasks.judge.panel import Bench, Match
+from switchgate.tasks.judge.panel import Ballot, Bench, Match
 from switchgate.tasks.judge.panel_check import check_matches
 from switchgate.tasks.judge.prompt import imitates_prompt
+
+# With those that stand in for pairs that turn out too long.
+MOST_CHECK_PAIRS = 3 * votes.CHECK_PAIRS
 
 
 def try_panel(run: Run) -> None:
@@ -57,7 +60,7 @@ class Sitting:
         snapshot = self._snapshot
         await self.bench.try_judges()
         known = check_matches(self._pairing.control_answers(), snapshot.sample.seed)
-        matches = list(islice(filter(self.bench.can_read, known), votes.CHECK_PAIRS))
+        matches = list(islice(filter(self.bench.can_read, known), MOST_CHECK_PAIRS))
         panels = {
             tuple(snapshot.panels[one.name]): one for one in snapshot.candidates if snapshot.panels
         }
@@ -72,10 +75,14 @@ class Sitting:
         return self
 
     async def _check(self, panel: Sequence[Model], matches: Sequence[Match]) -> PanelCheck:
-        cast = await self._gateway.all_of(self.bench.ballots(panel, match) for match in matches)
-        outcomes = [votes.outcome([ballot.vote for ballot in ballots]) for ballots in cast]
+        """A pair that a host turns down for its length says nothing of the judges' skill."""
+        outcomes: list[Outcome] = []
+        unasked = iter(matches)
+        while asked := list(islice(unasked, votes.CHECK_PAIRS - len(outcomes))):
+            cast = await self._gateway.all_of(self.bench.ballots(panel, match) for match in asked)
+            outcomes += [_outcome(ballots) for ballots in cast if not _was_too_long(ballots)]
         names = [judge.name for judge in panel]
-        return PanelCheck(panel=names, pairs=len(matches), caught=outcomes.count("loss"))
+        return PanelCheck(panel=names, pairs=len(outcomes), caught=outcomes.count("loss"))
 
     async def _settle(self, candidate: Model, pair: Pair | Match) -> Pair:
         if isinstance(pair, Match):
@@ -91,15 +98,20 @@ async def judged(
     if not votes.passes_check(next(one.caught for one in checks if one.panel == seated)):
         return Pair(draw=match.draw, candidate=name, outcome="unresolved", basis="panel_check")
     ballots = await bench.ballots(panel, match)
-    cast = [ballot.vote for ballot in ballots]
-    outcome = votes.outcome(cast)
-    too_long = outcome == "unresolved" and any(ballot.too_long for ballot in ballots)
     return Pair(
         draw=match.draw,
         candidate=name,
-        outcome=outcome,
-        basis="too_long" if too_long else "judges",
-        votes=cast,
+        outcome=_outcome(ballots),
+        basis="too_long" if _was_too_long(ballots) else "judges",
+        votes=[ballot.vote for ballot in ballots],
         lean=sum(ballot.lean for ballot in ballots),
         imitation=imitates_prompt(match.control) or imitates_prompt(match.challenger),
     )
+
+
+def _outcome(ballots: Sequence[Ballot]) -> Outcome:
+    return votes.outcome([ballot.vote for ballot in ballots])
+
+
+def _was_too_long(ballots: Sequence[Ballot]) -> bool:
+    return _outcome(ballots) == "unresolved" and any(ballot.too_long for ballot in ballots)
