@@ -21,7 +21,7 @@ from switchgate.store.corpus import Corpus
 from switchgate.store.governance.journal import Journal, open_journal
 from switchgate.store.home import Home
 from switchgate.store.scope import REPLAYABLE, in_scope
-from switchgate.tasks.classify.activation import list_categories
+from switchgate.tasks.classify.activation import categories_of
 from switchgate.tasks.classify.assignment import classify_corpus
 from switchgate.tasks.governance.calibration.standing import rubric_of
 from switchgate.tasks.governance.regression.suite import Gathered, gather_suite
@@ -63,8 +63,9 @@ class Proposal:
 
 def propose(home: Home, monitor: Monitor, drawn: Drawn) -> Proposal:
     corpus = classify_corpus(home, monitor)
-    categories = list_categories(home, monitor)
-    records = in_scope(corpus, monitor).filter(REPLAYABLE).select(FACTS).collect()
+    scoped = in_scope(corpus, monitor).select(*FACTS, "reason").collect()
+    categories = categories_of(home, monitor, scoped.lazy())
+    records = scoped.filter(REPLAYABLE).select(FACTS)
     pool = [resolve(monitor, name) for name in monitor.run.judges]
     is_observed = monitor.run.control_mode == "observed"
     coverage = Coverage(

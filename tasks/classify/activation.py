@@ -18,7 +18,12 @@ from switchgate.tasks.classify.assignment import classify_corpus
 
 def list_categories(home: Home, monitor: Monitor) -> list[Category]:
     """Every category that is declared, activated or found in scope, the largest first."""
-    return sorted(_categories(home, monitor), key=lambda one: (-one.records, one.id))
+    return categories_of(home, monitor, in_scope(classify_corpus(home, monitor), monitor))
+
+
+def categories_of(home: Home, monitor: Monitor, scoped: pl.LazyFrame) -> list[Category]:
+    """The same, for a caller that already has the records in scope."""
+    return sorted(_categories(home, monitor, scoped), key=lambda one: (-one.records, one.id))
 
 
 def activate(home: Home, monitor: Monitor, name: str, person: str) -> Category:
@@ -37,8 +42,7 @@ def activate(home: Home, monitor: Monitor, name: str, person: str) -> Category:
     return next(category for category in list_categories(home, monitor) if category.id == id_)
 
 
-def _categories(home: Home, monitor: Monitor) -> Iterator[Category]:
-    records = in_scope(classify_corpus(home, monitor), monitor)
+def _categories(home: Home, monitor: Monitor, records: pl.LazyFrame) -> Iterator[Category]:
     tallies = records.group_by("category").agg(pl.len(), REPLAYABLE.sum()).collect()
     counts = {id_: (total, replayable) for id_, total, replayable in tallies.iter_rows()}
     whole = sum(total for total, _ in counts.values())
