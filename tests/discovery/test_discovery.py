@@ -6,6 +6,7 @@ import sys
 import pytest
 
 from benchmarks.discovery import measure
+from switchgate.tasks.classify.embeddings import DEFAULT_MODEL, FILES
 from tests.public_data import public_data
 from tests.team import logged
 
@@ -139,4 +140,14 @@ def test_a_damaged_file_of_clusters_is_named(shop, home):
     ("embeddings", "least"), [(False, 0.62), pytest.param(True, 0.75, marks=pytest.mark.slow)]
 )
 def test_the_intents_of_banking77_are_found(tmp_path, embeddings, least):
+    if embeddings:
+        require_downloaded_model()
+
     assert measure(public_data("banking77"), tmp_path, embeddings).nmi > least
+
+
+def require_downloaded_model():
+    hub = pytest.importorskip("huggingface_hub", reason="it needs the embeddings extra")
+    repository, _, revision = DEFAULT_MODEL.partition("@")
+    if not all(hub.try_to_load_from_cache(repository, name, revision=revision) for name in FILES):
+        pytest.skip("`switchgate categories discover --embeddings` has not downloaded its model")

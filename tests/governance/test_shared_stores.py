@@ -29,8 +29,6 @@ def shared(tmp_path_factory, monkeypatch):
             monkeypatch.delenv(name)
         for name, value in keys.items():
             monkeypatch.setenv(name, value)
-        # A client of an earlier test's server would be used again.
-        type(UPath("s3://governed").fs).clear_instance_cache()
         UPath("s3://governed").fs.mkdir("governed")
         monkeypatch.setenv("SWITCHGATE_DATABASE_URL", f"{database}/postgres")
         monkeypatch.setenv("SWITCHGATE_ARTIFACTS_URL", "s3://governed/home")
@@ -60,7 +58,8 @@ def test_every_safeguard(shared, steward, team):
     assert (found["panel"], found["gates"]["regressions"]["status"]) == (["j2", "j3", "j4"], "pass")
     assert "Failed: j1." in UPath(steward.does("record")["markdown"]).read_text()
     assert (steward.due("alignment_due", 91), steward.due("alignment_due", 92)) == ([], ["golden"])
-    assert (len(stored(b"Old 1?")), len(stored(b"Known failure 1"))) == (2, 1)
+    # Each in two versions: before and after the top-up, and before and after the label.
+    assert (len(stored(b"Old 1?")), len(stored(b"Known failure 1"))) == (2, 2)
     steward.does("benchmark purge", "golden")
     steward.does("regression erase", "r1", "--note", "Asked for.")
     assert stored(b"Old 1?") == stored(b"Known failure 1") == []

@@ -12,6 +12,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+import fsspec
 import pytest
 
 from tests.slow.servers import free_port, program
@@ -97,6 +98,8 @@ def s3(folder):
     server = [program("weed"), "server", "-s3", *(f"-{k}={v}" for k, v in options.items())]
     with _running(server, "kill", cwd=folder):
         until(lambda: _listens(ports["s3.port"]), "SeaweedFS")
+        # A client of an earlier test's server would be used again.
+        fsspec.get_filesystem_class("s3").clear_instance_cache()
         yield {
             "AWS_ENDPOINT_URL": f"http://127.0.0.1:{ports['s3.port']}",
             "AWS_ACCESS_KEY_ID": "team",
