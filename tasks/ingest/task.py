@@ -10,7 +10,6 @@ from switchgate.schemas.monitor import Monitor
 from switchgate.store.extras import require_extra
 from switchgate.store.home import Home
 from switchgate.tasks.ingest.corpus.building import ingest_traffic
-from switchgate.tasks.ingest.corpus.head_start import dismiss
 from switchgate.tasks.ingest.shards.settings import WorkerSettings
 from switchgate.tasks.ingest.shards.shard import Shard, ShardResult, Workers, read_shard
 from switchgate.tasks.ingest.shards.workers import on_this_machine
@@ -23,7 +22,6 @@ WORKER_WAIT_SECONDS = 300
 @stage
 def ingest(home: Home, monitor: Monitor) -> None:
     ingest_traffic(home, monitor, workers=chosen_workers())
-    dismiss()
 
 
 def chosen_workers() -> Workers:

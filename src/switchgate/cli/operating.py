@@ -28,7 +28,7 @@ def audit(monitor: MonitorFile, /, *, gate: bool = False, json: JsonFlag = False
 
     # A fault in the file is told at once, not after Prefect has started.
     load_monitor(monitor)
-    with prefect_session(ingests=True):
+    with prefect_session():
         from switchgate.flows.audit import audit_flow
 
         audited = audit_flow(str(monitor.absolute()))

@@ -8,18 +8,16 @@ from contextlib import contextmanager, nullcontext
 
 from switchgate.progress import progress
 from switchgate.schemas.errors import InputError
-from switchgate.tasks.ingest.corpus.head_start import head_start
 
 DEFAULT_PORT = 4200
 
 
 @contextmanager
-def prefect_session(*, ingests: bool = False) -> Iterator[None]:
-    with head_start() if ingests else nullcontext():
-        with progress("Connecting to Prefect"):
-            _quieten_console()
-            _reach_server()
-        yield
+def prefect_session() -> Iterator[None]:
+    with progress("Connecting to Prefect"):
+        _quieten_console()
+        _reach_server()
+    yield
 
 
 @contextmanager

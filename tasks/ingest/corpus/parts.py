@@ -19,7 +19,6 @@ from switchgate.schemas.record import Record
 from switchgate.schemas.tables import PartRow
 from switchgate.store.files import parquet_reader, parquet_writer
 from switchgate.store.home import Home
-from switchgate.tasks.ingest.corpus.head_start import validated
 from switchgate.tasks.ingest.corpus.rows import row_of
 from switchgate.tasks.ingest.exclusions.rules import every_rule
 from switchgate.tasks.ingest.limits import MIB
@@ -114,9 +113,16 @@ def _write(
             writer.write_table(group)
             narrow.append(group.select(CHECKED))
         written = pa.concat_tables(narrow)
-        misses = _MISSES.dump_json(validated(written, list(every_rule(monitor.extended().rules))))
+        misses = _MISSES.dump_json(_validated(written, monitor))
         writer.add_key_value_metadata({_MISSES_KEY: misses.decode()})
     return path, written.num_rows
+
+
+def _validated(narrow: pa.Table, monitor: Monitor) -> list[Miss]:
+    # Great Expectations takes seconds to import, which a command that stores nothing need not pay.
+    from switchgate.tasks.ingest.corpus.validation import validate_part
+
+    return validate_part(narrow, list(every_rule(monitor.extended().rules)))
 
 
 def misses_in(home: Home, parts: Iterable[PartRow]) -> list[Miss]:

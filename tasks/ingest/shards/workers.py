@@ -8,7 +8,6 @@ from importlib import import_module
 from joblib.externals.loky import ProcessPoolExecutor
 
 from switchgate.schemas.errors import InputError
-from switchgate.tasks.ingest.corpus.head_start import dismiss
 from switchgate.tasks.ingest.shards.settings import WorkerSettings
 from switchgate.tasks.ingest.shards.shard import Shard, ShardResult, read_shard
 
@@ -30,8 +29,6 @@ def on_this_machine(shards: list[Shard]) -> Iterator[ShardResult]:
     if processes == 1:
         yield from map(read_shard, shards)
         return
-    # Each process loads Great Expectations for itself.
-    dismiss()
     # Unlike the standard pool, this one does not run the caller's script again in each process.
     pool = ProcessPoolExecutor(processes, timeout=IDLE_SECONDS, initializer=_settle_in)
     try:
