@@ -13,6 +13,11 @@ Margin = Annotated[float, Field(gt=0, lt=1)]
 
 
 class Contract(Shape):
+    ALWAYS_HASHED = {
+        *("variable", "measure", "allowed_loss", "allowed_critical_loss", "alpha", "min_savings"),
+        *("monthly_volume", "critical", "compare", "judge_against"),
+    }
+
     variable: Annotated[list[Variable], ONE_OR_MANY] = Field(["model"], min_length=1)
     measure: Literal["gross", "net"] = "gross"
     allowed_loss: Margin = 0.10

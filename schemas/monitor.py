@@ -101,6 +101,8 @@ class Traffic(Platforms):
 class CategoryRule(Shape):
     """A declared category. With neither key, it takes the log label of its own name."""
 
+    ALWAYS_HASHED = {"label", "match"}
+
     label: str | None = None
     match: Regex | None = None
 

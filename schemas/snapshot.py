@@ -92,8 +92,7 @@ class Snapshot(Versioned):
 
     @property
     def contract_hash(self) -> str:
-        terms = self.contract.model_dump(exclude={"rubric_file"})
-        return digest(terms, self.rubric, *self.answer_checks)
+        return digest(self.contract.hashed("rubric_file"), self.rubric, *self.answer_checks)
 
     @property
     def simulated(self) -> bool:
@@ -143,6 +142,6 @@ class Snapshot(Versioned):
 
     def question(self, candidate: Model) -> str:
         """Equal for two Runs that ask the same thing. Volume only turns savings into money."""
-        terms = self.contract.model_dump(exclude={"monthly_volume", "rubric_file"})
+        terms = self.contract.hashed("monthly_volume", "rubric_file")
         arms = self.control.identity(), candidate.identity()
         return digest(terms, self.rubric, *arms, self.pilot, *self.answer_checks)

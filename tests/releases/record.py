@@ -79,8 +79,8 @@ def keep(folder, release):
     shutil.copytree(folder / ".switchgate", release / "home", ignore=derived)
     shutil.copy(folder / "packed.db", release / "home/switchgate.db")
     shutil.copytree(folder / "logs", release / "logs")
-    for name in ("monitor.toml", "regressions.jsonl"):
-        shutil.copy(folder / name, release)
+    for file in (folder / "monitor.toml", *folder.glob("regressions.jsonl")):
+        shutil.copy(file, release)
 
 
 def main():

@@ -1,23 +1,38 @@
 """What was written against a release keeps working, and what it stored opens whole."""
 
+import fcntl
 import json
 import shutil
 import sqlite3
-from contextlib import closing
+import tempfile
+from contextlib import closing, contextmanager
 from pathlib import Path
 
 import pyarrow.parquet as pq
 import pytest
 
+from switchgate.schemas.contract import Contract
 from switchgate.store.runs import find_run
 from tests.releases.record import PORT
+from tests.releases.record_paused import with_models
 from tests.releases.surface import surface
-from tests.team import Host
+from tests.team import CANDIDATE, CONTROL, Host
 
 RELEASES = sorted(path.parent for path in Path(__file__).parent.glob("*/surface.txt"))
 each_release = pytest.mark.parametrize("release", RELEASES, ids=lambda path: path.name)
+PAUSED = sorted(Path(__file__).parent.glob("*-paused"))
+each_paused = pytest.mark.parametrize("release", PAUSED, ids=lambda path: path.name)
 # These are worded afresh, or depend on the day.
 NOT_STORED = {"advice", "findings", "report", "triggers"}
+
+
+@contextmanager
+def recorded_host():
+    """Tests run side by side, and only one at a time can have the recorded port."""
+    with (Path(tempfile.gettempdir()) / f"switchgate-{PORT}.lock").open("w") as turn:
+        fcntl.flock(turn, fcntl.LOCK_EX)
+        with Host(PORT) as host:
+            yield host
 
 
 def restore(release):
@@ -62,7 +77,7 @@ def test_work_goes_on_in_a_released_home(release, cli):
     restore(release)
     paused, completed = cli("runs", "--json").json
 
-    with Host(PORT) as host:
+    with recorded_host() as host:
         resumed = cli("resume", paused["run_id"], "--json").json
 
     assert (paused["status"], resumed["status"]) == ("paused", "completed")
@@ -74,6 +89,51 @@ def test_work_goes_on_in_a_released_home(release, cli):
     assert cli("ingest", "monitor.toml", "--json").json["records"] == 30
     assert cli("audit", "monitor.toml", "--json").json["number"] == 2
     assert "It agreed with a wrong claim" in cli("record", "monitor.toml", "--markdown").out
+
+
+@each_paused
+def test_a_run_paused_among_its_judge_calls_ends_as_its_release_ended_it(release, cli):
+    restore(release)
+
+    with recorded_host() as host:
+        with_models(host)
+        ended = cli("resume", "latest", "--json").json["candidates"]
+
+    assert [*missing(json.loads(Path("ended.json").read_text()), ended)] == []
+    assert (ended[0]["repeat"], ended[0]["earlier_runs"][0]["verdict"]) == (True, "hold")
+    assert host.bodies(CONTROL, CANDIDATE, "other-2026") == []
+
+
+@each_paused
+@pytest.mark.prefect
+def test_the_flow_in_a_released_manual_runs_and_finds_the_stored_hold(release, cli, capsys):
+    restore(release)
+
+    with recorded_host() as host:
+        with_models(host)
+        exec(Path("own_flow.txt").read_text(), {})
+
+    assert "{'small': 'hold', 'other': 'switch'}" in capsys.readouterr().out
+    assert cli("show", "latest", "--json").json["candidates"][0]["repeat"]
+
+
+@each_release
+def test_a_later_contract_key_changes_the_hashes_only_once_it_is_set(release, home):
+    class Later(Contract):
+        patience: int = 1
+
+    def hashes(**later):
+        contract = Later(**snapshot.contract.model_dump(), **later)
+        with_key = snapshot.model_copy(update={"contract": contract})
+        return with_key.contract_hash, with_key.question(snapshot.candidates[0])
+
+    restore(release)
+    _, said = json.loads(Path("readings.json").read_text())["runs"]
+    snapshot = find_run(home, said["run_id"]).snapshot()
+    stored = said["contract_hash"], said["candidates"][0]["question"]
+
+    assert hashes() == hashes(patience=1) == stored
+    assert set(hashes(patience=2)).isdisjoint(stored)
 
 
 @each_release
