@@ -25,7 +25,7 @@ from switchgate.schemas.errors import InputError, suggest
 from switchgate.schemas.monitor import MAX_SAMPLE, Monitor
 from switchgate.schemas.monitor_file import load_monitor
 from switchgate.schemas.wording import dollars, printable
-from switchgate.store.lasting import require_lasting_state
+from switchgate.store.home import require_lasting_state
 from switchgate.tasks.audit import sentences as of_audit
 from switchgate.tasks.report import sentences as of_run
 

@@ -6,7 +6,7 @@ from switchgate.schemas.base import Shape
 from switchgate.schemas.notice import Notice
 
 
-class Coverage(Shape):
+class LogCoverage(Shape):
     """Each is None when there is nothing to measure."""
 
     structural: float | None
@@ -61,7 +61,7 @@ class Scope(Shape):
     replayable: int
     # Of all the records in the corpus.
     share: float | None
-    coverage: Coverage
+    coverage: LogCoverage
 
 
 class Readiness(Shape):
@@ -75,7 +75,7 @@ class Readiness(Shape):
     malformed: int
     not_model_calls: int
     filtered: int
-    coverage: Coverage
+    coverage: LogCoverage
     first_timestamp: datetime | None
     last_timestamp: datetime | None
     formats: dict[str, int]

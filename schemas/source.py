@@ -11,7 +11,7 @@ MAX_EXAMPLES = 20
 PULLED = "pull-"
 
 
-class Tally(msgspec.Struct):
+class LineCounts(msgspec.Struct):
     """The fates of a file's lines. Those that became records are counted in the corpus."""
 
     calls: int = 0
@@ -27,7 +27,7 @@ class Tally(msgspec.Struct):
     unwanted: int = 0
     batch_lines: int = 0
 
-    def add(self, later: "Tally") -> None:
+    def add(self, later: "LineCounts") -> None:
         """Count in a later stretch of the same file."""
         for name in self.__struct_fields__:
             setattr(self, name, getattr(self, name) + getattr(later, name))
@@ -75,7 +75,7 @@ class Source(msgspec.Struct):
     # A hash of the first entry, or None when there is none.
     opening: str | None
     content: Content
-    tally: Tally = msgspec.field(default_factory=Tally)
+    tally: LineCounts = msgspec.field(default_factory=LineCounts)
     # True after any change but growth, when the file may no longer hold all its stored records.
     rewritten: bool = False
     # True once another file has taken its name.
@@ -98,6 +98,6 @@ class Pull(msgspec.Struct, frozen=True):
     recent: dict[str, int] = {}
 
     @property
-    def tally(self) -> Tally:
+    def tally(self) -> LineCounts:
         fates: dict[str, Any] = Counter(self.settled) + Counter(self.recent)
-        return Tally(**fates)
+        return LineCounts(**fates)

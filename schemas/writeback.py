@@ -22,7 +22,7 @@ class Address:
 
 
 @dataclass(frozen=True)
-class Score:
+class PlatformScore:
     """It holds names, ids and outcomes, and never a prompt, an answer or a judge's words."""
 
     # A UUID that is the same whenever this pair is written.

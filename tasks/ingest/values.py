@@ -8,7 +8,7 @@ from typing import Any
 import msgspec
 
 from switchgate.schemas.base import Json
-from switchgate.schemas.record import Usage
+from switchgate.schemas.corpus import LoggedUsage
 from switchgate.tasks.ingest.limits import MAX_DEPTH
 
 TOO_DEEP = f"values are nested more than {MAX_DEPTH} levels deep"
@@ -127,9 +127,9 @@ def as_count(*parts: Any) -> int | None:
     return total
 
 
-def as_usage(read: object, cached: object, written: object) -> Usage | None:
+def as_usage(read: object, cached: object, written: object) -> LoggedUsage | None:
     """Platforms write zeros where they were told nothing."""
-    usage = Usage(as_count(read), as_count(cached), as_count(written))
+    usage = LoggedUsage(as_count(read), as_count(cached), as_count(written))
     return usage if usage.input or usage.output else None
 
 

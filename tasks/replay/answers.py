@@ -11,7 +11,7 @@ from switchgate.gateway import pauses
 from switchgate.gateway.calls import Answer, Call, CallKey
 from switchgate.gateway.gateway import Gateway
 from switchgate.progress import Advance
-from switchgate.providers.prices import catalog_name
+from switchgate.providers.catalog import catalog_name
 from switchgate.providers.variant import as_variant
 from switchgate.schemas.model import Model
 from switchgate.schemas.prompt import answer_bytes, read_message, read_prompt

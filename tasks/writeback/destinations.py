@@ -2,11 +2,11 @@
 
 from contextlib import ExitStack
 
+from switchgate.platforms.api import PlatformFailure
 from switchgate.platforms.clients import Client, connected
-from switchgate.platforms.failures import PlatformFailure
 from switchgate.schemas.platform import Platform
 from switchgate.schemas.rows import Draw
-from switchgate.schemas.writeback import Score
+from switchgate.schemas.writeback import PlatformScore
 
 
 class Destinations(ExitStack):
@@ -21,7 +21,7 @@ class Destinations(ExitStack):
         own = [platform for platform in self._named if draw.platform == platform.NAME]
         return [platform for platform in own or self._named if platform in self._allowed]
 
-    def took(self, platform: Platform, score: Score, *, maybe_sent: bool) -> bool:
+    def took(self, platform: Platform, score: PlatformScore, *, maybe_sent: bool) -> bool:
         """False when it does not know the call, or has failed."""
         if platform.NAME in self.failures:
             return False

@@ -6,10 +6,10 @@ from uuid import UUID
 from switchgate.schemas.base import digest
 from switchgate.schemas.rows import Draw, Pair
 from switchgate.schemas.snapshot import Snapshot
-from switchgate.schemas.writeback import Address, Score
+from switchgate.schemas.writeback import Address, PlatformScore
 
 
-def score_of(run_id: str, snapshot: Snapshot, draw: Draw, pair: Pair) -> Score | None:
+def score_of(run_id: str, snapshot: Snapshot, draw: Draw, pair: Pair) -> PlatformScore | None:
     """None for a record without trace identity."""
     if not draw.trace_id:
         return None
@@ -17,7 +17,7 @@ def score_of(run_id: str, snapshot: Snapshot, draw: Draw, pair: Pair) -> Score |
     # A name of their own keeps made-up outcomes out of the platform's charts of real ones.
     prefix = "switchgate.simulated" if snapshot.simulated else "switchgate"
     control = snapshot.control.name
-    return Score(
+    return PlatformScore(
         id=str(UUID(digest(run_id, draw.record, pair.candidate)[:32], version=4)),
         address=Address(draw.trace_id, draw.span_id, draw.project_id, logged_at),
         name=f"{prefix}.{pair.candidate}",

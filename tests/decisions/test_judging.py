@@ -7,7 +7,7 @@ from hashlib import sha256
 import pytest
 
 from benchmarks.real_judges import STRONG, replay_all
-from switchgate.providers.prices import context_of
+from switchgate.providers.catalog import context_of
 from switchgate.sandbox.judges import VERDICTS, shown_in
 from switchgate.schemas.monitor import ModelEntry
 from switchgate.schemas.prompt import Prompt

@@ -5,7 +5,7 @@ from datetime import UTC, datetime
 import pytest
 from genai_prices import Usage, calc_price
 
-from switchgate.providers.prices import price_of
+from switchgate.providers.catalog import price_of
 from switchgate.schemas.monitor import ModelEntry
 from tests.team import CONTROL, logged
 

@@ -5,11 +5,10 @@ import json
 import pytest
 
 from switchgate.providers.draft import Unsendable
-from switchgate.providers.keys import headers_for
+from switchgate.providers.hosts import headers_for
 from switchgate.providers.makers import maker_of
-from switchgate.providers.refused_settings import blamed_settings
 from switchgate.providers.replies import Fault
-from switchgate.providers.requests import write_request
+from switchgate.providers.requests import blamed_settings, write_request
 from switchgate.schemas.prompt import Prompt
 from tests.hosts.models import HELLO, model_of, written
 

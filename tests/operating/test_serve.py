@@ -5,7 +5,7 @@ import socket
 import pytest
 
 from switchgate.schemas.errors import InputError
-from switchgate.store.lasting import require_lasting_state
+from switchgate.store.home import require_lasting_state
 
 
 def test_a_bad_schedule_names_its_key(team):

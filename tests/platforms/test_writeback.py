@@ -8,7 +8,7 @@ from switchgate.platforms.clients import connected
 from switchgate.sandbox.provider import Response
 from switchgate.schemas import platform
 from switchgate.schemas.rows import Draw, Pair
-from switchgate.schemas.writeback import Address, Score
+from switchgate.schemas.writeback import Address, PlatformScore
 from tests.platforms.fake_langfuse import Langfuse, SelfHostedLangfuse
 from tests.platforms.fake_langsmith import LangSmith
 from tests.platforms.fake_phoenix import Phoenix
@@ -147,7 +147,7 @@ def test_a_score_in_doubt_is_found_on_a_langfuse_with_only_its_first_routes(conn
     fake = connect(SelfHostedLangfuse, calls(1))
     fake.ROUTES = ("observations", "scores")
     address = Address(fake.trace_id(fake.calls[0]), None, None, None)
-    score = Score("id", address, "switchgate.small", "win", True, "", {})
+    score = PlatformScore("id", address, "switchgate.small", "win", True, "", {})
 
     with connected(platform.Langfuse(url=fake.url)) as client:
         assert client.write(score, maybe_sent=True)

@@ -5,8 +5,7 @@ from typing import NamedTuple
 
 import msgspec
 
-from switchgate.providers.refused_settings import ESSENTIAL
-from switchgate.providers.requests import ANSWER_CAP
+from switchgate.providers.requests import ANSWER_CAP, ESSENTIAL
 from switchgate.schemas.base import Json
 from switchgate.schemas.model import Model, Usage
 from switchgate.schemas.prompt import Prompt

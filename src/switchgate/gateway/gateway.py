@@ -19,9 +19,8 @@ from switchgate.gateway.health import PROBE, Health
 from switchgate.gateway.ledger import Ledger
 from switchgate.gateway.pace import sleep_unless
 from switchgate.gateway.wire import LONGEST_WAIT_SECONDS, Wire
-from switchgate.providers.refused_settings import blamed_settings
 from switchgate.providers.replies import OURS, Fault, Reply
-from switchgate.providers.requests import Request, write_request
+from switchgate.providers.requests import Request, blamed_settings, write_request
 from switchgate.schemas.errors import RunPaused
 from switchgate.schemas.model import Model, Usage
 from switchgate.schemas.rows import Ending

@@ -12,7 +12,7 @@ from switchgate.gateway.ceiling import Ceiling
 from switchgate.gateway.gateway import Gateway
 from switchgate.gateway.ledger import Ledger
 from switchgate.gateway.wire import Wire
-from switchgate.providers.keys import unusable_variables
+from switchgate.providers.hosts import unusable_variables
 from switchgate.schemas.errors import InputError, RunPaused
 from switchgate.schemas.model import Model
 from switchgate.store.governance.outdated import require_current

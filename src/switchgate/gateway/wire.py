@@ -13,7 +13,7 @@ from switchgate.gateway.calls import Answer, Call
 from switchgate.gateway.ceiling import Ceiling
 from switchgate.gateway.ledger import Ledger
 from switchgate.gateway.pace import Pace
-from switchgate.providers.keys import headers_for, secrets_of
+from switchgate.providers.hosts import headers_for, secrets_of
 from switchgate.providers.replies import Fault, Reply
 from switchgate.providers.requests import Request
 from switchgate.providers.sending import new_client, send

@@ -1,9 +1,13 @@
-"""Requests to one platform: paced, retried within a bound, and never sent on to another address."""
+"""Requests to one platform: paced, retried within a bound, and never sent on to another address.
+
+A failure says why the platform did not do as asked, and what would mend that.
+"""
 
 import json
 import time
 from collections.abc import Callable, Iterator
 from contextlib import suppress
+from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from itertools import count
 from typing import Any
@@ -13,10 +17,12 @@ from pydantic import Field
 from pydantic_settings import BaseSettings
 
 from switchgate.network import direct_mounts, retry_after, tls_context, without_secrets
-from switchgate.platforms.failures import PlatformFailure, Rejected, message_in, rejection
-from switchgate.platforms.keys import Credentials
 from switchgate.schemas.base import Json
+from switchgate.schemas.errors import InputError
 from switchgate.schemas.platform import Platform
+from switchgate.schemas.wording import printable
+
+LONGEST_QUOTE = 200
 
 ATTEMPTS = 6
 LONGEST_WAIT_SECONDS = 120
@@ -28,11 +34,29 @@ TIMEOUT = httpx.Timeout(120, connect=10)
 Page = tuple[list[Json], Any]
 
 
+@dataclass(frozen=True)
+class Credentials:
+    variables: list[str]
+    headers: dict[str, str] = field(default_factory=dict, repr=False)
+    secrets: list[str] = field(default_factory=list, repr=False)
+
+
+class PlatformFailure(InputError):
+    """Its message holds no key and no traffic, so it can be stored and shown."""
+
+    retry_after: float | None = None
+
+
+class Rejected(PlatformFailure):
+    status = 0
+    said = ""
+
+
 class _Backoff(BaseSettings, env_ignore_empty=True):
     switchgate_first_retry_seconds: float = Field(0.5, ge=0, le=60)
 
 
-class Api:
+class PlatformApi:
     def __init__(self, platform: Platform, credentials: Credentials) -> None:
         self._platform, self._credentials = platform, credentials
         self._first_retry_seconds = _Backoff().switchgate_first_retry_seconds
@@ -85,10 +109,10 @@ class Api:
             body = json.loads(text)
         if not response.is_success:
             is_plain = response.headers.get("content-type", "").startswith("text/plain")
-            message = text if is_plain and body is None else message_in(body)
+            message = text if is_plain and body is None else _message_in(body)
             said = without_secrets(message, keys.secrets, shortest=1)
             wait = retry_after(response.headers)
-            raise rejection(self._platform, keys.variables, response.status_code, said, wait)
+            raise _rejection(self._platform, keys.variables, response.status_code, said, wait)
         return body
 
     def _wait_for_turn(self) -> None:
@@ -142,7 +166,7 @@ class Api:
             followed.add(repr(cursor))
 
 
-def field(holder: Any, name: str) -> Any:
+def field_of(holder: Any, name: str) -> Any:
     """A field of what ought to be an object."""
     return holder.get(name) if isinstance(holder, dict) else None
 
@@ -162,3 +186,35 @@ def _address(platform: Platform) -> httpx.URL:
 
 def _given(fields: Json) -> Json:
     return {name: value for name, value in fields.items() if value is not None}
+
+
+def _rejection(
+    platform: Platform, key_variables: list[str], status: int, said: str, wait: float | None
+) -> Rejected:
+    said = printable(" ".join(said.split())[:LONGEST_QUOTE])
+    quoted = f' ("{said}")' if said else ""
+    asked = f" and asked for a wait of {wait:,.0f} s" if wait and wait >= 1 else ""
+    fix = _fix(platform, key_variables, status)
+    rejected = Rejected(f"{platform.url} answered HTTP {status}{quoted}{asked}. {fix}")
+    rejected.status, rejected.said, rejected.retry_after = status, said, wait
+    return rejected
+
+
+def _message_in(body: object) -> str:
+    """Only a field meant for people. The rest of a body could be anything, traffic too."""
+    fields = body if isinstance(body, dict) else {}
+    texts = (fields.get(name) for name in ("message", "detail", "error"))
+    return next((text for text in texts if isinstance(text, str)), "")
+
+
+def _fix(platform: Platform, key_variables: list[str], status: int) -> str:
+    if status < 400:
+        return f"Redirects are not followed: put the final address in url under {platform.table}."
+    if status in (401, 403):
+        variables = " and ".join(key_variables)
+        return f"Check {variables}, and that the url under {platform.table} is the key's own."
+    if status == 429:
+        return f"Try again later, or set requests_per_minute under {platform.table}."
+    if status >= 500:
+        return "The fault is the platform's. Try again later."
+    return f"Check the url and the project under {platform.table}."

@@ -1,23 +1,24 @@
-"""What is asked of every platform, and the client that answers for each."""
+"""What is asked of every platform, and the client and the keys that answer for each.
 
+Keys come from the environment, and go nowhere but into a request.
+"""
+
+import os
+from base64 import b64encode
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
 from datetime import datetime
 from typing import Any, Protocol
 
-from switchgate.platforms.api import Api
-from switchgate.platforms.keys import (
-    Credentials,
-    langfuse_credentials,
-    langsmith_credentials,
-    phoenix_credentials,
-)
+from switchgate.platforms.api import Credentials, PlatformApi, PlatformFailure
 from switchgate.platforms.langfuse import LangfuseClient
 from switchgate.platforms.langsmith import LangSmithClient
 from switchgate.platforms.phoenix import PhoenixClient
 from switchgate.schemas.base import Json
-from switchgate.schemas.platform import Platform
-from switchgate.schemas.writeback import Score
+from switchgate.schemas.platform import Langfuse, LangSmith, Phoenix, Platform
+from switchgate.schemas.writeback import PlatformScore
+
+PHOENIX_KEY = "PHOENIX_API_KEY"
 
 
 class Client(Protocol):
@@ -26,19 +27,50 @@ class Client(Protocol):
     def calls(self, start: datetime, end: datetime) -> Iterator[Json]:
         """The model calls that began from `start` and before `end`, as an export holds them."""
 
-    def write(self, score: Score, *, maybe_sent: bool) -> bool:
+    def write(self, score: PlatformScore, *, maybe_sent: bool) -> bool:
         """Leave the score there exactly once. False when the platform does not know its call."""
 
 
-CLIENTS: dict[str, tuple[Callable[[Any], Credentials], Callable[[Any, Api], Client]]] = {
-    "langfuse": (langfuse_credentials, LangfuseClient),
-    "phoenix": (phoenix_credentials, PhoenixClient),
-    "langsmith": (langsmith_credentials, LangSmithClient),
+def _langfuse_credentials(platform: Langfuse) -> Credentials:
+    variables = [platform.public_key_env, platform.secret_key_env]
+    keys = [_key(platform, variable) for variable in variables]
+    token = b64encode(":".join(keys).encode()).decode()
+    return Credentials(variables, {"Authorization": f"Basic {token}"}, [*keys, token])
+
+
+def _phoenix_credentials(platform: Phoenix) -> Credentials:
+    variable = platform.api_key_env or PHOENIX_KEY
+    if not platform.api_key_env and not os.environ.get(variable, "").strip():
+        return Credentials([variable])
+    key = _key(platform, variable)
+    return Credentials([variable], {"Authorization": f"Bearer {key}"}, [key])
+
+
+def _langsmith_credentials(platform: LangSmith) -> Credentials:
+    key = _key(platform, platform.api_key_env)
+    workspace = {"X-Tenant-Id": str(platform.workspace_id)} if platform.workspace_id else {}
+    return Credentials([platform.api_key_env], {"X-Api-Key": key} | workspace, [key])
+
+
+def _key(platform: Platform, variable: str) -> str:
+    key = os.environ.get(variable, "").strip()
+    if not (key.isascii() and key.isprintable() and key):
+        cause = "holds characters that no key has" if key else "is not set"
+        raise PlatformFailure(
+            f"{variable} {cause}. Put the key in it, or name another under {platform.table}."
+        )
+    return key
+
+
+CLIENTS: dict[str, tuple[Callable[[Any], Credentials], Callable[[Any, PlatformApi], Client]]] = {
+    "langfuse": (_langfuse_credentials, LangfuseClient),
+    "phoenix": (_phoenix_credentials, PhoenixClient),
+    "langsmith": (_langsmith_credentials, LangSmithClient),
 }
 
 
 @contextmanager
 def connected(platform: Platform) -> Iterator[Client]:
     credentials, client = CLIENTS[platform.NAME]
-    with closing(Api(platform, credentials(platform))) as api:
+    with closing(PlatformApi(platform, credentials(platform))) as api:
         yield client(platform, api)

@@ -5,13 +5,11 @@ from datetime import datetime
 from functools import partial
 from typing import Any
 
-from switchgate.platforms.api import Api, Page, field, moment
-from switchgate.platforms.failures import PlatformFailure, Rejected
-from switchgate.platforms.langfuse_metadata import WholeMetadata
+from switchgate.platforms.api import Page, PlatformApi, PlatformFailure, Rejected, field_of, moment
 from switchgate.schemas.base import Json
 from switchgate.schemas.platform import Langfuse
 from switchgate.schemas.wording import printable
-from switchgate.schemas.writeback import Address, Score
+from switchgate.schemas.writeback import Address, PlatformScore
 
 ROOT = "/api/public"
 # Without these, version 2 gives no input and no output.
@@ -22,11 +20,17 @@ NO_SUCH_ROUTE = (404, 501)
 # Each with its name for the filter by id.
 NEWER_SCORE_ROUTES = (("v3/scores", "id"), ("v2/scores", "scoreIds"))
 
+# Langfuse cuts each metadata value at this length, with no mark, unless the request names it.
+CUT_AT = 200
+READ_FROM = ("attributes", "tools", "response_format", "text_format")
+# Servers refuse much longer addresses.
+LONGEST_LIST = 6000
+
 
 class LangfuseClient:
-    def __init__(self, platform: Langfuse, api: Api) -> None:
+    def __init__(self, platform: Langfuse, api: PlatformApi) -> None:
         self._platform, self._api = platform, api
-        self._metadata = WholeMetadata()
+        self._metadata = _WholeMetadata()
         # Unknown until the first page. Self-hosted servers may have version 1 alone.
         self._has_v2: bool | None = None
         self._takes_lists = True
@@ -69,17 +73,17 @@ class LangfuseClient:
             )
             entries = self._api.objects(body, "data")
             if not self._metadata.needs_more(entries):
-                return entries, field(field(body, "meta"), "cursor")
+                return entries, field_of(field_of(body, "meta"), "cursor")
 
     def _page_v1(self, query: Json, number: int) -> Page:
         limit = min(self._platform.page_size, V1_PAGE_SIZE)
         body = self._api.get(f"{ROOT}/observations", page=number, limit=limit, **query)
-        pages = field(field(body, "meta"), "totalPages")
+        pages = field_of(field_of(body, "meta"), "totalPages")
         if not isinstance(pages, int):
             raise self._api.foreign()
         return self._api.objects(body, "data"), number + 1 if number < pages else None
 
-    def write(self, score: Score, *, maybe_sent: bool) -> bool:
+    def write(self, score: PlatformScore, *, maybe_sent: bool) -> bool:
         """Langfuse keys a score by its id and the day of writing, so a repeat could double it."""
         # It also takes scores of traces that it has never seen.
         observation = self._observation(score.address)
@@ -91,7 +95,7 @@ class LangfuseClient:
         trace = self._api.paged(partial(self._page, "core,basic", {"traceId": address.trace_id}))
         return next((each for each in trace if address.span_id in (None, each.get("id"))), None)
 
-    def _has(self, score: Score) -> bool:
+    def _has(self, score: PlatformScore) -> bool:
         scores = self._api.objects(self._scores_with_id(score.id), "data")
         return any(each.get("id") == score.id for each in scores)
 
@@ -104,7 +108,7 @@ class LangfuseClient:
                     raise
         return self._api.get(f"{ROOT}/scores", scoreIds=id_)
 
-    def _create(self, score: Score, environment: str | None) -> None:
+    def _create(self, score: PlatformScore, environment: str | None) -> None:
         created = {
             "id": score.id,
             "traceId": score.address.trace_id,
@@ -118,7 +122,7 @@ class LangfuseClient:
             "environment": environment,
         }
         if not (self._takes_lists and self._sent_in_a_list(created)):
-            if not field(self._api.post(f"{ROOT}/scores", created), "id"):
+            if not field_of(self._api.post(f"{ROOT}/scores", created), "id"):
                 raise self._api.foreign()
             self._takes_lists = False
 
@@ -131,8 +135,42 @@ class LangfuseClient:
                 raise
             return False
         # A refusal of part of a list comes as 207, which counts as a success.
-        if field(body, "rejected"):
+        if field_of(body, "rejected"):
             raise PlatformFailure(f"{self._platform.url} refused a score. Try again later.")
-        if field(body, "message") != "Accepted" and not field(body, "accepted"):
+        if field_of(body, "message") != "Accepted" and not field_of(body, "accepted"):
             raise self._api.foreign()
         return True
+
+
+class _WholeMetadata:
+    """The names of the metadata values that must be asked for whole.
+
+    Tools, schemas and system prompts often stand there, under names that only the traffic tells.
+    """
+
+    def __init__(self) -> None:
+        self._names: list[str] = []
+
+    def names(self) -> str | None:
+        return ",".join(self._names) or None
+
+    def needs_more(self, observations: list[Json]) -> bool:
+        """Whether to ask for the page again. A value that cannot be asked for is marked as cut."""
+        asked = len(self._names)
+        for metadata, name in _cut_values(observations):
+            if name in self._names:
+                continue
+            if "," not in name and len(f"{self.names()},{name}") <= LONGEST_LIST:
+                self._names.append(name)
+            else:
+                metadata[name] += "...[truncated]"
+        return len(self._names) > asked
+
+
+def _cut_values(observations: list[Json]) -> Iterator[tuple[Json, str]]:
+    for observation in observations:
+        metadata = observation.get("metadata")
+        if isinstance(metadata, dict):
+            for name, value in metadata.items():
+                if name.startswith(READ_FROM) and isinstance(value, str) and len(value) == CUT_AT:
+                    yield metadata, name

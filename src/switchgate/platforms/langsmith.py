@@ -6,11 +6,10 @@ from datetime import UTC, datetime, timedelta
 from functools import cached_property, partial
 from uuid import UUID
 
-from switchgate.platforms.api import Api, Page, field, moment
-from switchgate.platforms.failures import PlatformFailure, Rejected
+from switchgate.platforms.api import Page, PlatformApi, PlatformFailure, Rejected, field_of, moment
 from switchgate.schemas.base import Json
 from switchgate.schemas.platform import LangSmith
-from switchgate.schemas.writeback import Address, Score
+from switchgate.schemas.writeback import Address, PlatformScore
 
 IDS = ["id", "trace_id", "start_time"]
 CALL_FIELDS = [
@@ -26,7 +25,7 @@ LEEWAY = timedelta(days=1)
 
 
 class LangSmithClient:
-    def __init__(self, platform: LangSmith, api: Api) -> None:
+    def __init__(self, platform: LangSmith, api: PlatformApi) -> None:
         self._platform, self._api = platform, api
 
     @cached_property
@@ -44,7 +43,7 @@ class LangSmithClient:
     def _has_v2(self) -> bool:
         """A server says which store answers its queries. The newer may lack version 1."""
         info = self._if_there("/info")
-        return bool(field(field(info, "instance_flags"), "sdb_query_enabled"))
+        return bool(field_of(field_of(info, "instance_flags"), "sdb_query_enabled"))
 
     def calls(self, start: datetime, end: datetime) -> Iterator[Json]:
         return self._runs(self._project_id, start, end, None)
@@ -78,14 +77,16 @@ class LangSmithClient:
 
     def _page_v1(self, query: Json, cursor: str | None) -> Page:
         body = self._api.post("/runs/query", query | {"cursor": cursor})
-        return self._api.objects(body, "runs"), field(field(body, "cursors"), "next")
+        return self._api.objects(body, "runs"), field_of(field_of(body, "cursors"), "next")
 
     def _page_v2(self, query: Json, cursor: str | None) -> Page:
         root = re.sub(r"/api(/v1)?$", "", self._platform.url)
         body = self._api.post(f"{root}/api/v2/runs/query", query | {"cursor": cursor})
-        return list(map(_as_exported, self._api.objects(body, "items"))), field(body, "next_cursor")
+        return list(map(_as_exported, self._api.objects(body, "items"))), field_of(
+            body, "next_cursor"
+        )
 
-    def write(self, score: Score, *, maybe_sent: bool) -> bool:
+    def write(self, score: PlatformScore, *, maybe_sent: bool) -> bool:
         run = self._run_at(score.address)
         if run and not (maybe_sent and self._if_there(f"/feedback/{score.id}")):
             self._create(score, run)
@@ -101,7 +102,7 @@ class LangSmithClient:
         runs = self._runs(_uuid(address.project_id) or self._project_id, start, end, run_id)
         return next((run for run in runs if run.get("id") == run_id), None)
 
-    def _create(self, score: Score, run: Json) -> None:
+    def _create(self, score: PlatformScore, run: Json) -> None:
         feedback = {
             "id": score.id,
             "run_id": run["id"],

@@ -4,18 +4,17 @@ from collections.abc import Iterator
 from datetime import datetime
 from urllib.parse import quote
 
-from switchgate.platforms.api import Api, Page, field, moment
-from switchgate.platforms.failures import Rejected
+from switchgate.platforms.api import Page, PlatformApi, Rejected, field_of, moment
 from switchgate.schemas.base import Json
 from switchgate.schemas.platform import Phoenix
-from switchgate.schemas.writeback import Score
+from switchgate.schemas.writeback import PlatformScore
 
 # A model span that follows other conventions than OpenInference may have no kind.
 SPAN_KINDS = ["LLM", "UNKNOWN"]
 
 
 class PhoenixClient:
-    def __init__(self, platform: Phoenix, api: Api) -> None:
+    def __init__(self, platform: Phoenix, api: PlatformApi) -> None:
         self._platform, self._api = platform, api
 
     def calls(self, start: datetime, end: datetime) -> Iterator[Json]:
@@ -28,11 +27,11 @@ class PhoenixClient:
                 limit=self._platform.page_size,
                 cursor=cursor,
             )
-            return self._api.objects(body, "data"), field(body, "next_cursor")
+            return self._api.objects(body, "data"), field_of(body, "next_cursor")
 
         return self._api.paged(page_after)
 
-    def write(self, score: Score, *, maybe_sent: bool) -> bool:
+    def write(self, score: PlatformScore, *, maybe_sent: bool) -> bool:
         """Phoenix updates an annotation of the same name and identifier, so a repeat is safe."""
         kind = "span" if score.address.span_id else "trace"
         annotation = {

@@ -1,14 +1,26 @@
-"""From a name in the Monitor file to a model that can be called, priced and seated."""
+"""From a name in the Monitor file to a model with its address, its maker and its price.
+
+Prices come from the bundled genai-prices catalog, under the user's own. Nothing is fetched.
+"""
+
+from datetime import UTC, datetime
+from decimal import Decimal
+
+from genai_prices import Usage, calc_price
+from genai_prices.types import ModelPrice, PriceCalculation, TieredPrices
 
 from switchgate.providers.hosts import host_for
 from switchgate.providers.makers import maker_of, vendor_id
-from switchgate.providers.prices import context_of, price_of
-from switchgate.schemas.model import Model
+from switchgate.schemas.model import Model, Price, Rates
 from switchgate.schemas.monitor import ModelEntry, Monitor
 from switchgate.schemas.monitor_file import read_text_file
 
 # Written as a vendor, these would hide the maker.
 ONLY_HOSTS = {"azure", "azure-openai", "bedrock", "openrouter", "ollama", "vertex", "vertex-ai"}
+
+Listed = Decimal | TieredPrices | None
+# Ollama's smallest default, whatever the model could take. It cuts a longer prompt in silence.
+OLLAMA_CONTEXT = 4096
 
 
 def resolve(monitor: Monitor, name: str) -> Model:
@@ -38,3 +50,88 @@ def _usual_key(entry: ModelEntry) -> str | None:
     is_elsewhere = host.base_url and entry.base_url not in (None, host.base_url)
     brings_its_own = "authorization" in map(str.lower, entry.headers_env)
     return None if is_elsewhere or brings_its_own else host.key_env
+
+
+def price_of(entry: ModelEntry) -> Price | None:
+    """None when it is unknown. The catalog's zeros often mean "not by token", so they are too."""
+    found = _look_up(entry.model, entry)
+    listed = _at_peak(found) if found else ModelPrice()
+    declared = (entry.input_price, entry.output_price)
+    if None in declared and listed.requests_kcount:
+        # A fee for each request has no place among rates by the token.
+        return None
+    steps = {0, *_steps(listed.input_mtok), *_steps(listed.output_mtok)}
+    tiers = [_rates(entry, listed, above) for above in sorted(steps if None in declared else {0})]
+    known = [rates for rates in tiers if rates]
+    if len(known) < len(tiers):
+        return None
+    return Price(tiers=known, source="catalog" if declared == (None, None) else "declared")
+
+
+def context_of(entry: ModelEntry) -> int | None:
+    """The context window in tokens: the user's own figure, or else the catalog's."""
+    if entry.context_tokens or entry.host == "ollama":
+        return entry.context_tokens or OLLAMA_CONTEXT
+    found = _look_up(entry.model, entry)
+    return found.model.context_window if found else None
+
+
+def catalog_name(model_id: str, entry: ModelEntry | None = None) -> str | None:
+    """The model that the catalog takes this id for, at the entry's host or else at its maker."""
+    found = _look_up(model_id, entry) or _look_up(model_id, None)
+    return found.model.id.rpartition("/")[2] if found else None
+
+
+def _look_up(model_id: str, entry: ModelEntry | None) -> PriceCalculation | None:
+    try:
+        if entry is None:
+            return calc_price(Usage(), model_id)
+        if catalog := host_for(entry).catalog:
+            return calc_price(Usage(), model_id.removeprefix("models/"), provider_id=catalog)
+        # A compatible server charges its own rates, whatever the model's maker does.
+        return calc_price(Usage(), model_id, provider_api_url=entry.base_url or "none")
+    except LookupError:
+        return None
+
+
+def _at_peak(found: PriceCalculation) -> ModelPrice:
+    """Some hosts charge less at night. Runs and production go on at any hour."""
+    today = datetime.now(UTC)
+    prices = (found.model.get_prices(today.replace(hour=hour)) for hour in range(24))
+    return max(prices, key=lambda price: _at(price.output_mtok, 0) or 0)
+
+
+def _rates(entry: ModelEntry, listed: ModelPrice, above: int) -> Rates | None:
+    input_rate = _first(entry.input_price, _at(listed.input_mtok, above))
+    output_rate = _first(entry.output_price, _at(listed.output_mtok, above))
+    if input_rate is None or output_rate is None:
+        return None
+    # Cache rates are set relative to the input rate, so they follow a price that the user gives.
+    scale = input_rate / (_at(listed.input_mtok, above) or float("inf"))
+
+    def cache_rate(price: Listed) -> float:
+        rate = _at(price, above)
+        return rate * scale if rate and scale else input_rate
+
+    cached = entry.cached_input_price
+    return Rates(
+        above=above,
+        input=input_rate,
+        output=output_rate,
+        cached_input=cache_rate(listed.cache_read_mtok) if cached is None else cached,
+        cache_write=cache_rate(listed.cache_write_mtok),
+    )
+
+
+def _steps(price: Listed) -> list[int]:
+    return [tier.start for tier in price.tiers] if isinstance(price, TieredPrices) else []
+
+
+def _at(price: Listed, above: int) -> float | None:
+    if isinstance(price, TieredPrices):
+        price = [price.base, *(tier.price for tier in price.tiers if tier.start <= above)][-1]
+    return float(price) if price else None
+
+
+def _first(declared: float | None, listed: float | None) -> float | None:
+    return listed if declared is None else declared

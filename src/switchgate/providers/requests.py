@@ -1,20 +1,27 @@
-"""Writes a prompt as a host's request, changing only what that host forces us to."""
+"""Writes a prompt as a host's request, changing only what that host forces us to.
 
+No table keeps up with what each model refuses. But hosts name the field, and rejections are free,
+so a call can go again without the setting that its rejection blames.
+"""
+
+import re
 from collections.abc import Collection
 from dataclasses import dataclass
 from typing import Protocol
+from urllib.parse import quote
 
 import msgspec
 
 from switchgate.providers.apis import chat, messages, responses
-from switchgate.providers.apis.outside import OutsideApi
 from switchgate.providers.draft import Draft, Unsendable
 from switchgate.providers.hosts import host_for
-from switchgate.providers.quirks import openai
+from switchgate.providers.quirks import drop_refused_settings, needs_responses
 from switchgate.providers.replies import Fault, Reply
 from switchgate.schemas.base import Json
+from switchgate.schemas.extension import ModelHost
 from switchgate.schemas.extensions import load_extensions
 from switchgate.schemas.model import Model, Usage
+from switchgate.schemas.outside_code import call_outside
 from switchgate.schemas.prompt import Prompt
 
 ANSWER_CAP = 4096
@@ -30,8 +37,23 @@ NEVER_SENT = (
 # A setting's name and its value as JSON.
 Setting = tuple[str, bytes]
 
+BLAME = re.compile(
+    r"unsupported|not support|unknown|unrecogni[sz]ed|deprecated|not permitted|not allowed"
+    r"|unavailable|cannot both|only supported|extra inputs|invalid reasoning.(value|effort)"
+    r"|only works in",
+    re.IGNORECASE,
+)
+# These say what the answer must be. A model that cannot do them would fail in production too.
+ESSENTIAL = frozenset({"response_format", "tool_choice", "functions", "function_call"})
+# How the Responses and Messages APIs, Gemini and Ollama call them.
+OTHER_NAMES = {
+    "reasoning_effort": "effort|support thinking|(think|reasoning) value|[Tt]hinking.(level|mode)",
+    "response_format": r"json_schema|format",
+    "stop": "stop_sequences",
+}
 
-class Api(Protocol):
+
+class HostApi(Protocol):
     """What each module of the apis package offers."""
 
     def url(self, model: Model) -> str: ...
@@ -42,7 +64,7 @@ class Api(Protocol):
 
 @dataclass(frozen=True)
 class Request:
-    api: Api
+    api: HostApi
     url: str
     body: bytes
     # The prompt's settings that were sent, under their Chat Completions names.
@@ -60,14 +82,14 @@ def write_request(
     """`refused` holds settings that this model has turned down. Raises Unsendable."""
     draft, logged_cap = _start(model, prompt, default_cap)
     if refused:
-        draft.drop([name for name in draft.settings if setting(name, draft.settings) in refused])
+        draft.drop([name for name in draft.settings if _setting(name, draft.settings) in refused])
     api = _api_for(draft)
     try:
         fields = api.write(draft)
     except (KeyError, TypeError, AttributeError):
         raise Unsendable("has a message, tool or setting of a shape that no API takes") from None
     entry = model.entry
-    named = {} if isinstance(api, OutsideApi) else {"model": entry.model}
+    named = {} if isinstance(api, _OutsideApi) else {"model": entry.model}
     whole = {**named, **fields, **host_for(entry).always, **entry.extra_body}
     body = msgspec.json.encode(whole)
     return Request(
@@ -88,7 +110,18 @@ def output_cap(model: Model, prompt: Prompt, default_cap: int = ANSWER_CAP) -> i
     return min(filter(None, caps), default=default_cap)
 
 
-def setting(name: str, settings: Json) -> Setting:
+def blamed_settings(fault: Fault, request: Request, keep: Collection[str]) -> set[Setting]:
+    """The settings that a rejection names as its cause, other than those to keep."""
+    if fault.kind != "rejected" or not BLAME.search(fault.host_said):
+        return set()
+    return {
+        _setting(name, request.settings)
+        for name in request.settings
+        if name not in keep and _is_named(name, fault.host_said)
+    }
+
+
+def _setting(name: str, settings: Json) -> Setting:
     return name, msgspec.json.encode(settings[name])
 
 
@@ -106,7 +139,7 @@ def _start(model: Model, prompt: Prompt, default_cap: int) -> tuple[Draft, int |
     if settings.get("n") == 1:
         del settings["n"]
     draft.drop(name for name in NEVER_SENT if settings.get(name) is not False)
-    openai.drop_refused_settings(draft)
+    drop_refused_settings(draft)
     return draft, logged_cap
 
 
@@ -116,18 +149,47 @@ def _logged_cap(prompt: Prompt) -> tuple[int, str] | tuple[None, None]:
     return min(given) if given else (None, None)
 
 
-def _api_for(draft: Draft) -> Api:
+def _api_for(draft: Draft) -> HostApi:
     entry = draft.model.entry
     if draft.model.extensions:
-        return OutsideApi(entry.host, load_extensions(draft.model.extensions).hosts[entry.host])
+        return _OutsideApi(entry.host, load_extensions(draft.model.extensions).hosts[entry.host])
     if entry.host == "anthropic":
         return messages
     if entry.api:
         return responses if entry.api == "responses" else chat
-    return responses if openai.needs_responses(draft) else chat
+    return responses if needs_responses(draft) else chat
 
 
 def _input_bound(body: bytes, draft: Draft) -> int:
     """A token is at least a byte. The rest covers the templates and preambles that hosts add."""
     has_preamble = draft.tools or "response_format" in draft.settings
     return len(body) + 16 * len(draft.messages) + 256 + (1024 if has_preamble else 0)
+
+
+def _is_named(name: str, detail: str) -> bool:
+    return bool(re.search(rf"\b({re.escape(name)}|{OTHER_NAMES.get(name, '(?!)')})\b", detail))
+
+
+@dataclass(frozen=True)
+class _OutsideApi:
+    """A host that an extension adds: Chat Completions, translated on the way out and back."""
+
+    name: str
+    host: ModelHost
+
+    def url(self, model: Model) -> str:
+        path = self.host.path.replace("{model}", quote(model.entry.model, safe=""))
+        return f"{model.base_url}/{path.lstrip('/')}"
+
+    def write(self, draft: Draft) -> Json:
+        # One name for the cap, so that a translation cannot miss it.
+        draft.logged_cap_field = None
+        request = {"model": draft.model.entry.model} | chat.write(draft)
+        return call_outside(f'The host "{self.name}"', self.host.write, request)
+
+    def read(self, body: Json) -> Reply | Fault:
+        return chat.read(call_outside(f'The host "{self.name}"', self.host.read, body))
+
+    def usage(self, counts: object) -> Usage | None:
+        """The host's own counts mean nothing until `read` has translated them."""
+        return None

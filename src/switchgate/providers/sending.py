@@ -10,8 +10,7 @@ import httpx
 import msgspec
 
 from switchgate.network import direct_mounts, tls_context, without_secrets
-from switchgate.providers.faults import fault_in_body, fault_of_exception, fault_of_status
-from switchgate.providers.replies import Fault, Reply
+from switchgate.providers.replies import Fault, Reply, fault_in_body, fault_of_status
 from switchgate.providers.requests import Request
 
 CONNECT_SECONDS = 10
@@ -69,3 +68,11 @@ def _read(request: Request, body: object) -> Reply | Fault:
     if isinstance(result, Reply) and isinstance(body.get("model"), str):
         result = replace(result, model=body["model"])
     return replace(result, usage=result.usage or request.api.usage(body.get("usage")))
+
+
+def fault_of_exception(error: Exception) -> Fault:
+    if isinstance(error, httpx.ConnectError | httpx.ConnectTimeout | httpx.ProxyError):
+        return Fault("unreachable", str(error) or "no connection", maybe_billed=False)
+    if isinstance(error, TimeoutError):
+        return Fault("timeout", "no reply within timeout_s")
+    return Fault("dropped", "a broken connection")

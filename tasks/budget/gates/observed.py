@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 
 import polars as pl
 
-from switchgate.providers.prices import catalog_name
+from switchgate.providers.catalog import catalog_name
 from switchgate.schemas.base import Json
 from switchgate.schemas.corpus import CLASSIFIER_VERSION
 from switchgate.schemas.refusal import ObservedCheck, Refusal

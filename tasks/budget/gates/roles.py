@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 
-from switchgate.providers.keys import unusable_variables
+from switchgate.providers.hosts import unusable_variables
 from switchgate.schemas.model import Model
 from switchgate.schemas.refusal import Refusal
 from switchgate.schemas.wording import counted

@@ -3,8 +3,9 @@
 from collections.abc import Iterator
 from itertools import combinations
 
+from switchgate.providers import azure
 from switchgate.providers.hosts import OPENAI
-from switchgate.providers.quirks import azure, gemini
+from switchgate.providers.quirks import ignored_settings
 from switchgate.providers.variant import as_variant, missed_edits
 from switchgate.schemas.base import Json
 from switchgate.schemas.model import Model
@@ -39,7 +40,7 @@ def one_variable(proposal: Proposal) -> Iterator[Refusal]:
 def parameters_apply(proposal: Proposal) -> Iterator[Refusal]:
     """A parameter that the host passes over would have the Run test nothing."""
     for candidate in proposal.snapshot.candidates:
-        if names := sorted(gemini.ignored_settings(candidate) & candidate.entry.parameters.keys()):
+        if names := sorted(ignored_settings(candidate) & candidate.entry.parameters.keys()):
             yield Refusal(
                 code="variable_mismatch",
                 message=f"{candidate.name} sets {' and '.join(names)}, which "

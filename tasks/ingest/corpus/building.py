@@ -7,9 +7,9 @@ from functools import partial
 
 import polars as pl
 
+from switchgate.schemas.corpus import Record
 from switchgate.schemas.errors import InputError
 from switchgate.schemas.monitor import Monitor
-from switchgate.schemas.record import Record
 from switchgate.schemas.tables import PartRow
 from switchgate.store.corpus import Corpus
 from switchgate.store.home import Home

@@ -6,9 +6,9 @@ from contextlib import nullcontext
 from dataclasses import dataclass, field, replace
 
 from switchgate.progress import progress
+from switchgate.schemas.corpus import Record
 from switchgate.schemas.extension import ExclusionRule
 from switchgate.schemas.monitor import Monitor
-from switchgate.schemas.record import Record
 from switchgate.schemas.source import Source
 from switchgate.tasks.ingest.containers.base import LogFile
 from switchgate.tasks.ingest.duplicates.batches import Batches

@@ -12,10 +12,9 @@ import pyarrow.parquet as pq
 from pydantic import TypeAdapter
 
 from switchgate.schemas.base import Json
-from switchgate.schemas.corpus import CHECKED, CLASSIFIER_VERSION, NARROW, PART
+from switchgate.schemas.corpus import CHECKED, CLASSIFIER_VERSION, NARROW, PART, Record
 from switchgate.schemas.monitor import Monitor
 from switchgate.schemas.readiness import Miss
-from switchgate.schemas.record import Record
 from switchgate.schemas.tables import PartRow
 from switchgate.store.files import parquet_reader, parquet_writer
 from switchgate.store.home import Home

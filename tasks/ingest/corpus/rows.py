@@ -5,7 +5,7 @@ from functools import lru_cache
 import msgspec
 
 from switchgate.schemas.base import Json, digest
-from switchgate.schemas.corpus import NO_SYSTEM_PROMPT
+from switchgate.schemas.corpus import NO_SYSTEM_PROMPT, LoggedRequest, LoggedUsage, Record
 from switchgate.schemas.prompt import (
     SYSTEM_ROLES,
     Prompt,
@@ -14,7 +14,6 @@ from switchgate.schemas.prompt import (
     split_system,
     text_of,
 )
-from switchgate.schemas.record import Record, Request, Usage
 from switchgate.tasks.ingest.exclusions.rules import reasons_for
 from switchgate.tasks.ingest.values import as_text, dicts
 
@@ -24,7 +23,7 @@ MAX_TOKENS_PER_BYTE = 0.75
 PROVIDER_TOKENS = 300
 TOOL_TOKENS = 700
 
-_NO_USAGE = Usage()
+_NO_USAGE = LoggedUsage()
 
 
 def row_of(record: Record, *, keep_output: bool = True) -> Json:
@@ -72,7 +71,7 @@ def row_of(record: Record, *, keep_output: bool = True) -> Json:
     }
 
 
-def _prompt(request: Request) -> bytes:
+def _prompt(request: LoggedRequest) -> bytes:
     left_out = sorted(request.left_out)
     return msgspec.json.encode(Prompt(request.messages, request.tools, request.settings, left_out))
 
@@ -118,6 +117,6 @@ def _flags(record: Record, prompt: bytes | None, tools_defined: bool | None) -> 
     return flags
 
 
-def _exceeds_text(input_tokens: int, prompt: bytes, request: Request) -> bool:
+def _exceeds_text(input_tokens: int, prompt: bytes, request: LoggedRequest) -> bool:
     added = PROVIDER_TOKENS + (TOOL_TOKENS if request.tools else 0)
     return input_tokens > len(prompt) * MAX_TOKENS_PER_BYTE + added

@@ -9,7 +9,7 @@ import pyarrow as pa
 
 from switchgate.schemas.corpus import NARROW
 from switchgate.schemas.errors import InputError
-from switchgate.schemas.source import PULLED, Source, Tally
+from switchgate.schemas.source import PULLED, LineCounts, Source
 from switchgate.schemas.wording import counted
 from switchgate.store.corpus import Corpus
 from switchgate.tasks.ingest.containers.base import LogFile
@@ -71,7 +71,7 @@ def is_edit(corpus: Corpus, reader: Reader, source: Source, log: LogFile) -> boo
     if not source.tally.calls:
         return True
     kin = pl.col("source_id").is_in([source.id, source.lineage])
-    calls = reader.calls(log, Tally(), source.lineage, Counter())
+    calls = reader.calls(log, LineCounts(), source.lineage, Counter())
     now = pl.DataFrame(
         ((call.fingerprint, call.call_id, call.timestamp) for call in calls if call.wanted),
         schema=_IDENTITY,

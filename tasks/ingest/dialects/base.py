@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from switchgate.schemas.base import Json
-from switchgate.schemas.record import Usage
+from switchgate.schemas.corpus import LoggedUsage
 
 
 @dataclass(frozen=True)
@@ -68,7 +68,7 @@ class Reply:
     # A Turn or a logged message in any dialect; None when the call failed or its log is cut.
     message: Any = None
     model: Any = None
-    usage: Usage | None = None
+    usage: LoggedUsage | None = None
     created: Any = None
     latency_ms: Any = None
     # Fields of the request that the reply repeats.

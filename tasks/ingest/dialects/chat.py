@@ -3,7 +3,7 @@
 from typing import Any
 
 from switchgate.schemas.base import Json
-from switchgate.schemas.record import Usage
+from switchgate.schemas.corpus import LoggedUsage
 from switchgate.tasks.ingest.dialects.base import (
     BUILTIN_TOOL,
     MEDIA,
@@ -141,7 +141,7 @@ def _answer(choice: Json) -> Json | None:
     return message | {"role": "assistant"}
 
 
-def _usage(usage: Json) -> Usage | None:
+def _usage(usage: Json) -> LoggedUsage | None:
     cached = as_dict(usage.get("prompt_tokens_details")).get("cached_tokens")
     read, written = usage.get("prompt_tokens"), usage.get("completion_tokens")
     if isinstance(read, int) and isinstance(total := usage.get("total_tokens"), int):

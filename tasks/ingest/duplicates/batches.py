@@ -4,7 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 
-from switchgate.schemas.record import Record
+from switchgate.schemas.corpus import Record
 from switchgate.tasks.ingest.records.making import absorb
 
 # Marks a half that is stored alone, and gives way if its other half arrives.

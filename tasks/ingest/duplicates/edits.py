@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from datetime import datetime
 
-from switchgate.schemas.record import Record
+from switchgate.schemas.corpus import Record
 
 # A call's id and its time. Loggers reuse ids, so neither is enough alone.
 Occasion = tuple[str | None, datetime | None]

@@ -5,7 +5,7 @@ from hashlib import sha256
 
 import msgspec
 
-from switchgate.schemas.record import Record
+from switchgate.schemas.corpus import Record
 
 MARK_DIGITS = 16
 

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable, Iterator
 
-from switchgate.schemas.record import Record
+from switchgate.schemas.corpus import Record
 from switchgate.tasks.ingest.limits import MIB
 from switchgate.tasks.ingest.records.making import absorb
 

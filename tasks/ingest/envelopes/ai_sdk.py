@@ -1,7 +1,7 @@
 """The span attributes of Vercel's AI SDK."""
 
 from switchgate.schemas.base import Json
-from switchgate.schemas.record import Usage
+from switchgate.schemas.corpus import LoggedUsage
 from switchgate.tasks.ingest.envelopes.base import Call
 from switchgate.tasks.ingest.values import as_list, as_text, as_usage, at, decoded, first
 
@@ -24,7 +24,7 @@ def read(attributes: Json) -> Call:
     )
 
 
-def _usage(attributes: Json) -> Usage | None:
+def _usage(attributes: Json) -> LoggedUsage | None:
     """The GenAI attributes beside these have no cached count. Version 6 is the first with this."""
     cached = at(attributes, "ai.usage.inputTokenDetails.cacheReadTokens")
     if cached is None:

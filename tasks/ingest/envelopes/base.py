@@ -7,7 +7,7 @@ from typing import Any
 import msgspec
 
 from switchgate.schemas.base import Json
-from switchgate.schemas.record import Usage
+from switchgate.schemas.corpus import LoggedUsage
 
 
 class Call(msgspec.Struct, kw_only=True):
@@ -28,7 +28,7 @@ class Call(msgspec.Struct, kw_only=True):
 
     requested_model: Any = None
     served_model: Any = None
-    usage: Usage | None = None
+    usage: LoggedUsage | None = None
     started: Any = None
     ended: Any = None
     latency_ms: Any = None

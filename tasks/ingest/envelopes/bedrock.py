@@ -4,7 +4,7 @@ import re
 from typing import Any
 
 from switchgate.schemas.base import Json
-from switchgate.schemas.record import Usage
+from switchgate.schemas.corpus import LoggedUsage
 from switchgate.tasks.ingest.envelopes.base import Call, Envelope
 from switchgate.tasks.ingest.values import (
     as_count,
@@ -56,7 +56,7 @@ def _read(record: Json) -> Call | None:
     )
 
 
-def _usage(record: Json) -> Usage | None:
+def _usage(record: Json) -> LoggedUsage | None:
     cached = at(record, "input.cacheReadInputTokenCount")
     uncached = at(record, "input.inputTokenCount"), at(record, "input.cacheWriteInputTokenCount")
     return as_usage(as_count(cached, *uncached), cached, at(record, "output.outputTokenCount"))

@@ -3,7 +3,7 @@
 from typing import Any
 
 from switchgate.schemas.base import Json
-from switchgate.schemas.record import Usage
+from switchgate.schemas.corpus import LoggedUsage
 from switchgate.tasks.ingest.envelopes.base import Call, Envelope, has_any
 from switchgate.tasks.ingest.envelopes.plain import model_in
 from switchgate.tasks.ingest.values import as_count, as_dict, as_text, as_usage, decoded, first
@@ -40,7 +40,7 @@ def _has_failed(status: Any) -> bool:
     return as_text(status).startswith("-") or (as_count(status) or 200) >= 400
 
 
-def _usage(row: Json) -> Usage | None:
+def _usage(row: Json) -> LoggedUsage | None:
     """Helicone keeps cached and reasoning tokens apart from the prompt's and the completion's."""
     cached = row.get("prompt_cache_read_tokens")
     is_apart = as_text(row.get("provider")).lower() not in WRITES_IN_PROMPT

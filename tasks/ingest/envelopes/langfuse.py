@@ -3,7 +3,7 @@
 from typing import Any
 
 from switchgate.schemas.base import Json
-from switchgate.schemas.record import Usage
+from switchgate.schemas.corpus import LoggedUsage
 from switchgate.tasks.ingest.dialects.base import schema_format
 from switchgate.tasks.ingest.envelopes.attributes import attributes_of, read_attributes
 from switchgate.tasks.ingest.envelopes.base import Call, Envelope
@@ -111,7 +111,7 @@ def _definitions(row: Json) -> list[Json]:
     return [{"name": name} | as_dict(decoded(tool)) for name, tool in by_name.items()]
 
 
-def _usage(row: Json) -> Usage | None:
+def _usage(row: Json) -> LoggedUsage | None:
     """Langfuse keeps cached and reasoning tokens apart from `input` and `output`."""
     details = as_dict(decoded(row.get("usage_details")))
     apart = {name: count for name, count in details.items() if not name.startswith(COUNTED_TWICE)}

@@ -5,11 +5,11 @@ from collections.abc import Callable, Mapping
 from typing import NamedTuple
 
 from switchgate.schemas.base import Json
+from switchgate.schemas.corpus import LoggedRequest, Record
 from switchgate.schemas.errors import InputError
 from switchgate.schemas.extension import ExclusionRule
 from switchgate.schemas.outside_code import call_outside
 from switchgate.schemas.prompt import SYSTEM_ROLES, calls_of, chat_request, text_of
-from switchgate.schemas.record import Record, Request
 from switchgate.tasks.ingest.exclusions.prose import is_transcript
 
 _TALKING = frozenset({*SYSTEM_ROLES, "user", "assistant"})
@@ -21,7 +21,7 @@ class Rule(NamedTuple):
     # The change in logging that would make such records replayable.
     fix: str
     # None for a reason that only shows while the log is read.
-    applies: Callable[[Request], bool] | None = None
+    applies: Callable[[LoggedRequest], bool] | None = None
 
 
 def _unpaired(messages: list[Json]) -> tuple[bool, bool]:
@@ -39,21 +39,21 @@ def _unpaired(messages: list[Json]) -> tuple[bool, bool]:
     return waiting.total() > 0, orphan
 
 
-def _has_unresolved_call(request: Request) -> bool:
+def _has_unresolved_call(request: LoggedRequest) -> bool:
     calls = any("tool_calls" in turn or "function_call" in turn for turn in request.messages)
     return calls and _unpaired(request.messages)[0]
 
 
-def _has_orphan_result(request: Request) -> bool:
+def _has_orphan_result(request: LoggedRequest) -> bool:
     results = any(message["role"] in ("tool", "function") for message in request.messages)
     return results and _unpaired(request.messages)[1]
 
 
-def _is_flattened(request: Request) -> bool:
+def _is_flattened(request: LoggedRequest) -> bool:
     return len(request.messages) == 1 and is_transcript(text_of(request.messages[0].get("content")))
 
 
-def _has_no_input(request: Request) -> bool:
+def _has_no_input(request: LoggedRequest) -> bool:
     """Other findings already say why there is nothing to read."""
     turns = (turn for turn in request.messages if turn["role"] not in SYSTEM_ROLES)
     if request.reasons or any(text_of(t.get("content")).strip() or calls_of(t) for t in turns):
@@ -61,13 +61,13 @@ def _has_no_input(request: Request) -> bool:
     return not request.messages or request.messages[-1]["role"] not in SYSTEM_ROLES
 
 
-def _has_no_user_turn(request: Request) -> bool:
+def _has_no_user_turn(request: LoggedRequest) -> bool:
     if request.reasons & {"server_state", "flattened", "unstructured", "truncated"}:
         return False
     return bool(request.messages) and all(turn["role"] != "user" for turn in request.messages)
 
 
-def _has_unknown_role(request: Request) -> bool:
+def _has_unknown_role(request: LoggedRequest) -> bool:
     return any(message["role"] not in ROLES for message in request.messages)
 
 
@@ -136,7 +136,7 @@ RULES: dict[str, Rule] = {
 }
 
 
-def _is_ordinary(request: Request) -> bool:
+def _is_ordinary(request: LoggedRequest) -> bool:
     """Turns of text that end in a user's question. Most requests are, and no rule applies."""
     if request.reasons or len(messages := request.messages) < 2:
         return False
@@ -146,7 +146,7 @@ def _is_ordinary(request: Request) -> bool:
     return messages[-1]["role"] == "user" and bool(text_of(messages[-1]["content"]).strip())
 
 
-def reasons_for(request: Request) -> list[str]:
+def reasons_for(request: LoggedRequest) -> list[str]:
     if _is_ordinary(request):
         return []
     return [

@@ -8,7 +8,7 @@ from pathlib import Path
 import msgspec
 
 from switchgate.schemas.base import digest
-from switchgate.schemas.source import Content, Source, Stamp, Tally
+from switchgate.schemas.source import Content, LineCounts, Source, Stamp
 from switchgate.tasks.ingest.containers import container_of
 from switchgate.tasks.ingest.containers.base import REPLACED, LogFile, Malformed
 from switchgate.tasks.ingest.duplicates.identity import short_hash
@@ -29,7 +29,7 @@ class Reading:
 
     @classmethod
     def whole(cls, source: Source, path: Path) -> "Reading":
-        source.tally = Tally()
+        source.tally = LineCounts()
         return cls(source, LogFile(path, source.name, end=source.content.length))
 
     @property
@@ -38,7 +38,7 @@ class Reading:
 
     def untallied(self) -> "Reading":
         """The same reading, which counts into a tally of its own."""
-        return Reading(msgspec.structs.replace(self.source, tally=Tally()), self.log)
+        return Reading(msgspec.structs.replace(self.source, tally=LineCounts()), self.log)
 
 
 @dataclass

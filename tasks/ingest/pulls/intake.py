@@ -7,12 +7,12 @@ from datetime import datetime, timedelta
 
 import polars as pl
 
+from switchgate.platforms.api import PlatformFailure
 from switchgate.platforms.clients import connected
-from switchgate.platforms.failures import PlatformFailure
 from switchgate.progress import progress
 from switchgate.schemas.base import Json, digest
+from switchgate.schemas.corpus import Record
 from switchgate.schemas.platform import Platform
-from switchgate.schemas.record import Record
 from switchgate.schemas.source import Pull
 from switchgate.store.corpus import Corpus
 from switchgate.tasks.ingest.corpus.intake import Intake

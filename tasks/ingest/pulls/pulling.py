@@ -8,12 +8,12 @@ import polars as pl
 from sqlmodel import col, delete, select
 
 from switchgate.schemas.base import digest
+from switchgate.schemas.corpus import Record
 from switchgate.schemas.errors import InputError
 from switchgate.schemas.monitor import Monitor, Traffic
 from switchgate.schemas.notice import Notice
 from switchgate.schemas.platform import Platform
 from switchgate.schemas.platform_tables import PullFailureRow
-from switchgate.schemas.record import Record
 from switchgate.schemas.source import PULLED, Pull
 from switchgate.schemas.tables import PartRow, now
 from switchgate.store.corpus import Corpus

@@ -10,7 +10,7 @@ from switchgate.schemas.corpus import CLASSIFIER_VERSION
 from switchgate.schemas.notice import Notice
 from switchgate.schemas.readiness import (
     Advice,
-    Coverage,
+    LogCoverage,
     MalformedLine,
     ModelFound,
     Readiness,
@@ -81,7 +81,7 @@ def measure(
     )
 
 
-def coverage_of(records: pl.LazyFrame) -> Coverage:
+def coverage_of(records: pl.LazyFrame) -> LogCoverage:
     shares = _one_row(
         records,
         structural=_REPLAYABLE.mean(),
@@ -89,7 +89,7 @@ def coverage_of(records: pl.LazyFrame) -> Coverage:
         tool_schema=pl.col("tools_defined").mean(),
         production_output=pl.col("has_output").filter(_REPLAYABLE).mean(),
     )
-    return Coverage(**shares)
+    return LogCoverage(**shares)
 
 
 def toml_string(text: str) -> str:

@@ -7,12 +7,11 @@ from pathlib import Path
 import polars as pl
 
 from switchgate.schemas.base import Json
-from switchgate.schemas.corpus import NARROW
+from switchgate.schemas.corpus import NARROW, Record
 from switchgate.schemas.extensions import load_extensions
 from switchgate.schemas.monitor import Columns
 from switchgate.schemas.notice import Notice
 from switchgate.schemas.readiness import Readiness
-from switchgate.schemas.record import Record
 from switchgate.tasks.ingest.containers.base import LogFile
 from switchgate.tasks.ingest.corpus.intake import Intake
 from switchgate.tasks.ingest.corpus.rows import row_of

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from switchgate.schemas.base import Json
-from switchgate.schemas.record import Request
+from switchgate.schemas.corpus import LoggedRequest
 from switchgate.tasks.ingest.dialects import read_as
 from switchgate.tasks.ingest.dialects.base import (
     Block,
@@ -24,7 +24,7 @@ ROLES = {"human": "user", "ai": "assistant", "gpt": "assistant", "model": "assis
 _VALID_NAME = re.compile(r"[\w-]{1,64}", re.ASCII)
 
 
-def read_messages(logged: list[Any], request: Request) -> list[Json]:
+def read_messages(logged: list[Any], request: LoggedRequest) -> list[Json]:
     """The messages. What they cannot hold is noted on the request."""
     messages: list[Json] = []
     for item in logged:
@@ -36,7 +36,7 @@ def read_messages(logged: list[Any], request: Request) -> list[Json]:
     return messages
 
 
-def read_tools(logged: Any, request: Request) -> None:
+def read_tools(logged: Any, request: LoggedRequest) -> None:
     for each in map(decoded, blocks_of(decoded(logged))):
         if is_cut(each):
             request.reasons.add("truncated")
@@ -59,7 +59,7 @@ def _turn(item: Any) -> Turn:
             return Turn("assistant", [Blocked(fault_of_text(as_text(other)) or "unstructured")])
 
 
-def _messages_of(turn: Turn, request: Request) -> Iterator[Json]:
+def _messages_of(turn: Turn, request: LoggedRequest) -> Iterator[Json]:
     """One turn may hold results, which each become a message, beside its own text and calls."""
     blocks = _blocks(turn.blocks, request)
     for result in blocks:
@@ -79,7 +79,7 @@ def _messages_of(turn: Turn, request: Request) -> Iterator[Json]:
         yield message | {"tool_calls": calls} if calls else message
 
 
-def _blocks(logged: list[Any], request: Request) -> list[Block]:
+def _blocks(logged: list[Any], request: LoggedRequest) -> list[Block]:
     blocks = [block for item in logged for block in _read_block(item) or _unknown(item)]
     for block in blocks:
         match block:
@@ -117,7 +117,7 @@ def _call(call: ToolCall) -> Json:
     }
 
 
-def _result(result: ToolResult, request: Request) -> Json:
+def _result(result: ToolResult, request: LoggedRequest) -> Json:
     """A tool may return any JSON. Only a list that is all blocks is read as blocks."""
     items = as_list(result.content)
     if items and all(isinstance(item, dict | Blocked) and _is_content(item) for item in items):

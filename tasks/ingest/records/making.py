@@ -4,7 +4,7 @@ import re
 from datetime import datetime
 from functools import lru_cache
 
-from switchgate.schemas.record import Record, Request
+from switchgate.schemas.corpus import LoggedRequest, Record
 from switchgate.tasks.ingest.dialects.base import Reply
 from switchgate.tasks.ingest.envelopes.base import Call
 from switchgate.tasks.ingest.exclusions.rules import ROLES
@@ -59,7 +59,7 @@ def record_of(call: Call) -> Record | None:
     model = record.requested_model or record.served_model
     if "bare_text" in request.flags and not model:
         # Without a model, this is the argument of some function that was traced.
-        record.request = request = Request(reasons={"unstructured"})
+        record.request = request = LoggedRequest(reasons={"unstructured"})
     if _is_other_work(f"{model} {as_text(call.operation)}"):
         return None
     return None if call.doubtful and not model and not _shows_a_call(record) else record
@@ -69,7 +69,7 @@ def _has_facts(reply: Reply) -> bool:
     return bool(reply.model or reply.usage)
 
 
-def _request(call: Call, reply: Reply) -> Request:
+def _request(call: Call, reply: Reply) -> LoggedRequest:
     logged, *pieces = call.requests or [None]
     # A plain Anthropic request looks like one of Chat Completions. Its reply does not.
     request = read_request(logged, as_sent=call.as_sent and not reply.rules_out_chat)
@@ -83,7 +83,7 @@ def _request(call: Call, reply: Reply) -> Request:
     return request
 
 
-def _drop_refused_settings(request: Request) -> None:
+def _drop_refused_settings(request: LoggedRequest) -> None:
     """Tracers fill in defaults, in combinations that the API itself would refuse."""
     if not request.tools:
         request.settings.pop("tool_choice", None)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from itertools import count
 
 from switchgate.schemas.base import Json
-from switchgate.schemas.record import Request
+from switchgate.schemas.corpus import LoggedRequest
 
 # OpenAI refuses a longer one.
 MAX_ID_LENGTH = 40
@@ -22,7 +22,7 @@ class _OpenCall:
     answered: bool = False
 
 
-def pair_calls(messages: list[Json], request: Request) -> list[Json]:
+def pair_calls(messages: list[Json], request: LoggedRequest) -> list[Json]:
     """A result that matches no call stays where it is, for the rules to find."""
     turns: list[list[Json]] = []
     waiting: defaultdict[Handle, deque[_OpenCall]] = defaultdict(deque)
@@ -44,7 +44,7 @@ def pair_calls(messages: list[Json], request: Request) -> list[Json]:
 
 
 def _take(
-    waiting: defaultdict[Handle, deque[_OpenCall]], result: Json, request: Request
+    waiting: defaultdict[Handle, deque[_OpenCall]], result: Json, request: LoggedRequest
 ) -> _OpenCall | None:
     call_id, name = result.get("tool_call_id"), result.pop("name", None)
     queue = waiting[(call_id, None) if call_id else (None, name)]

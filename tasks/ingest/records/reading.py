@@ -6,10 +6,10 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from switchgate.schemas.base import Json
+from switchgate.schemas.corpus import Record
 from switchgate.schemas.errors import InputError
 from switchgate.schemas.monitor import Columns
-from switchgate.schemas.record import Record
-from switchgate.schemas.source import Tally
+from switchgate.schemas.source import LineCounts
 from switchgate.tasks.ingest.containers import container_of
 from switchgate.tasks.ingest.containers.base import LogFile, Malformed
 from switchgate.tasks.ingest.duplicates.identity import identify, is_nameless
@@ -36,7 +36,7 @@ class Reader:
         return next(filter(None, formats), None) == "batch"
 
     def calls(
-        self, log: LogFile, tally: Tally, lineage: str, occurrences: Counter[int]
+        self, log: LogFile, tally: LineCounts, lineage: str, occurrences: Counter[int]
     ) -> Iterator[Record]:
         for line, entry in self.entries(log):
             if isinstance(entry, Malformed):

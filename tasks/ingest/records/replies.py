@@ -4,8 +4,8 @@ import re
 from typing import Any
 
 from switchgate.schemas.base import Json
+from switchgate.schemas.corpus import LoggedRequest
 from switchgate.schemas.prompt import text_of
-from switchgate.schemas.record import Request
 from switchgate.tasks.ingest.dialects import DIALECTS, read_as
 from switchgate.tasks.ingest.dialects.base import Reply, Turn
 from switchgate.tasks.ingest.exclusions.markers import marked_loss
@@ -64,7 +64,7 @@ def _from_list(items: list[Json]) -> Reply | None:
     return None
 
 
-def answer_of(reply: Reply, request: Request) -> Json | None:
+def answer_of(reply: Reply, request: LoggedRequest) -> Json | None:
     """The usable assistant message, or None. Marks the request if the answer used a hosted tool."""
     if (message := reply.message) is None:
         return None
@@ -83,8 +83,8 @@ def _is_only_text(message: Any) -> bool:
     return message.get("role") == "assistant" and not has_more
 
 
-def _translated(logged: list[Any], request: Request) -> Json:
-    found = Request()
+def _translated(logged: list[Any], request: LoggedRequest) -> Json:
+    found = LoggedRequest()
     messages = pair_calls(read_messages(logged, found), found)
     request.reasons |= found.reasons & {"builtin_tool"}
     answers = [message for message in messages if message["role"] == "assistant"]

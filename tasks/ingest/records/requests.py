@@ -3,8 +3,8 @@
 from typing import Any
 
 from switchgate.schemas.base import Json
+from switchgate.schemas.corpus import LoggedRequest
 from switchgate.schemas.prompt import split_system
-from switchgate.schemas.record import Request
 from switchgate.tasks.ingest.dialects import read_as
 from switchgate.tasks.ingest.dialects.base import Turn, blocks_of
 from switchgate.tasks.ingest.exclusions.markers import marked_loss
@@ -20,12 +20,14 @@ from switchgate.tasks.ingest.values import as_dict, as_list, as_name, decoded
 FACTS = {"media", "media_output", "server_state", "builtin_tool"}
 
 
-def read_request(logged: Any, *, as_sent: bool = False, whole: bool = True) -> Request:
+def read_request(logged: Any, *, as_sent: bool = False, whole: bool = True) -> LoggedRequest:
     """`whole` is false for a piece that a logger kept beside the request, among other things."""
     body = decoded(logged)
     if as_sent and isinstance(body, dict) and is_chat(body):
         model = as_name(body.get("model"))
-        request = Request(body["messages"], body.get("tools") or [], settings_as_sent(body), model)
+        request = LoggedRequest(
+            body["messages"], body.get("tools") or [], settings_as_sent(body), model
+        )
     elif isinstance(body, str):
         request = _from_text(body)
     else:
@@ -34,12 +36,12 @@ def read_request(logged: Any, *, as_sent: bool = False, whole: bool = True) -> R
     return request
 
 
-def _from_text(text: str) -> Request:
+def _from_text(text: str) -> LoggedRequest:
     if fault := fault_of_text(text):
-        return Request(reasons={fault})
+        return LoggedRequest(reasons={fault})
     if not text.strip() or text == "null":
-        return Request()
-    return Request([{"role": "user", "content": text}], flags={"bare_text"})
+        return LoggedRequest()
+    return LoggedRequest([{"role": "user", "content": text}], flags={"bare_text"})
 
 
 def _as_body(logged: Any) -> Json:
@@ -47,8 +49,8 @@ def _as_body(logged: Any) -> Json:
     return logged if isinstance(logged, dict) and not is_message else {"messages": logged}
 
 
-def _translated(body: Json, whole: bool) -> Request:
-    request = Request()
+def _translated(body: Json, whole: bool) -> LoggedRequest:
+    request = LoggedRequest()
     conversation, unknown = translate_fields(body, request)
     turns = _turns(conversation.get("messages"))
     system = Turn("system", blocks_of(conversation.get("system")))
@@ -69,7 +71,7 @@ def _turns(logged: Any) -> list[Any]:
     return turns[0] if is_batch else turns
 
 
-def most_complete(copies: list[Request]) -> Request:
+def most_complete(copies: list[LoggedRequest]) -> LoggedRequest:
     """The best copy of one request, with what only the others have. Ties go to the first."""
     best = max(copies, key=_completeness) if len(copies) > 1 else copies[0]
     has_settings = bool(best.settings)
@@ -88,7 +90,7 @@ def most_complete(copies: list[Request]) -> Request:
     return best
 
 
-def _completeness(request: Request) -> tuple[int, int]:
+def _completeness(request: LoggedRequest) -> tuple[int, int]:
     turns = split_system(request.messages)[1]
     if not turns and not request.reasons:
         return 0, 0

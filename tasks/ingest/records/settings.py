@@ -8,7 +8,7 @@ from typing import Annotated, Any
 import msgspec
 
 from switchgate.schemas.base import Json
-from switchgate.schemas.record import Request
+from switchgate.schemas.corpus import LoggedRequest
 from switchgate.tasks.ingest.dialects import read_as
 from switchgate.tasks.ingest.dialects.base import Blocked, LeftOut
 from switchgate.tasks.ingest.values import as_dict, decoded, snake_case
@@ -86,7 +86,7 @@ def _is_client_only(name: str) -> bool:
     return _CLIENT_ONLY.search(snake_case(name).replace("-", "_")) is not None
 
 
-def translate_fields(body: Json, request: Request) -> tuple[Json, set[str]]:
+def translate_fields(body: Json, request: LoggedRequest) -> tuple[Json, set[str]]:
     """Fill in the request's settings. Returns its conversation, and the names nobody knows."""
     conversation: Json = {}
     unknown = set()
@@ -100,7 +100,7 @@ def translate_fields(body: Json, request: Request) -> tuple[Json, set[str]]:
     return conversation, unknown
 
 
-def _translated(fields: Json, request: Request) -> Iterator[tuple[str, Any]]:
+def _translated(fields: Json, request: LoggedRequest) -> Iterator[tuple[str, Any]]:
     for logged_name, logged in fields.items():
         name = snake_case(logged_name)
         value = logged if name in _MAY_BE_TEXT else decoded(logged)

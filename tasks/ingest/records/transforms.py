@@ -8,9 +8,9 @@ from pathlib import Path
 import msgspec
 
 from switchgate.schemas.base import Json
+from switchgate.schemas.corpus import Record
 from switchgate.schemas.errors import InputError
 from switchgate.schemas.outside_code import call_outside, imported
-from switchgate.schemas.record import Record
 from switchgate.tasks.ingest.records.verbatim import is_chat
 from switchgate.tasks.ingest.values import parse_json, strict_json
 

@@ -8,7 +8,7 @@ import msgspec
 import polars as pl
 
 from switchgate.schemas.monitor import Monitor
-from switchgate.schemas.source import Tally
+from switchgate.schemas.source import LineCounts
 from switchgate.schemas.tables import PartRow
 from switchgate.store.home import Home
 from switchgate.tasks.ingest.corpus.intake import intake_for
@@ -36,7 +36,7 @@ class ShardResult(msgspec.Struct, frozen=True):
     """It holds no message text. Its parts count only once the whole ingest commits."""
 
     parts: list[PartRow]
-    tallies: dict[str, Tally]
+    tallies: dict[str, LineCounts]
     # Of the calls without an id, whether they were kept or not.
     occurrences: pl.DataFrame
     # False when it met calls that may have other pieces in other shards, and gave up.

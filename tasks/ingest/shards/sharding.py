@@ -11,7 +11,7 @@ from msgspec.structs import replace
 
 from switchgate.progress import progress
 from switchgate.schemas.monitor import Monitor
-from switchgate.schemas.source import Tally
+from switchgate.schemas.source import LineCounts
 from switchgate.schemas.tables import PartRow, now
 from switchgate.store.corpus import Corpus
 from switchgate.tasks.ingest.corpus.parts import without_keys
@@ -65,7 +65,7 @@ class Sharding:
 
     def _opens_with_whole_calls(self, reading: Reading) -> bool:
         """Nested spans and batches need one pass. Seeing them early spares the shards' work."""
-        tally, nesting = Tally(), Nesting()
+        tally, nesting = LineCounts(), Nesting()
         calls = self.reader.calls(reading.log, tally, "", Counter())
         list(nesting.merge(islice(calls, PEEKED_CALLS)))
         return not (nesting.met_nested or tally.batch_lines)

@@ -2,19 +2,26 @@
 
 import msgspec
 
-from switchgate.providers.draft import Draft
-from switchgate.providers.faults import fault_in_body
+from switchgate.providers import azure
+from switchgate.providers.draft import Draft, tidy_tool_calls
 from switchgate.providers.hosts import host_for
-from switchgate.providers.quirks import azure, gemini, ollama, openai
-from switchgate.providers.replies import Fault, Reply, answer_of, reports, tokens, tool_call
-from switchgate.providers.tool_calls import tidy_tool_calls
+from switchgate.providers.quirks import OPENAI_HOSTS, fit_to_gemini, fit_to_ollama
+from switchgate.providers.replies import (
+    Fault,
+    Reply,
+    answer_of,
+    fault_in_body,
+    reports,
+    tokens,
+    tool_call,
+)
 from switchgate.schemas.base import Json
 from switchgate.schemas.model import Model, Usage
 from switchgate.schemas.prompt import calls_of, text_of
 
 MESSAGE_FIELDS = ("role", "content", "name", "tool_calls", "tool_call_id")
 MAY_LACK_MESSAGE = ("content_filter", "function_call_filter", "length")
-FITTINGS = {"gemini": gemini.fit, "ollama": ollama.fit}
+FITTINGS = {"gemini": fit_to_gemini, "ollama": fit_to_ollama}
 
 
 def url(model: Model) -> str:
@@ -29,7 +36,7 @@ def write(draft: Draft) -> Json:
         tidy_tool_calls(draft)
         draft.keep_only(host.settings)
         draft.messages = [_known_fields(message, draft) for message in draft.messages]
-    if host_name not in openai.HOSTS:
+    if host_name not in OPENAI_HOSTS:
         _rename_developer(draft)
     if fit := FITTINGS.get(host_name):
         fit(draft)

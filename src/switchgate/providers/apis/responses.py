@@ -2,10 +2,9 @@
 
 from collections.abc import Iterator
 
-from switchgate.providers.draft import Draft
-from switchgate.providers.quirks import azure
+from switchgate.providers import azure
+from switchgate.providers.draft import Draft, functions_of, tidy_tool_calls
 from switchgate.providers.replies import Fault, Reply, answer_of, reports, tokens, tool_call
-from switchgate.providers.tool_calls import functions_of, tidy_tool_calls
 from switchgate.schemas.base import Json
 from switchgate.schemas.model import Model, Usage
 from switchgate.schemas.prompt import text_of, without_commentary
