@@ -21,7 +21,7 @@ from switchgate.store.home import Home
 from switchgate.store.scope import categorized
 from switchgate.tasks.classify.assignment import classify_corpus
 from switchgate.tasks.classify.discovery import discover, embedding_model
-from switchgate.tasks.ingest.corpus.building import ingest_traffic
+from switchgate.tasks.ingest.corpus.update import ingest_traffic
 
 MONITOR = """
 name = "bank"

@@ -20,10 +20,10 @@ import pyarrow.parquet as pq
 
 from switchgate.schemas.corpus import PART
 from switchgate.schemas.errors import InputError
-from switchgate.tasks.ingest.containers.base import LogFile
+from switchgate.tasks.ingest.check import LogCheck, record_line
 from switchgate.tasks.ingest.corpus.rows import row_of
-from switchgate.tasks.ingest.readiness.of_files import Check, record_line
-from switchgate.tasks.ingest.records.reading import Reader
+from switchgate.tasks.ingest.files import LogFile
+from switchgate.tasks.ingest.records.reader import Reader
 
 HANG_SECONDS = 10
 MAX_SEED_BYTES = 12_000
@@ -114,7 +114,7 @@ def damaged_file(folder: Path, seeds: list[Path], entries: list[list[Any]]) -> P
 def read(path: Path) -> None:
     signal.alarm(HANG_SECONDS)
     try:
-        records = list(Check([str(path)]).records())
+        records = list(LogCheck([str(path)]).records())
         pa.Table.from_pylist([row_of(record) for record in records], PART).validate(full=True)
         json.dumps([record_line(record) for record in records], default=str, allow_nan=False)
     except InputError:

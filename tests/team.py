@@ -20,7 +20,7 @@ from switchgate.schemas.prompt import text_of
 from switchgate.schemas.tables import PartRow
 from switchgate.store.home import Home
 from switchgate.store.runs import find_run
-from switchgate.tasks.ingest.corpus.building import ingest_traffic
+from switchgate.tasks.ingest.corpus.update import ingest_traffic
 
 CONTROL, CANDIDATE = "big-2026", "small-2026"
 JUDGES = ("j1-2026", "j2-2026", "j3-2026", "j4-2026")

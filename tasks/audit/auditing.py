@@ -19,7 +19,7 @@ from switchgate.tasks.audit.shares import largest_shares, tally
 from switchgate.tasks.audit.stretches import Stretches, Tonight
 from switchgate.tasks.classify.assignment import classify_corpus
 from switchgate.tasks.governance.due import due_findings
-from switchgate.tasks.ingest.readiness.of_corpus import corpus_readiness
+from switchgate.tasks.ingest.corpus.readiness import corpus_readiness
 
 TREND_NIGHTS = 30
 TRAFFIC_CHECKS = (

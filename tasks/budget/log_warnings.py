@@ -10,8 +10,8 @@ from switchgate.schemas.wording import counted, percent
 from switchgate.store.scope import template_versions
 from switchgate.tasks.budget.proposal import Proposal
 from switchgate.tasks.ingest.corpus.state import load_sources
-from switchgate.tasks.ingest.pulls.pulling import pull_failures
-from switchgate.tasks.ingest.readiness.measuring import WARNINGS, malformed_lines
+from switchgate.tasks.ingest.pulls import pull_failures
+from switchgate.tasks.ingest.readiness import WARNINGS, malformed_lines
 
 # Under each of these, a replay may not be the request that production answered.
 UNFAITHFUL = ("silent_loss", "tool_schema_missing", "bare_text")

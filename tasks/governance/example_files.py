@@ -15,9 +15,8 @@ from switchgate.schemas.governance.example import Example, Gold, GoldPair
 from switchgate.schemas.monitor_file import read_text_file
 from switchgate.schemas.prompt import Prompt
 from switchgate.tasks.governance.regression.incidents import failure_category
-from switchgate.tasks.ingest.exclusions.rules import RULES, reasons_for
-from switchgate.tasks.ingest.records.requests import read_request
-from switchgate.tasks.ingest.records.verbatim import is_chat
+from switchgate.tasks.ingest.exclusions import RULES, reasons_for
+from switchgate.tasks.ingest.records.requests import is_chat, read_request
 
 MAX_BYTES = 256_000_000
 MAX_EXAMPLES = 100_000

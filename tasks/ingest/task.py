@@ -9,10 +9,15 @@ from switchgate.schemas.errors import InputError
 from switchgate.schemas.monitor import Monitor
 from switchgate.store.extras import require_extra
 from switchgate.store.home import Home
-from switchgate.tasks.ingest.corpus.building import ingest_traffic
-from switchgate.tasks.ingest.shards.settings import WorkerSettings
-from switchgate.tasks.ingest.shards.shard import Shard, ShardResult, Workers, read_shard
-from switchgate.tasks.ingest.shards.workers import on_this_machine
+from switchgate.tasks.ingest.corpus.update import ingest_traffic
+from switchgate.tasks.ingest.corpus.workers import (
+    Shard,
+    ShardResult,
+    Workers,
+    WorkerSettings,
+    on_this_machine,
+    read_shard,
+)
 from switchgate.tasks.stage import stage
 
 # A cluster that scales from nothing takes a while to bring up its first.

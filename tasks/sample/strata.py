@@ -7,7 +7,7 @@ import polars as pl
 from switchgate.schemas.monitor import Monitor
 from switchgate.schemas.rows import Draw, DrawText
 from switchgate.schemas.sample import BLIND_SPOT_TRAFFIC, POOLED, Sample
-from switchgate.store.corpus import Corpus
+from switchgate.store.corpus import MARK, Corpus
 from switchgate.store.scope import REPLAYABLE, in_scope
 
 # The prompts that a category's share must earn for it to be a stratum of its own.
@@ -33,11 +33,9 @@ class Drawn:
 def sampling_frames(corpus: Corpus, monitor: Monitor) -> dict[str, Frame]:
     observed = monitor.run.control_mode == "observed"
     drawable = REPLAYABLE & (pl.col("has_output") if observed else True)
-    # The hash's first 60 bits give its order, and numbers sort several times as fast as text.
-    content = pl.col("fingerprint").str.head(15).str.to_integer(base=16)
     records = (
         in_scope(corpus, monitor)
-        .select("row", "category", content, replayable=REPLAYABLE, drawable=drawable)
+        .select("row", "category", MARK, replayable=REPLAYABLE, drawable=drawable)
         .collect()
     )
     return stratify(records, monitor)

@@ -14,9 +14,9 @@ from sqlmodel import select
 
 from switchgate.schemas.tables import PartRow
 from switchgate.store.corpus import open_corpus
-from switchgate.tasks.ingest.corpus import building, parts, rows, validation
-from switchgate.tasks.ingest.files import content, lineage
-from switchgate.tasks.ingest.records import reading
+from switchgate.tasks.ingest import sources
+from switchgate.tasks.ingest.corpus import parts, rows, update, validation
+from switchgate.tasks.ingest.records import reader
 from tests.ingest.logs import call, calls, jsonl, readiness_of, write, write_monitor
 from tests.ingest.test_spans import batch_reply, batch_request, generation
 
@@ -76,8 +76,8 @@ def test_a_file_that_grew_adds_its_new_calls_even_with_the_same_text(ingest, fie
 @pytest.fixture
 def parsed(monkeypatch):
     """Every call that was made a record, as often as it was."""
-    made, record_of = [], reading.record_of
-    monkeypatch.setattr(reading, "record_of", lambda each: made.append(each) or record_of(each))
+    made, record_of = [], reader.record_of
+    monkeypatch.setattr(reader, "record_of", lambda each: made.append(each) or record_of(each))
     return made
 
 
@@ -115,8 +115,8 @@ def test_a_cut_last_line_is_read_once_it_is_complete(ingest, cli, cut, first):
 @pytest.fixture
 def large_log(ingest, monkeypatch):
     """An ingested log of ten calls, of which the last two are its ending."""
-    monkeypatch.setattr(lineage, "TRUSTED_FROM_BYTES", 1000)
-    monkeypatch.setattr(content, "ENDING_BYTES", 400)
+    monkeypatch.setattr(sources, "TRUSTED_FROM_BYTES", 1000)
+    monkeypatch.setattr(sources, "ENDING_BYTES", 400)
     write(LOG, [call(f"Question {number}", id=number) for number in range(10)])
     ingest()
 
@@ -124,7 +124,7 @@ def large_log(ingest, monkeypatch):
 @pytest.mark.usefixtures("large_log")
 def test_a_large_log_that_grew_is_not_measured_again_and_is_known_once_packed(ingest, monkeypatch):
     with monkeypatch.context() as patch:
-        patch.delattr(lineage, "measure")
+        patch.delattr(sources, "_measure_whole")
         write(LOG, [call()], "a")
         assert ingest() == (11, 0, 0)
         rotated = LOG.rename("logs/app.jsonl.1")
@@ -155,15 +155,15 @@ def test_an_edit_early_in_a_large_log(ingest, cli, edited, added, saved_as, reco
 
 def test_a_log_that_rotates_while_it_is_read_loses_nothing(ingest, cli, monkeypatch):
     write(LOG, calls(0, 3))
-    original = building.write_records
+    original = update.write_records
 
     def rotating(*arguments):
-        monkeypatch.setattr(building, "write_records", original)
+        monkeypatch.setattr(update, "write_records", original)
         LOG.rename("logs/app.jsonl.1")
         write(LOG, calls(3, 8))
         return original(*arguments)
 
-    monkeypatch.setattr(building, "write_records", rotating)
+    monkeypatch.setattr(update, "write_records", rotating)
     assert "replaced while it was being read" in cli("ingest", "monitor.toml").err
     assert ingest() == (8, 0, 0)
 
@@ -310,25 +310,24 @@ def test_a_missed_expectation_is_a_warning_with_its_figures(ingest, cli):
 @pytest.mark.parametrize("step", ["write_records", "commit_state"])
 def test_of_two_overlapping_ingests_each_record_is_stored_once(ingest, home, monkeypatch, step):
     write(LOG, calls(0, 3))
-    original = getattr(building, step)
+    original = getattr(update, step)
 
     def overtaken(*arguments):
-        monkeypatch.setattr(building, step, original)
+        monkeypatch.setattr(update, step, original)
         ingest()
         return original(*arguments)
 
-    monkeypatch.setattr(building, step, overtaken)
+    monkeypatch.setattr(update, step, overtaken)
     assert ingest() == (3, 0, 0) and corpus_files(home) == part_paths(home)
 
 
 KILLED = """
 import os, signal, sys
 from switchgate.cli.main import run_command
-from switchgate.tasks.ingest.corpus import building
-from switchgate.tasks.ingest.corpus import parts
+from switchgate.tasks.ingest.corpus import parts, update
 parts.GROUP_ROWS = parts.PART_GROUPS = 2
 step, survived = sys.argv[1], iter(range(int(sys.argv[2])))
-module = parts if step == "row_of" else building
+module = parts if step == "row_of" else update
 original = getattr(module, step)
 def dying(*arguments, **options):
     if next(survived, None) is None:
@@ -344,7 +343,7 @@ run_command(["ingest", "monitor.toml", *sys.argv[3:]])
     [
         ("row_of", 6, [], 3),
         ("commit_state", 0, ["--reingest"], 3),
-        ("sweep", 0, ["--reingest"], 12),
+        ("_sweep", 0, ["--reingest"], 12),
     ],
 )
 @pytest.mark.slow

@@ -6,7 +6,7 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from switchgate.tasks.ingest.exclusions.markers import MARKERS
+from switchgate.tasks.ingest.exclusions import MARKERS
 from tests.ingest.logs import (
     TIDE,
     assistant,

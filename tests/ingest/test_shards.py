@@ -12,11 +12,10 @@ import pytest
 from switchgate.schemas.monitor_file import load_monitor
 from switchgate.store.corpus import open_corpus
 from switchgate.store.home import Home
-from switchgate.tasks.ingest.corpus import validation
-from switchgate.tasks.ingest.corpus.building import ingest_traffic
+from switchgate.tasks.ingest.corpus import shards, validation
 from switchgate.tasks.ingest.corpus.state import load_sources
-from switchgate.tasks.ingest.shards import sharding
-from switchgate.tasks.ingest.shards.shard import read_shard
+from switchgate.tasks.ingest.corpus.update import ingest_traffic
+from switchgate.tasks.ingest.corpus.workers import read_shard
 from tests.ingest.logs import call, calls, completion, jsonl, user, write, write_monitor
 
 LOG = "logs/app.jsonl"
@@ -51,7 +50,7 @@ def both_ways(tmp_path, monkeypatch):
 
         with monkeypatch.context() as patch:
             patch.setenv("SWITCHGATE_SHARD_MIB", "0.002")
-            patch.setattr(sharding, "LARGE_CORPUS_ROWS", 1)
+            patch.setattr(shards, "LARGE_CORPUS_ROWS", 1)
             ingest_traffic(sharded, monitor, workers=workers, **options)
         assert state_of(sharded) == state_of(whole)
         return len(state_of(whole)[0]), len(read)

@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from switchgate.tasks.ingest.duplicates import nesting
+from switchgate.tasks.ingest import duplicates
 from tests.ingest.logs import (
     assistant,
     call,
@@ -45,7 +45,7 @@ def test_a_copy_that_lost_the_image_does_not_make_the_call_replayable(cli):
 
 @pytest.mark.parametrize("order", [1, -1])
 def test_copies_too_far_apart_to_merge_are_still_one_record(cli, monkeypatch, order):
-    monkeypatch.setattr(nesting, "WINDOW_BYTES", 0)
+    monkeypatch.setattr(duplicates, "WINDOW_BYTES", 0)
     assert len(read(cli, *[generation("inner", "outer"), generation("outer")][::order])) == 1
 
 

@@ -8,7 +8,7 @@ import pytest
 
 from switchgate.sandbox.provider import Response
 from switchgate.store.corpus import open_corpus
-from switchgate.tasks.ingest.pulls.pulling import pull_failures
+from switchgate.tasks.ingest.pulls import pull_failures
 from tests.platforms.fake_langfuse import Langfuse
 from tests.platforms.fake_langsmith import LangSmith
 from tests.platforms.fake_phoenix import Phoenix

@@ -7,7 +7,6 @@ Run it once for each release, and never edit what it wrote. All its models are s
 
 import json
 import os
-import shutil
 import tempfile
 from importlib.metadata import version
 from pathlib import Path

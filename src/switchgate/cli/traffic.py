@@ -15,7 +15,7 @@ from switchgate.cli.arguments import MonitorFile
 from switchgate.cli.terminal import JsonFlag, Output, line
 
 if TYPE_CHECKING:
-    from switchgate.tasks.ingest.shards.shard import Workers
+    from switchgate.tasks.ingest.corpus.workers import Workers
 
 Names = Annotated[tuple[str, ...], Parameter(consume_multiple=False)]
 
@@ -36,9 +36,9 @@ def check(
         extension: An extension whose formats and rules apply, as MODULE:NAME. Repeat it for more.
     """
     from switchgate.cli.summaries.readiness import readiness_summary
-    from switchgate.tasks.ingest.readiness.of_files import Check, record_line
+    from switchgate.tasks.ingest.check import LogCheck, record_line
 
-    checked = Check(files, extension)
+    checked = LogCheck(files, extension)
     if records:
         _print_lines(map(record_line, checked.records()))
         return
@@ -77,7 +77,7 @@ def init(
     from shlex import quote
 
     from switchgate.schemas.errors import InputError
-    from switchgate.tasks.ingest.readiness.starter import starter_monitor
+    from switchgate.tasks.ingest.starter import starter_monitor
 
     if output.exists() and not force:
         raise InputError(f"{output} exists already. Choose another with --output, or add --force.")
@@ -110,7 +110,7 @@ def ingest(
     from switchgate.schemas.errors import InputError
     from switchgate.schemas.monitor_file import load_monitor
     from switchgate.store.home import Home
-    from switchgate.tasks.ingest.corpus.building import ingest_traffic
+    from switchgate.tasks.ingest.corpus.update import ingest_traffic
 
     if drop_missing and not reingest:
         raise InputError("Only a reingest drops records. Add --reingest.")
@@ -125,8 +125,7 @@ def ingest(
 @contextmanager
 def _workers() -> Iterator["Workers"]:
     """Prefect takes seconds to import, and only Dask needs it."""
-    from switchgate.tasks.ingest.shards.settings import WorkerSettings
-    from switchgate.tasks.ingest.shards.workers import on_this_machine
+    from switchgate.tasks.ingest.corpus.workers import WorkerSettings, on_this_machine
 
     if not WorkerSettings.read().dask_address:
         yield on_this_machine
@@ -146,7 +145,7 @@ def readiness(monitor: MonitorFile, /, *, as_json: JsonFlag = False) -> None:
     from switchgate.store.home import Home
     from switchgate.store.scope import in_scope
     from switchgate.tasks.classify.assignment import classify_corpus
-    from switchgate.tasks.ingest.readiness.of_corpus import corpus_readiness
+    from switchgate.tasks.ingest.corpus.readiness import corpus_readiness
 
     loaded = load_monitor(monitor)
     corpus = classify_corpus(Home(), loaded)

@@ -12,11 +12,14 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 from sqlmodel import col, select
 
-from switchgate.schemas.corpus import CLASSIFIER_VERSION, PART
+from switchgate.schemas.corpus import CLASSIFIER_VERSION, MARK_DIGITS, PART
 from switchgate.schemas.tables import PartRow
 from switchgate.schemas.versioned import require_known, require_known_parquet
 from switchgate.store.files import parquet_reader
 from switchgate.store.home import Home
+
+# A fingerprint as a number. These have the fingerprints' order, and sort several times as fast.
+MARK = pl.col("fingerprint").str.head(MARK_DIGITS).str.to_integer(base=16, dtype=pl.UInt64)
 
 
 @dataclass(frozen=True)

@@ -19,7 +19,7 @@ from switchgate.schemas.tables import PartRow
 from switchgate.store.files import parquet_reader, parquet_writer
 from switchgate.store.home import Home
 from switchgate.tasks.ingest.corpus.rows import row_of
-from switchgate.tasks.ingest.exclusions.rules import every_rule
+from switchgate.tasks.ingest.exclusions import every_rule
 from switchgate.tasks.ingest.limits import MIB
 
 # Sampled bodies are read by row group, so groups are small.

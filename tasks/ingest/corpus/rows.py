@@ -14,7 +14,7 @@ from switchgate.schemas.prompt import (
     split_system,
     text_of,
 )
-from switchgate.tasks.ingest.exclusions.rules import reasons_for
+from switchgate.tasks.ingest.exclusions import reasons_for
 from switchgate.tasks.ingest.values import as_text, dicts
 
 # Text takes about 0.25 tokens a byte, and digits or rare scripts up to 0.75. Providers add some

@@ -11,13 +11,12 @@ from switchgate.schemas.corpus import NARROW
 from switchgate.schemas.errors import InputError
 from switchgate.schemas.source import PULLED, LineCounts, Source
 from switchgate.schemas.wording import counted
-from switchgate.store.corpus import Corpus
-from switchgate.tasks.ingest.containers.base import LogFile
-from switchgate.tasks.ingest.corpus.intake import Intake
-from switchgate.tasks.ingest.duplicates.batches import UNPAIRED
-from switchgate.tasks.ingest.duplicates.identity import MARK_DIGITS
-from switchgate.tasks.ingest.files.lineage import Reading, Sources
-from switchgate.tasks.ingest.records.reading import Reader
+from switchgate.store.corpus import MARK, Corpus
+from switchgate.tasks.ingest.corpus.selection import Selection
+from switchgate.tasks.ingest.duplicates import UNPAIRED
+from switchgate.tasks.ingest.files import LogFile
+from switchgate.tasks.ingest.records.reader import Reader
+from switchgate.tasks.ingest.sources import FileReading, SourceFiles
 
 MAX_NAMED = 5
 _IS_PULLED = pl.col("source_id").str.starts_with(PULLED)
@@ -29,41 +28,40 @@ def _rows(corpus: Corpus, condition: pl.Expr | bool, *columns: str) -> Iterator[
     return corpus.scan().filter(condition).select(columns).collect().iter_rows()
 
 
-def occurrences(corpus: Corpus, readings: list[Reading]) -> pl.LazyFrame:
+def occurrences(corpus: Corpus, readings: list[FileReading]) -> pl.LazyFrame:
     """For each source that is read from its middle, its stored calls without an id, by mark."""
     resumed = pl.col("source_id").is_in([each.source.id for each in readings if each.log.start])
     # Only such a call has a key of its own. Its `call_id` may have been set by a transform.
     nameless = corpus.scan().filter(resumed, pl.col("key") != pl.col("fingerprint"))
-    mark = pl.col("fingerprint").str.head(MARK_DIGITS).str.to_integer(base=16, dtype=pl.UInt64)
-    return nameless.group_by("source_id", mark=mark).len("count")
+    return nameless.group_by("source_id", mark=MARK).len("count")
 
 
-def recall(intake: Intake, corpus: Corpus, readings: list[Reading]) -> None:
-    """Tell an intake which calls already have their records."""
+def recall(selection: Selection, corpus: Corpus, readings: list[FileReading]) -> None:
+    """Tell a selection which calls already have their records."""
     source_ids: dict[str, str] = {}
     for key, source_id in _rows(corpus, True, "key", "source_id"):
-        intake.stored[int(key, 16)] = source_ids.setdefault(source_id, source_id)
+        selection.stored[int(key, 16)] = source_ids.setdefault(source_id, source_id)
     for source_id, mark, count in occurrences(corpus, readings).collect().iter_rows():
-        intake.occurrences.setdefault(source_id, Counter())[mark] = count
+        selection.occurrences.setdefault(source_id, Counter())[mark] = count
     for ids in _rows(corpus, pl.col("span_id").is_not_null(), "trace_id", "span_id", "parent_id"):
-        intake.nesting.remember(*ids)
+        selection.nesting.remember(*ids)
     for ids in _rows(corpus, _IS_PULLED, "trace_id", "span_id"):
-        intake.nesting.remember_pulled(*ids)
+        selection.nesting.remember_pulled(*ids)
     in_batch = pl.col("batch_id").is_not_null()
     for key, batch_id, reason, flags in _rows(
         corpus, in_batch, "key", "batch_id", "reason", "flags"
     ):
         if reason != "no_input":
-            intake.batches.stored_ids.add(batch_id)
+            selection.batches.stored_ids.add(batch_id)
         if UNPAIRED in (flags or ""):
-            intake.unpaired.add(key)
+            selection.unpaired.add(key)
 
 
-def recall_edited(intake: Intake, corpus: Corpus, readings: list[Reading]) -> None:
+def recall_edited(selection: Selection, corpus: Corpus, readings: list[FileReading]) -> None:
     if edited := [each.source.id for each in readings if each.source.rewritten]:
         of_edited = pl.col("source_id").is_in(edited) & _HAS_OCCASION
         for row in _rows(corpus, of_edited, "key", "call_id", "timestamp"):
-            intake.edits.remember(*row)
+            selection.edits.remember(*row)
 
 
 def is_edit(corpus: Corpus, reader: Reader, source: Source, log: LogFile) -> bool:
@@ -82,7 +80,7 @@ def is_edit(corpus: Corpus, reader: Reader, source: Source, log: LogFile) -> boo
     return 2 * max(kept) > min(before.height, now.height)
 
 
-def keys_at_risk(corpus: Corpus, sources: Sources) -> set[str]:
+def keys_at_risk(corpus: Corpus, sources: SourceFiles) -> set[str]:
     """The stored keys of every source that is not sure to hold all that it once held."""
     intact = [id_ for id_ in sources.present if not sources.by_id[id_].rewritten]
     return {key for (key,) in _rows(corpus, ~pl.col("source_id").is_in(intact), "key")}

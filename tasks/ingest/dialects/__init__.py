@@ -3,24 +3,23 @@
 from typing import Any
 
 from switchgate.tasks.ingest.dialects import (
-    ai_sdk,
     anthropic,
     chat,
     converse,
     gemini,
-    genai,
     langchain,
     responses,
     sharegpt,
 )
 from switchgate.tasks.ingest.dialects.base import Dialect
+from switchgate.tasks.ingest.dialects.tracers import AI_SDK, GENAI
 
 # The first that knows a shape reads it. Chat Completions is last, as the others refine its shapes.
 DIALECTS: dict[str, Dialect] = {
     "sharegpt": sharegpt.DIALECT,
     "langchain": langchain.DIALECT,
-    "genai": genai.DIALECT,
-    "ai_sdk": ai_sdk.DIALECT,
+    "genai": GENAI,
+    "ai_sdk": AI_SDK,
     "responses": responses.DIALECT,
     "anthropic": anthropic.DIALECT,
     "gemini": gemini.DIALECT,

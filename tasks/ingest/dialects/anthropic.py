@@ -12,10 +12,10 @@ from switchgate.tasks.ingest.dialects.base import (
     Blocked,
     Dialect,
     LeftOut,
-    Reply,
+    LoggedReply,
+    LoggedTurn,
     ToolCall,
     ToolResult,
-    Turn,
     blocks_of,
     named_tool,
     schema_format,
@@ -72,19 +72,19 @@ def _block(block: Json) -> list[Block] | None:
     return None
 
 
-def _reply(body: Json) -> Reply | None:
+def _reply(body: Json) -> LoggedReply | None:
     if "content" not in body or not (body.get("type") == "message" or "stop_reason" in body):
         return None
     usage = as_dict(body.get("usage"))
     cached = usage.get("cache_read_input_tokens")
     read = as_count(usage.get("input_tokens"), cached, usage.get("cache_creation_input_tokens"))
     failed = body.get("stop_reason") == "schema_enforcement_failed"
-    answer = None if failed else Turn("assistant", blocks_of(body["content"]))
+    answer = None if failed else LoggedTurn("assistant", blocks_of(body["content"]))
     counts = as_usage(read, cached, usage.get("output_tokens"))
-    return Reply(answer, body.get("model"), counts, rules_out_chat=True)
+    return LoggedReply(answer, body.get("model"), counts, rules_out_chat=True)
 
 
-def _stream(events: list[Json]) -> Reply | None:
+def _stream(events: list[Json]) -> LoggedReply | None:
     by_type = {as_text(event.get("type")): event for event in events}
     if "message_start" not in by_type:
         return None

@@ -56,7 +56,7 @@ REASONING = LeftOut("reasoning")
 
 
 @dataclass(frozen=True)
-class Turn:
+class LoggedTurn:
     role: Any
     # Each is a Block, or a logged block in any dialect.
     blocks: list[Any]
@@ -64,7 +64,7 @@ class Turn:
 
 
 @dataclass(slots=True)
-class Reply:
+class LoggedReply:
     # A Turn or a logged message in any dialect; None when the call failed or its log is cut.
     message: Any = None
     model: Any = None
@@ -90,11 +90,11 @@ class Dialect:
     # From a request field's snake_case name and its value, to the fields that it stands for.
     # Those are read in turn, down to messages, system, tools, model and Chat Completions settings.
     field: Callable[[str, Any], Json | Blocked | LeftOut | None] = _unknown
-    message: Callable[[Json], Turn | None] = _unknown
+    message: Callable[[Json], LoggedTurn | None] = _unknown
     block: Callable[[Json], list[Block] | None] = _unknown
     tool: Callable[[Json], list[Json | Blocked] | None] = _unknown
-    reply: Callable[[Json], Reply | None] = _unknown
-    stream: Callable[[list[Json]], Reply | None] = _unknown
+    reply: Callable[[Json], LoggedReply | None] = _unknown
+    stream: Callable[[list[Json]], LoggedReply | None] = _unknown
 
 
 def blocks_of(content: Any) -> list[Any]:

@@ -11,10 +11,10 @@ from switchgate.tasks.ingest.dialects.base import (
     Block,
     Blocked,
     Dialect,
-    Reply,
+    LoggedReply,
+    LoggedTurn,
     ToolCall,
     ToolResult,
-    Turn,
     blocks_of,
     named_tool,
 )
@@ -53,14 +53,16 @@ def _field(name: str, value: Any) -> Json | Blocked | None:
     return None
 
 
-def _message(message: Json) -> Turn | None:
+def _message(message: Json) -> LoggedTurn | None:
     match message:
         case {"role": "tool" | "function"} if not _holds_results(message.get("content")):
             call = message.get("tool_call_id")
-            return Turn("tool", [ToolResult(call, message.get("name"), message.get("content"))])
+            return LoggedTurn(
+                "tool", [ToolResult(call, message.get("name"), message.get("content"))]
+            )
         case {"role": role}:
             blocks = [*blocks_of(message.get("content")), *_beside_content(message)]
-            return Turn(role, blocks, message.get("name"))
+            return LoggedTurn(role, blocks, message.get("name"))
     return None
 
 
@@ -126,11 +128,13 @@ def function_tool(logged: Json) -> Json:
     return {"type": "function", "function": given}
 
 
-def _reply(body: Json) -> Reply | None:
+def _reply(body: Json) -> LoggedReply | None:
     if not isinstance(choices := body.get("choices"), list):
         return None
     answer = _answer(as_dict(choices[0])) if choices else None
-    return Reply(answer, body.get("model"), _usage(as_dict(body.get("usage"))), body.get("created"))
+    return LoggedReply(
+        answer, body.get("model"), _usage(as_dict(body.get("usage"))), body.get("created")
+    )
 
 
 def _answer(choice: Json) -> Json | None:
@@ -150,7 +154,7 @@ def _usage(usage: Json) -> LoggedUsage | None:
     return as_usage(read, cached, written)
 
 
-def _stream(chunks: list[Json]) -> Reply | None:
+def _stream(chunks: list[Json]) -> LoggedReply | None:
     if not any("choices" in chunk for chunk in chunks):
         return None
     choices = [c for chunk in chunks for c in dicts(chunk.get("choices")) if not c.get("index")]
@@ -158,8 +162,10 @@ def _stream(chunks: list[Json]) -> Reply | None:
     text = "".join(as_text(delta.get("content") or delta.get("refusal")) for delta in deltas)
     last = {name: value for chunk in chunks for name, value in chunk.items() if value}
     whole = "error" not in last and any(choice.get("finish_reason") for choice in choices)
-    answer = Turn("assistant", [text, *_streamed_calls(deltas)]) if whole else None
-    return Reply(answer, last.get("model"), _usage(as_dict(last.get("usage"))), last.get("created"))
+    answer = LoggedTurn("assistant", [text, *_streamed_calls(deltas)]) if whole else None
+    return LoggedReply(
+        answer, last.get("model"), _usage(as_dict(last.get("usage"))), last.get("created")
+    )
 
 
 def _streamed_calls(deltas: list[Json]) -> list[ToolCall]:

@@ -12,10 +12,10 @@ from switchgate.tasks.ingest.dialects.base import (
     Blocked,
     Dialect,
     LeftOut,
-    Reply,
+    LoggedReply,
+    LoggedTurn,
     ToolCall,
     ToolResult,
-    Turn,
     named_tool,
     schema_format,
 )
@@ -87,26 +87,26 @@ def _tool(tool: Json) -> list[Json | Blocked] | None:
     return None
 
 
-def _reply(body: Json) -> Reply | None:
+def _reply(body: Json) -> LoggedReply | None:
     message = as_dict(body.get("output")).get("message")
     return None if message is None else _measured(message, body)
 
 
-def _measured(message: object, body: Json) -> Reply:
+def _measured(message: object, body: Json) -> LoggedReply:
     usage = as_dict(body.get("usage"))
     # Nova's own API has these shapes too, but ends the names of its cache counts otherwise.
     cached = first(usage, "cacheReadInputTokens", "cacheReadInputTokenCount")
     written = first(usage, "cacheWriteInputTokens", "cacheWriteInputTokenCount")
     read = as_count(usage.get("inputTokens"), cached, written)
     counts = as_usage(read, cached, usage.get("outputTokens"))
-    return Reply(message, usage=counts, latency_ms=at(body, "metrics.latencyMs"))
+    return LoggedReply(message, usage=counts, latency_ms=at(body, "metrics.latencyMs"))
 
 
-def _stream(events: list[Json]) -> Reply | None:
+def _stream(events: list[Json]) -> LoggedReply | None:
     last = {name: value for event in events for name, value in event.items()}
     if "messageStart" not in last:
         return None
-    answer = Turn("assistant", _streamed_blocks(events)) if "messageStop" in last else None
+    answer = LoggedTurn("assistant", _streamed_blocks(events)) if "messageStop" in last else None
     return _measured(answer, as_dict(last.get("metadata")))
 
 

@@ -13,10 +13,10 @@ from switchgate.tasks.ingest.dialects.base import (
     Blocked,
     Dialect,
     LeftOut,
-    Reply,
+    LoggedReply,
+    LoggedTurn,
     ToolCall,
     ToolResult,
-    Turn,
     blocks_of,
     named_tool,
     schema_format,
@@ -46,7 +46,7 @@ def _field(name: str, value: Any) -> Json | Blocked | LeftOut | None:
         case "contents", _:
             contents = blocks_of(value)
             in_turns = any("parts" in item or "role" in item for item in dicts(contents))
-            return {"messages": contents if in_turns else [Turn("user", contents)]}
+            return {"messages": contents if in_turns else [LoggedTurn("user", contents)]}
         case "system_instruction", _:
             return {"system": as_dict(value).get("parts", value)}
         case "config" | "generation_config" | "tool_config", dict():
@@ -106,10 +106,10 @@ def _camel(name: str) -> str:
     return re.sub("_([a-z])", lambda found: found[1].upper(), name)
 
 
-def _message(content: Json) -> Turn | None:
+def _message(content: Json) -> LoggedTurn | None:
     if content.get("parts") is None:
         return None
-    return Turn(content.get("role") or "user", blocks_of(content["parts"]))
+    return LoggedTurn(content.get("role") or "user", blocks_of(content["parts"]))
 
 
 def _block(logged: Json) -> list[Block] | None:
@@ -152,14 +152,14 @@ def _declared(function: Json) -> Json:
     )
 
 
-def _reply(logged: Json) -> Reply | None:
+def _reply(logged: Json) -> LoggedReply | None:
     body = snake_keys(logged)
     if not (body.keys() & {"candidates", "prompt_feedback"} or "parts" in _content(body)):
         return None
     usage = snake_keys(body.get("usage_metadata"))
     written = as_count(usage.get("candidates_token_count"), usage.get("thoughts_token_count"))
-    return Reply(
-        Turn("assistant", as_list(_content(body).get("parts"))),
+    return LoggedReply(
+        LoggedTurn("assistant", as_list(_content(body).get("parts"))),
         body.get("model_version"),
         as_usage(usage.get("prompt_token_count"), usage.get("cached_content_token_count"), written),
         body.get("create_time"),
@@ -175,7 +175,7 @@ def _content(body: Json) -> Json:
     return as_dict(_candidate(body).get("content"))
 
 
-def _stream(chunks: list[Json]) -> Reply | None:
+def _stream(chunks: list[Json]) -> LoggedReply | None:
     if not any("candidates" in chunk for chunk in chunks):
         return None
     whole = any(_candidate(chunk).get("finish_reason") for chunk in chunks)

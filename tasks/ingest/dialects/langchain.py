@@ -7,11 +7,11 @@ from switchgate.tasks.ingest.dialects.base import (
     MEDIA,
     Block,
     Dialect,
-    Reply,
+    LoggedReply,
+    LoggedTurn,
     ToolCall,
     ToolOffer,
     ToolResult,
-    Turn,
     blocks_of,
 )
 from switchgate.tasks.ingest.dialects.chat import read_call
@@ -21,14 +21,14 @@ KINDS = ("human", "ai", "system", "tool", "function", "chat")
 TOOL_BLOCKS = ("tool_use", "tool_call", "invalid_tool_call", "function_call")
 
 
-def _message(message: Json) -> Turn | None:
+def _message(message: Json) -> LoggedTurn | None:
     match message:
         case {"lc": _, "id": [*_, kind], "kwargs": dict(fields)}:
             return _turn(_kind(kind), fields)
         case {"type": kind, "data": dict(fields)} if _kind(kind) in KINDS:
             return _turn(_kind(kind), fields)
         case {"role": "tool", "content": content} if _is_definition(content, message):
-            return Turn("system", [ToolOffer([content])])
+            return LoggedTurn("system", [ToolOffer([content])])
         case {"type": kind, "content": _} if _kind(kind) in KINDS:
             return _turn(_kind(kind), message)
         case {"role": str(role), "additional_kwargs": _}:
@@ -46,11 +46,11 @@ def _is_definition(content: Any, message: Json) -> bool:
     return schema is not None and not message.get("tool_call_id")
 
 
-def _turn(kind: str, fields: Json) -> Turn:
+def _turn(kind: str, fields: Json) -> LoggedTurn:
     content = fields.get("content")
     if kind in ("tool", "function"):
         call = first(fields, "tool_call_id", "additional_kwargs.tool_call_id")
-        return Turn("tool", [ToolResult(call, fields.get("name"), content)])
+        return LoggedTurn("tool", [ToolResult(call, fields.get("name"), content)])
     blocks = blocks_of(content)
     if calls := _calls(fields):
         # The provider's own blocks for the same calls may stand in the content too.
@@ -59,7 +59,7 @@ def _turn(kind: str, fields: Json) -> Turn:
     if kind == "system":
         # A developer message is kept as a system message that remembers its role.
         role = at(fields, "additional_kwargs.__openai_role__") or kind
-    return Turn(role, [*blocks, *calls], fields.get("name"))
+    return LoggedTurn(role, [*blocks, *calls], fields.get("name"))
 
 
 def _calls(fields: Json) -> list[ToolCall]:
@@ -73,15 +73,17 @@ def _block(block: Json) -> list[Block] | None:
     return [MEDIA] if block.get("type") in ("audio", "video", "media", "text-plain") else None
 
 
-def _reply(body: Json) -> Reply | None:
+def _reply(body: Json) -> LoggedReply | None:
     if "generations" not in body:
         return None
     generation = as_dict(first(body, "generations.0.0", "generations.0"))
-    message = generation.get("message") or Turn("assistant", [as_text(generation.get("text"))])
+    message = generation.get("message") or LoggedTurn(
+        "assistant", [as_text(generation.get("text"))]
+    )
     fields = first(message, "kwargs", "data") or message
     model = first(fields, "response_metadata.model_name", "response_metadata.model")
     usage = at(fields, "usage_metadata")
-    return Reply(
+    return LoggedReply(
         message,
         model
         or first(body, "llm_output.model_name")

@@ -12,11 +12,11 @@ from switchgate.tasks.ingest.dialects.base import (
     Block,
     Blocked,
     Dialect,
-    Reply,
+    LoggedReply,
+    LoggedTurn,
     ToolCall,
     ToolOffer,
     ToolResult,
-    Turn,
     blocks_of,
     named_tool,
 )
@@ -37,7 +37,7 @@ RENAMED = {
 def _field(name: str, value: Any) -> Json | Blocked | None:
     match name, value:
         case "input", str():
-            return {"messages": [Turn("user", [value])]}
+            return {"messages": [LoggedTurn("user", [value])]}
         case "input", _:
             return {"messages": value}
         case "instructions", _:
@@ -55,16 +55,16 @@ def _field(name: str, value: Any) -> Json | Blocked | None:
     return {renamed: value} if renamed else None
 
 
-def _message(item: Json) -> Turn | None:
+def _message(item: Json) -> LoggedTurn | None:
     match item:
         case {"type": "additional_tools"}:
-            return Turn("system", [ToolOffer(as_list(item.get("tools")))])
+            return LoggedTurn("system", [ToolOffer(as_list(item.get("tools")))])
         case {"role": _}:
             return None
         case {"id": _} if item.keys() <= {"id", "type"}:
-            return Turn("assistant", [SERVER_STATE])
+            return LoggedTurn("assistant", [SERVER_STATE])
     blocks = _item(item)
-    return Turn("assistant", blocks) if blocks else None
+    return LoggedTurn("assistant", blocks) if blocks else None
 
 
 def _item(item: Json) -> list[Block] | None:
@@ -105,7 +105,7 @@ def _tool(tool: Json) -> list[Json | Blocked] | None:
     return None
 
 
-def _reply(body: Json) -> Reply | None:
+def _reply(body: Json) -> LoggedReply | None:
     if body.get("object") != "response" and not _is_output(body.get("output")):
         return None
     blocks = [
@@ -115,8 +115,8 @@ def _reply(body: Json) -> Reply | None:
     ]
     whole = not body.get("error") and body.get("status") in (None, "completed", "incomplete")
     counts = ("input_tokens", "input_tokens_details.cached_tokens", "output_tokens")
-    return Reply(
-        Turn("assistant", blocks) if whole else None,
+    return LoggedReply(
+        LoggedTurn("assistant", blocks) if whole else None,
         body.get("model"),
         as_usage(*(at(body.get("usage"), name) for name in counts)),
         body.get("created_at"),
@@ -128,14 +128,14 @@ def _is_output(items: Any) -> bool:
     return any(item.get("type") in ("message", "function_call") for item in dicts(items))
 
 
-def _stream(events: list[Json]) -> Reply | None:
+def _stream(events: list[Json]) -> LoggedReply | None:
     if any(event.get("phase") and "role" in event for event in events):
         # Langfuse logs the output items alone.
         return _reply({"object": "response", "output": events})
     if not any(as_text(event.get("type")).startswith("response.") for event in events):
         return None
     ends = [as_dict(event.get("response")) for event in events if event.get("type") in LAST_EVENTS]
-    return _reply(ends[-1] | {"object": "response"}) if ends else Reply()
+    return _reply(ends[-1] | {"object": "response"}) if ends else LoggedReply()
 
 
 DIALECT = Dialect(_field, _message, _block, _tool, _reply, _stream)

@@ -9,8 +9,8 @@ from switchgate.tasks.ingest.dialects.base import (
     REASONING,
     Blocked,
     Dialect,
+    LoggedTurn,
     ToolResult,
-    Turn,
     blocks_of,
 )
 from switchgate.tasks.ingest.dialects.chat import read_call
@@ -28,7 +28,7 @@ def _field(name: str, value: Any) -> Json | Blocked | None:
     return MEDIA if name in ("images", "audios", "videos", "image", "video") else None
 
 
-def _message(message: Json) -> Turn | None:
+def _message(message: Json) -> LoggedTurn | None:
     match message:
         case {"from": role, "value": said}:
             return _turn(role, said)
@@ -39,12 +39,12 @@ def _message(message: Json) -> Turn | None:
     return None
 
 
-def _turn(role: Any, said: Any, call_id: Any = None) -> Turn:
+def _turn(role: Any, said: Any, call_id: Any = None) -> LoggedTurn:
     if role == "function_call":
-        return Turn("assistant", _calls(said))
+        return LoggedTurn("assistant", _calls(said))
     if role in RESULTS:
-        return Turn("tool", [ToolResult(call_id, None, said)])
-    return Turn("assistant" if role in ASSISTANTS else role, blocks_of(said))
+        return LoggedTurn("tool", [ToolResult(call_id, None, said)])
+    return LoggedTurn("assistant" if role in ASSISTANTS else role, blocks_of(said))
 
 
 def _calls(said: Any) -> list[Any]:

@@ -18,7 +18,7 @@ from switchgate.tasks.ingest.envelopes import (
     spans,
 )
 from switchgate.tasks.ingest.envelopes.base import Envelope
-from switchgate.tasks.ingest.envelopes.outside import outside_envelope
+from switchgate.tasks.ingest.envelopes.plain import outside_envelope
 from switchgate.tasks.ingest.envelopes.table import table_envelope
 from switchgate.tasks.ingest.values import dicts
 

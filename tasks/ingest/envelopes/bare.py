@@ -4,7 +4,7 @@ from typing import Any
 
 from switchgate.schemas.base import Json
 from switchgate.tasks.ingest.dialects.sharegpt import ASSISTANTS
-from switchgate.tasks.ingest.envelopes.base import Call, Envelope, has_any
+from switchgate.tasks.ingest.envelopes.base import Envelope, LoggedCall, has_any
 from switchgate.tasks.ingest.records.settings import SETTINGS
 from switchgate.tasks.ingest.values import as_dict, as_list, at, decoded, first, is_cut, without
 
@@ -16,7 +16,7 @@ ANSWERING_ROLES = ("assistant", "function_call", "model", "ai", *ASSISTANTS)
 TRAINING_MARKS = ("weight", "train", "train_detail")
 
 
-def _read(line: Json) -> Call:
+def _read(line: Json) -> LoggedCall:
     answer = line if "choices" in line else first(line, *ANSWERS)
     if not answer and _ends_in_answer(contents := as_list(line.get("contents"))):
         # Gemini's tuning files.
@@ -26,7 +26,7 @@ def _read(line: Json) -> Call:
         if _ends_in_answer(turns) and not (answer and "model" in line):
             *turns, answer = turns
         requests = [_conversation(line, turns), _settings(line)]
-    return Call(
+    return LoggedCall(
         requests=requests,
         replies=[answer],
         as_sent=turns is not None,

@@ -10,7 +10,7 @@ from switchgate.schemas.base import Json
 from switchgate.schemas.corpus import LoggedUsage
 
 
-class Call(msgspec.Struct, kw_only=True):
+class LoggedCall(msgspec.Struct, kw_only=True):
     """One model call. Values are as they were logged, and of any type."""
 
     # The request, then any other copies or pieces of it. The most complete is taken.
@@ -43,7 +43,7 @@ class Call(msgspec.Struct, kw_only=True):
     span_id: Any = None
     parent_id: Any = None
 
-    def completed_by(self, other: "Call") -> "Call":
+    def completed_by(self, other: "LoggedCall") -> "LoggedCall":
         """This call, with the other's copies after its own and its facts where they are missing."""
         for name in self.__struct_fields__:
             own, offered = getattr(self, name), getattr(other, name)
@@ -57,7 +57,7 @@ class Envelope:
     # By keys alone, so that it can also tell the headings of a table.
     recognises: Callable[[Json], bool]
     # None for an entry that is no model call.
-    read: Callable[[Json], Call | None]
+    read: Callable[[Json], LoggedCall | None]
     # What a file of such entries is, and what it lacks when none of them is a call.
     without_calls: str
     # The entries inside a page, a trace or an upload; None for anything else.

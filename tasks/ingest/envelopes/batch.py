@@ -3,7 +3,7 @@
 from typing import Any
 
 from switchgate.schemas.base import Json
-from switchgate.tasks.ingest.envelopes.base import Call, Envelope
+from switchgate.tasks.ingest.envelopes.base import Envelope, LoggedCall
 from switchgate.tasks.ingest.values import as_dict, dicts, first
 
 
@@ -17,12 +17,12 @@ def _unbundle(entry: Json) -> list[Any] | None:
     return requests if requests and _recognises(requests[0]) else None
 
 
-def _read(line: Json) -> Call | None:
+def _read(line: Json) -> LoggedCall | None:
     reply = first(line, "response.body", "result.message")
     # An output does not name its endpoint. Embeddings, images and moderation answer with these.
     if as_dict(reply).keys() & {"data", "results"}:
         return None
-    return Call(
+    return LoggedCall(
         requests=[first(line, "body", "params")],
         replies=[reply],
         as_sent="params" not in line,

@@ -5,7 +5,7 @@ from typing import Any
 
 from switchgate.schemas.base import Json
 from switchgate.schemas.corpus import LoggedUsage
-from switchgate.tasks.ingest.envelopes.base import Call, Envelope
+from switchgate.tasks.ingest.envelopes.base import Envelope, LoggedCall
 from switchgate.tasks.ingest.values import (
     as_count,
     as_dict,
@@ -36,12 +36,12 @@ def _insights_row(cells: Any) -> Json:
     return {as_text(cell.get("field")): cell.get("value") for cell in dicts(cells)}
 
 
-def _read(record: Json) -> Call | None:
+def _read(record: Json) -> LoggedCall | None:
     if _MAKES_MEDIA.search(as_text(record["modelId"])):
         return None
     request, reply = at(record, "input.inputBodyJson"), at(record, "output.outputBodyJson")
     last_event = (dicts(decoded(reply)) or [{}])[-1]
-    return Call(
+    return LoggedCall(
         requests=[request],
         replies=[reply],
         failed=bool(record.get("errorCode")),

@@ -4,7 +4,7 @@ from typing import Any
 
 from switchgate.schemas.base import Json
 from switchgate.schemas.corpus import LoggedUsage
-from switchgate.tasks.ingest.envelopes.base import Call, Envelope, has_any
+from switchgate.tasks.ingest.envelopes.base import Envelope, LoggedCall, has_any
 from switchgate.tasks.ingest.envelopes.plain import model_in
 from switchgate.tasks.ingest.values import as_count, as_dict, as_text, as_usage, decoded, first
 
@@ -13,10 +13,10 @@ SESSION = ("request_properties.Helicone-Session-Id", "properties.Helicone-Sessio
 WRITES_IN_PROMPT = ("openai", "azure")
 
 
-def _read(row: Json) -> Call:
+def _read(row: Json) -> LoggedCall:
     reply, request_id = _body(row.get("response_body")), row.get("request_id")
     url = first(row, "request_path", "target_url")
-    return Call(
+    return LoggedCall(
         requests=[_body(row.get("request_body"))],
         replies=[reply, as_dict(reply).get("streamed_data")],
         as_sent=True,

@@ -6,7 +6,7 @@ from switchgate.schemas.base import Json
 from switchgate.schemas.corpus import LoggedUsage
 from switchgate.tasks.ingest.dialects.base import schema_format
 from switchgate.tasks.ingest.envelopes.attributes import attributes_of, read_attributes
-from switchgate.tasks.ingest.envelopes.base import Call, Envelope
+from switchgate.tasks.ingest.envelopes.base import Envelope, LoggedCall
 from switchgate.tasks.ingest.values import (
     as_count,
     as_dict,
@@ -46,7 +46,7 @@ def _unbundle(entry: Json) -> list[Any] | None:
     return [{"sessionId": session} | each for each in observations] or None
 
 
-def _read(entry: Json) -> Call | None:
+def _read(entry: Json) -> LoggedCall | None:
     if as_text(entry.get("type")).strip().upper() != "GENERATION":
         return None
     row = snake_keys(entry)
@@ -55,7 +55,7 @@ def _read(entry: Json) -> Call | None:
     parameters = without(as_dict(decoded(row.get("model_parameters"))), "system")
     wanted = decoded(first(metadata, "response_format", "text_format"))
     settings = _format(wanted) | parameters
-    call = Call(
+    call = LoggedCall(
         requests=[
             _with_settings(row.get("input"), settings),
             settings,
@@ -77,7 +77,7 @@ def _read(entry: Json) -> Call | None:
         parent_id=row.get("parent_observation_id"),
     )
     call.completed_by(read_attributes(_marked_where_cut(attributes_of(metadata))))
-    return call.completed_by(Call(requests=[{"tools": _definitions(row)}]))
+    return call.completed_by(LoggedCall(requests=[{"tools": _definitions(row)}]))
 
 
 def _with_settings(logged: Any, settings: Json) -> Any:

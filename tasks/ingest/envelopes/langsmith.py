@@ -4,7 +4,7 @@ from typing import Any
 
 from switchgate.schemas.base import Json
 from switchgate.tasks.ingest.dialects.langchain import cache_read
-from switchgate.tasks.ingest.envelopes.base import Call, Envelope, has_any
+from switchgate.tasks.ingest.envelopes.base import Envelope, LoggedCall, has_any
 from switchgate.tasks.ingest.values import as_text, as_usage, at, dicts, first, without
 
 THREADS = [f"extra.metadata.{name}" for name in ("thread_id", "session_id", "conversation_id")]
@@ -22,11 +22,11 @@ def _unbundle(entry: Json) -> list[Any] | None:
     return dicts(entry.get("runs")) or None
 
 
-def _read(run: Json) -> Call | None:
+def _read(run: Json) -> LoggedCall | None:
     if as_text(run["run_type"]).lower() != "llm":
         return None
     usage = first(run, "outputs.usage_metadata", "extra.metadata.usage_metadata")
-    return Call(
+    return LoggedCall(
         requests=[run.get("inputs"), at(run, "extra.invocation_params")],
         replies=[run.get("outputs")],
         failed=bool(run.get("error")),

@@ -1,16 +1,16 @@
 """LiteLLM's standard logging payloads and spend logs."""
 
 from switchgate.schemas.base import Json
-from switchgate.tasks.ingest.envelopes.base import Call, Envelope, has_any
+from switchgate.tasks.ingest.envelopes.base import Envelope, LoggedCall, has_any
 from switchgate.tasks.ingest.envelopes.plain import http_body
 from switchgate.tasks.ingest.values import as_usage, first
 
 
-def _read(row: Json) -> Call:
+def _read(row: Json) -> LoggedCall:
     # Spend logs leave `messages` empty, and standard payloads have no proxy_server_request.
     request = http_body(row.get("proxy_server_request")) or row.get("messages")
     cached = first(row, "metadata.usage_object.prompt_tokens_details.cached_tokens")
-    return Call(
+    return LoggedCall(
         requests=[request, row.get("model_parameters")],
         replies=[row.get("response")],
         failed=row.get("status") == "failure",

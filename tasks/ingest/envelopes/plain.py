@@ -1,12 +1,26 @@
-"""The plain traffic line: a request and its response, with ids beside them."""
+"""The plain traffic line: a request and its response, with ids beside them.
+
+A log format that an extension adds turns each of its entries into such a line.
+"""
 
 import re
 from typing import Any
 from urllib.parse import unquote
 
 from switchgate.schemas.base import Json
-from switchgate.tasks.ingest.envelopes.base import Call, Envelope
-from switchgate.tasks.ingest.values import as_count, as_dict, as_text, decoded, first
+from switchgate.schemas.errors import InputError
+from switchgate.schemas.extension import LogFormat
+from switchgate.schemas.outside_code import call_outside
+from switchgate.tasks.ingest.envelopes.base import Envelope, LoggedCall
+from switchgate.tasks.ingest.values import (
+    as_count,
+    as_dict,
+    as_text,
+    decoded,
+    first,
+    parse_json,
+    strict_json,
+)
 
 # Gemini, Bedrock and Azure's dated API name the requested model only in the URL.
 _MODEL_IN_URL = re.compile(
@@ -29,13 +43,13 @@ def _is_error(response: Any) -> bool:
     return (as_count(first(response, "status_code", "status.code", "status")) or 200) >= 400
 
 
-def _read(line: Json) -> Call | None:
+def _read(line: Json) -> LoggedCall | None:
     request, reply = http_body(line["request"]), http_body(line.get("response"))
     # Embeddings, reranking and moderation take a model and an input too, but answer with these.
     if isinstance(as_dict(reply).get("data") or as_dict(reply).get("results"), list):
         return None
     url = line.get("url") or as_dict(line["request"]).get("url")
-    return Call(
+    return LoggedCall(
         requests=[request],
         replies=[reply],
         as_sent=True,
@@ -58,3 +72,22 @@ ENVELOPE = Envelope(
     _read,
     "a log of requests, none of which asks a model for an answer",
 )
+
+
+def outside_envelope(name: str, log_format: LogFormat) -> Envelope:
+    culprit, keys = f'The format "{name}"', set(log_format.keys)
+
+    def as_json(entry: Json) -> object:
+        return parse_json(strict_json(log_format.read(entry)))
+
+    def read(entry: Json) -> LoggedCall | None:
+        line = call_outside(culprit, as_json, entry)
+        if line is None:
+            return None
+        if not isinstance(line, dict) or "request" not in line:
+            raise InputError(f'{culprit} must return None, or a line with a "request".')
+        return ENVELOPE.read(line)
+
+    return Envelope(
+        lambda entry: entry.keys() >= keys, read, f'a log of the format "{name}", with no calls'
+    )

@@ -5,10 +5,18 @@ import re
 from typing import Any
 
 from switchgate.schemas.base import Json
-from switchgate.tasks.ingest.envelopes import otlp
 from switchgate.tasks.ingest.envelopes.attributes import attributes_of, is_call, read_attributes
-from switchgate.tasks.ingest.envelopes.base import Call, Envelope
-from switchgate.tasks.ingest.values import as_count, as_dict, as_text, at, decoded, dicts, first
+from switchgate.tasks.ingest.envelopes.base import Envelope, LoggedCall
+from switchgate.tasks.ingest.values import (
+    as_count,
+    as_dict,
+    as_text,
+    at,
+    decoded,
+    dicts,
+    first,
+    snake_keys,
+)
 
 SPAN_ID = ("spanId", "spanID", "span_id", "context.span_id")
 TRACE_ID = ("traceId", "traceID", "trace_id", "context.trace_id")
@@ -23,13 +31,13 @@ def _recognises(entry: Json) -> bool:
     return bool(entry.keys() & ({*SPAN_ID, "context"} if has_attributes else {"spanId", "spanID"}))
 
 
-def _read(logged: Json) -> Call | None:
-    span = otlp.plain_span(logged)
+def _read(logged: Json) -> LoggedCall | None:
+    span = _plain_span(logged)
     attributes = _attributes(span)
     if not is_call(attributes):
         return None
     span_id = _hex(first(span, *SPAN_ID))
-    call = Call(
+    call = LoggedCall(
         failed=first(span, *STATUS) in (2, "ERROR", "STATUS_CODE_ERROR"),
         reasons=["truncated"] if _lost_attributes(span, attributes) else [],
         started=first(span, "startTimeUnixNano", "start_time_unix_nano", "start_time", "startTime"),
@@ -55,7 +63,7 @@ def _attributes(span: Json) -> Json:
 
 def _event(event: Json) -> Json:
     name = first(event, "name", "event_name")
-    return {"event.name": name} | otlp.plain_attributes(event.get("attributes"))
+    return {"event.name": name} | _plain_attributes(event.get("attributes"))
 
 
 def _lost_attributes(span: Json, attributes: Json) -> bool:
@@ -73,9 +81,80 @@ def _hex(logged: Any) -> str:
     return text.lower() if _HEX_ID.fullmatch(text) else text
 
 
+# Trace documents of OTLP, Tempo and Jaeger, opened into spans whose attributes are plain.
+
+RESOURCES = ("resourceSpans", "resource_spans", "batches")
+SCALARS = ("string_value", "int_value", "double_value", "bool_value", "bytes_value")
+
+
+def _unbundle(entry: Json) -> list[Any] | None:
+    # Version 3 of Jaeger's API and version 2 of Tempo's each wrap the document.
+    wrapped = as_dict(entry.get("result") or entry.get("trace"))
+    document = wrapped if wrapped.keys() & set(RESOURCES) else entry
+    if resources := dicts(first(document, *RESOURCES)):
+        names = ("scopeSpans", "scope_spans", "instrumentationLibrarySpans")
+        scopes = [scope for resource in resources for scope in dicts(first(resource, *names))]
+        return [_plain_span(span) for scope in scopes for span in dicts(scope.get("spans"))]
+    if resources := dicts(document.get("resourceLogs")):
+        scopes = [scope for resource in resources for scope in dicts(resource.get("scopeLogs"))]
+        return _spans_of_logs([log for scope in scopes for log in dicts(scope.get("logRecords"))])
+    return [_plain_span(span) for span in dicts(document.get("spans"))] or None
+
+
+def _plain_span(span: Json) -> Json:
+    if "spanID" in span:
+        return _from_jaeger(span)
+    pairs = first(span, "attributes", "tags")
+    return span | {"attributes": _plain_attributes(pairs)} if dicts(pairs) else span
+
+
+def _from_jaeger(span: Json) -> Json:
+    """Jaeger keeps a status among the tags, events as logs, and a parent among the links."""
+    tags = _plain_attributes(first(span, "attributes", "tags"))
+    logs = [_plain_attributes(log.get("fields")) for log in dicts(span.get("logs"))]
+    parents = [one for one in dicts(span.get("references")) if one.get("refType") != "FOLLOWS_FROM"]
+    return span | {
+        "attributes": tags,
+        "events": [{"name": log.get("event"), "attributes": log} for log in logs],
+        "parentSpanId": first(span, "parentSpanID") or at(parents, "0.spanID"),
+        "status": {"code": "ERROR" if tags.get("error") in (True, "true") else None},
+        "droppedAttributesCount": tags.get("otel.dropped_attributes_count"),
+    }
+
+
+def _plain_attributes(pairs: Any) -> Json:
+    if isinstance(pairs, dict):
+        return pairs
+    return {as_text(pair.get("key")): _value(pair.get("value")) for pair in dicts(pairs)}
+
+
+def _value(tagged: Any) -> Any:
+    if not isinstance(tagged, dict):
+        return tagged
+    match snake_keys(tagged):
+        case {"array_value": array}:
+            return [_value(item) for item in dicts(at(array, "values"))]
+        case {"kvlist_value": pairs}:
+            return _plain_attributes(at(pairs, "values"))
+        case scalar:
+            return first(scalar, *SCALARS)
+
+
+def _spans_of_logs(logs: list[Json]) -> list[Json]:
+    """Older instrumentation logs each message as an event, which names its span."""
+    spans: dict[str, Json] = {}
+    for log in logs:
+        ids = {"traceId": log.get("traceId"), "spanId": log.get("spanId")}
+        time = first(log, "timeUnixNano", "observedTimeUnixNano")
+        span = spans.setdefault(as_text(ids), ids | {"startTimeUnixNano": time, "events": []})
+        fields = _plain_attributes(log.get("attributes")) | as_dict(_value(log.get("body")))
+        span["events"].append({"name": log.get("eventName"), "attributes": fields})
+    return [span | {"attributes": {}} for span in spans.values()]
+
+
 ENVELOPE = Envelope(
     _recognises,
     _read,
     "a trace with no model span. Turn on a GenAI or OpenInference instrumentation",
-    otlp.unbundle,
+    _unbundle,
 )

@@ -4,8 +4,8 @@ from functools import partial
 
 from switchgate.schemas.base import Json
 from switchgate.schemas.monitor import Columns
-from switchgate.tasks.ingest.dialects.base import Turn
-from switchgate.tasks.ingest.envelopes.base import Call, Envelope
+from switchgate.tasks.ingest.dialects.base import LoggedTurn
+from switchgate.tasks.ingest.envelopes.base import Envelope, LoggedCall
 from switchgate.tasks.ingest.values import as_text
 
 
@@ -22,13 +22,13 @@ def _folded(heading: str) -> str:
     return "_".join(heading.casefold().split())
 
 
-def _read(headings: dict[str, str], row: Json) -> Call:
+def _read(headings: dict[str, str], row: Json) -> LoggedCall:
     cells = {_folded(heading): cell for heading, cell in row.items()}
     cell = {ours: cells.get(theirs) for ours, theirs in headings.items()}
     prompt, answer = cell["prompt"], cell["response"] or cells.get("completion", cell["response"])
-    turns = prompt if isinstance(prompt, list) else [Turn("user", [as_text(prompt)])]
+    turns = prompt if isinstance(prompt, list) else [LoggedTurn("user", [as_text(prompt)])]
     structured = isinstance(answer, list | dict)
-    return Call(
+    return LoggedCall(
         requests=[{"system": as_text(cell["system"]), "messages": turns}],
         replies=[answer if structured else {"role": "assistant", "content": as_text(answer)}],
         requested_model=cell["model"],

@@ -1,7 +1,13 @@
-"""Turns and tools in any mix of dialects, written as Chat Completions messages and tools."""
+"""Turns and tools in any mix of dialects, written as Chat Completions messages and tools.
+
+Each tool call gets an id and has its result right after it, as Chat Completions requires.
+"""
 
 import re
+from collections import defaultdict, deque
 from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import count
 from typing import Any
 
 from switchgate.schemas.base import Json
@@ -11,17 +17,23 @@ from switchgate.tasks.ingest.dialects.base import (
     Block,
     Blocked,
     LeftOut,
+    LoggedTurn,
     ToolCall,
     ToolOffer,
     ToolResult,
-    Turn,
     blocks_of,
 )
-from switchgate.tasks.ingest.exclusions.prose import fault_of_text
+from switchgate.tasks.ingest.exclusions import fault_of_text
 from switchgate.tasks.ingest.values import as_list, as_name, as_text, decoded, is_cut
 
 ROLES = {"human": "user", "ai": "assistant", "gpt": "assistant", "model": "assistant"}
 _VALID_NAME = re.compile(r"[\w-]{1,64}", re.ASCII)
+
+# OpenAI refuses a longer one.
+MAX_ID_LENGTH = 40
+
+# What a result can name its call by: the call's id and the tool's name. Either may be missing.
+Handle = tuple[str | None, str | None]
 
 
 def read_messages(logged: list[Any], request: LoggedRequest) -> list[Json]:
@@ -47,19 +59,23 @@ def read_tools(logged: Any, request: LoggedRequest) -> None:
                 request.tools.append(tool)
 
 
-def _turn(item: Any) -> Turn:
+def _turn(item: Any) -> LoggedTurn:
     match decoded(item):
-        case Turn() as turn:
+        case LoggedTurn() as turn:
             return turn
         case dict(message):
-            return read_as("message", message) or Turn(None, blocks_of(message.get("content", "")))
+            return read_as("message", message) or LoggedTurn(
+                None, blocks_of(message.get("content", ""))
+            )
         case [str(role), content]:
-            return Turn(role, blocks_of(content))
+            return LoggedTurn(role, blocks_of(content))
         case other:
-            return Turn("assistant", [Blocked(fault_of_text(as_text(other)) or "unstructured")])
+            return LoggedTurn(
+                "assistant", [Blocked(fault_of_text(as_text(other)) or "unstructured")]
+            )
 
 
-def _messages_of(turn: Turn, request: LoggedRequest) -> Iterator[Json]:
+def _messages_of(turn: LoggedTurn, request: LoggedRequest) -> Iterator[Json]:
     """One turn may hold results, which each become a message, beside its own text and calls."""
     blocks = _blocks(turn.blocks, request)
     for result in blocks:
@@ -145,3 +161,46 @@ def _extend(before: Json, message: Json) -> None:
     if said := message["content"]:
         pieces = [*blocks_of(before["content"]), *blocks_of(said)]
         before["content"] = _content([p if isinstance(p, str) else p["text"] for p in pieces])
+
+
+@dataclass
+class _OpenCall:
+    id: str
+    # The calling message, and the results that follow it.
+    turn: list[Json]
+    answered: bool = False
+
+
+def pair_calls(messages: list[Json], request: LoggedRequest) -> list[Json]:
+    """A result that matches no call stays where it is, for the rules to find."""
+    turns: list[list[Json]] = []
+    waiting: defaultdict[Handle, deque[_OpenCall]] = defaultdict(deque)
+    fresh_ids = (f"call_{number:04}" for number in count(1))
+    for message in messages:
+        if message["role"] == "tool" and (answered := _take(waiting, message, request)):
+            answered.turn.append(message | {"tool_call_id": answered.id})
+            continue
+        turns.append([message])
+        for call in message.get("tool_calls", []):
+            # A result that names nothing is paired by position only with a call without an id.
+            handles = (None, call[call["type"]]["name"]), (call["id"], None)
+            if not call["id"] or len(call["id"]) > MAX_ID_LENGTH:
+                call["id"] = next(fresh_ids)
+            opened = _OpenCall(call["id"], turns[-1])
+            for handle in handles:
+                waiting[handle].append(opened)
+    return [message for turn in turns for message in turn]
+
+
+def _take(
+    waiting: defaultdict[Handle, deque[_OpenCall]], result: Json, request: LoggedRequest
+) -> _OpenCall | None:
+    call_id, name = result.get("tool_call_id"), result.pop("name", None)
+    queue = waiting[(call_id, None) if call_id else (None, name)]
+    while queue:
+        if not (call := queue.popleft()).answered:
+            call.answered = True
+            if not call_id:
+                request.flags.add("paired_by_position")
+            return call
+    return None

@@ -7,64 +7,70 @@ from switchgate.schemas.base import Json
 from switchgate.schemas.corpus import LoggedRequest
 from switchgate.schemas.prompt import text_of
 from switchgate.tasks.ingest.dialects import DIALECTS, read_as
-from switchgate.tasks.ingest.dialects.base import Reply, Turn
-from switchgate.tasks.ingest.exclusions.markers import marked_loss
-from switchgate.tasks.ingest.records.conversation import read_messages
-from switchgate.tasks.ingest.records.pairing import pair_calls
+from switchgate.tasks.ingest.dialects.base import LoggedReply, LoggedTurn
+from switchgate.tasks.ingest.exclusions import marked_loss
+from switchgate.tasks.ingest.records.conversation import pair_calls, read_messages
 from switchgate.tasks.ingest.values import as_text, decoded, dicts, is_cut, without
 
 _EVENT_DATA = re.compile(r"^data: ?(\{.*)", re.MULTILINE)
 _OPENS_EVENTS = re.compile(r"\s*(data: ?\{|event: ?[\w.]+\s+data:|: ?[\w -]+\s+data:)")
 
 
-def read_reply(logged: Any, *, as_sent: bool = False) -> Reply:
+def read_reply(logged: Any, *, as_sent: bool = False) -> LoggedReply:
     body = decoded(logged)
     if isinstance(body, str):
         return _from_text(body)
     if not body:
-        return Reply()
+        return LoggedReply()
     reply = _from_object(body) if isinstance(body, dict) else _from_list(dicts(body))
     if reply or as_sent:
-        return reply or Reply()
+        return reply or LoggedReply()
     # A tracer that keeps only the answer's text has parsed it, where that text was JSON.
-    return Reply(Turn("assistant", [as_text(logged)]))
+    return LoggedReply(LoggedTurn("assistant", [as_text(logged)]))
 
 
-def _from_text(text: str) -> Reply:
+def _from_text(text: str) -> LoggedReply:
     if _OPENS_EVENTS.match(text):
-        return _from_list(dicts([decoded(data) for data in _EVENT_DATA.findall(text)])) or Reply()
-    return Reply() if is_cut(text) or text == "null" else Reply(Turn("assistant", [text]))
+        return (
+            _from_list(dicts([decoded(data) for data in _EVENT_DATA.findall(text)]))
+            or LoggedReply()
+        )
+    return (
+        LoggedReply()
+        if is_cut(text) or text == "null"
+        else LoggedReply(LoggedTurn("assistant", [text]))
+    )
 
 
-def _from_object(body: Json) -> Reply | None:
+def _from_object(body: Json) -> LoggedReply | None:
     # Chat Completions is asked first only because it is by far the most common.
     if reply := DIALECTS["chat"].reply(body) or read_as("reply", body):
         return reply
     if body.get("error"):
-        return Reply()
+        return LoggedReply()
     if read_as("message", body):
-        return Reply(body)
+        return LoggedReply(body)
     if body.get("tool_calls"):
-        return Reply(body | {"role": "assistant"})
+        return LoggedReply(body | {"role": "assistant"})
     wrapped = body.get("output") or body.get("message")
     is_wrapper = isinstance(wrapped, dict) or body.keys() <= {"output", "usage_metadata"}
     return read_reply(wrapped, as_sent=True) if wrapped and is_wrapper else None
 
 
-def _from_list(items: list[Json]) -> Reply | None:
-    reply: Reply | None = read_as("stream", items)
+def _from_list(items: list[Json]) -> LoggedReply | None:
+    reply: LoggedReply | None = read_as("stream", items)
     if reply:
         return reply
     if items and all(read_as("message", item) for item in items):
-        return Reply(items)
+        return LoggedReply(items)
     if items and all(
         item.keys() & {"type", "toolCallId"} and read_as("block", item) for item in items
     ):
-        return Reply(Turn("assistant", items))
+        return LoggedReply(LoggedTurn("assistant", items))
     return None
 
 
-def answer_of(reply: Reply, request: LoggedRequest) -> Json | None:
+def answer_of(reply: LoggedReply, request: LoggedRequest) -> Json | None:
     """The usable assistant message, or None. Marks the request if the answer used a hosted tool."""
     if (message := reply.message) is None:
         return None

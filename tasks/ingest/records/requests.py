@@ -1,19 +1,17 @@
 """Reads a logged request, and takes the most complete of its copies."""
 
-from typing import Any
+from typing import Any, Literal
+
+import msgspec
 
 from switchgate.schemas.base import Json
 from switchgate.schemas.corpus import LoggedRequest
 from switchgate.schemas.prompt import split_system
 from switchgate.tasks.ingest.dialects import read_as
-from switchgate.tasks.ingest.dialects.base import Turn, blocks_of
-from switchgate.tasks.ingest.exclusions.markers import marked_loss
-from switchgate.tasks.ingest.exclusions.prose import fault_of_text
-from switchgate.tasks.ingest.exclusions.rules import reasons_for
-from switchgate.tasks.ingest.records.conversation import read_messages, read_tools
-from switchgate.tasks.ingest.records.pairing import pair_calls
+from switchgate.tasks.ingest.dialects.base import LoggedTurn, blocks_of
+from switchgate.tasks.ingest.exclusions import fault_of_text, marked_loss, reasons_for
+from switchgate.tasks.ingest.records.conversation import pair_calls, read_messages, read_tools
 from switchgate.tasks.ingest.records.settings import settings_as_sent, translate_fields
-from switchgate.tasks.ingest.records.verbatim import is_chat
 from switchgate.tasks.ingest.values import as_dict, as_list, as_name, decoded
 
 # These are true of the call itself, so a copy that lost the sign of one does not clear it.
@@ -53,7 +51,7 @@ def _translated(body: Json, whole: bool) -> LoggedRequest:
     request = LoggedRequest()
     conversation, unknown = translate_fields(body, request)
     turns = _turns(conversation.get("messages"))
-    system = Turn("system", blocks_of(conversation.get("system")))
+    system = LoggedTurn("system", blocks_of(conversation.get("system")))
     request.messages = pair_calls(read_messages([system, *turns], request), request)
     read_tools(conversation.get("tools"), request)
     request.model = as_name(conversation.get("model"))
@@ -100,3 +98,76 @@ def _completeness(request: LoggedRequest) -> tuple[int, int]:
     if reasons := reasons_for(request):
         return 2, bool(turns) and "truncated" not in reasons
     return 3, len(turns)
+
+
+# Recognises a text-only Chat Completions request, which is kept exactly as it was logged.
+
+# With one of these, a request is in another dialect or is more than text in and text out.
+_OTHER_FIELDS = frozenset(
+    {"system", "instructions", "stop_sequences", "anthropic_version", "output_config"}
+    | {"modelId", "inferenceConfig", "toolConfig", "web_search_options", "audio"}
+    | {"images", "audios", "videos", "image", "video"}
+)
+
+
+class _TextPart(msgspec.Struct, tag="text"):
+    text: str
+
+
+class _RefusalPart(msgspec.Struct, tag="refusal"):
+    refusal: str
+
+
+class _Named(msgspec.Struct):
+    name: str
+
+
+class _Function(_Named):
+    arguments: str
+
+
+class _Tool(msgspec.Struct):
+    function: _Named | None = None
+    custom: _Named | None = None
+
+    def __post_init__(self) -> None:
+        if not (self.function or self.custom):
+            raise ValueError("a tool of another dialect")
+
+
+class _ChatCall(_Tool, kw_only=True):
+    id: str
+    function: _Function | None = None
+
+
+class _Message(msgspec.Struct):
+    role: Literal["system", "developer", "user", "assistant", "tool", "function"]
+    content: str | list[_TextPart | _RefusalPart] | None = None
+    name: str | None = None
+    tool_calls: list[_ChatCall] | None = None
+    tool_call_id: str | None = None
+    function_call: _Function | None = None
+    # Other dialects and media show as one of these.
+    parts: None = None
+    additional_kwargs: None = None
+    audio: None = None
+    images: None = None
+
+    def __post_init__(self) -> None:
+        if self.role == "user" and self.content is None:
+            raise ValueError("a turn whose text was not logged")
+
+
+class _Body(msgspec.Struct):
+    messages: list[_Message]
+    tools: list[_Tool] | None = None
+    functions: list[_Named] | None = None
+    modalities: list[Literal["text"]] | None = None
+
+
+def is_chat(body: Json) -> bool:
+    try:
+        msgspec.convert(body, _Body)
+    except msgspec.ValidationError:
+        return False
+    return _OTHER_FIELDS.isdisjoint(body)

@@ -9,7 +9,7 @@ from pathlib import Path
 from switchgate.schemas.category import category_id
 from switchgate.schemas.errors import InputError
 from switchgate.schemas.wording import printable
-from switchgate.tasks.ingest.containers.delimited import possible_headings
+from switchgate.tasks.ingest.containers import possible_headings
 
 # A spreadsheet's cell holds 32,767 UTF-16 units, and spills the rest over the rows below.
 MAX_CELL = 32_000

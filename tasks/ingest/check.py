@@ -1,0 +1,92 @@
+"""Readiness of files, with no Monitor and nothing stored."""
+
+from collections.abc import Iterable, Iterator
+from itertools import islice
+from pathlib import Path
+
+import polars as pl
+
+from switchgate.schemas.base import Json
+from switchgate.schemas.corpus import NARROW, Record
+from switchgate.schemas.extensions import load_extensions
+from switchgate.schemas.monitor import Columns
+from switchgate.schemas.notice import Notice
+from switchgate.schemas.readiness import Readiness
+from switchgate.tasks.ingest.corpus.rows import row_of
+from switchgate.tasks.ingest.corpus.selection import Selection
+from switchgate.tasks.ingest.diagnosis import describe, no_calls_error
+from switchgate.tasks.ingest.envelopes import Envelopes
+from switchgate.tasks.ingest.exclusions import every_rule
+from switchgate.tasks.ingest.files import LogFile, find_files
+from switchgate.tasks.ingest.readiness import MAX_LISTED, measure, opening_of
+from switchgate.tasks.ingest.records.reader import Reader
+from switchgate.tasks.ingest.sources import SourceFiles
+
+CHUNK_ROWS = 4096
+_SCHEMA = pl.Schema(NARROW) | {"system_prompt": pl.String}
+
+
+class LogCheck:
+    def __init__(self, patterns: list[str], extensions: Iterable[str] = ()) -> None:
+        extended = load_extensions(extensions)
+        self.reader = Reader(Envelopes(Columns(), extended.formats))
+        self._outside_rules = extended.rules
+        self.logs = [LogFile.named(path, str(path)) for path in find_files(patterns, Path())]
+        sources = SourceFiles([], self.reader.envelopes)
+        self._readings = sources.update(self.logs, lambda _source, _log: False)
+
+    def records(self) -> Iterator[Record]:
+        yield from Selection(self.reader, outside_rules=self._outside_rules).new_records(
+            self._readings
+        )
+        if not any(reading.source.tally.calls for reading in self._readings):
+            raise no_calls_error(self.logs, self.reader)
+
+    def readiness(self) -> Readiness:
+        rows = map(_narrow_row, self.records())
+        chunks = iter(lambda: list(islice(rows, CHUNK_ROWS)), [])
+        frames = [pl.DataFrame(chunk, _SCHEMA) for chunk in chunks]
+        records = pl.concat(frames or [pl.DataFrame(schema=_SCHEMA)]).with_row_index("row")
+        sources = [reading.source for reading in self._readings]
+        readiness = measure(
+            records.lazy(),
+            sources,
+            lambda rows: {n: records["system_prompt"][n] for n in rows},
+            every_rule(self._outside_rules),
+        )
+        return readiness.model_copy(update={"warnings": readiness.warnings + self._callless()})
+
+    def _callless(self) -> list[Notice]:
+        logs = [reading.log for reading in self._readings if not reading.source.tally.calls]
+        said = (describe(log, self.reader) for log in logs[:MAX_LISTED])
+        return [Notice(code="no_model_calls", message=message) for message in said]
+
+
+def _narrow_row(record: Record) -> Json:
+    row = row_of(record, keep_output=False)
+    return row | {
+        "system_prompt": opening_of(row["system_prompt"]),
+        "last_user": None,
+        "prompt": None,
+    }
+
+
+def record_line(record: Record) -> Json:
+    """A record as `check --records` shows it."""
+    row, request = row_of(record, keep_output=False), record.request
+    reasons = row["reasons"].split(",") if row["reasons"] else []
+    # History that the provider holds is the cause of any unpaired result, and so is named first.
+    reasons.sort(key=lambda reason: reason != "server_state")
+    facts = ("format", "call_id", "trace_id", "span_id", "project_id", "conversation_id", "label")
+    figures = ("timestamp", "latency_ms", "input_tokens", "cached_tokens", "output_tokens")
+    return {
+        "source": f"{record.source}:{record.line}",
+        "replayable": not reasons,
+        "reasons": reasons,
+        "flags": row["flags"].split(",") if row["flags"] else [],
+        "messages": request.messages,
+        "tools": request.tools,
+        "settings": request.settings,
+        "left_out": sorted(request.left_out),
+        "output": record.output,
+    } | {name: row[name] for name in ("requested_model", "served_model", *facts, *figures)}

@@ -1,1 +1,0 @@
-"""When several entries are one call."""

@@ -1,1 +1,0 @@
-"""Why a record cannot be replayed."""

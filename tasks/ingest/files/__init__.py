@@ -1,1 +1,0 @@
-"""Which log files there are, and what of them has not been read."""

@@ -1,1 +1,0 @@
-"""Reads new calls from tracing platforms."""

@@ -1,0 +1,192 @@
+"""Reads a file's entries, makes a record of each logged call, and counts those that are none."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from datetime import datetime
+from functools import lru_cache
+from typing import Any
+
+from switchgate.schemas.base import Json
+from switchgate.schemas.corpus import LoggedRequest, Record
+from switchgate.schemas.errors import InputError
+from switchgate.schemas.monitor import Columns
+from switchgate.schemas.source import LineCounts
+from switchgate.tasks.ingest.containers import Malformed, container_of
+from switchgate.tasks.ingest.dialects.base import LoggedReply
+from switchgate.tasks.ingest.duplicates import identify, is_nameless
+from switchgate.tasks.ingest.envelopes import Envelopes
+from switchgate.tasks.ingest.envelopes.base import LoggedCall
+from switchgate.tasks.ingest.exclusions import ROLES
+from switchgate.tasks.ingest.files import LogFile
+from switchgate.tasks.ingest.records.replies import answer_of, read_reply
+from switchgate.tasks.ingest.records.requests import most_complete, read_request
+from switchgate.tasks.ingest.values import (
+    as_count,
+    as_list,
+    as_name,
+    as_text,
+    at,
+    decoded,
+    read_time,
+)
+
+_OTHER_WORK = re.compile(
+    r"embed|rerank|moderation|whisper|dall-e|stable-diffusion|nova-canvas|titan-image"
+    r"|transcription|speech$|image_generation|/images/|count_?tokens|call_mcp_tool",
+    re.IGNORECASE,
+)
+
+
+@dataclass(frozen=True)
+class Reader:
+    """Gives each call as its own entry has it, before any merging."""
+
+    envelopes: Envelopes = field(default_factory=lambda: Envelopes(Columns()))
+    where: Json = field(default_factory=dict)
+    category_field: str | None = None
+
+    def entries(self, log: LogFile) -> Iterator[tuple[int, Any]]:
+        for line, bundle in container_of(log).entries(log, self.envelopes.is_heading):
+            for entry in self.envelopes.unbundled(bundle):
+                yield line, entry
+
+    def is_batch(self, log: LogFile) -> bool:
+        formats = (self.envelopes.format_of(entry) for _, entry in self.entries(log))
+        return next(filter(None, formats), None) == "batch"
+
+    def calls(
+        self, log: LogFile, tally: LineCounts, lineage: str, occurrences: Counter[int]
+    ) -> Iterator[Record]:
+        for line, entry in self.entries(log):
+            if isinstance(entry, Malformed):
+                tally.add_malformed(line, entry.cause)
+            elif record := self.record_at(entry, log.name, line):
+                identify(record, lineage, occurrences)
+                tally.calls += 1
+                tally.nameless += is_nameless(record)
+                tally.unwanted += not record.wanted
+                tally.batch_lines += record.batch_id is not None
+                yield record
+            else:
+                tally.not_model_calls += 1
+
+    def record_at(self, entry: Any, source: str, line: int) -> Record | None:
+        try:
+            record = self._record(entry)
+        except InputError as fault:
+            raise InputError(f"{source}:{line}: {fault}") from None
+        if record:
+            record.source, record.line = source, line
+        return record
+
+    def _record(self, entry: Any) -> Record | None:
+        name = self.envelopes.format_of(entry)
+        call = self.envelopes.known[name].read(entry) if name else None
+        if not name or not call or not (record := record_of(call)):
+            return None
+        record.format = name
+        if self.category_field:
+            record.label = _label(at(entry, self.category_field)) or record.label
+        if self.where:
+            record.wanted = _matches(entry, self.where)
+        return record
+
+
+def _label(logged: Any) -> str | None:
+    """Of a list of tags, the first."""
+    return as_name(next(iter(as_list(decoded(logged))), logged))
+
+
+def _matches(entry: Any, where: Json) -> bool:
+    return all(_is_among(at(entry, path), wanted) for path, wanted in where.items())
+
+
+def _is_among(logged: Any, wanted: Any) -> bool:
+    """A list on either side needs one value in common. Tables hold numbers as text."""
+    if isinstance(wanted, dict):
+        return _matches(logged, wanted)
+    return not _choices(logged).isdisjoint(_choices(wanted))
+
+
+def _choices(value: Any) -> set[str]:
+    return set(map(as_text, as_list(decoded(value)) or [value]))
+
+
+def record_of(call: LoggedCall) -> Record | None:
+    """None when the entry is no call that generates an answer."""
+    replies = [read_reply(each, as_sent=call.as_sent) for each in call.replies if each is not None]
+    reply = replies[0] if len(replies) == 1 else max(replies, key=_has_facts, default=LoggedReply())
+    request = _request(call, reply)
+    answers = (answer_of(each, request) for each in replies if not call.failed)
+    started = read_time(call.started)
+    record = Record(
+        request=request,
+        output=next(filter(None, answers), None),
+        requested_model=request.model or as_name(call.requested_model),
+        served_model=as_name(reply.model) or as_name(call.served_model),
+        usage=reply.usage or call.usage,
+        timestamp=started or read_time(reply.created),
+        latency_ms=_latency(call, reply, started),
+        label=as_name(call.label),
+        flags={"unreadable_time"} if call.started and not started else set(),
+        call_id=as_name(call.call_id),
+        batch_id=as_name(call.batch_id),
+        conversation_id=as_name(call.conversation_id),
+        platform=call.platform,
+        project_id=as_name(call.project_id),
+        trace_id=as_name(call.trace_id),
+        span_id=as_name(call.span_id),
+        parent_id=as_name(call.parent_id),
+    )
+    model = record.requested_model or record.served_model
+    if "bare_text" in request.flags and not model:
+        # Without a model, this is the argument of some function that was traced.
+        record.request = request = LoggedRequest(reasons={"unstructured"})
+    if _is_other_work(f"{model} {as_text(call.operation)}"):
+        return None
+    return None if call.doubtful and not model and not _shows_a_call(record) else record
+
+
+def _has_facts(reply: LoggedReply) -> bool:
+    return bool(reply.model or reply.usage)
+
+
+def _request(call: LoggedCall, reply: LoggedReply) -> LoggedRequest:
+    logged, *pieces = call.requests or [None]
+    # A plain Anthropic request looks like one of Chat Completions. Its reply does not.
+    request = read_request(logged, as_sent=call.as_sent and not reply.rules_out_chat)
+    if not call.as_sent:
+        pieces.append(reply.echo)
+    if pieces:
+        request = most_complete([request, *(read_request(p, whole=False) for p in pieces if p)])
+    request.reasons.update(call.reasons)
+    if not call.as_sent:
+        _drop_refused_settings(request)
+    return request
+
+
+def _drop_refused_settings(request: LoggedRequest) -> None:
+    """Tracers fill in defaults, in combinations that the API itself would refuse."""
+    if not request.tools:
+        request.settings.pop("tool_choice", None)
+        request.settings.pop("parallel_tool_calls", None)
+    if "max_completion_tokens" in request.settings:
+        request.settings.pop("max_tokens", None)
+
+
+def _latency(call: LoggedCall, reply: LoggedReply, started: datetime | None) -> float | None:
+    if started and (ended := read_time(call.ended)) and ended >= started:
+        return (ended - started).total_seconds() * 1000
+    return as_count(call.latency_ms or reply.latency_ms)
+
+
+@lru_cache(maxsize=1024)
+def _is_other_work(model_and_operation: str) -> bool:
+    return _OTHER_WORK.search(model_and_operation) is not None
+
+
+def _shows_a_call(record: Record) -> bool:
+    has_turns = any(message["role"] in ROLES for message in record.request.messages)
+    return has_turns or bool(record.usage or record.request.reasons - {"unstructured"})

@@ -1,1 +1,0 @@
-"""Reads a large input in shares, on several processes or machines."""
