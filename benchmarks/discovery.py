@@ -19,7 +19,7 @@ from sklearn.metrics import normalized_mutual_info_score
 from switchgate.schemas.monitor_file import load_monitor
 from switchgate.store.home import Home
 from switchgate.store.scope import categorized
-from switchgate.tasks.classify.assignment import classify_corpus
+from switchgate.tasks.classify.categories import classify_corpus
 from switchgate.tasks.classify.discovery import discover, embedding_model
 from switchgate.tasks.ingest.corpus.update import ingest_traffic
 

@@ -26,7 +26,7 @@ from switchgate.schemas.rows import Judgment
 from switchgate.store.home import Home
 from switchgate.store.runs import Run
 from switchgate.tasks.budget.approval import pass_gate
-from switchgate.tasks.classify.assignment import classify_corpus
+from switchgate.tasks.classify.categories import classify_corpus
 from switchgate.tasks.decide.deciding import decide_run
 from switchgate.tasks.ingest.corpus.update import ingest_traffic
 from switchgate.tasks.judge.judging import judge_pairs

@@ -26,7 +26,7 @@ from switchgate.schemas.monitor import MAX_SAMPLE, Monitor
 from switchgate.schemas.monitor_file import load_monitor
 from switchgate.schemas.wording import dollars, printable
 from switchgate.store.home import require_lasting_state
-from switchgate.tasks.audit import sentences as of_audit
+from switchgate.tasks.audit.page import headline
 from switchgate.tasks.report import sentences as of_run
 
 MONITOR_VARIABLE = "SWITCHGATE_MONITOR"
@@ -71,7 +71,7 @@ def audit() -> State[Any]:
     """Ingest what is new, and compare it with the nights before. This calls no model."""
     with shown_in_prefect():
         audited = whole_audit(_deployed_monitor())
-    return _done(f"{of_audit.headline(audited)}. Page: {audited.report}")
+    return _done(f"{headline(audited)}. Page: {audited.report}")
 
 
 def _done(message: str) -> State[Any]:

@@ -8,8 +8,7 @@ from switchgate.schemas.finding import Finding
 from switchgate.schemas.monitor import Monitor
 from switchgate.schemas.wording import counted
 from switchgate.store.scope import REPLAYABLE
-from switchgate.tasks.audit.moves import Move, drop, newcomers, shifts, takers
-from switchgate.tasks.audit.shares import tally
+from switchgate.tasks.audit.shares import Move, drop, newcomers, shifts, takers, tally
 from switchgate.tasks.audit.stretches import Stretches, Tonight
 
 NEWCOMER_SHARE = 0.05

@@ -15,8 +15,7 @@ from switchgate.schemas.wording import percent
 from switchgate.store.history import latest_verdict
 from switchgate.store.runs import Run
 from switchgate.store.scope import REPLAYABLE
-from switchgate.tasks.audit.moves import FEWEST
-from switchgate.tasks.audit.shares import stands_apart, tally
+from switchgate.tasks.audit.shares import FEWEST, stands_apart, tally
 from switchgate.tasks.audit.stretches import Tonight
 
 # The overall loss is weighted by the Run's mix of categories. Past this, it is another mix.

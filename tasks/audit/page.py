@@ -1,23 +1,33 @@
-"""An audit as an HTML page that needs no network, and as Markdown. Neither holds message text."""
+"""An audit in words, as an HTML page that needs no network, and as Markdown.
+
+The words are written once for the terminal, the page and Prefect. They hold no message text.
+"""
 
 from jinja2 import PackageLoader
 
 from switchgate.schemas import wording
 from switchgate.schemas.audit import Audit
+from switchgate.schemas.wording import counted, moment, percent
 from switchgate.store.files import whole_file
 from switchgate.store.home import Home
-from switchgate.tasks.audit import sentences
 from switchgate.tasks.report import markdown
 from switchgate.tasks.report.markup import html_templates
 
 HTML = html_templates("switchgate.tasks.audit")
 MARKDOWN = markdown.TEMPLATES.overlay(loader=PackageLoader("switchgate.tasks.audit"))
-HTML.globals.update(say=wording, tell=sentences)
+# Macros that a template imports see only the globals.
+HTML.globals.update(say=wording)
+
+STANDINGS = {
+    "current": "It still describes the traffic.",
+    "outdated": "It no longer describes the traffic.",
+    "superseded": "It is superseded.",
+}
 
 
 def write_page(home: Home, audit: Audit) -> Audit:
     """The audit, with the path of its page. `latest.html` beside it is one to bookmark."""
-    page = HTML.get_template("audit.html.jinja").render(audit=audit).encode()
+    page = HTML.get_template("audit.html.jinja").render(_context(audit)).encode()
     folder = home.artifact("reports", "audits", audit.monitor)
     own = folder / f"{audit.created_at:%Y-%m-%d}-{audit.number}.html"
     for path in (own, folder / "latest.html"):
@@ -27,16 +37,77 @@ def write_page(home: Home, audit: Audit) -> Audit:
 
 
 def audit_markdown(audit: Audit) -> str:
-    return MARKDOWN.get_template("audit.md.jinja").render(audit=audit, say=wording, tell=sentences)
+    return MARKDOWN.get_template("audit.md.jinja").render(_context(audit))
+
+
+def _context(audit: Audit) -> dict[str, object]:
+    return {"audit": audit, "say": wording, "headline": headline, "facts": facts}
 
 
 def trend_table(audit: Audit) -> list[dict[str, str]]:
     return [
         {
-            "Audit": wording.moment(night.at),
+            "Audit": moment(night.at),
             "New records": f"{night.records:,}",
-            "Replayable": wording.percent(night.structural),
-            "With an answer": wording.percent(night.production_output),
+            "Replayable": percent(night.structural),
+            "With an answer": percent(night.production_output),
         }
         for night in reversed(audit.trend)
     ]
+
+
+def headline(audit: Audit) -> str:
+    if not audit.findings:
+        return "All quiet"
+    blocking = sum(finding.severity == "blocking" for finding in audit.findings)
+    return counted(len(audit.findings), "finding") + (f", {blocking} blocking" if blocking else "")
+
+
+def facts(audit: Audit) -> list[tuple[str, str]]:
+    return [
+        ("New traffic", _new_traffic(audit)),
+        ("Corpus", _corpus(audit)),
+        ("Expectations", _expectations(audit)),
+        ("Observed control", _observed_control(audit)),
+        ("Last verdict", _last_verdict(audit)),
+    ]
+
+
+def _new_traffic(audit: Audit) -> str:
+    night = audit.trend[-1]
+    if not night.records:
+        return "None in scope."
+    return (
+        f"{counted(night.records, 'record')} in scope: {percent(night.structural)} can be "
+        f"replayed, and {percent(night.production_output)} of those have a usable answer."
+    )
+
+
+def _corpus(audit: Audit) -> str:
+    found = audit.readiness
+    newest = f" The newest is from {moment(found.last_timestamp)}." if found.last_timestamp else ""
+    return f"{found.replayable:,} of {counted(found.records, 'record')} can be replayed.{newest}"
+
+
+def _expectations(audit: Audit) -> str:
+    checked = audit.expectations
+    said = f"Great Expectations checked the {counted(checked.records, 'record')} ingested last."
+    misses = [f"{miss.unexpected:,} {miss.description}" for miss in checked.missed]
+    return " ".join([said, *(misses or ["Every expectation was met."])])
+
+
+def _observed_control(audit: Audit) -> str:
+    if not (observed := audit.observed_control):
+        return "Unknown, as no Run could be planned."
+    if observed.available:
+        return "Available: logged answers can stand as the control's."
+    return f"Not available. It fails: {', '.join(str(one.check) for one in observed.failed)}."
+
+
+def _last_verdict(audit: Audit) -> str:
+    if not (last := audit.last_verdict):
+        return "None yet."
+    verdicts = ", ".join(f"{verdict} for {name}" for name, verdict in last.verdicts.items())
+    why = last.reasons if last.standing == "superseded" else []
+    said = f"Run {last.run_id} of {last.created_at:%Y-%m-%d}: {verdicts}."
+    return " ".join([said, STANDINGS[last.standing], *why])

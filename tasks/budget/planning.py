@@ -12,7 +12,7 @@ from switchgate.tasks.budget.gates import evidence, governance, money, observed,
 from switchgate.tasks.budget.proposal import Proposal, propose
 from switchgate.tasks.budget.prospects import planning_warnings, verdict_chances
 from switchgate.tasks.budget.warnings import standing_warnings
-from switchgate.tasks.classify.assignment import classify_corpus
+from switchgate.tasks.classify.categories import classify_corpus
 from switchgate.tasks.sample.drawing import draw_sample
 
 GATES = (

@@ -21,8 +21,7 @@ from switchgate.store.corpus import Corpus
 from switchgate.store.governance.journal import Journal, open_journal
 from switchgate.store.home import Home
 from switchgate.store.scope import REPLAYABLE, in_scope
-from switchgate.tasks.classify.activation import categories_of
-from switchgate.tasks.classify.assignment import classify_corpus
+from switchgate.tasks.classify.categories import categories_of, classify_corpus
 from switchgate.tasks.governance.calibration.standing import rubric_of
 from switchgate.tasks.governance.regression.suite import Gathered, gather_suite
 from switchgate.tasks.governance.state import governance_of, is_governed

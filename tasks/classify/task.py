@@ -2,7 +2,7 @@
 
 from switchgate.schemas.monitor import Monitor
 from switchgate.store.home import Home
-from switchgate.tasks.classify.assignment import classify_corpus
+from switchgate.tasks.classify.categories import classify_corpus
 from switchgate.tasks.stage import stage
 
 

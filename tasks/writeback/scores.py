@@ -1,15 +1,165 @@
-"""What a platform is told of a pair."""
+"""Leaves one score for each pair of a completed Run on the trace that the pair came from.
 
+Which scores have been sent is kept beside the Run, not in it.
+"""
+
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import ExitStack, suppress
 from datetime import datetime
+from typing import Literal, cast
 from uuid import UUID
 
+from sqlalchemy.exc import IntegrityError
+from sqlmodel import select
+
+from switchgate.platforms.api import PlatformFailure
+from switchgate.platforms.clients import Client, connected
+from switchgate.progress import progress
 from switchgate.schemas.base import digest
+from switchgate.schemas.errors import InputError
+from switchgate.schemas.monitor import Monitor
+from switchgate.schemas.notice import Notice
+from switchgate.schemas.platform import Platform
+from switchgate.schemas.platform_tables import ScoreRow
 from switchgate.schemas.rows import Draw, Pair
 from switchgate.schemas.snapshot import Snapshot
-from switchgate.schemas.writeback import Address, PlatformScore
+from switchgate.schemas.wording import counted
+from switchgate.schemas.writeback import Address, Obstacle, PlatformScore, Unwritable, WriteBack
+from switchgate.store.runs import Run
+
+Fate = Literal["written", "already_written", "pending"] | Obstacle
+
+MAX_NAMED = 5
+OBSTACLES: dict[Obstacle, tuple[str, str]] = {
+    "no_trace_identity": ("without trace identity", "Log each call's trace_id and span_id."),
+    "unknown_to_platform": (
+        "that the platform does not know",
+        "Check the url and the project, and how long the platform keeps traces.",
+    ),
+    "write_back_off": ("from a platform without write_back = true", "The command writes them."),
+}
 
 
-def score_of(run_id: str, snapshot: Snapshot, draw: Draw, pair: Pair) -> PlatformScore | None:
+def write_back_on_request(run: Run, monitor: Monitor | None = None) -> WriteBack:
+    """To every platform that the Run froze, or else that this Monitor names today."""
+    snapshot = run.snapshot()
+    if run.row().status != "completed":
+        raise InputError(
+            f"Run {run.id} is not completed, so it has no outcomes. See `switchgate show {run.id}`."
+        )
+    if snapshot.pilot:
+        raise InputError(
+            f"Run {run.id} is a pilot, whose outcomes are noise. Write back a Run of a candidate."
+        )
+    if monitor and monitor.name != snapshot.monitor:
+        raise InputError(
+            f'Run {run.id} belongs to "{snapshot.monitor}", and {monitor.typed_path()} describes '
+            f'"{monitor.name}". Name the file of its own Monitor.'
+        )
+    named = (monitor.traffic if monitor else snapshot.platforms).named()
+    if not named:
+        raise InputError(
+            f"Run {run.id} has no platform to write to. Add [traffic.langfuse], [traffic.phoenix] "
+            "or [traffic.langsmith] to its Monitor file, and name that file with --monitor."
+        )
+    return _ScoreWriter(run, named, named).result()
+
+
+def write_back_if_opted_in(run: Run) -> WriteBack | None:
+    """To the platforms with write_back = true. None when there are none, and for a pilot."""
+    snapshot = run.snapshot()
+    named = snapshot.platforms.named()
+    allowed = [platform for platform in named if platform.write_back]
+    return _ScoreWriter(run, named, allowed).result() if allowed and not snapshot.pilot else None
+
+
+class _ScoreWriter:
+    def __init__(self, run: Run, named: list[Platform], allowed: list[Platform]) -> None:
+        self._run, self._snapshot = run, run.snapshot()
+        self._draws = {draw.draw: draw for draw in run.rows(Draw)}
+        self._sent = _sent_scores(run)
+        self._destinations = _Destinations(named, allowed)
+
+    def result(self) -> WriteBack:
+        pairs = self._run.rows(Pair)
+        fates: Counter[tuple[int, Fate]] = Counter()
+        with self._destinations, progress("Writing back", len(pairs)) as advance:
+            for pair in pairs:
+                fates[pair.draw, self._write(pair)] += 1
+                advance(1)
+        return self._counted(fates)
+
+    def _write(self, pair: Pair) -> Fate:
+        draw, key = self._draws[pair.draw], (pair.draw, pair.candidate)
+        if self._sent.get(key):
+            return "already_written"
+        if not (score := _score_of(self._run.id, self._snapshot, draw, pair)):
+            return "no_trace_identity"
+        if not (platforms := self._destinations.of(draw)):
+            return "write_back_off"
+        _note_sending(self._run, pair)
+        for platform in platforms:
+            if self._destinations.took(platform, score, maybe_sent=key in self._sent):
+                _note_taken(self._run, pair, platform.NAME)
+                return "written"
+            if platform.NAME in self._destinations.failures:
+                # It may have the score after all, so no other platform is tried.
+                return "pending"
+        return "unknown_to_platform"
+
+    def _counted(self, fates: Counter[tuple[int, Fate]]) -> WriteBack:
+        totals = {"written": 0, "already_written": 0, "pending": 0}
+        unwritable = []
+        for (number, fate), pairs in sorted(fates.items()):
+            if fate in totals:
+                totals[fate] += pairs
+            else:
+                unwritable.append(_unwritable(self._draws[number], cast(Obstacle, fate), pairs))
+        return WriteBack(
+            run_id=self._run.id,
+            pairs=fates.total(),
+            not_writable=sum(record.pairs for record in unwritable),
+            not_writable_records=unwritable,
+            failures=[
+                Notice(code="writeback_failed", message=f"Writing to {name} failed. {cause}")
+                for name, cause in self._destinations.failures.items()
+            ],
+            **totals,
+        )
+
+
+def _unwritable(draw: Draw, reason: Obstacle, pairs: int) -> Unwritable:
+    source = f"{draw.source}:{draw.line}" if draw.line else draw.source
+    return Unwritable(source=source, trace_id=draw.trace_id, reason=reason, pairs=pairs)
+
+
+class _Destinations(ExitStack):
+    def __init__(self, named: list[Platform], allowed: list[Platform]) -> None:
+        super().__init__()
+        self._named, self._allowed = named, allowed
+        self._clients: dict[str, Client] = {}
+        self.failures: dict[str, str] = {}
+
+    def of(self, draw: Draw) -> list[Platform]:
+        """The platform that a record came from. A plain log does not say, so there any may do."""
+        own = [platform for platform in self._named if draw.platform == platform.NAME]
+        return [platform for platform in own or self._named if platform in self._allowed]
+
+    def took(self, platform: Platform, score: PlatformScore, *, maybe_sent: bool) -> bool:
+        """False when it does not know the call, or has failed."""
+        if platform.NAME in self.failures:
+            return False
+        try:
+            if platform.NAME not in self._clients:
+                self._clients[platform.NAME] = self.enter_context(connected(platform))
+            return self._clients[platform.NAME].write(score, maybe_sent=maybe_sent)
+        except PlatformFailure as failure:
+            self.failures[platform.NAME] = str(failure)
+            return False
+
+
+def _score_of(run_id: str, snapshot: Snapshot, draw: Draw, pair: Pair) -> PlatformScore | None:
     """None for a record without trace identity."""
     if not draw.trace_id:
         return None
@@ -34,3 +184,40 @@ def score_of(run_id: str, snapshot: Snapshot, draw: Draw, pair: Pair) -> Platfor
             "votes": ",".join(pair.votes),
         },
     )
+
+
+def _sent_scores(run: Run) -> dict[tuple[int, str], str | None]:
+    """By draw and candidate, the platform that took each, or None where that is in doubt."""
+    with run.home.session() as session:
+        rows = session.exec(select(ScoreRow).where(ScoreRow.run_id == run.id))
+        return {(row.draw, row.candidate): row.platform for row in rows}
+
+
+def _note_sending(run: Run, pair: Pair) -> None:
+    # Another write-back of this Run may have noted it since.
+    with suppress(IntegrityError), run.home.session() as session:
+        session.add(ScoreRow(run_id=run.id, draw=pair.draw, candidate=pair.candidate))
+
+
+def _note_taken(run: Run, pair: Pair, platform: str) -> None:
+    with run.home.session() as session:
+        session.get_one(ScoreRow, (run.id, pair.draw, pair.candidate)).platform = platform
+
+
+def sentences(result: WriteBack) -> Iterator[str]:
+    yield (
+        f"Run {result.run_id} has {counted(result.pairs, 'pair')}: {result.written:,} written "
+        f"back, {result.already_written:,} already written, {result.not_writable:,} not writable."
+    )
+    for reason, (kind, fix) in OBSTACLES.items():
+        if sources := [one.source for one in result.not_writable_records if one.reason == reason]:
+            named = ", ".join(sources[:MAX_NAMED]) + (", ..." if len(sources) > MAX_NAMED else "")
+            yield f"Not writable: {counted(len(sources), 'record')} {kind} ({named}). {fix}"
+    for failure in result.failures:
+        yield failure.message
+    if result.pending:
+        yield f"{counted(result.pending, 'pair')} left. {how_to_finish(result.run_id)}"
+
+
+def how_to_finish(run_id: str) -> str:
+    return f"The Run is unchanged, and `switchgate writeback {run_id}` finishes the job."

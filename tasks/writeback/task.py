@@ -9,8 +9,7 @@ from switchgate.schemas.errors import SwitchgateError
 from switchgate.schemas.wording import printable
 from switchgate.store.runs import Run
 from switchgate.tasks.stage import stage
-from switchgate.tasks.writeback.telling import how_to_finish, sentences
-from switchgate.tasks.writeback.writing import write_back_if_opted_in
+from switchgate.tasks.writeback.scores import how_to_finish, sentences, write_back_if_opted_in
 
 
 @stage

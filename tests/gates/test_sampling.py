@@ -3,7 +3,7 @@ import shutil
 import pytest
 
 from switchgate.store.home import Home
-from switchgate.tasks.classify.assignment import classify_corpus
+from switchgate.tasks.classify.categories import classify_corpus
 from switchgate.tasks.sample.drawing import draw_sample
 from tests.team import answering, logged, traffic
 

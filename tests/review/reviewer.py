@@ -13,10 +13,8 @@ from pathlib import Path
 import uvicorn
 from sqlmodel import select
 
-from switchgate.review.access import Access
-from switchgate.review.app import review_app
+from switchgate.review.app import Access, listen, review_app
 from switchgate.review.queue import Queue
-from switchgate.review.serving import listen
 from switchgate.schemas.tables import ReviewRow
 from switchgate.store.home import Home
 from tests.team import CANDIDATE, answering, logged

@@ -104,7 +104,7 @@ def test_a_token_is_needed_beyond_loopback_and_is_then_asked_of_every_request(
     team, cli, monkeypatch
 ):
     finished(team, run_with_losses)
-    monkeypatch.setattr("switchgate.review.serving.listen", None)
+    monkeypatch.setattr("switchgate.review.app.listen", None)
 
     refused = cli("review", "open", "latest", "--host", "0.0.0.0")
 

@@ -10,9 +10,10 @@ from rich.console import RenderableType
 
 from switchgate.cli.arguments import MonitorFile
 from switchgate.cli.exits import BLOCKING_FINDING, DONE
-from switchgate.cli.terminal import JsonFlag, Output, line
+from switchgate.cli.terminal import JsonFlag, Output, line, table
 
 if TYPE_CHECKING:
+    from switchgate.schemas.audit import Audit
     from switchgate.schemas.monitor import Monitor
 
 
@@ -23,7 +24,6 @@ def audit(monitor: MonitorFile, /, *, gate: bool = False, json: JsonFlag = False
         gate: Exit 10 on a blocking finding.
     """
     from switchgate.cli.prefect_session import prefect_session
-    from switchgate.cli.summaries.audit import audit_summary
     from switchgate.schemas.monitor_file import load_monitor
 
     # A fault in the file is told at once, not after Prefect has started.
@@ -32,8 +32,22 @@ def audit(monitor: MonitorFile, /, *, gate: bool = False, json: JsonFlag = False
         from switchgate.flows.audit import audit_flow
 
         audited = audit_flow(str(monitor.absolute()))
-    Output(json).show(audited, lambda: audit_summary(audited))
+    Output(json).show(audited, lambda: _audit_summary(audited))
     return BLOCKING_FINDING if gate and audited.is_blocking else DONE
+
+
+def _audit_summary(audited: "Audit") -> Iterator[RenderableType]:
+    from switchgate.tasks.audit.page import facts, headline
+
+    colour = "red" if audited.is_blocking else "yellow" if audited.findings else "green"
+    about = line(f"  {audited.monitor}, audit {audited.number}", "dim")
+    yield line(headline(audited), f"bold {colour}") + about
+    for finding in audited.findings:
+        style = "red" if finding.severity == "blocking" else "yellow"
+        yield line(f"\n{finding.severity}: {finding.code}\n", style) + line(finding.message)
+    yield line()
+    yield table(["", ""], facts(audited))
+    yield line(f"\nPage: {audited.report}")
 
 
 def serve(

@@ -16,8 +16,7 @@ def writeback(run: RunName, /, *, monitor: Path | None = None, json: JsonFlag = 
     from switchgate.schemas.monitor_file import load_monitor
     from switchgate.store.home import Home
     from switchgate.store.runs import find_run
-    from switchgate.tasks.writeback.telling import sentences
-    from switchgate.tasks.writeback.writing import write_back_on_request
+    from switchgate.tasks.writeback.scores import sentences, write_back_on_request
 
     found = find_run(Home(), run)
     result = write_back_on_request(found, load_monitor(monitor) if monitor else None)

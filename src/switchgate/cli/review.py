@@ -4,11 +4,13 @@ import os
 import shlex
 import sys
 import webbrowser
+from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 from cyclopts import App, Parameter
+from rich.console import RenderableType
 
 from switchgate.cli.arguments import Overwrite, RunName
 from switchgate.cli.terminal import JsonFlag, Output, line
@@ -43,10 +45,7 @@ def open_(
         host: The address to serve on. Any but loopback needs SWITCHGATE_REVIEW_TOKEN.
         port: 0 takes any free one.
     """
-    from switchgate.cli.summaries.review import agreement_summary
-    from switchgate.review.access import TOKEN_VARIABLE, Access
-    from switchgate.review.app import review_app
-    from switchgate.review.serving import listen, serve
+    from switchgate.review.app import TOKEN_VARIABLE, Access, listen, review_app, serve
 
     access, queue = Access(host, os.environ.get(TOKEN_VARIABLE)), _queue(run)
     app = review_app(queue, pairs, access)
@@ -59,7 +58,7 @@ def open_(
         serve(app, listener)
     result = _report_anew(queue.run)
     if not json:
-        Output(json).show(result, lambda: agreement_summary(result))
+        Output(json).show(result, lambda: _agreement_summary(result))
 
 
 @review.command
@@ -97,7 +96,6 @@ def import_(run: RunName, file: Path, /, *, by: str, json: JsonFlag = False) -> 
         file: The sheet, as CSV UTF-8.
         by: The name of the reviewer who filled it in.
     """
-    from switchgate.cli.summaries.review import agreement_summary
     from switchgate.review.sheets.pairs import reviews_in_sheet
     from switchgate.schemas.review import reviewer_id
     from switchgate.store.reviews import add_reviews
@@ -109,7 +107,7 @@ def import_(run: RunName, file: Path, /, *, by: str, json: JsonFlag = False) -> 
     counts = {"added": added, "unchanged": len(reviews) - added}
     said = f"Added {counted(added, 'review')}; {counts['unchanged']} stored before."
     Output(json).show(
-        counts | {"reviews": result.reviews}, lambda: [line(said), *agreement_summary(result)]
+        counts | {"reviews": result.reviews}, lambda: [line(said), *_agreement_summary(result)]
     )
 
 
@@ -127,6 +125,15 @@ def _report_anew(run: "Run") -> "RunResult":
 
     write_report(run)
     return result_of(run)
+
+
+def _agreement_summary(result: "RunResult") -> Iterator[RenderableType]:
+    from switchgate.cli.summaries.plan import notices_summary
+    from switchgate.tasks.report import sentences
+
+    yield line(sentences.reviews(result) or "No pair has been reviewed yet.")
+    yield from notices_summary(result.review_findings)
+    yield line(f"Report: {result.report}")
 
 
 COMMANDS = (review,)

@@ -144,7 +144,7 @@ def readiness(monitor: MonitorFile, /, *, as_json: JsonFlag = False) -> None:
     from switchgate.schemas.monitor_file import load_monitor
     from switchgate.store.home import Home
     from switchgate.store.scope import in_scope
-    from switchgate.tasks.classify.assignment import classify_corpus
+    from switchgate.tasks.classify.categories import classify_corpus
     from switchgate.tasks.ingest.corpus.readiness import corpus_readiness
 
     loaded = load_monitor(monitor)

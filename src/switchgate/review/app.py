@@ -1,18 +1,29 @@
-"""The review page. All its state is in the address and the database, so a reload loses nothing."""
+"""The review page: who may reach it, what it shows and takes, and how it is served.
+
+All its state is in the address and the database, so a reload loses nothing.
+"""
 
 import secrets
+import socket
+from dataclasses import dataclass
 from typing import Annotated
+from urllib.parse import urlencode
 
+import uvicorn
 from fastapi import Depends, FastAPI, HTTPException, Query, Request
 from fastapi.responses import HTMLResponse, PlainTextResponse
 from pydantic import BaseModel, Field
 
-from switchgate.review.access import Access
-from switchgate.review.queue import Item, Queue, require_unpurged
+from switchgate.review.queue import Queue, QueueItem, require_unpurged
 from switchgate.schemas.errors import InputError
 from switchgate.schemas.review import MAX_NAME, MAX_NOTE, Choice, Review, reviewer_id
 from switchgate.store.reviews import add_reviews, latest_reviews
 from switchgate.tasks.report.markup import html_templates
+
+LOOPBACK = ("127.0.0.1", "localhost")
+EVERY_ADDRESS = "0.0.0.0"
+TOKEN_VARIABLE = "SWITCHGATE_REVIEW_TOKEN"
+MIN_TOKEN = 16
 
 TEMPLATES = html_templates("switchgate.review")
 POLICY = (
@@ -21,7 +32,36 @@ POLICY = (
 )
 
 
-class Ballot(BaseModel):
+@dataclass(frozen=True)
+class Access:
+    host: str
+    token: str | None
+
+    def __post_init__(self) -> None:
+        if (self.token or self.host not in LOOPBACK) and len(self.token or "") < MIN_TOKEN:
+            raise InputError(
+                f'Serving on "{self.host}" needs a token: set {TOKEN_VARIABLE} to a secret of at '
+                f"least {MIN_TOKEN} characters."
+            )
+
+    def url(self, port: int, reviewer: str | None) -> str:
+        query = {name: one for name, one in {"token": self.token, "by": reviewer}.items() if one}
+        return f"http://{self.host}:{port}/?{urlencode(query)}".removesuffix("?")
+
+    def check(self, request: Request) -> None:
+        # Another site can point a name of its own at this address, and so pass for this page.
+        names = LOOPBACK if self.host in LOOPBACK else (self.host.lower(),)
+        if self.host != EVERY_ADDRESS and request.url.hostname not in names:
+            raise HTTPException(403, "This page is not served under that host name.")
+        origin = request.headers.get("origin", "").partition("://")[2]
+        if request.method != "GET" and origin != request.url.netloc:
+            raise HTTPException(403, "Reviews are taken from the review page only.")
+        given = request.query_params.get("token", "")
+        if self.token and not secrets.compare_digest(given.encode(), self.token.encode()):
+            raise HTTPException(403, "Open the whole address that you were given, with its token.")
+
+
+class _ReviewForm(BaseModel):
     item: str
     verdict: Choice
     note: str = Field("", max_length=MAX_NOTE)
@@ -48,7 +88,7 @@ def review_app(queue: Queue, size: int, access: Access) -> FastAPI:
         return _pair_page(queue, items, reviewer_id(by), at)
 
     @app.post("/", status_code=204)
-    def record(by: str, ballot: Ballot) -> None:
+    def record(by: str, ballot: _ReviewForm) -> None:
         if not (item := queue.items.get(ballot.item)):
             raise InputError("This pair is of another Run. Reload the page.")
         add_reviews(queue.run, [item.review(reviewer_id(by), ballot.verdict, ballot.note)])
@@ -56,7 +96,7 @@ def review_app(queue: Queue, size: int, access: Access) -> FastAPI:
     return app
 
 
-def _pair_page(queue: Queue, items: list[Item], reviewer: str, at: int | None) -> HTMLResponse:
+def _pair_page(queue: Queue, items: list[QueueItem], reviewer: str, at: int | None) -> HTMLResponse:
     """The pair at this place, or else the first that the reviewer has not dealt with."""
     own = {one.pair: one for one in latest_reviews(queue.run) if one.reviewer == reviewer}
     said = [own.get((item.pair.draw, item.pair.candidate)) for item in items]
@@ -78,3 +118,19 @@ def _page(name: str, **facts: object) -> HTMLResponse:
     headers = {"Content-Security-Policy": POLICY.format(nonce), "Cache-Control": "no-store"}
     page = TEMPLATES.get_template(f"{name}.html.jinja").render(nonce=nonce, **facts)
     return HTMLResponse(page, headers=headers)
+
+
+def listen(host: str, port: int) -> socket.socket:
+    """Bound before the address is printed, so that it can be opened at once."""
+    try:
+        return socket.create_server((host, port))
+    except (OSError, OverflowError) as error:
+        raise InputError(
+            f"Cannot listen on {host}:{port}: {error}. Give another --port or --host."
+        ) from None
+
+
+def serve(app: FastAPI, listener: socket.socket) -> None:
+    # The access log would hold the token.
+    config = uvicorn.Config(app, log_level="warning", access_log=False)
+    uvicorn.Server(config).run([listener])

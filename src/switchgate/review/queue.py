@@ -14,7 +14,7 @@ from switchgate.tasks.report.transcript import Transcript, Turn
 
 
 @dataclass(frozen=True)
-class Item:
+class QueueItem:
     """A pair under a name that tells nothing."""
 
     id: str
@@ -58,27 +58,27 @@ class Queue:
             )
         self._transcript = Transcript(run)
 
-    def draw(self, size: int) -> list[Item]:
+    def draw(self, size: int) -> list[QueueItem]:
         """At random from each of the panel's outcomes in turn, so that rare losses are seen."""
         if size < 1:
             raise InputError(f"--pairs must be at least 1, not {size}.")
         shuffled = sorted(self.items.values(), key=lambda item: self._lot("draw", item.pair))
         piles = [[one for one in shuffled if one.pair.outcome == outcome] for outcome in OUTCOMES]
         # A prompt comes once: shown with two candidates, the answer that recurs is the control's.
-        by_prompt: dict[int, Item] = {}
+        by_prompt: dict[int, QueueItem] = {}
         for item in filter(None, chain.from_iterable(zip_longest(*piles))):
             by_prompt.setdefault(item.pair.draw, item)
         return sorted(list(by_prompt.values())[:size], key=lambda item: item.id)
 
-    def blind(self, item: Item) -> BlindPair:
+    def blind(self, item: QueueItem) -> BlindPair:
         setup, turns, control, candidate = self._transcript.of(item.pair)
         assert control and candidate, "judges saw both answers"
         sides = (control, candidate) if item.control_first else (candidate, control)
         return BlindPair(item.id, setup, turns, *sides)
 
-    def _item(self, pair: Pair) -> Item:
+    def _item(self, pair: Pair) -> QueueItem:
         # The prefix keeps a spreadsheet from reading an id as a number.
-        return Item(f"p-{self._lot('id', pair)[:12]}", pair, self._lot("side", pair) < "8")
+        return QueueItem(f"p-{self._lot('id', pair)[:12]}", pair, self._lot("side", pair) < "8")
 
     def _lot(self, purpose: str, pair: Pair) -> str:
         return digest(self._secret, self.run.id, purpose, pair.draw, pair.candidate)

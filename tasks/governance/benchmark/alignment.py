@@ -16,7 +16,7 @@ from switchgate.store.governance.benchmarks import find_version
 from switchgate.store.governance.journal import Journal
 from switchgate.store.home import Home
 from switchgate.store.scope import in_scope
-from switchgate.tasks.classify.assignment import classify_corpus
+from switchgate.tasks.classify.categories import classify_corpus
 
 # How many records each category has.
 Traffic = Mapping[str, int]

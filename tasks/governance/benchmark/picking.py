@@ -16,7 +16,7 @@ from switchgate.schemas.prompt import read_message, read_prompt
 from switchgate.stats.allocation import apportion
 from switchgate.store.home import Home
 from switchgate.store.scope import REPLAYABLE
-from switchgate.tasks.classify.assignment import classify_corpus
+from switchgate.tasks.classify.categories import classify_corpus
 from switchgate.tasks.governance.benchmark.alignment import Traffic, gaps_of, recent_records
 
 COLUMNS = ["prompt", "output", "conversation_id", "trace_id"]

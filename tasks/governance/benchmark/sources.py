@@ -13,7 +13,7 @@ from switchgate.schemas.monitor import Monitor
 from switchgate.schemas.wording import counted
 from switchgate.store.governance.journal import Journal
 from switchgate.store.runs import seed_for
-from switchgate.tasks.classify.assignment import categorizer
+from switchgate.tasks.classify.categories import categorizer
 from switchgate.tasks.governance.benchmark.alignment import (
     require_traffic,
 )
