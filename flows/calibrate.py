@@ -9,9 +9,8 @@ from switchgate.schemas.monitor_file import load_monitor
 from switchgate.store.home import Home
 from switchgate.store.runs import Run, find_run
 from switchgate.store.status import running
-from switchgate.tasks.budget.task import calibration_gate
 from switchgate.tasks.governance.calibration.calibrating import calibration_result
-from switchgate.tasks.governance.task import calibrate
+from switchgate.tasks.governance.task import calibrate, calibration_gate
 
 
 @flow_with_named_stops("switchgate-calibrate")

@@ -6,9 +6,9 @@ from prefect.runtime import flow_run
 
 from switchgate.flows.states import flow_with_named_stops
 from switchgate.schemas.errors import InputError
-from switchgate.schemas.governance.benchmarked import load_for_run
 from switchgate.schemas.monitor import ControlMode, Monitor
 from switchgate.schemas.result import RunResult
+from switchgate.schemas.run_modes import load_for_run
 from switchgate.store.home import Home
 from switchgate.store.runs import Run, find_run, run_id_for
 from switchgate.store.status import running

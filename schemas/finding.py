@@ -21,3 +21,7 @@ class Finding(Shape):
     def id(self) -> str:
         """The same from night to night, while its figures move."""
         return f"{self.severity}:{self.code}:{self.subject}"
+
+
+def warning(code: str, subject: str, message: str) -> Finding:
+    return Finding(code=code, severity="warning", subject=subject, message=message)

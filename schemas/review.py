@@ -73,3 +73,12 @@ class Reviews(Agreement):
 class NoReviews(Shape):
     count: Literal[0] = 0
     agreement: None = None
+
+
+class Rate(Shape):
+    """A share of agreement with its 95% interval, in which each item counts once."""
+
+    rate: float
+    lower: float
+    upper: float
+    items: int

@@ -1,10 +1,19 @@
 """The database: identity, and whatever must be transactional. It never holds message text."""
 
+import getpass
 from datetime import UTC, datetime
 from typing import Any
 
 from sqlalchemy import JSON, BigInteger
 from sqlmodel import Field, SQLModel
+
+
+def login_name() -> str:
+    try:
+        return getpass.getuser()
+    except (KeyError, OSError):
+        # A container may run as a number that has no name.
+        return "an unnamed account"
 
 
 def now() -> datetime:

@@ -1,12 +1,86 @@
-"""A benchmark's versions, their alignment with the traffic, and their scores."""
+"""A benchmark: its rubric, versions, alignment and scores, and the reviews that keep it fresh."""
 
-from typing import Literal
+import re
+from typing import Literal, NamedTuple, Self
 
 from switchgate.schemas.base import Shape
+from switchgate.schemas.category import category_id
+from switchgate.schemas.errors import InputError
 from switchgate.schemas.governance.act import Act
-from switchgate.schemas.governance.rubric import Rubric
 
+MEANINGS = "exact, within-one or pass:N, such as pass:4"
+# The headings of a score sheet that are no dimensions.
+OWN_COLUMNS = ("item", "annotator", "dimension", "score", "conversation", "answer", "note", "notes")
 Origin = Literal["drawn", "imported", "topped up", "refreshed"]
+
+
+def dimension_id(name: str) -> str:
+    """So that "Accuracy " and "accuracy" are one dimension. It becomes a sheet's heading."""
+    found = category_id(name)
+    if not re.fullmatch(r'\w[^,;"]{0,59}', found) or not found.isprintable():
+        raise InputError(
+            "A dimension's name must start with a letter or digit, and have up to 60 characters "
+            "with no comma, semicolon or quote."
+        )
+    return found
+
+
+class AgreementRule(Shape):
+    """What it means for two scores to agree."""
+
+    tolerance: float = 0
+    pass_mark: float | None = None
+
+    @classmethod
+    def read(cls, text: str) -> Self:
+        words = re.sub(r"[\s_-]", "", text.lower())
+        if words in ("exact", "withinone"):
+            return cls(tolerance=words == "withinone")
+        if mark := re.fullmatch(r"pass: ?(-?\d{1,9}(?:\.\d+)?)", text.lower().strip()):
+            return cls(pass_mark=float(mark[1]))
+        raise InputError(f'"{text[:40]}" is no meaning of agreement. Write {MEANINGS}.')
+
+    def holds(self, first: float, second: float) -> bool:
+        if self.pass_mark is not None:
+            return (first >= self.pass_mark) == (second >= self.pass_mark)
+        return round(abs(first - second), 9) <= self.tolerance
+
+    def __str__(self) -> str:
+        if self.pass_mark is not None:
+            return f"pass:{self.pass_mark:g}"
+        return "within-one" if self.tolerance else "exact"
+
+
+class Scale(NamedTuple):
+    low: float
+    high: float
+
+    @classmethod
+    def read(cls, text: str) -> "Scale":
+        ends = re.fullmatch(r"(-?\d{1,9}(?:\.\d+)?) ?(?:-|to|\.\.) ?(-?\d{1,9}(?:\.\d+)?)", text)
+        if not ends or float(ends[1]) >= float(ends[2]):
+            raise InputError(f'"{text[:40]}" is no scale. Write its ends, as in 1-5.')
+        return cls(float(ends[1]), float(ends[2]))
+
+    def __str__(self) -> str:
+        return f"{self.low:g} to {self.high:g}"
+
+
+class Rubric(Shape):
+    dimensions: list[str]
+    scale: Scale
+    agreement: AgreementRule
+    # Equal for equal wording.
+    wording_file: str
+
+
+class HumanScore(NamedTuple):
+    """What one person gave one answer on one dimension."""
+
+    item: str
+    annotator: str
+    dimension: str
+    score: float
 
 
 class BenchmarkAct(Act):
@@ -94,3 +168,32 @@ class RunScore(Shape):
     loss: float
     held: bool
     simulated: bool
+
+
+class BenchmarkReview(BenchmarkAct):
+    pass
+
+
+class Change(Act):
+    of: Literal["model", "product"]
+
+
+class Trigger(Shape):
+    kind: Literal["age", "drift", "alignment", "model", "product"]
+    reason: str
+
+
+class Jump(Shape):
+    """The new edition's mean score less the old one's, in a cycle that scored both."""
+
+    cycle: str
+    old: int
+    new: int
+    by_dimension: dict[str, float]
+
+
+class Transition(Shape):
+    old: int
+    new: int
+    cycles: list[str]
+    is_open: bool

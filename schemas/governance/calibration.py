@@ -5,7 +5,7 @@ from typing import Literal
 
 from switchgate.schemas.base import Shape
 from switchgate.schemas.governance.act import Act
-from switchgate.schemas.governance.rate import Rate
+from switchgate.schemas.review import Rate
 
 
 class JudgeResult(Shape):

@@ -5,7 +5,7 @@ from switchgate.schemas.governance.benchmark import (
     BenchmarkAct,
     VersionAct,
 )
-from switchgate.schemas.governance.rate import Rate
+from switchgate.schemas.review import Rate
 
 # Among drifted dimensions, this stands for agreement over all of them. No dimension has brackets.
 OVERALL = "(overall)"

@@ -4,14 +4,15 @@ from switchgate.schemas.governance.act import Act
 from switchgate.schemas.governance.benchmark import (
     AlignmentCheck,
     BenchmarkPurge,
+    BenchmarkReview,
     BenchmarkRun,
+    Change,
     Scoring,
     Version,
 )
 from switchgate.schemas.governance.calibration import Calibration, CalibrationWithdrawal
 from switchgate.schemas.governance.drift import DriftCheck, Qualification, Reanchoring
 from switchgate.schemas.governance.regression import Enrolment, Erasure, Incident, Withdrawal
-from switchgate.schemas.governance.staleness import BenchmarkReview, Change
 
 KINDS: dict[str, type[Act]] = {
     kind.__name__: kind

@@ -9,20 +9,18 @@ from switchgate.schemas.finding import Finding
 from switchgate.schemas.governance.benchmark import (
     Alignment,
     AlignmentCheck,
+    BenchmarkReview,
+    Change,
+    Jump,
     RunScore,
     Scoring,
+    Transition,
+    Trigger,
     Version,
 )
 from switchgate.schemas.governance.calibration import CalibrationWithdrawal, JudgeStanding
 from switchgate.schemas.governance.drift import DriftCheck, Qualification, Reanchoring
 from switchgate.schemas.governance.regression import SuiteState
-from switchgate.schemas.governance.staleness import (
-    BenchmarkReview,
-    Change,
-    Jump,
-    Transition,
-    Trigger,
-)
 from switchgate.schemas.policy import Policy
 
 Part = Literal["alignment", "calibration", "drift", "regression", "staleness"]

@@ -18,7 +18,7 @@ from switchgate.tasks.audit.own_checks import own_findings
 from switchgate.tasks.audit.shares import largest_shares, tally
 from switchgate.tasks.audit.stretches import Stretches, Tonight
 from switchgate.tasks.classify.categories import classify_corpus
-from switchgate.tasks.governance.due import due_findings
+from switchgate.tasks.governance.state import due_findings
 from switchgate.tasks.ingest.corpus.readiness import corpus_readiness
 
 TREND_NIGHTS = 30

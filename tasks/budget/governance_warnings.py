@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from switchgate.providers.variant import missed_edits
 from switchgate.schemas.notice import Notice
 from switchgate.tasks.budget.proposal import Proposal
-from switchgate.tasks.governance.calibration.findings import doubt_in_words
+from switchgate.tasks.governance.calibration.standing import doubt_in_words
 from switchgate.tasks.governance.regression.suite import some_of
 
 

@@ -11,9 +11,9 @@ from switchgate.schemas.governance.calibration import JudgeStanding
 from switchgate.schemas.governance.state import Governance
 from switchgate.schemas.model import Model
 from switchgate.schemas.monitor import Monitor
-from switchgate.schemas.pilot import Pilot
 from switchgate.schemas.prompt import Prompt, read_prompt
 from switchgate.schemas.rows import Draw
+from switchgate.schemas.run_modes import Pilot
 from switchgate.schemas.snapshot import Coverage, Snapshot, Suite
 from switchgate.schemas.tables import now
 from switchgate.stats.votes import PANEL_SIZE
@@ -23,7 +23,7 @@ from switchgate.store.home import Home
 from switchgate.store.scope import REPLAYABLE, in_scope
 from switchgate.tasks.classify.categories import categories_of, classify_corpus
 from switchgate.tasks.governance.calibration.standing import rubric_of
-from switchgate.tasks.governance.regression.suite import Gathered, gather_suite
+from switchgate.tasks.governance.regression.suite import GatheredSuite, gather_suite
 from switchgate.tasks.governance.state import governance_of, is_governed
 from switchgate.tasks.judge.prompt import judge_prompt
 from switchgate.tasks.judge.seating import barred_vendors, seat_panel
@@ -47,7 +47,7 @@ class Proposal:
     # The sample, without its spares.
     prompts: list[tuple[Draw, Prompt]]
     journal: Journal
-    suite: Gathered
+    suite: GatheredSuite
 
     @property
     def home(self) -> Home:

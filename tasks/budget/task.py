@@ -1,20 +1,12 @@
 """The budget gate as a Prefect task."""
 
-from pathlib import Path
-
 from switchgate.schemas.monitor import Monitor
 from switchgate.schemas.sample import Sample
 from switchgate.store.runs import Run
 from switchgate.tasks.budget.approval import pass_gate
-from switchgate.tasks.budget.calibration import approve_calibration
 from switchgate.tasks.stage import stage
 
 
 @stage
 def budget_gate(run: Run, monitor: Monitor, sample: Sample) -> None:
     pass_gate(run, monitor, sample)
-
-
-@stage
-def calibration_gate(run: Run, monitor: Monitor, file: Path, by: str, judges: list[str]) -> None:
-    approve_calibration(run, monitor, file, by, judges)

@@ -6,14 +6,14 @@ from switchgate.schemas.governance.benchmark import BenchmarkRun
 from switchgate.schemas.governance.example import Example
 from switchgate.schemas.rows import SuitePrompt
 from switchgate.schemas.snapshot import Snapshot
+from switchgate.schemas.tables import login_name
 from switchgate.store.governance.journal import Journal
 from switchgate.store.runs import Run
-from switchgate.tasks.governance.regression.enrolling import enrol
-from switchgate.tasks.governance.regression.suite import Gathered
-from switchgate.tasks.governance.signing import login_name
+from switchgate.tasks.governance.regression.enrolment import enrol
+from switchgate.tasks.governance.regression.suite import GatheredSuite
 
 
-def freeze_governance(run: Run, snapshot: Snapshot, journal: Journal, suite: Gathered) -> None:
+def freeze_governance(run: Run, snapshot: Snapshot, journal: Journal, suite: GatheredSuite) -> None:
     """It can be done twice with no harm."""
     if snapshot.suite:
         journal = enrol(journal, suite, f"the suite's file, in Run {run.id}", login_name())

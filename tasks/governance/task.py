@@ -1,7 +1,11 @@
 """Governance's paid stages as Prefect tasks."""
 
+from pathlib import Path
+
+from switchgate.schemas.monitor import Monitor
 from switchgate.store.runs import Run
 from switchgate.tasks.governance.calibration.calibrating import calibrate_judges
+from switchgate.tasks.governance.calibration.gate import approve_calibration
 from switchgate.tasks.governance.regression.replaying import run_suite
 from switchgate.tasks.stage import stage
 
@@ -14,3 +18,8 @@ def regression_suite(run: Run) -> None:
 @stage
 def calibrate(run: Run) -> None:
     calibrate_judges(run)
+
+
+@stage
+def calibration_gate(run: Run, monitor: Monitor, file: Path, by: str, judges: list[str]) -> None:
+    approve_calibration(run, monitor, file, by, judges)

@@ -6,8 +6,8 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from switchgate.schemas.result import RunResult
 from switchgate.schemas.wording import printable
+from switchgate.tasks.governance.record.document import safeguards_of
 from switchgate.tasks.report import sentences
-from switchgate.tasks.report.record.safeguards import safeguards_of
 from switchgate.tasks.report.terms import terms_of
 
 # An underscore between letters is no markup, and is common in names.

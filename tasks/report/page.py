@@ -11,12 +11,12 @@ from switchgate.stats import votes
 from switchgate.stats.power import Design
 from switchgate.store.files import whole_file
 from switchgate.store.runs import Run
+from switchgate.tasks.governance.record.document import safeguards_of
+from switchgate.tasks.governance.record.suite import regressed_examples
 from switchgate.tasks.report import sentences
 from switchgate.tasks.report.axis import Axis
 from switchgate.tasks.report.markup import html_templates
 from switchgate.tasks.report.pairs import listed_pairs
-from switchgate.tasks.report.record.safeguards import safeguards_of
-from switchgate.tasks.report.regressed import regressed_examples
 from switchgate.tasks.report.result import completed_result
 from switchgate.tasks.report.terms import deciding_loss, terms_of
 

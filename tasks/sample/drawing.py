@@ -8,9 +8,9 @@ from msgspec.structs import replace
 
 from switchgate.providers.catalog import resolve
 from switchgate.schemas.errors import InputError
-from switchgate.schemas.governance.benchmarked import Benchmarked
 from switchgate.schemas.monitor import Monitor
 from switchgate.schemas.rows import Draw, DrawText
+from switchgate.schemas.run_modes import Benchmarked
 from switchgate.schemas.sample import Sample, Stratum
 from switchgate.stats.allocation import allocate, critical_reserve
 from switchgate.stats.conversations import conversation_factor

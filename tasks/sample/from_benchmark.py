@@ -7,10 +7,10 @@ import msgspec
 
 from switchgate.providers.catalog import resolve
 from switchgate.schemas.category import UNCATEGORIZED, category_id
-from switchgate.schemas.governance.benchmarked import Benchmarked
 from switchgate.schemas.governance.example import Example
 from switchgate.schemas.prompt import answer_bytes
 from switchgate.schemas.rows import Draw, DrawText
+from switchgate.schemas.run_modes import Benchmarked
 from switchgate.schemas.sample import POOLED, BenchmarkUse, Sample, Stratum
 from switchgate.stats.conversations import conversation_factor
 from switchgate.store.governance.benchmarks import examples_of, find_version

@@ -10,7 +10,7 @@ from switchgate.sandbox.judges import shown_in
 from switchgate.schemas.monitor_file import load_monitor
 from switchgate.schemas.tables import now
 from switchgate.store.home import Home
-from switchgate.tasks.governance.due import due_findings
+from switchgate.tasks.governance.state import due_findings
 
 RUBRIC = """
 scale = [1, 5]

@@ -11,7 +11,7 @@ from sqlalchemy.exc import IntegrityError
 from upath import UPath
 
 from switchgate.schemas.errors import InputError
-from switchgate.schemas.governance.staleness import Change
+from switchgate.schemas.governance.benchmark import Change
 from switchgate.store.governance.journal import open_journal
 from switchgate.store.home import Home
 from tests.governance.steward import examples, failures, gold_pairs, scored, write_lines

@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 
 from switchgate.schemas.errors import InputError
-from switchgate.schemas.governance.staleness import Change
+from switchgate.schemas.governance.benchmark import Change
 from switchgate.store.governance.journal import open_journal
 from tests.governance.steward import examples, failures, stored_anywhere, write_lines
 from tests.team import logged

@@ -76,7 +76,7 @@ def export(
     Args:
         file: The CSV file to write.
     """
-    from switchgate.review.sheets.pairs import export_sheet
+    from switchgate.review.sheets import export_sheet
 
     queue = _queue(run)
     count = export_sheet(queue, pairs, file, overwrite)
@@ -96,7 +96,7 @@ def import_(run: RunName, file: Path, /, *, by: str, json: JsonFlag = False) -> 
         file: The sheet, as CSV UTF-8.
         by: The name of the reviewer who filled it in.
     """
-    from switchgate.review.sheets.pairs import reviews_in_sheet
+    from switchgate.review.sheets import reviews_in_sheet
     from switchgate.schemas.review import reviewer_id
     from switchgate.store.reviews import add_reviews
 

@@ -30,7 +30,7 @@ def plan(
         pilot: Plan a pilot instead.
     """
     from switchgate.cli.summaries.plan import plan_summary
-    from switchgate.schemas.governance.benchmarked import load_for_run
+    from switchgate.schemas.run_modes import load_for_run
     from switchgate.store.home import Home
     from switchgate.tasks.budget.planning import plan_run
 
@@ -68,7 +68,7 @@ def pilot(monitor: Path, /, *, overrides: Overrides | None = None, json: JsonFla
 
 def _start(monitor: Path, overrides: Overrides | None, *, pilot: bool) -> "RunResult":
     from switchgate.cli.prefect_session import prefect_session
-    from switchgate.schemas.governance.benchmarked import load_for_run
+    from switchgate.schemas.run_modes import load_for_run
 
     keys = (overrides or Overrides()).run_keys()
     # A fault in the file is told at once, not after Prefect has started.
@@ -129,11 +129,11 @@ def _resume_calibration(run: "Run", ceiling: float | None, output: Output, gates
 
 @contextmanager
 def _taken_up(run: "Run", ceiling: float | None) -> Iterator[None]:
+    from switchgate.schemas.tables import login_name
     from switchgate.store.governance.outdated import require_current
     from switchgate.store.lease import lease
     from switchgate.store.retention import require_text
     from switchgate.tasks.budget.approval import change_ceiling
-    from switchgate.tasks.governance.signing import login_name
 
     require_text(run)
     # The flow asks again. This refuses before a ceiling is recorded or Prefect has started.

@@ -8,8 +8,8 @@ from switchgate.schemas.errors import InputError
 from switchgate.schemas.review import Choice, Review
 from switchgate.schemas.rows import Judgment, Pair
 from switchgate.store.runs import Run
-from switchgate.tasks.governance.calibration.spot_checks import OUTCOMES, reviewable_pairs
 from switchgate.tasks.report.result import completed_result
+from switchgate.tasks.report.reviews import OUTCOMES, reviewable_pairs
 from switchgate.tasks.report.transcript import Transcript, Turn
 
 

@@ -6,8 +6,7 @@ from itertools import chain
 from math import fsum
 from typing import NamedTuple
 
-from switchgate.schemas.governance.rate import Rate
-from switchgate.schemas.review import Agreement
+from switchgate.schemas.review import Agreement, Rate
 from switchgate.stats.bounds import lower, upper
 
 # On each side, for a 95% interval.

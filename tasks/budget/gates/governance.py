@@ -7,7 +7,7 @@ from switchgate.schemas.wording import counted
 from switchgate.store.governance.benchmarks import find_version
 from switchgate.tasks.budget.proposal import Proposal
 from switchgate.tasks.governance.benchmark.alignment import gap_in_words, gaps_of, todays_traffic
-from switchgate.tasks.governance.calibration.findings import doubt_in_words
+from switchgate.tasks.governance.calibration.standing import doubt_in_words
 from switchgate.tasks.governance.regression.incidents import uncovered, uncovered_in_words
 
 

@@ -9,7 +9,7 @@ from switchgate.schemas.wording import counted
 from switchgate.stats.votes import PANEL_SIZE
 from switchgate.store.monitors import judge_pool, register
 from switchgate.tasks.budget.proposal import Proposal, barred_from, panels_of
-from switchgate.tasks.governance.calibration.withdrawing import withdrawal_advice
+from switchgate.tasks.governance.calibration.history import withdrawal_advice
 
 
 def frozen_pool(proposal: Proposal) -> Iterator[Refusal]:

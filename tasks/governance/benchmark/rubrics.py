@@ -9,10 +9,10 @@ from pydantic import Field, ValidationError
 from switchgate.schemas.base import Shape
 from switchgate.schemas.category import category_id
 from switchgate.schemas.errors import InputError
-from switchgate.schemas.governance.rubric import (
+from switchgate.schemas.governance.benchmark import (
     MEANINGS,
     OWN_COLUMNS,
-    Meaning,
+    AgreementRule,
     Rubric,
     Scale,
     dimension_id,
@@ -41,7 +41,7 @@ class Wording(NamedTuple):
 def keep_rubric(journal: Journal, path: Path) -> Rubric:
     written = _parse(path)
     try:
-        meaning, scale = Meaning.read(written.agreement), Scale(*written.scale)
+        meaning, scale = AgreementRule.read(written.agreement), Scale(*written.scale)
         dimensions = {dimension_id(name): text for name, text in written.dimensions.items()}
         _check(meaning, scale, list(written.dimensions))
     except InputError as fault:
@@ -68,7 +68,7 @@ def _parse(path: Path) -> RubricFile:
         raise InputError(f"{path}: {key}: {detail['msg']}. {FORM}") from None
 
 
-def _check(meaning: Meaning, scale: Scale, names: list[str]) -> None:
+def _check(meaning: AgreementRule, scale: Scale, names: list[str]) -> None:
     ids = [category_id(name) for name in names]
     if scale.low >= scale.high:
         raise InputError("scale must give the lowest score first, as in [1, 5].")

@@ -17,9 +17,7 @@ from switchgate.store.governance.sittings import barred_by, sittings_in, withdra
 from switchgate.store.runs import Run
 from switchgate.store.spend import spend_of
 from switchgate.store.status import complete, status_of
-from switchgate.tasks.governance.calibration.clearing import owed_by
-from switchgate.tasks.governance.calibration.grading import Marks
-from switchgate.tasks.governance.calibration.thresholds import weakness_in_words
+from switchgate.tasks.governance.calibration.grading import Marks, owed_by, weakness_in_words
 from switchgate.tasks.judge.context import fits
 from switchgate.tasks.judge.panel import Clerk, Match
 

@@ -1,20 +1,112 @@
-"""One judge's replies against the gold answers."""
+"""One judge's replies against the gold answers, and what it takes to clear an earlier failure.
 
-from collections.abc import Collection, Mapping, Sequence
+No choice of pairs may clear a judge that has failed.
+"""
+
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
+from switchgate.schemas.base import digest
 from switchgate.schemas.governance.calibration import JudgeResult, Marking
-from switchgate.schemas.governance.rate import Rate
 from switchgate.schemas.model import Model
-from switchgate.schemas.policy import Policy
+from switchgate.schemas.policy import Policy, reaches
+from switchgate.schemas.review import Rate
 from switchgate.schemas.rows import GoldItem, Judgment
+from switchgate.schemas.wording import counted, percent
 from switchgate.stats.agreement import rate_of
-from switchgate.tasks.governance.calibration.clearing import Owed, left_out, still_weak
-from switchgate.tasks.governance.calibration.standing import judge_identity
-from switchgate.tasks.governance.calibration.thresholds import shortfalls
+from switchgate.store.governance.journal import Journal
+from switchgate.store.governance.sittings import open_failures, sittings_in
 
 
-class Rates(NamedTuple):
+def shortfalls(overall: float, adversarial: float, policy: Policy) -> Iterator[str]:
+    if not reaches(overall, policy.judge_agreement):
+        yield f"It agrees on {percent(overall)} overall, under {percent(policy.judge_agreement)}."
+    if not reaches(adversarial, policy.adversarial_agreement):
+        yield (
+            f"It agrees on {percent(adversarial)} of the adversarial subset, under "
+            f"{percent(policy.adversarial_agreement)}."
+        )
+
+
+def weak_categories(result: JudgeResult, policy: Policy) -> dict[str, float]:
+    """The failure categories in which its agreement is under the adversarial threshold."""
+    rates = {category: one.rate for category, one in result.failure_categories.items()}
+    return {
+        name: rate
+        for name, rate in rates.items()
+        if not reaches(rate, policy.adversarial_agreement)
+    }
+
+
+def weakness_in_words(name: str, result: JudgeResult | None, policy: Policy) -> str | None:
+    """Of a judge that passed, as the figures over all categories can hide a blind spot in one."""
+    if not result or not result.passed or not (weak := weak_categories(result, policy)):
+        return None
+    listed = ", ".join(f'{percent(rate)} in "{category}"' for category, rate in weak.items())
+    return (
+        f"The judge {name} passed, but agrees on only {listed}, under "
+        f"{percent(policy.adversarial_agreement)}. It may miss such failures in a Run. Read the "
+        "pairs that it missed, and consider another judge."
+    )
+
+
+def judge_identity(judge: Model) -> str:
+    return digest(judge.identity(), judge.entry.extra_body)
+
+
+class FailedSet(NamedTuple):
+    run_id: str
+    # Each pair's failure category, by its key.
+    pairs: Mapping[str, str | None]
+    # The failure categories in which the judge was under the adversarial threshold.
+    weak: list[str]
+
+
+class Owed(NamedTuple):
+    """A judge that has not failed owes nothing."""
+
+    # The pairs that the set must hold: their ids, by key.
+    pairs: dict[str, str]
+    sets: list[FailedSet]
+
+    @property
+    def categories(self) -> list[str]:
+        return sorted({category for failed in self.sets for category in failed.weak})
+
+
+def owed_by(journal: Journal, judge: Model, policy: Policy) -> Owed:
+    pairs, sets = dict[str, str](), []
+    for act, result, marking in open_failures(sittings_in(journal), judge):
+        pairs |= marking.owed
+        sets.append(FailedSet(act.run_id, act.pairs, list(weak_categories(result, policy))))
+    return Owed(pairs, sets)
+
+
+def left_out(owed: Owed, held: Collection[str], categories: Collection[str]) -> Iterator[str]:
+    """Why a set with these pairs and failure categories cannot clear a judge."""
+    if dropped := [id_ for key, id_ in owed.pairs.items() if key not in held]:
+        yield (
+            f"The set drops or changes {counted(len(dropped), 'pair')} that it got wrong when it "
+            f'failed, such as "{dropped[0]}", and so cannot clear it.'
+        )
+    for category in owed.categories:
+        if category not in categories:
+            yield f'The set has no pair of "{category}", where it failed, and so cannot clear it.'
+
+
+def still_weak(
+    categories: Collection[str], rates: Mapping[str, Rate], policy: Policy
+) -> Iterator[str]:
+    least = policy.adversarial_agreement
+    for category in categories:
+        if category in rates and not reaches(rates[category].rate, least):
+            yield (
+                f'It failed in "{category}" before, and agrees on '
+                f"{percent(rates[category].rate)} there, under {percent(least)}."
+            )
+
+
+class SubsetRates(NamedTuple):
     # Overall, adversarial and, where the set has ordinary pairs, natural.
     subsets: dict[str, Rate]
     by_category: dict[str, Rate]
@@ -85,11 +177,11 @@ class Marks:
                 return [said, *faults]
         return []
 
-    def _rates(self, pairs: Mapping[str, str | None]) -> Rates:
+    def _rates(self, pairs: Mapping[str, str | None]) -> SubsetRates:
         hard = [key for key, category in pairs.items() if category]
         ordinary = [key for key, category in pairs.items() if not category]
         subsets = {"overall": list(pairs), "natural": ordinary, "adversarial": hard}
-        return Rates(
+        return SubsetRates(
             {name: self._rate(some) for name, some in subsets.items() if some},
             {
                 category: self._rate([key for key in hard if pairs[key] == category])

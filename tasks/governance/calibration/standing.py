@@ -1,24 +1,32 @@
-"""Where each judge stands: passed, failed, lapsed or uncalibrated."""
+"""Where each judge stands: passed, failed, lapsed or uncalibrated, and the findings on that."""
 
 from collections.abc import Iterator, Sequence
 from itertools import takewhile
 
 from switchgate.providers.catalog import resolve
 from switchgate.schemas.base import digest
+from switchgate.schemas.finding import Finding, warning
 from switchgate.schemas.governance.calibration import JudgeStanding
+from switchgate.schemas.governance.calibration_run import CalibrationTerms
+from switchgate.schemas.governance.state import Governance
 from switchgate.schemas.model import Model
 from switchgate.schemas.monitor import Monitor
 from switchgate.schemas.monitor_file import read_text_file
 from switchgate.store.governance.journal import Journal
 from switchgate.store.governance.sittings import Sitting, barred_by, open_failures, sittings_in
+from switchgate.store.history import latest_switch
+from switchgate.store.home import Home
 from switchgate.store.reviews import reviewed_since
-from switchgate.tasks.governance.calibration.spot_checks import leniency, spot_checks
-from switchgate.tasks.governance.calibration.thresholds import shortfalls
+from switchgate.store.runs import Run, list_runs
+from switchgate.store.status import status_of
+from switchgate.tasks.governance.calibration.grading import (
+    judge_identity,
+    shortfalls,
+    weakness_in_words,
+)
+from switchgate.tasks.governance.calibration.history import withdrawal_advice
 from switchgate.tasks.judge.prompt import judge_prompt
-
-
-def judge_identity(judge: Model) -> str:
-    return digest(judge.identity(), judge.entry.extra_body)
+from switchgate.tasks.report.reviews import leniency, spot_checks
 
 
 def rubric_of(monitor: Monitor) -> str | None:
@@ -91,3 +99,69 @@ def _lapses(
         checks = [one for one in spot_checks(run) if seats & {*snapshot.panels[one.pair.candidate]}]
         for notice in leniency(checks, monitor.policy.max_leniency):
             yield f"Its panel was too lenient in Run {run.id}. {notice.message}"
+
+
+def judge_findings(state: Governance, journal: Journal, monitor: Monitor) -> Iterator[Finding]:
+    behind_switch = list(_failed_behind_switch(journal, monitor))
+    yield from (finding for _, finding in behind_switch)
+    told = {id_ for judge, _ in behind_switch for id_ in judge.ids}
+    in_use = state.policy.require_calibration or state.has_calibrated
+    for judge in state.judges if in_use and monitor.contract.compare == "judges" else []:
+        if judge.status in ("lapsed", "uncalibrated"):
+            yield warning(f"judge_{judge.status}", judge.name, doubt_in_words(judge, monitor))
+        elif judge.status == "failed" and monitor.entry(judge.name).model not in told:
+            failure = _failure_in_words(judge.name, judge.reasons)
+            advice = withdrawal_advice(judge.barred_by, monitor)
+            yield warning("judge_failed", judge.name, f"{failure} {advice}")
+        if said := weakness_in_words(judge.name, judge.result, state.policy):
+            yield warning("judge_weak", judge.name, said)
+
+
+def doubt_in_words(judge: JudgeStanding, monitor: Monitor) -> str:
+    said = f"The judge {judge.name} has not been calibrated."
+    if judge.status == "lapsed":
+        said = " ".join([f"The calibration of the judge {judge.name} has lapsed.", *judge.reasons])
+    return f"{said} Run {monitor.command('calibrate', 'SET.jsonl')}."
+
+
+def _failed_behind_switch(journal: Journal, monitor: Monitor) -> Iterator[tuple[Model, Finding]]:
+    """By that Run's snapshot: taking a judge out of the pool does not undo its votes."""
+    sittings = sittings_in(journal)
+    if not sittings or not (switch := latest_switch(journal.home, journal.monitor)):
+        return
+    run, judges = switch
+    for judge in judges:
+        if failures := open_failures(sittings, judge):
+            said = _failure_in_words(judge.name, failures[-1].result.reasons)
+            said += (
+                f" It sat in Run {run.id}, the latest, so run again before acting on that switch."
+            )
+            said += f" {withdrawal_advice(barred_by(sittings, judge), monitor)}"
+            found = Finding(
+                code="judge_failed", severity="blocking", subject=judge.name, message=said
+            )
+            yield judge, found
+
+
+def _failure_in_words(name: str, reasons: Sequence[str]) -> str:
+    said = f"The judge {name} failed its calibration and has no seat until it passes."
+    return " ".join([said, *reasons])
+
+
+def pause_findings(journal: Journal) -> Iterator[Finding]:
+    for run in paused_calibrations(journal.home, journal.monitor):
+        said = f"A calibration is paused, and keeps its text. Run `switchgate resume {run.id}`"
+        said += f", or give it up with `switchgate purge {run.id}`."
+        yield warning("calibration_paused", run.id, said)
+
+
+def paused_calibrations(home: Home, monitor_name: str) -> Iterator[Run]:
+    for run in list_runs(home, monitor_name, kinds=["calibration"]):
+        if status_of(row := run.row())[0] == "paused" and not row.purged_at:
+            yield run
+
+
+def paused_twin(home: Home, terms: CalibrationTerms) -> Run | None:
+    """One that has already paid for some of the very same calls."""
+    paused = paused_calibrations(home, terms.monitor)
+    return next((run for run in paused if run.calibration().asks_as(terms)), None)

@@ -1,9 +1,9 @@
-"""Incidents, and the failure categories that the team has documented."""
+"""Incidents that the suite must cover, and the failure categories that the team has documented."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
-from switchgate.schemas.category import category_id
 from switchgate.schemas.errors import InputError
+from switchgate.schemas.finding import Finding, warning
 from switchgate.schemas.governance.regression import (
     Erasure,
     Incident,
@@ -12,20 +12,13 @@ from switchgate.schemas.governance.regression import (
     SuiteState,
     Withdrawal,
 )
+from switchgate.schemas.governance.state import Governance
 from switchgate.schemas.monitor import Monitor
 from switchgate.schemas.policy import Policy
 from switchgate.schemas.wording import counted
 from switchgate.store.governance.journal import Journal
 from switchgate.store.governance.suite import incident_states
-
-MAX_CATEGORY = 100
-
-
-def failure_category(name: str) -> str:
-    found = category_id(name)
-    if not 0 < len(found) <= MAX_CATEGORY or not found.isprintable():
-        raise InputError(f"A failure category must have 1 to {MAX_CATEGORY} printable characters.")
-    return found
+from switchgate.tasks.governance.examples import failure_category
 
 
 def report_incident(journal: Journal, category: str, note: str, by: str) -> Journal:
@@ -69,3 +62,21 @@ def suite_state(journal: Journal, policy: Policy, entries: Sequence[SuiteEntry])
     held = list(entries)
     incidents = incident_states(journal, held, policy)
     return SuiteState(entries=held, erased=journal.of(Erasure), incidents=incidents)
+
+
+def suite_findings(state: Governance, monitor: Monitor) -> Iterator[Finding]:
+    for one in uncovered(state.suite):
+        yield Finding(
+            code="incident_uncovered",
+            severity="blocking",
+            subject=one.incident.failure_category,
+            message=uncovered_in_words(one, state.suite, monitor),
+            figures={"examples": one.examples, "required": state.policy.incident_examples},
+        )
+    size, policy = len(state.suite.entries), state.policy
+    has = f"The regression suite has {counted(size, 'example')}"
+    if 0 < size < policy.suite_min:
+        yield warning("suite_small", "", f"{has}, and should have {policy.suite_min} or more.")
+    if size > policy.suite_max:
+        said = f"{has}, more than the usual {policy.suite_max}. All of them are run and paid for."
+        yield warning("suite_large", "", said)

@@ -7,19 +7,18 @@ import msgspec
 from msgspec.structs import replace
 
 from switchgate.schemas.errors import InputError
-from switchgate.schemas.finding import Finding
+from switchgate.schemas.finding import Finding, warning
 from switchgate.schemas.governance.example import Example
 from switchgate.schemas.governance.regression import Erasure, SuiteEntry
 from switchgate.schemas.monitor import Monitor
 from switchgate.schemas.wording import counted, first_few
 from switchgate.store.governance.journal import Journal, file_name
 from switchgate.store.governance.suite import enrolled
-from switchgate.tasks.governance.regression.suite_file import examples_in_file, filled
-from switchgate.tasks.governance.warning import warning
+from switchgate.tasks.governance.examples import read_suite, suite_line
 
 
 @dataclass(frozen=True)
-class Gathered:
+class GatheredSuite:
     # By key, in the order that they came.
     examples: dict[str, Example]
     # Enrolled, and no longer in the file. They are run all the same.
@@ -55,7 +54,7 @@ def some_of(examples: Sequence[Example]) -> str:
     return f"{counted(len(examples), 'example')} ({first_few([one.id for one in examples])})"
 
 
-def gather_suite(journal: Journal, monitor: Monitor, more: Iterable[Example] = ()) -> Gathered:
+def gather_suite(journal: Journal, monitor: Monitor, more: Iterable[Example] = ()) -> GatheredSuite:
     """It stores nothing. An example is its request, so editing that adds one and drops none."""
     kept = [_stored(journal, entry) for entry in enrolled(journal).values()]
     in_file, gone = examples_in_file(monitor), {act.key for act in journal.of(Erasure)}
@@ -68,7 +67,7 @@ def gather_suite(journal: Journal, monitor: Monitor, more: Iterable[Example] = (
         # Only an example that a person adds by name replaces a stored answer.
         held = filled(examples.get(one.key, one), one)
         examples[one.key] = _retained(replace(held, answer=one.answer or held.answer), monitor)
-    return Gathered(
+    return GatheredSuite(
         examples,
         dropped=[one for one in kept if monitor.regression.file and one.key not in in_file],
         erased=[one for key, one in in_file.items() if key not in examples],
@@ -110,3 +109,42 @@ def entry_of(example: Example) -> SuiteEntry:
 
 def folder_of(key: str) -> str:
     return f"suite/{key}"
+
+
+def examples_in_file(monitor: Monitor) -> dict[str, Example]:
+    """By key. Of two lines for one request the later counts, as `add` only ever appends."""
+    if not monitor.regression.file:
+        return {}
+    if not (path := monitor.locate(monitor.regression.file)).exists():
+        raise InputError(
+            f"{path}: the regression suite's file does not exist. Correct [regression] file, or "
+            f"start it with {monitor.command('regression add')}."
+        )
+    examples: dict[str, Example] = {}
+    for one in read_suite(path):
+        examples[one.key] = replace(filled(one, examples.get(one.key, one)), id=one.id)
+    return examples
+
+
+def append_to_file(monitor: Monitor, examples: Sequence[Example]) -> None:
+    if not monitor.regression.file:
+        return
+    path = monitor.locate(monitor.regression.file)
+    try:
+        with path.open("a+b") as file:
+            file.seek(max(0, file.tell() - 1))
+            lines = list(_with_line_ends(file.read(1), examples))
+            file.write("".join(lines).encode())
+    except OSError as error:
+        raise InputError(f"{path} cannot be written: {error.strerror}.") from None
+
+
+def _with_line_ends(last_byte: bytes, examples: Sequence[Example]) -> Iterator[str]:
+    if examples and last_byte not in (b"", b"\n"):
+        yield "\n"
+    yield from (f"{suite_line(example)}\n" for example in examples)
+
+
+def filled(held: Example, new: Example) -> Example:
+    """The new one may rename it and fill a blank. More would let an edit disarm an example."""
+    return replace(new, answer=held.answer or new.answer, category=held.category or new.category)

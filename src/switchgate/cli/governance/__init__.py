@@ -1,12 +1,12 @@
 """Commands of governance."""
 
-from switchgate.cli.governance import benchmark, calibrate, drift, incident, record, regression
+from switchgate.cli.governance import benchmark, calibrate, drift, record, regression
 
 COMMANDS = (
     benchmark.benchmark,
     calibrate.calibrate,
     drift.drift,
     regression.regression,
-    incident.incident,
+    regression.incident,
     record.record,
 )

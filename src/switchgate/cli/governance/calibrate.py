@@ -1,18 +1,24 @@
-"""The commands that calibrate the judges, and withdraw a calibration."""
+"""The commands that calibrate the judges and withdraw a calibration, and what they print."""
 
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from cyclopts import App
+from rich.console import RenderableType
 
 from switchgate.cli.arguments import MonitorFile
 from switchgate.cli.exits import DONE, HOLD, PAUSED, REFUSED
 from switchgate.cli.governance.arguments import By, opened, signer
-from switchgate.cli.terminal import JsonFlag, Output
+from switchgate.cli.governance.record import tables_summary
+from switchgate.cli.terminal import JsonFlag, Output, line, table
 from switchgate.progress import remark
 
 if TYPE_CHECKING:
-    from switchgate.schemas.governance.calibration_run import CalibrationResult
+    from switchgate.schemas.governance.calibration import CalibrationWithdrawal, JudgeStanding
+    from switchgate.schemas.governance.calibration_run import CalibrationPlan, CalibrationResult
     from switchgate.store.runs import Run
 
 calibrate = App(
@@ -41,9 +47,8 @@ def try_judges(
         gate: Exit 10 if any judge does not pass.
     """
     from switchgate.cli.prefect_session import prefect_session
-    from switchgate.cli.summaries.calibration import calibration_plan_summary
-    from switchgate.tasks.budget.calibration import propose_calibration, take_ceiling
-    from switchgate.tasks.governance.calibration.paused import paused_twin
+    from switchgate.tasks.governance.calibration.gate import propose_calibration, take_ceiling
+    from switchgate.tasks.governance.calibration.standing import paused_twin
 
     (loaded, journal), person, output = opened(monitor), signer(by), Output(json)
     # The gate decides again inside the flow. This tells a refusal before Prefect has started.
@@ -72,9 +77,8 @@ def withdraw(
         calibration: Its id. Its passes and its failures then count for nothing.
         note: What was wrong with it.
     """
-    from switchgate.cli.summaries.calibration import withdrawal_summary
     from switchgate.schemas.governance.calibration import CalibrationWithdrawal
-    from switchgate.tasks.governance.calibration.withdrawing import withdraw_calibration
+    from switchgate.tasks.governance.calibration.history import withdraw_calibration
     from switchgate.tasks.governance.state import survey_governance
 
     loaded, journal = opened(monitor)
@@ -85,7 +89,7 @@ def withdraw(
     )
 
 
-def go_on(run: "Run") -> "CalibrationResult":
+def go_on(run: Run) -> CalibrationResult:
     from switchgate.cli.prefect_session import prefect_session
 
     with prefect_session():
@@ -95,10 +99,66 @@ def go_on(run: "Run") -> "CalibrationResult":
     return result
 
 
-def tell_calibration(result: "CalibrationResult", output: Output, gate: bool = False) -> int:
-    from switchgate.cli.summaries.calibration import calibration_summary
+def tell_calibration(result: CalibrationResult, output: Output, gate: bool = False) -> int:
 
     output.show(result, lambda: calibration_summary(result))
     if result.status != "completed":
         return PAUSED
     return HOLD if gate and not all(judge.passed for judge in result.judges) else DONE
+
+
+def calibration_plan_summary(plan: CalibrationPlan) -> Iterator[RenderableType]:
+    from switchgate.cli.summaries.plan import gates_summary
+    from switchgate.tasks.governance.record.judges import makeup
+    from switchgate.tasks.report.plan import cost_facts
+
+    costs = cost_facts(plan.estimate, plan.ceiling_usd, plan.recipients)
+    yield table(["", ""], [("Set", makeup(plan.set)), *costs])
+    yield from gates_summary(plan.warnings, plan.refusals)
+
+
+def calibration_summary(result: CalibrationResult) -> Iterator[RenderableType]:
+    from switchgate.schemas.governance.calibration import JudgeStanding
+    from switchgate.tasks.governance.record.judges import agreement_tables, makeup
+    from switchgate.tasks.report import sentences
+
+    title = line(f"Calibration {result.run_id} of {result.monitor}", "bold")
+    yield title + line(f": {makeup(result.set)}")
+    if result.simulated:
+        yield line(sentences.SIMULATED, "italic")
+    judges = [
+        JudgeStanding(name=one.name, status="passed" if one.passed else "failed", result=one)
+        for one in result.judges
+    ]
+    yield from (*tables_summary(agreement_tables(judges)), line())
+    yield from _consequences(result)
+    if result.status == "running":
+        yield line("It is still running.")
+    elif result.status == "paused":
+        yield line("Paused. ", "bold yellow") + line(result.pause_reason)
+        yield line(f"What it paid for is kept. Go on with `switchgate resume {result.run_id}`.")
+    yield line(sentences.spend(result))
+
+
+def withdrawal_summary(
+    act: CalibrationWithdrawal, judges: Sequence[JudgeStanding]
+) -> Iterator[RenderableType]:
+    from switchgate.tasks.governance.record.judges import withdrawal_in_words
+
+    yield line(f"{withdrawal_in_words(act)} The record and every later Run's report say so.")
+    rows = [(one.name, one.status, " ".join(one.reasons)) for one in judges]
+    yield table(["Judge", "Standing now", ""], rows)
+
+
+def _consequences(result: CalibrationResult) -> Iterator[RenderableType]:
+    from switchgate.tasks.governance.calibration.history import withdrawal_advice
+    from switchgate.tasks.governance.record.judges import withdrawal_in_words
+
+    if result.withdrawal:
+        yield line(f"{withdrawal_in_words(result.withdrawal)} It counts for nothing.", "yellow")
+        return
+    failed = [one for one in result.judges if not one.passed]
+    for one in failed:
+        yield line(f"{one.name} has no seat until it passes. ", "red") + line(" ".join(one.reasons))
+    if failed and result.barred_by:
+        yield line(withdrawal_advice(result.barred_by))

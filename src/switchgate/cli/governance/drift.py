@@ -1,16 +1,28 @@
-"""Commands on label drift."""
+"""Commands on label drift, and what they print."""
 
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from cyclopts import App
+from rich.console import RenderableType
+from rich.text import Text
 
 from switchgate.cli.arguments import MonitorFile, Overwrite
 from switchgate.cli.exits import DONE, HOLD
 from switchgate.cli.governance.arguments import By, Named, opened, signer
-from switchgate.cli.terminal import JsonFlag, Output, line
+from switchgate.cli.governance.record import findings_summary, tables_summary
+from switchgate.cli.terminal import JsonFlag, Output, line, table
 from switchgate.schemas.wording import counted
 
+if TYPE_CHECKING:
+    from switchgate.schemas.finding import Finding
+    from switchgate.schemas.governance.drift import DriftResult
+
 drift = App(name="drift", help="Set a fresh annotator's scores against the primary team's.")
+SHOWN = 10
 
 
 @drift.default
@@ -43,14 +55,13 @@ def check(
         disagreements: Write them all to this CSV file, to read.
         gate: Exit 10 on a drift signal, or if the rubric does not qualify.
     """
-    from switchgate.cli.summaries.drift import drift_summary
-    from switchgate.review.sheets.drift import Asked, check_sheet, compare_sheet
     from switchgate.schemas.errors import InputError
     from switchgate.schemas.policy import Policy
+    from switchgate.tasks.governance.drift_sheets import DriftOptions, check_sheet, compare_sheet
 
     if (benchmark or qualify) and not (benchmark and monitor):
         raise InputError("To record a check or qualify a rubric, give --monitor and --benchmark.")
-    asked = Asked(scores, fresh, agreement, scale, disagreements, overwrite)
+    asked = DriftOptions(scores, fresh, agreement, scale, disagreements, overwrite)
     loaded, journal = opened(monitor) if monitor else (None, None)
     if loaded and journal and benchmark:
         result, findings = check_sheet(asked, loaded, journal, benchmark, qualify, signer(by))
@@ -80,12 +91,12 @@ def sheet(
         fresh: Who will fill it in, to learn now whether they are fresh.
         qualify: Draw from the founding scores, to try the rubric itself.
     """
-    from switchgate.review.sheets.drift import export_drift_sheet
     from switchgate.store.governance.benchmarks import find_version
-    from switchgate.tasks.governance.drift.check import Check
+    from switchgate.tasks.governance.drift import DriftChecker
+    from switchgate.tasks.governance.drift_sheets import export_drift_sheet
 
     loaded, journal = opened(monitor)
-    next_check = Check(journal, find_version(journal, name), loaded.policy, qualify)
+    next_check = DriftChecker(journal, find_version(journal, name), loaded.policy, qualify)
     count, rubric = export_drift_sheet(loaded, next_check, fresh, file, overwrite)
     options = ["--benchmark", next_check.version.label, "--fresh", fresh or "NAME"]
     back = loaded.command("drift --monitor", *options, *["--qualify"] * qualify, str(file))
@@ -116,10 +127,7 @@ def reanchor(
         dimension: Only this one of those that drifted. Give it for each.
     """
     from switchgate.store.governance.benchmarks import find_version
-    from switchgate.tasks.governance.drift.reanchoring import (
-        record_reanchoring,
-        suspended_dimensions,
-    )
+    from switchgate.tasks.governance.drift import record_reanchoring, suspended_dimensions
 
     _, journal = opened(monitor)
     found = find_version(journal, name).benchmark
@@ -127,3 +135,34 @@ def reanchor(
     left = suspended_dimensions(journal, found)
     said = f"Still drifted: {', '.join(left)}." if left else f"All scores of {found} count again."
     Output(json).show({"benchmark": found, "suspended": left}, lambda: [line(f"Recorded. {said}")])
+
+
+def drift_summary(
+    result: DriftResult, findings: Sequence[Finding], file: Path | None
+) -> Iterator[RenderableType]:
+    from switchgate.tasks.governance.drift_sheets import by_annotator
+    from switchgate.tasks.governance.record.benchmarks import agreement_table
+    from switchgate.tasks.governance.record.layout import rate
+
+    overall = result.overall_interval
+    said = f" {result.fresh} agrees with {rate(overall)} of the scores"
+    yield _verdict(result) + line(f"{said}, on {counted(overall.items, 'item')}.")
+    yield from (*tables_summary(agreement_table(result)), line())
+    if apart := result.disagreements:
+        where = f"All are in {file}." if file else "--disagreements FILE.csv writes them all."
+        yield line(f"{counted(len(apart), 'disagreement')}, the widest first. {where}")
+        rows = [
+            (one.item, one.dimension, f"{one.fresh:g}", by_annotator(one.primary)) for one in apart
+        ]
+        yield from (table(["Item", "Dimension", ">Fresh", "Primary"], rows[:SHOWN]), line())
+    yield line(f"Recorded on {result.benchmark}." if result.benchmark else "Nothing was recorded.")
+    yield from findings_summary(findings)
+
+
+def _verdict(result: DriftResult) -> Text:
+    if result.qualified is not None:
+        word = "The rubric qualifies." if result.qualified else "The rubric does not qualify."
+        return line(word, "bold green" if result.qualified else "bold red")
+    if not result.signal:
+        return line("No drift.", "bold green")
+    return line(f"Drift in {', '.join(result.drifted) or 'the scores overall'}.", "bold red")

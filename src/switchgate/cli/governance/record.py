@@ -1,8 +1,27 @@
-"""The command that writes the decision record."""
+"""The command that writes the decision record, and the record's parts in the terminal."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Mapping
+from typing import TYPE_CHECKING
+
+from rich.console import RenderableType
+from rich.text import Text
 
 from switchgate.cli.arguments import MonitorFile
 from switchgate.cli.governance.arguments import opened
-from switchgate.cli.terminal import JsonFlag, Output, line
+from switchgate.cli.terminal import JsonFlag, Output, line, table
+
+if TYPE_CHECKING:
+    from switchgate.schemas.finding import Finding
+    from switchgate.tasks.governance.record.document import DecisionRecord
+    from switchgate.tasks.governance.record.layout import Block, Cell, Table
+
+STYLES = {
+    **dict.fromkeys(("in order", "passed", "covered", "steady"), "green"),
+    **dict.fromkeys(("blocked", "failed", "drifted", "uncovered", "hold"), "red"),
+    **dict.fromkeys(("needs attention", "missing", "lapsed", "uncertain"), "yellow"),
+}
 
 
 def record(monitor: MonitorFile, /, *, markdown: bool = False, json: JsonFlag = False) -> None:
@@ -11,8 +30,7 @@ def record(monitor: MonitorFile, /, *, markdown: bool = False, json: JsonFlag = 
     Args:
         markdown: Print the Markdown instead of a summary.
     """
-    from switchgate.cli.summaries.record import record_summary
-    from switchgate.tasks.report.record.document import record_of, write_record
+    from switchgate.tasks.governance.record.document import record_of, write_record
 
     loaded, journal = opened(monitor)
     made = record_of(journal, loaded)
@@ -25,3 +43,42 @@ def record(monitor: MonitorFile, /, *, markdown: bool = False, json: JsonFlag = 
         files | {"sections": sections, "governance": made.governance},
         lambda: [line(made.markdown())] if markdown else record_summary(made, files),
     )
+
+
+def record_summary(record: DecisionRecord, files: Mapping[str, str]) -> Iterator[RenderableType]:
+    yield line(f"{record.headline}.", "bold")
+    yield from (line(said, "italic") for said in record.disclaimers)
+    for section in record.sections:
+        yield line()
+        yield line(f"{section.title}: ", "bold") + line(section.state, STYLES[section.state])
+        yield from (line(f"  {said}") for said in (*section.summary, *section.missing))
+        yield from findings_summary(section.findings)
+    yield line()
+    yield from (line(f"Written to {path}") for path in files.values())
+
+
+def block_summary(block: Block) -> Iterator[RenderableType]:
+    if block.title:
+        yield line(block.title, "bold")
+    if block.facts:
+        yield table(["", ""], block.facts)
+    yield from tables_summary(block.tables)
+
+
+def tables_summary(listed: Iterable[Table]) -> Iterator[RenderableType]:
+    for one in listed:
+        yield line()
+        yield line(one.caption)
+        yield table(one.headings, [[_cell(cell) for cell in row] for row in one.rows])
+
+
+def findings_summary(findings: Iterable[Finding]) -> Iterator[RenderableType]:
+    for one in findings:
+        label = (
+            line("  Blocked: ", "red") if one.severity == "blocking" else line("  Note: ", "yellow")
+        )
+        yield label + line(one.message)
+
+
+def _cell(cell: Cell) -> Text:
+    return line(cell, STYLES.get(cell.text, "") if cell.is_state else "")

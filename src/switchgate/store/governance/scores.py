@@ -4,23 +4,24 @@ from collections.abc import Iterable
 
 import msgspec
 
-from switchgate.schemas.governance.benchmark import Scoring
+from switchgate.schemas.governance.benchmark import HumanScore, Scoring
 from switchgate.schemas.governance.drift import FreshScoring
-from switchgate.schemas.governance.rubric import Score
 from switchgate.store.governance.journal import Journal
 
 
-def keep_scores(journal: Journal, scores: Iterable[Score]) -> str:
+def keep_scores(journal: Journal, scores: Iterable[HumanScore]) -> str:
     return journal.keep("scores", scores_file(scores))
 
 
-def scores_file(scores: Iterable[Score]) -> bytes:
+def scores_file(scores: Iterable[HumanScore]) -> bytes:
     return msgspec.json.encode(sorted(scores))
 
 
-def scores_in(journal: Journal, acts: Iterable[Scoring | FreshScoring]) -> list[Score]:
+def scores_in(journal: Journal, acts: Iterable[Scoring | FreshScoring]) -> list[HumanScore]:
     """Each annotator's last word on each item and dimension."""
-    files = (msgspec.json.decode(journal.read(act.scores_file), type=list[Score]) for act in acts)
+    files = (
+        msgspec.json.decode(journal.read(act.scores_file), type=list[HumanScore]) for act in acts
+    )
     return list({one[:3]: one for scores in files for one in scores}.values())
 
 

@@ -1,1 +1,0 @@
-"""Spreadsheets that go out to reviewers and annotators, and come back filled in."""
