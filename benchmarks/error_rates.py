@@ -11,8 +11,9 @@ from statistics import fmean
 from benchmarks.simulated_runs import Population, Scenario
 from switchgate.schemas.contract import Contract
 from switchgate.schemas.sample import Stratum
-from switchgate.stats.power import Design, Truth, chances
-from switchgate.stats.verdict import verdict
+from switchgate.stats.power import Design, Truth
+from switchgate.terms.catalog import TERMS
+from switchgate.terms.verdict import chances, verdict
 
 DESIGNS = 210
 RUNS = 300
@@ -95,7 +96,8 @@ def power() -> None:
         contract = Contract(min_savings=None, monthly_volume=1, critical=ids)
         design = Design(contract, 1, strata).resized(150, {})
         found = (
-            chances(design, dict.fromkeys(shares, Truth(loss))) for loss in (0.01, 0.02, 0.03, 0.05)
+            chances(TERMS, design, dict.fromkeys(shares, Truth(loss)))
+            for loss in (0.01, 0.02, 0.03, 0.05)
         )
         print(f"  {critical} critical:", *(f"{one.switch:.0%}" for one in found))
 

@@ -25,7 +25,7 @@ PARTS = {
         "tests/stats/test_rules.py tests/stats/test_edges.py",
     ),
     "bounds": (
-        " ".join(f"src/switchgate/stats/{name}.py" for name in ("bounds", "verdict", "savings")),
+        " ".join(f"src/switchgate/stats/{name}.py" for name in ("bounds", "gates", "savings")),
         "tests/stats/test_edges.py tests/stats/test_rules.py",
     ),
     "weights": (

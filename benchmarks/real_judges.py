@@ -27,7 +27,7 @@ from switchgate.store.home import Home
 from switchgate.store.runs import Run
 from switchgate.tasks.budget.approval import pass_gate
 from switchgate.tasks.classify.categories import classify_corpus
-from switchgate.tasks.decide.deciding import decide_run
+from switchgate.tasks.decide.decision import decide_run
 from switchgate.tasks.ingest.corpus.update import ingest_traffic
 from switchgate.tasks.judge.judging import judge_pairs
 from switchgate.tasks.replay.replaying import replay_sample

@@ -18,11 +18,13 @@ from switchgate.schemas.decision import Gates, PairCounts
 from switchgate.schemas.monitor import Monitor
 from switchgate.schemas.sample import Stratum
 from switchgate.stats.tally import Tally
-from switchgate.stats.verdict import contract_gates
 from switchgate.stats.votes import outcome, vote
 from switchgate.tasks.sample.deck import seeded_order
 from switchgate.tasks.sample.drawing import fit_strata, reserves
 from switchgate.tasks.sample.strata import Frame, stratify
+from switchgate.terms.catalog import TERMS
+from switchgate.terms.term import Observed
+from switchgate.terms.verdict import gates_of
 
 RECORDS = 20_000
 OUTCOMES = LOSS, LEVEL, WIN, UNRESOLVED = range(4)
@@ -105,12 +107,11 @@ class Population:
             views = (
                 [self._outcomes] if self.scenario.true_loss is None else [self._outcomes, doubting]
             )
-            gates = [
-                contract_gates(
-                    contract, 1, [self._tally(*one, view) for one in zip(strata, rows, strict=True)]
-                )
+            seen = (
+                [self._tally(*one, view) for one in zip(strata, rows, strict=True)]
                 for view in views
-            ]
+            )
+            gates = [gates_of(TERMS, Observed(contract, 1, tallies)) for tallies in seen]
             yield gates[0], gates[-1]
 
     def _tally(self, stratum: Stratum, rows: list[int], outcomes: NDArray) -> Tally:

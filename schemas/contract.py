@@ -2,7 +2,7 @@
 
 from typing import Annotated, Literal
 
-from pydantic import Field, field_serializer, field_validator
+from pydantic import ConfigDict, Field, field_serializer, field_validator
 
 from switchgate.schemas.base import Shape
 from switchgate.schemas.category import category_id
@@ -13,6 +13,10 @@ Margin = Annotated[float, Field(gt=0, lt=1)]
 
 
 class Contract(Shape):
+    """A key that is not declared here is the limit of a term, which checks it on loading."""
+
+    model_config = ConfigDict(extra="allow")
+
     ALWAYS_HASHED = {
         *("variable", "measure", "allowed_loss", "allowed_critical_loss", "alpha", "min_savings"),
         *("monthly_volume", "critical", "compare", "judge_against"),

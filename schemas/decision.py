@@ -2,12 +2,17 @@
 
 from typing import Literal
 
+from pydantic import ConfigDict, Field
+
 from switchgate.schemas.base import Shape
 from switchgate.schemas.notice import Notice
 from switchgate.schemas.versioned import Versioned
 
 Verdict = Literal["switch", "hold", "inconclusive"]
 Strength = Literal["weak", "moderate", "strong"]
+# A panel is shown so many pairs with a plainly broken answer, and must call so many of them lost.
+CHECK_PAIRS = 10
+CHECK_MUST_CATCH = 9
 
 
 class Gate(Shape):
@@ -18,28 +23,30 @@ class Gate(Shape):
     upper: float | None
     limit: float
     status: Literal["pass", "fail", "uncertain"]
+    # Set by a term that an extension may have added, so that the decision can be read without it.
+    name: str | None = Field(None, exclude_if=lambda name: name is None)
 
 
 class Gates(Shape):
+    """Each term's gate, under the term's key. A term that is not declared here adds its own."""
+
+    model_config = ConfigDict(extra="allow")
+    __pydantic_extra__: dict[str, Gate]
+
     overall: Gate
     critical: dict[str, Gate]
     # Null where the contract sets min_savings = "none".
-    savings: Gate | None
+    savings: Gate | None = None
     # Under the net measure: failed and schema-breaking answers, which wins never offset.
     failures: Gate | None = None
 
     # Once there is a regression suite. Its figures are counts of examples.
     regressions: Gate | None = None
 
-    def every(self) -> list[Gate]:
-        gates = [
-            self.overall,
-            *self.critical.values(),
-            self.failures,
-            self.savings,
-            self.regressions,
-        ]
-        return [gate for gate in gates if gate]
+    def of(self, key: str) -> dict[str, Gate]:
+        """A term's gates by subject. A lone gate's subject is the empty string."""
+        found = dict(self).get(key) or {}
+        return {"": found} if isinstance(found, Gate) else found
 
 
 class PairCounts(Shape):
@@ -67,6 +74,10 @@ class Evidence(Shape):
     first_judges_alike: float | None
     panel_check_caught: int | None
 
+    @property
+    def failed_check(self) -> bool:
+        return self.panel_check_caught is not None and self.panel_check_caught < CHECK_MUST_CATCH
+
 
 class Cost(Shape):
     """USD for an average call, and for the contract's monthly volume."""
@@ -81,6 +92,8 @@ class EarlierRun(Shape):
     run_id: str
     verdict: Verdict
     sample_size: int
+    # Its panel failed its check, so it says nothing of the candidate and makes no repeat.
+    failed_check: bool = Field(False, exclude_if=lambda failed: not failed)
 
 
 class Preference(Shape):

@@ -10,6 +10,8 @@ from switchgate.schemas.finding import Finding
 if TYPE_CHECKING:
     import polars as pl
 
+    from switchgate.terms.term import Term
+
 # From a record's log label and its last user turn to a category, or None to leave it to others.
 Categorizer = Callable[[str | None, str | None], str | None]
 # Whether an assistant message is an acceptable answer to a Chat Completions request.
@@ -56,4 +58,5 @@ class Extension:
     categorizers: Sequence[Categorizer] = ()
     hosts: Mapping[str, ModelHost] = field(default_factory=dict)
     answer_checks: Sequence[AnswerCheck] = ()
+    terms: Sequence["Term"] = ()
     audit_checks: Sequence[AuditCheck] = ()

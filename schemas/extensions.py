@@ -1,16 +1,24 @@
 """All that a Monitor's extensions add, and the hashes by which a change to them is noticed."""
 
+import pkgutil
 import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cache, cached_property
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from switchgate.schemas.base import digest
+from switchgate.schemas.contract import Contract
 from switchgate.schemas.errors import InputError
 from switchgate.schemas.extension import Extension
 from switchgate.schemas.outside_code import imported, name_of, source_of
 
+if TYPE_CHECKING:
+    from switchgate.terms.term import Term
+
 T = TypeVar("T")
+# Our own extensions, which every Monitor has. Importing them takes time, so each is named here and
+# loaded only when a hook that they fill is read.
+BUILT_IN = ("switchgate.terms.catalog:extension", "switchgate.tasks.governance.extension:extension")
 
 ADVICE = 'Write "package.module:name" of an Extension, in a package that is installed here.'
 
@@ -24,6 +32,15 @@ class Extensions:
         self.categorizers = [each for one in loaded for each in one.categorizers]
         self.answer_checks = [each for one in loaded for each in one.answer_checks]
         self.audit_checks = [each for one in loaded for each in one.audit_checks]
+
+    @cached_property
+    def _with_built_in(self) -> list[Extension]:
+        return [*map(pkgutil.resolve_name, BUILT_IN), *self._loaded]
+
+    @property
+    def terms(self) -> list["Term"]:
+        by_key = ({term.key: term} for one in self._with_built_in for term in one.terms)
+        return list(_merged("term", by_key).values())
 
     @cached_property
     def classifier_identity(self) -> list[str]:
@@ -42,9 +59,14 @@ class Extensions:
     def categorizer_identity(self) -> list[str]:
         return self._identity(lambda one: one.categorizers)
 
-    @cached_property
-    def answer_check_identity(self) -> list[str]:
-        return self._identity(lambda one: one.answer_checks)
+    def contract_identity(self, contract: Contract) -> list[str]:
+        """Stands for the users' code that a verdict under this contract rests on."""
+
+        def functions_of(one: Extension) -> list[Callable[..., Any]]:
+            held = (term for term in one.terms if term.limit(contract) is not None)
+            return [*one.answer_checks, *(function for term in held for function in term.code())]
+
+        return self._identity(functions_of)
 
     def _identity(
         self, functions_of: Callable[[Extension], Iterable[Callable[..., Any]]], *names: object

@@ -2,16 +2,20 @@
 
 import re
 import tomllib
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from pathlib import Path
 from types import UnionType
 from typing import Any, get_args
 
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel, TypeAdapter, ValidationError
 from pydantic_core import ErrorDetails
 
 from switchgate.schemas.base import Json
+from switchgate.schemas.contract import Contract
 from switchgate.schemas.errors import InputError, suggest
+from switchgate.schemas.extensions import load_extensions
+from switchgate.schemas.fields import Names
 from switchgate.schemas.monitor import ADDRESSED_HOSTS, HOST_NAMES, Monitor, RunSettings
 
 MAX_BYTES = 1_000_000
@@ -29,6 +33,7 @@ def load_monitor(path: Path | str, **run_overrides: object) -> Monitor:
     if isinstance(settings.get("run"), dict):
         settings["run"] |= _checked_overrides(run_overrides)
     faults: list[Fault] = [(["file"], "is not a known key.")] if "file" in settings else []
+    faults += _term_faults(settings)
     try:
         monitor = Monitor.model_validate(settings | {"file": path.absolute()})
     except ValidationError as error:
@@ -75,9 +80,34 @@ def _checked_overrides(overrides: dict[str, object]) -> Json:
     return given
 
 
+def _term_faults(settings: Json) -> Iterator[Fault]:
+    """A key that `Contract` does not declare must be the limit of some term."""
+    contract = settings.get("contract")
+    keys = (
+        [key for key in contract if key not in Contract.model_fields]
+        if isinstance(contract, dict)
+        else []
+    )
+    # Extensions that cannot be loaded have a fault of their own.
+    with suppress(InputError, ValidationError):
+        names = TypeAdapter(Names).validate_python(settings.get("extensions", []))
+        terms = {one.contract_key: one for one in load_extensions(names).terms} if keys else {}
+        for key in keys:
+            if key not in terms:
+                yield (
+                    ["contract", key],
+                    f"is not a known key. {_right_key(key, ['contract'], terms)}",
+                )
+            elif fault := terms[key].limit_fault(settings["contract"][key]):
+                yield ["contract", key], fault
+
+
 def _extension_faults(monitor: Monitor) -> list[Fault]:
     try:
         taken = monitor.extended().hosts.keys() & HOST_NAMES
+        if monitor.extensions:
+            # Reading them finds two that share a key.
+            _ = monitor.extended().terms
     except InputError as error:
         return [(["extensions"], f"cannot be used. {error}")]
     return [(["extensions"], f'add the host "{name}", which exists. Rename it.') for name in taken]
@@ -122,7 +152,7 @@ def _cause(detail: ErrorDetails) -> str:
     return f"{re.sub(r'^(Input|List|String) ', '', detail['msg'])}.{advice}"
 
 
-def _right_key(key: str, table: Keys) -> str:
+def _right_key(key: str, table: Keys, further: Iterable[str] = ()) -> str:
     if key.lower() in ("api_key", "key", "token"):
         return "Keys never stand in this file: put it in a variable, and name that in api_key_env."
     for name in ("traffic", "run", "contract", "budget"):
@@ -130,7 +160,7 @@ def _right_key(key: str, table: Keys) -> str:
             return f"It belongs under [{name}]."
     if table and key in _keys_of([]):
         return "It belongs at the top of the file, above the first table."
-    return suggest(key, _keys_of(table))
+    return suggest(key, {*_keys_of(table), *filter(None, further)})
 
 
 def _keys_of(table: Keys) -> list[str]:

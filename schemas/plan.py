@@ -35,6 +35,14 @@ class Chance(Shape):
     hold: float
 
 
+class Requirement(Shape):
+    """What one term asks of a candidate, such as "at most 10%"."""
+
+    key: str
+    name: str
+    asks: str
+
+
 class Plan(Shape):
     status: Literal["ready", "refused"]
     refusals: list[Refusal]
@@ -43,6 +51,7 @@ class Plan(Shape):
     control: str
     control_mode: ControlMode
     contract_hash: str
+    terms: list[Requirement]
     sample: SampleSizes
     coverage: Coverage
     panels: dict[str, list[str]]

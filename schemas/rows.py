@@ -1,7 +1,7 @@
 """The rows of a Run's Parquet files. Text stands only in those that live under text/."""
 
 from functools import cache
-from typing import Any, ClassVar, Literal
+from typing import Any, ClassVar, Literal, Self
 
 import msgspec
 import pyarrow as pa
@@ -149,6 +149,41 @@ class Pair(Row, frozen=True, kw_only=True):
     lean: int = 0
     # Whether either answer imitates the judge prompt's markers or a verdict.
     imitation: bool = False
+
+
+class PairFigures(msgspec.Struct, frozen=True, kw_only=True):
+    """A pair with the figures of its two answers. It is derived, and has no file."""
+
+    draw: int
+    candidate: str
+    category: str
+    outcome: Outcome
+    basis: Basis
+    # A side's figures are None where it was not asked.
+    control_output_tokens: int | None
+    control_latency_ms: float | None
+    control_usd: float | None
+    candidate_answered: bool
+    candidate_output_tokens: int | None
+    candidate_latency_ms: float | None
+    candidate_usd: float | None
+
+    @classmethod
+    def of(cls, pair: Pair, draw: Draw, control: Replay | None, ours: Replay | None) -> Self:
+        return cls(
+            draw=pair.draw,
+            candidate=pair.candidate,
+            category=draw.category,
+            outcome=pair.outcome,
+            basis=pair.basis,
+            control_output_tokens=control.output_tokens if control else None,
+            control_latency_ms=control.latency_ms if control else None,
+            control_usd=control.usd if control else None,
+            candidate_answered=ours is not None and ours.ending != "failed",
+            candidate_output_tokens=ours.output_tokens if ours else None,
+            candidate_latency_ms=ours.latency_ms if ours else None,
+            candidate_usd=ours.usd if ours else None,
+        )
 
 
 class SuitePrompt(Row, frozen=True, kw_only=True):

@@ -7,6 +7,8 @@ from typing import Literal
 
 from switchgate.schemas.base import Shape, digest
 from switchgate.schemas.contract import Contract
+from switchgate.schemas.errors import InputError
+from switchgate.schemas.extensions import Extensions, load_extensions
 from switchgate.schemas.governance.regression import SuiteEntry
 from switchgate.schemas.governance.state import Governance
 from switchgate.schemas.model import Model
@@ -80,7 +82,7 @@ class Snapshot(Versioned):
     notices: list[Notice] = []
     # Where outcomes can be written back to.
     platforms: Platforms = Platforms()
-    # The extensions, if they add answer checks, and what stands for the code of those.
+    # The extensions, if they add answer checks or terms, and what stands for the code of those.
     extensions: list[str] = []
     answer_checks: list[str] = []
     # Null where there is no regression suite, and in a pilot.
@@ -122,6 +124,16 @@ class Snapshot(Versioned):
     def called(self) -> list[Model]:
         """Every model that will be sent text."""
         return [*(self.arms if self.calls_control else self.candidates), *self.judges]
+
+    def extended(self) -> Extensions:
+        """The extensions, provided that their code is still what the contract was frozen with."""
+        extended = load_extensions(self.extensions)
+        if extended.contract_identity(self.contract) != self.answer_checks:
+            raise InputError(
+                f"The answer checks or terms of {', '.join(self.extensions)} have changed since "
+                "this Run was approved. Install the version that it began with, or start a new Run."
+            )
+        return extended
 
     def panel_of(self, candidate: Model) -> list[Model]:
         by_name = {judge.name: judge for judge in self.judges}

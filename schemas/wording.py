@@ -1,6 +1,7 @@
 """How figures and other people's text are written in messages and reports."""
 
 import re
+from collections.abc import Mapping
 from datetime import UTC, datetime
 
 # Control characters, the marks that reorder text, and halves of surrogate pairs.
@@ -27,6 +28,15 @@ def dollars(amount: float) -> str:
     sign, size = "-" if amount < 0 else "", abs(amount)
     decimals = 4 if size < 0.1 and round(size, 2) != size else 2 if size < 1000 else 0
     return f"{sign}${size:,.{decimals}f}"
+
+
+def lower_first(name: str) -> str:
+    """A name as it stands inside a sentence. An abbreviation keeps its capitals."""
+    return name if name[:2].isupper() else name[:1].lower() + name[1:]
+
+
+def by_cause(faults: Mapping[str, int]) -> str:
+    return ", ".join(f"{fault.replace('_', ' ')} {count}" for fault, count in faults.items())
 
 
 def first_few(names: list[str], most: int = 5) -> str:

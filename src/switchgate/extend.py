@@ -2,5 +2,6 @@
 
 from switchgate.schemas.extension import ExclusionRule, Extension, LogFormat, ModelHost
 from switchgate.schemas.finding import Finding
+from switchgate.terms.share import ShareTerm
 
-__all__ = ["ExclusionRule", "Extension", "Finding", "LogFormat", "ModelHost"]
+__all__ = ["ExclusionRule", "Extension", "Finding", "LogFormat", "ModelHost", "ShareTerm"]

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from switchgate.providers.requests import output_cap
 from switchgate.providers.variant import as_variant
+from switchgate.schemas.decision import CHECK_PAIRS
 from switchgate.schemas.model import Model
 from switchgate.schemas.plan import Estimate
 from switchgate.schemas.prompt import (
@@ -18,7 +19,6 @@ from switchgate.schemas.prompt import (
 )
 from switchgate.schemas.snapshot import Snapshot
 from switchgate.stats.regressions import REPLAYS
-from switchgate.stats.votes import CHECK_PAIRS
 from switchgate.tasks.budget.proposal import Proposal
 from switchgate.tasks.judge.prompt import JUDGE_CAP, comparison
 

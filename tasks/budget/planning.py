@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 from switchgate.schemas.model import Model
 from switchgate.schemas.monitor import Monitor
-from switchgate.schemas.plan import Plan, Recipient
+from switchgate.schemas.plan import Plan, Recipient, Requirement
 from switchgate.store.home import Home
 from switchgate.store.runs import seed_for
 from switchgate.tasks.budget.estimate import estimate_cost
@@ -67,6 +67,11 @@ def assess(proposal: Proposal) -> Plan:
         control=snapshot.control.name,
         control_mode=snapshot.control_mode,
         contract_hash=snapshot.contract_hash,
+        terms=[
+            Requirement(key=term.key, name=name, asks=asks)
+            for term in snapshot.extended().terms
+            for name, asks in term.requirements(snapshot)
+        ],
         sample=snapshot.sample.sizes(),
         coverage=snapshot.coverage,
         panels=snapshot.panels,

@@ -136,6 +136,7 @@ def _snapshot(
     control = resolve(monitor, run.control)
     candidates = [resolve(monitor, name) for name in run.candidates]
     panels, rubric = panels_of(monitor, pool, state), rubric_of(monitor)
+    outside_code = monitor.extended().contract_identity(contract)
     return Snapshot(
         monitor=monitor.name,
         monitor_file=monitor.typed_path(),
@@ -159,8 +160,8 @@ def _snapshot(
         suite=_suite(monitor, state),
         governance=state,
         platforms=monitor.traffic.platforms(),
-        extensions=monitor.extensions if monitor.extended().answer_checks else [],
-        answer_checks=monitor.extended().answer_check_identity,
+        extensions=monitor.extensions if outside_code else [],
+        answer_checks=outside_code,
     )
 
 

@@ -6,14 +6,15 @@ from switchgate.schemas.decision import PairCounts
 from switchgate.schemas.notice import Notice
 from switchgate.schemas.plan import Chance
 from switchgate.schemas.snapshot import Snapshot
-from switchgate.schemas.wording import counted, percent
-from switchgate.stats.power import Design, Truth, chances
-from switchgate.stats.tally import Rates, Tally
-from switchgate.stats.verdict import error_rates, gross_gate
+from switchgate.schemas.wording import counted, lower_first, percent
+from switchgate.stats.power import Design, Truth
+from switchgate.stats.tally import Tally
 from switchgate.store.history import earlier_runs, is_repeat, latest_pilot, paused_runs
 from switchgate.tasks.budget.proposal import Proposal
 from switchgate.tasks.judge.context import fits
 from switchgate.tasks.judge.prompt import comparison
+from switchgate.terms.term import Observed
+from switchgate.terms.verdict import chances, each_gate, gates_of
 
 # The assumed true losses, as multiples of the allowed one.
 MARGIN_MULTIPLES = (0.1, 0.2, 0.3, 0.5, 1, 1.5, 2)
@@ -21,11 +22,10 @@ MARGIN_MULTIPLES = (0.1, 0.2, 0.3, 0.5, 1, 1.5, 2)
 
 def verdict_chances(snapshot: Snapshot) -> list[Chance]:
     """With the same loss in every stratum, and no wins."""
-    design = Design.of(snapshot)
-    if not snapshot.can_switch or not min((one.size for one in design.strata), default=0):
+    if not snapshot.can_switch or not min((one.size for one in snapshot.sample.strata), default=0):
         return []
     losses = [round(times * snapshot.contract.allowed_loss, 6) for times in MARGIN_MULTIPLES]
-    return [_chance(design, loss) for loss in losses if loss < 1]
+    return [_chance(snapshot, loss) for loss in losses if loss < 1]
 
 
 def planning_warnings(proposal: Proposal) -> list[Notice]:
@@ -40,8 +40,9 @@ def spending_warnings(proposal: Proposal) -> list[Notice]:
     return [notice for check in (_too_long, _paused, *of_verdicts) for notice in check(proposal)]
 
 
-def _chance(design: Design, loss: float) -> Chance:
-    switch, hold = chances(design, {stratum.id: Truth(loss) for stratum in design.strata})
+def _chance(snapshot: Snapshot, loss: float) -> Chance:
+    truths = {stratum.id: Truth(loss) for stratum in snapshot.sample.strata}
+    switch, hold = chances(snapshot.extended().terms, Design.of(snapshot), truths)
     return Chance(loss=loss, switch=switch, hold=hold)
 
 
@@ -67,15 +68,21 @@ def _cannot_pass(proposal: Proposal) -> Iterator[Notice]:
     ]
     if not faultless:
         return
-    rates, contract = Rates.of(faultless), snapshot.contract
-    gate = gross_gate(rates, contract.allowed_loss, error_rates(contract, len(snapshot.candidates)))
-    if gate.status != "pass":
-        yield Notice(
-            code="cannot_pass",
-            message=f"Even a faultless candidate cannot pass: the sample is worth {rates.size:.0f} "
-            f"prompts, which can only bound its loss to {percent(gate.upper)}, and "
-            f"{percent(gate.limit)} is allowed. Ask for a larger sample.",
-        )
+    terms, observed = (
+        snapshot.extended().terms,
+        Observed(snapshot.contract, len(snapshot.candidates), faultless),
+    )
+    for term, subject, gate in each_gate(terms, gates_of(terms, observed)):
+        # A critical category that is too small is refused, and savings have no bounds yet.
+        if gate.status != "pass" and gate.upper is not None and not subject:
+            yield Notice(
+                code="cannot_pass",
+                message="Even a faultless candidate cannot pass: the sample is worth "
+                f"{observed.rates.size:.0f} prompts, which can only bound its "
+                f"{lower_first(term.name)} to {percent(gate.upper)}, and {percent(gate.limit)} is "
+                "allowed. Ask for a larger sample.",
+            )
+            return
 
 
 def _free_control(proposal: Proposal) -> Iterator[Notice]:

@@ -1,12 +1,12 @@
-"""Measures the three parts of a decision's evidence strength."""
+"""What describes a decision and makes none: the strength of its evidence, and the judges' lean."""
 
-from collections import defaultdict
 from statistics import fmean
 
-from switchgate.schemas.decision import Evidence
+from switchgate.schemas.decision import Evidence, Preference
+from switchgate.schemas.rows import Pair
 from switchgate.stats.strength import grade_evidence
 from switchgate.stats.tally import Rates
-from switchgate.tasks.decide.findings import Findings
+from switchgate.tasks.decide.findings import Findings, last_replies
 
 
 def evidence_of(findings: Findings) -> Evidence:
@@ -25,8 +25,25 @@ def _calls(findings: Findings) -> list[bool]:
     replays = list(findings.replays.values())
     if findings.snapshot.control_mode == "replayed":
         replays += findings.control_replays.values()
-    read: dict[tuple[int, str, bool], bool] = defaultdict(bool)
     # A panel that failed its check made no other calls.
-    for one in findings.check_judgments if findings.failed_check else findings.judgments:
-        read[one.draw, one.judge, one.control_first] |= one.score is not None
-    return [*(replay.ending != "failed" for replay in replays), *read.values()]
+    judged = last_replies(findings.check_judgments if findings.failed_check else findings.judgments)
+    return [
+        *(one.ending != "failed" for one in replays),
+        *(one.score is not None for one in judged),
+    ]
+
+
+def preference_of(findings: Findings) -> Preference | None:
+    if not any(pair.votes for pair in findings.pairs):
+        return None
+    control, neither, candidate = (
+        findings.share_of(pair for pair in findings.pairs if _side(pair) == side)
+        for side in (-1, 0, 1)
+    )
+    return Preference(control=control, candidate=candidate, neither=neither)
+
+
+def _side(pair: Pair) -> int:
+    """Below zero for the control. A loss leans its way even where no judge was asked."""
+    lean = {"loss": -1, "win": 1}.get(pair.outcome, pair.lean)
+    return (lean > 0) - (lean < 0)

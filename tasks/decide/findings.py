@@ -8,22 +8,30 @@ from math import fsum
 
 from msgspec import structs
 
-from switchgate.schemas.decision import Gates, PairCounts, Regressions, Verdict
+from switchgate.schemas.decision import Gate, Gates, PairCounts, Verdict
 from switchgate.schemas.model import Model
-from switchgate.schemas.rows import FAILURES, Draw, Judgment, Pair, PanelCheck, Replay, SuitePair
+from switchgate.schemas.rows import (
+    FAILURES,
+    Draw,
+    Judgment,
+    Pair,
+    PairFigures,
+    PanelCheck,
+    Replay,
+)
 from switchgate.schemas.sample import Stratum
 from switchgate.schemas.snapshot import Snapshot
-from switchgate.stats.conversations import conversation_factor
-from switchgate.stats.regressions import regressions_gate
+from switchgate.stats.allocation import conversation_factor
 from switchgate.stats.tally import Tally
-from switchgate.stats.verdict import contract_gates, verdict
 from switchgate.stats.votes import passes_check
 from switchgate.store.runs import Run
-from switchgate.tasks.decide.regressions import regressions_of
+from switchgate.terms.term import Observed, Term
+from switchgate.terms.verdict import each_gate, gates_of, verdict
 
 
 @dataclass(frozen=True)
 class Findings:
+    run: Run
     snapshot: Snapshot
     candidate: Model
     # Each by the number of its draw.
@@ -33,8 +41,6 @@ class Findings:
     pairs: list[Pair]
     judgments: list[Judgment]
     check: PanelCheck | None
-    # Those of the regression suite, whose draws are no part of the sample.
-    suite_pairs: Sequence[Pair] = ()
     # The replies of its judges in the panel check.
     check_judgments: Sequence[Judgment] = ()
 
@@ -46,17 +52,21 @@ class Findings:
         return [self._tally(one, by_stratum[one.id]) for one in self.snapshot.sample.strata]
 
     @cached_property
-    def gates(self) -> Gates:
-        gates = contract_gates(self.snapshot.contract, len(self.snapshot.candidates), self.tallies)
-        if not (suite := self.snapshot.suite) or not (found := self.regressions):
-            return gates
-        gate = regressions_gate(len(found.regressed), len(found.unresolved), suite.allowed)
-        return gates.model_copy(update={"regressions": gate})
+    def terms(self) -> list[Term]:
+        return self.snapshot.extended().terms
 
     @cached_property
-    def regressions(self) -> Regressions | None:
-        suite = self.snapshot.suite
-        return regressions_of(suite, self.suite_pairs) if suite else None
+    def observed(self) -> Observed:
+        contract, candidates = self.snapshot.contract, len(self.snapshot.candidates)
+        return Observed(contract, candidates, self.tallies, self.run, self.candidate.name)
+
+    @cached_property
+    def gates(self) -> Gates:
+        return gates_of(self.terms, self.observed)
+
+    def gates_with(self, *statuses: str) -> list[tuple[Term, str, Gate]]:
+        """Each with its term and its subject."""
+        return [one for one in each_gate(self.terms, self.gates) if one[2].status in statuses]
 
     @cached_property
     def verdict(self) -> Verdict:
@@ -71,13 +81,16 @@ class Findings:
     @property
     def unread_in_check(self) -> Counter[str]:
         """The questions of the panel check that got no verdict, by the fault of the last reply."""
-        asked = {(one.draw, one.judge, one.control_first): one for one in self.check_judgments}
-        return Counter(one.fault for one in asked.values() if one.fault)
+        return Counter(one.fault for one in last_replies(self.check_judgments) if one.fault)
 
     def share_of(self, pairs: Iterable[Pair]) -> float:
         """The share of the traffic that these pairs stand for."""
         weights = {tally.stratum: tally.weight for tally in self.tallies}
         return min(1.0, fsum(weights[self.draws[pair.draw].stratum] for pair in pairs))
+
+    def figures_of(self, pair: Pair) -> PairFigures:
+        sides = self.control_replays.get(pair.draw), self.replays.get(pair.draw)
+        return PairFigures.of(pair, self.draws[pair.draw], *sides)
 
     def counting_as_lost(self, draws: Collection[int]) -> "Findings":
         """What would have been found had these pairs been losses."""
@@ -97,6 +110,7 @@ class Findings:
             failures=sum(pair.basis in FAILURES for pair in pairs),
             cut_off=sum(self._is_cut_off(pair) for pair in pairs),
             costs=list(self._costs(pairs)),
+            figures=[self.figures_of(pair) for pair in pairs],
         )
 
     def _is_cut_off(self, pair: Pair) -> bool:
@@ -104,10 +118,15 @@ class Findings:
 
     def _costs(self, pairs: list[Pair]) -> Iterator[tuple[float, float]]:
         for pair in pairs:
-            control, ours = self.control_replays[pair.draw], self.replays.get(pair.draw)
-            if ours and ours.usd is not None and control.usd is not None:
+            control, ours = self.control_replays.get(pair.draw), self.replays.get(pair.draw)
+            if control and ours and ours.usd is not None and control.usd is not None:
                 # Someone would still have to answer a prompt that failed: it saves nothing.
                 yield control.usd, max(ours.usd, control.usd if ours.ending == "failed" else 0)
+
+
+def last_replies(judgments: Iterable[Judgment]) -> list[Judgment]:
+    """One for each question. A judge is asked again only when its reply could not be read."""
+    return list({(one.draw, one.judge, one.control_first): one for one in judgments}.values())
 
 
 def count_pairs(pairs: list[Pair]) -> PairCounts:
@@ -117,10 +136,11 @@ def count_pairs(pairs: list[Pair]) -> PairCounts:
 def findings_of(run: Run) -> Iterator[Findings]:
     snapshot, draws = run.snapshot(), {draw.draw: draw for draw in run.rows(Draw)}
     replays, pairs, judgments = run.rows(Replay), run.rows(Pair), run.rows(Judgment)
-    checks, of_suite = run.rows(PanelCheck), run.rows(SuitePair) if snapshot.suite else []
+    checks = run.rows(PanelCheck)
     for candidate in snapshot.candidates:
         name, seated = candidate.name, snapshot.panels.get(candidate.name, [])
         yield Findings(
+            run=run,
             snapshot=snapshot,
             candidate=candidate,
             draws=draws,
@@ -129,6 +149,5 @@ def findings_of(run: Run) -> Iterator[Findings]:
             pairs=[pair for pair in pairs if pair.candidate == name],
             judgments=[one for one in judgments if one.candidate == name],
             check=next((one for one in checks if one.panel == seated), None),
-            suite_pairs=[pair for pair in of_suite if pair.candidate == name],
             check_judgments=[one for one in judgments if not one.candidate and one.judge in seated],
         )

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from scipy.special import bdtrc
 
 from switchgate.schemas.notice import Notice
-from switchgate.schemas.wording import counted
+from switchgate.schemas.wording import by_cause, counted
 from switchgate.tasks.decide.findings import Findings
 
 # A habit is named when it accounts for this share of the cases, and chance hardly could.
@@ -40,11 +40,10 @@ def _no_verdict(judge: str, scores: Scores, findings: Findings) -> Iterator[Noti
         if one.judge == judge and one.control_first not in scores.get(one.draw, {})
     }
     if faults:
-        causes = ", ".join(f"{fault} {count}" for fault, count in Counter(faults.values()).items())
         yield Notice(
             code="judge_faults",
             message=f"{judge} gave no verdict on {counted(len(faults), 'pair')} in one order or "
-            f"both ({causes.replace('_', ' ')}). A missing verdict is never a vote.",
+            f"both ({by_cause(Counter(faults.values()))}). A missing verdict is never a vote.",
         )
 
 

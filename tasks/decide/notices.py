@@ -6,12 +6,12 @@ from collections.abc import Collection, Iterator
 from switchgate.schemas.notice import Notice
 from switchgate.schemas.rows import Pair
 from switchgate.schemas.wording import counted, percent
+from switchgate.stats.allocation import conversation_factor
 from switchgate.stats.bounds import lower
-from switchgate.stats.conversations import conversation_factor
 from switchgate.tasks.decide.editions import old_edition
+from switchgate.tasks.decide.evidence import preference_of
 from switchgate.tasks.decide.findings import Findings
 from switchgate.tasks.decide.judge_notices import judge_notices
-from switchgate.tasks.decide.preference import lean_to_control
 from switchgate.tasks.decide.replay_notices import replay_notices
 
 FEWEST_IN_CLUSTER = 3
@@ -25,7 +25,7 @@ REPEAT = Notice(
 
 def notices_for(findings: Findings, repeat: bool) -> list[Notice]:
     checks = (
-        *(_clustered_losses, _minority_losses, _imitations, _empty_at_first, lean_to_control),
+        *(_clustered_losses, _minority_losses, _imitations, _empty_at_first, _lean_to_control),
         *(replay_notices, judge_notices, _not_covered),
     )
     found = (notice for check in checks for notice in check(findings))
@@ -95,6 +95,18 @@ def _empty_at_first(findings: Findings) -> Iterator[Notice]:
             message=f"{findings.candidate.name} answered {counted(len(retried), 'prompt')} only "
             "after one or more empty replies, so production would have to retry too."
             f"{_would_undo_switch(findings, retried)}",
+        )
+
+
+def _lean_to_control(findings: Findings) -> Iterator[Notice]:
+    preference = preference_of(findings)
+    if preference and round(preference.control, 9) > 0.5 and findings.verdict != "hold":
+        yield Notice(
+            code="leans_to_control",
+            message=f"The control's answer was preferred, if only slightly, on "
+            f"{percent(preference.control)} of the traffic, and the candidate's on "
+            f"{percent(preference.candidate)}. Slight differences enter no gate, but users may "
+            "notice them.",
         )
 
 

@@ -1,15 +1,18 @@
 """What a pilot teaches: the noise floor, and terms that an equal candidate would pass."""
 
 import json
+from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 
 from switchgate.schemas.contract import Contract
 from switchgate.schemas.decision import PilotAdvice
 from switchgate.schemas.wording import percent
-from switchgate.stats.power import SEARCH_RUNS, WORTHWHILE_CHANCE, Design, Truth, chances
+from switchgate.stats.power import SEARCH_RUNS, WORTHWHILE_CHANCE, Design, Truth
 from switchgate.stats.tally import Rates
 from switchgate.tasks.decide.findings import Findings
 from switchgate.tasks.decide.next_step import fix_unresolved
+from switchgate.terms.verdict import chances
 
 # Above this part of the allowed loss, noise alone keeps an equal candidate from passing gross.
 NOISE_LIMIT = 1 / 3
@@ -23,40 +26,46 @@ def pilot_advice(findings: Findings) -> tuple[str, PilotAdvice | None]:
     if rates.unresolved > NOISE_LIMIT * design.contract.allowed_loss:
         return f"{fix_unresolved(findings)} Then run the pilot again.", None
     design = design.resized(findings.snapshot.planned_size, design.raised_reserves)
-    advised = _advised_terms(design, rates)
+    chance_under = partial(_chance_of_equal, findings, design)
+    advised = _advised_contract(design.contract, rates, chance_under)
     advice = PilotAdvice(
         noise_floor=rates.loss,
-        chance_as_written=_chance_of_equal(design, design.contract, rates),
-        chance_as_advised=_chance_of_equal(design, advised, rates),
+        chance_as_written=chance_under(design.contract),
+        chance_as_advised=chance_under(advised),
         **advised.model_dump(include=set(ADVISED)),
     )
     return _in_words(advice, design), advice
 
 
-def _advised_terms(design: Design, rates: Rates) -> Contract:
+def _advised_contract(
+    contract: Contract, rates: Rates, chance_under: Callable[[Contract], float]
+) -> Contract:
     """The measure first, since that concedes least. Then margins, each time the more useful one."""
-    terms = design.contract
-    if terms.compare == "judges" and rates.loss > NOISE_LIMIT * terms.allowed_loss:
-        terms = terms.model_copy(update={"measure": "net"})
-    while _chance_of_equal(design, terms, rates) < WORTHWHILE_CHANCE and (wider := _widened(terms)):
-        terms = max(wider, key=lambda one: _chance_of_equal(design, one, rates))
-    return terms
+    if contract.compare == "judges" and rates.loss > NOISE_LIMIT * contract.allowed_loss:
+        contract = contract.model_copy(update={"measure": "net"})
+    while chance_under(contract) < WORTHWHILE_CHANCE and (wider := _widened(contract)):
+        contract = max(wider, key=chance_under)
+    return contract
 
 
-def _widened(terms: Contract) -> list[Contract]:
+def _widened(contract: Contract) -> list[Contract]:
     """The contract with one or the other margin a step wider."""
-    keys = ["allowed_loss", "allowed_critical_loss"] if terms.critical else ["allowed_loss"]
-    steps = {key: next((one for one in MARGINS if one > getattr(terms, key)), None) for key in keys}
-    return [terms.model_copy(update={key: step}) for key, step in steps.items() if step]
+    keys = ["allowed_loss", "allowed_critical_loss"] if contract.critical else ["allowed_loss"]
+    steps = {
+        key: next((one for one in MARGINS if one > getattr(contract, key)), None) for key in keys
+    }
+    return [contract.model_copy(update={key: step}) for key, step in steps.items() if step]
 
 
-def _chance_of_equal(design: Design, terms: Contract, rates: Rates) -> float:
+def _chance_of_equal(findings: Findings, design: Design, contract: Contract) -> float:
     """Before judges, an equal candidate wins as often as it loses."""
-    wins = rates.loss - rates.failures if terms.compare == "judges" else 0.0
+    rates = findings.observed.rates
+    wins = rates.loss - rates.failures if contract.compare == "judges" else 0.0
     wins = max(0.0, min(wins, 1 - rates.loss - rates.unresolved))
     equal = Truth(rates.loss, wins, rates.unresolved, rates.failures)
-    under_terms = replace(design, contract=terms).resized(design.size, design.raised_reserves)
-    return chances(under_terms, {one.id: equal for one in design.strata}, runs=SEARCH_RUNS).switch
+    under_contract = replace(design, contract=contract).resized(design.size, design.raised_reserves)
+    truths = {one.id: equal for one in design.strata}
+    return chances(findings.terms, under_contract, truths, runs=SEARCH_RUNS).switch
 
 
 def _in_words(advice: PilotAdvice, design: Design) -> str:

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from switchgate.schemas.model import Model
 from switchgate.schemas.notice import Notice
 from switchgate.schemas.rows import Replay
-from switchgate.schemas.wording import counted, percent
+from switchgate.schemas.wording import by_cause, counted, percent
 from switchgate.tasks.decide.findings import Findings
 
 
@@ -32,14 +32,13 @@ def _capped(model: Model, replays: list[Replay]) -> Iterator[Notice]:
 
 
 def _failed(model: Model, replays: list[Replay]) -> Iterator[Notice]:
-    if faults := Counter(replay.fault for replay in replays if replay.ending == "failed"):
-        causes = ", ".join(f"{fault} {count}".replace("_", " ") for fault, count in faults.items())
+    if faults := Counter(replay.fault or "" for replay in replays if replay.ending == "failed"):
         is_control = replays[0].candidate is None
         effect = "Spare prompts took their place" if is_control else "Each is a loss"
         yield Notice(
             code="failed_calls",
             message=f"{model.name} gave no answer to {counted(faults.total(), 'prompt')} "
-            f"({causes}). {effect}.",
+            f"({by_cause(faults)}). {effect}.",
         )
 
 

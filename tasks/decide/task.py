@@ -1,7 +1,7 @@
 """The decide stage as a Prefect task."""
 
 from switchgate.store.runs import Run
-from switchgate.tasks.decide.deciding import decide_run
+from switchgate.tasks.decide.decision import decide_run
 from switchgate.tasks.stage import stage
 
 

@@ -12,9 +12,7 @@ from referencing import Registry
 from referencing.exceptions import Unresolvable
 
 from switchgate.schemas.base import Json
-from switchgate.schemas.errors import InputError
 from switchgate.schemas.extension import AnswerCheck
-from switchgate.schemas.extensions import load_extensions
 from switchgate.schemas.outside_code import call_outside, name_of
 from switchgate.schemas.prompt import Prompt, calls_of, chat_request, text_of
 from switchgate.schemas.rows import Basis
@@ -26,12 +24,7 @@ Check = Callable[[Prompt, Json], bool]
 
 def checks_of(snapshot: Snapshot) -> list[tuple[Basis, Check]]:
     """Each with the basis of the loss that it finds."""
-    extended = load_extensions(snapshot.extensions)
-    if extended.answer_check_identity != snapshot.answer_checks:
-        raise InputError(
-            f"The answer checks of {', '.join(snapshot.extensions)} have changed since this Run "
-            "was approved. Install the version that it began with, or start a new Run."
-        )
+    extended = snapshot.extended()
     outside: list[tuple[Basis, Check]] = [
         ("failed_check", partial(_fails, check)) for check in extended.answer_checks
     ]

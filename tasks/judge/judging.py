@@ -6,6 +6,7 @@ from itertools import islice
 from switchgate.gateway.gateway import Gateway
 from switchgate.gateway.opening import through_gateway
 from switchgate.progress import Advance, progress
+from switchgate.schemas.decision import CHECK_PAIRS
 from switchgate.schemas.model import Model
 from switchgate.schemas.rows import Judgment, JudgmentText, Outcome, Pair, PanelCheck
 from switchgate.schemas.snapshot import Snapshot
@@ -17,7 +18,7 @@ from switchgate.tasks.judge.panel_check import check_matches
 from switchgate.tasks.judge.prompt import imitates_prompt
 
 # With those that stand in for pairs that turn out too long.
-MOST_CHECK_PAIRS = 3 * votes.CHECK_PAIRS
+MOST_CHECK_PAIRS = 3 * CHECK_PAIRS
 
 
 def try_panel(run: Run) -> None:
@@ -78,7 +79,7 @@ class Sitting:
         """A pair that a host turns down for its length says nothing of the judges' skill."""
         outcomes: list[Outcome] = []
         unasked = iter(matches)
-        while asked := list(islice(unasked, votes.CHECK_PAIRS - len(outcomes))):
+        while asked := list(islice(unasked, CHECK_PAIRS - len(outcomes))):
             cast = await self._gateway.all_of(self.bench.ballots(panel, match) for match in asked)
             outcomes += [_outcome(ballots) for ballots in cast if not _was_too_long(ballots)]
         names = [judge.name for judge in panel]

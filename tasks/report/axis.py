@@ -4,7 +4,8 @@ from math import ceil, floor
 from typing import NamedTuple, Self
 
 from switchgate.schemas.result import RunResult
-from switchgate.tasks.report.terms import Term, terms_of
+from switchgate.terms.term import Reading
+from switchgate.terms.verdict import readings_of
 
 STEP = 0.05
 
@@ -14,14 +15,14 @@ class Axis(NamedTuple):
     high: float
 
     @classmethod
-    def shared(cls, result: RunResult, term: Term) -> Self:
+    def shared(cls, result: RunResult, term: Reading) -> Self:
         """One for all candidates, so that their bars compare, with room beyond the limit."""
         if term.out_of:
             return cls(0, max(term.out_of, term.gate.limit))
         alike = [
             other.gate
             for one in result.candidates
-            for other in terms_of(one)
+            for other in readings_of(one)
             if other.name == term.name
         ]
         bounds = [bound or 0 for gate in alike for bound in (gate.lower, gate.upper)]

@@ -8,7 +8,7 @@ from switchgate.schemas.result import RunResult
 from switchgate.schemas.wording import printable
 from switchgate.tasks.governance.record.document import safeguards_of
 from switchgate.tasks.report import sentences
-from switchgate.tasks.report.terms import terms_of
+from switchgate.terms.verdict import readings_of
 
 # An underscore between letters is no markup, and is common in names.
 MARKUP = re.compile(r"[\\`*~\[\]<>|&#$]|(?<![^\W_])_|_(?![^\W_])")
@@ -35,7 +35,7 @@ TEMPLATES = Environment(
 def markdown_report(result: RunResult) -> str:
     template = TEMPLATES.get_template("report.md.jinja")
     return template.render(
-        result=result, tell=sentences, terms_of=terms_of, safeguards=safeguards_of(result)
+        result=result, tell=sentences, readings_of=readings_of, safeguards=safeguards_of(result)
     )
 
 
@@ -44,6 +44,6 @@ def terms_table(result: RunResult) -> list[dict[str, str]]:
     rows = [
         {"Candidate": candidate.name, "Verdict": sentences.verdict(candidate)} | term.cells()
         for candidate in result.ranked
-        for term in terms_of(candidate)
+        for term in readings_of(candidate)
     ]
     return [{heading: as_markdown(cell) for heading, cell in row.items()} for row in rows]

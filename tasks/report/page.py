@@ -6,8 +6,8 @@ from pathlib import Path
 from upath import UPath
 
 from switchgate.schemas import wording
+from switchgate.schemas.decision import CHECK_PAIRS, CandidateDecision
 from switchgate.schemas.snapshot import Snapshot
-from switchgate.stats import votes
 from switchgate.stats.power import Design
 from switchgate.store.files import whole_file
 from switchgate.store.runs import Run
@@ -18,16 +18,24 @@ from switchgate.tasks.report.axis import Axis
 from switchgate.tasks.report.markup import html_templates
 from switchgate.tasks.report.pairs import listed_pairs
 from switchgate.tasks.report.result import completed_result
-from switchgate.tasks.report.terms import deciding_loss, terms_of
+from switchgate.terms.term import Reading
+from switchgate.terms.verdict import readings_of
+
+
+def deciding_loss(candidate: CandidateDecision) -> Reading:
+    """The loss to lead with: a good average must not stand in front of a failed category."""
+    losses = [term for term in readings_of(candidate) if term.is_ceiling]
+    return min(losses, key=lambda term: ("fail", "uncertain", "pass").index(term.gate.status))
+
 
 TEMPLATES = html_templates()
 TEMPLATES.globals.update(
     say=wording,
     tell=sentences,
-    terms_of=terms_of,
+    readings_of=readings_of,
     deciding_loss=deciding_loss,
     Axis=Axis,
-    votes=votes,
+    CHECK_PAIRS=CHECK_PAIRS,
 )
 
 

@@ -36,6 +36,7 @@ def plan_facts(plan: Plan) -> Iterator[tuple[str, str]]:
             f"{coverage.replayable:,} of {counted(coverage.records, 'record')} "
             f"({percent(coverage.share)}) are in scope and replayable",
         )
+    yield from (("Term", f"{one.name}: {one.asks}") for one in plan.terms)
     if not plan.sample.size:
         return
     strata = ", ".join(f"{id_} {size}" for id_, size in plan.sample.strata.items())

@@ -56,7 +56,9 @@ def candidate_notices(candidate: CandidateDecision) -> list[Notice]:
     if not candidate.earlier_runs:
         return candidate.notices
     earlier = ", ".join(
-        f"{run.run_id} ({run.verdict}, {run.sample_size} prompts)" for run in candidate.earlier_runs
+        f"{run.run_id} ({'its panel failed its check' if run.failed_check else run.verdict}, "
+        f"{run.sample_size} prompts)"
+        for run in candidate.earlier_runs
     )
     said = f"{'A repeat. ' if candidate.repeat else ''}Earlier Runs of this question: {earlier}."
     return [Notice(code="earlier_runs", message=said), *candidate.notices]

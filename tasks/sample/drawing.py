@@ -12,9 +12,8 @@ from switchgate.schemas.monitor import Monitor
 from switchgate.schemas.rows import Draw, DrawText
 from switchgate.schemas.run_modes import Benchmarked
 from switchgate.schemas.sample import Sample, Stratum
-from switchgate.stats.allocation import allocate, critical_reserve
-from switchgate.stats.conversations import conversation_factor
-from switchgate.stats.verdict import error_rates
+from switchgate.stats.allocation import allocate, conversation_factor, critical_reserve
+from switchgate.stats.gates import error_rates
 from switchgate.store.corpus import Corpus
 from switchgate.tasks.sample.deck import Deck
 from switchgate.tasks.sample.from_benchmark import take_benchmark

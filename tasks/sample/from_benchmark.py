@@ -12,7 +12,7 @@ from switchgate.schemas.prompt import answer_bytes
 from switchgate.schemas.rows import Draw, DrawText
 from switchgate.schemas.run_modes import Benchmarked
 from switchgate.schemas.sample import POOLED, BenchmarkUse, Sample, Stratum
-from switchgate.stats.conversations import conversation_factor
+from switchgate.stats.allocation import conversation_factor
 from switchgate.store.governance.benchmarks import examples_of, find_version
 from switchgate.store.governance.journal import open_journal
 from switchgate.store.home import Home

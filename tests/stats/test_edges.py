@@ -7,10 +7,7 @@ from scipy import stats
 from switchgate.schemas.contract import Contract
 from switchgate.schemas.decision import PairCounts
 from switchgate.stats import bounds, votes
-from switchgate.stats.regressions import has_passed, has_regressed, regressions_gate
-from switchgate.stats.savings import CostRatio, cost_ratio
-from switchgate.stats.tally import Rates, Tally
-from switchgate.stats.verdict import (
+from switchgate.stats.gates import (
     ErrorRates,
     error_rates,
     failures_gate,
@@ -18,6 +15,9 @@ from switchgate.stats.verdict import (
     net_gate,
     savings_gate,
 )
+from switchgate.stats.regressions import has_passed, has_regressed, regressions_gate
+from switchgate.stats.savings import CostRatio, cost_ratio
+from switchgate.stats.tally import Rates, Tally
 
 ERRORS = ErrorRates(switch=0.05, hold=0.02)
 RATES = Rates(loss=0.08, win=0.05, unresolved=0.02, failures=0.03, size=200, cut_off=0.01)

@@ -9,9 +9,11 @@ from benchmarks.error_rates import scenarios, switch_rate
 from benchmarks.simulated_runs import SCORES, Scenario
 from switchgate.schemas.contract import Contract
 from switchgate.schemas.sample import Stratum
-from switchgate.stats.power import Design, Truth, chances
+from switchgate.stats.power import Design, Simulation, Truth
 from switchgate.stats.savings import CostRatio
 from switchgate.stats.votes import needs_second_order, needs_third_judge, outcome, vote
+from switchgate.terms.catalog import TERMS
+from switchgate.terms.verdict import chances
 
 
 def design(**terms):
@@ -41,21 +43,21 @@ def test_early_exit_changes_no_outcome_whatever_the_judges_would_say():
 def test_simulated_chances_match_the_binomial(loss):
     exact = (binom.cdf(8, 150, loss), binom.sf(23, 150, loss))
 
-    assert chances(design(), {"all": Truth(loss)}) == pytest.approx(exact, abs=0.01)
+    assert chances(TERMS, design(), {"all": Truth(loss)}) == pytest.approx(exact, abs=0.01)
 
 
 def test_wins_offset_losses_under_net_but_never_failures():
     net = design(measure="net")
 
-    assert chances(net, {"all": Truth(0.2, win=0.4)}, runs=500).switch > 0.99
-    assert chances(net, {"all": Truth(0.2, win=0.4, failures=0.2)}, runs=500).switch == 0
+    assert chances(TERMS, net, {"all": Truth(0.2, win=0.4)}, runs=500).switch > 0.99
+    assert chances(TERMS, net, {"all": Truth(0.2, win=0.4, failures=0.2)}, runs=500).switch == 0
 
 
 def test_savings_at_their_threshold_are_seldom_decided():
-    faultless = {"all": Truth(0)}
+    simulation = Simulation(design(), {"all": Truth(0)}, runs=20_000)
 
-    assert sum(chances(design(), faultless, CostRatio(0.8, 0.05, 150))) < 0.02
-    assert chances(design(), faultless, CostRatio(0.5, 0.05, 150)).switch == 1
+    assert simulation.savings(CostRatio(0.8, 0.05, 150), 0.2).count("uncertain") > 0.98 * 20_000
+    assert set(simulation.savings(CostRatio(0.5, 0.05, 150), 0.2)) == {"pass"}
 
 
 def test_false_switches_at_the_margin_stay_under_five_percent():

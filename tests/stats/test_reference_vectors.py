@@ -5,8 +5,10 @@ import pytest
 from switchgate.schemas.contract import Contract
 from switchgate.schemas.decision import PairCounts
 from switchgate.stats.tally import Rates, Tally
-from switchgate.stats.verdict import contract_gates, verdict
 from switchgate.stats.votes import passes_check
+from switchgate.terms.catalog import TERMS
+from switchgate.terms.term import Observed
+from switchgate.terms.verdict import gates_of, verdict
 from tests.public_data import public_data
 
 VECTORS = json.loads(public_data("decision-vectors.json").read_text())["vectors"]
@@ -36,9 +38,8 @@ def test_a_reference_vector_comes_out(vector):
     critical = [stratum["id"] for stratum in vector["strata"] if stratum["critical"]]
     tallies = [tally(one, passes_check(vector["canaries_caught"])) for one in vector["strata"]]
 
-    gates = contract_gates(
-        Contract(**terms, monthly_volume=1, critical=critical), candidates, tallies
-    )
+    contract = Contract(**terms, monthly_volume=1, critical=critical)
+    gates = gates_of(TERMS, Observed(contract, candidates, tallies))
 
     assert Rates.of(tallies).size == pytest.approx(expected["n_star"], abs=1e-6)
     assert expected["overall"] == bounds(gates.overall)

@@ -9,8 +9,10 @@ from switchgate.schemas.decision import PairCounts
 from switchgate.stats.allocation import allocate, critical_reserve
 from switchgate.stats.strength import grade_evidence
 from switchgate.stats.tally import Tally
-from switchgate.stats.verdict import contract_gates, verdict
 from switchgate.stats.votes import outcome, vote
+from switchgate.terms.catalog import TERMS
+from switchgate.terms.term import Observed
+from switchgate.terms.verdict import gates_of, verdict
 
 HALF_PRICE = [(1.0, 0.4), (3.0, 1.4)] * 75
 
@@ -18,7 +20,9 @@ HALF_PRICE = [(1.0, 0.4), (3.0, 1.4)] * 75
 def gates_for(failures=0, costs=HALF_PRICE, min_savings=0.2, measure="gross", **counts):
     pairs = PairCounts(level=150 - sum(counts.values()), **counts)
     contract = Contract(min_savings=min_savings, monthly_volume=1, measure=measure)
-    return contract_gates(contract, 1, [Tally("all", False, 1.0, 1.0, pairs, failures, costs)])
+    return gates_of(
+        TERMS, Observed(contract, 1, [Tally("all", False, 1.0, 1.0, pairs, failures, costs)])
+    )
 
 
 @pytest.mark.parametrize(

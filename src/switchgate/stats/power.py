@@ -1,6 +1,6 @@
-"""The chance of each verdict: simulated Runs of one design, put through the real gates."""
+"""A Run's design, and simulated Runs of it, from which the chance of each verdict follows."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cache
 from math import ceil, sqrt
@@ -14,16 +14,9 @@ from switchgate.schemas.decision import Gate
 from switchgate.schemas.sample import Stratum
 from switchgate.schemas.snapshot import Snapshot
 from switchgate.stats.allocation import allocate, critical_reserve, effective_size
+from switchgate.stats.gates import ErrorRates, RateGate, error_rates, gross_gate, savings_gate
 from switchgate.stats.savings import CostRatio
 from switchgate.stats.tally import Rates
-from switchgate.stats.verdict import (
-    ErrorRates,
-    error_rates,
-    failures_gate,
-    gross_gate,
-    net_gate,
-    savings_gate,
-)
 
 RUNS = 20_000
 # For a search over many designs. A chance is then good to about a point.
@@ -31,6 +24,8 @@ SEARCH_RUNS = 4_000
 WORTHWHILE_CHANCE = 0.8
 
 Table = NDArray[np.float64]
+# One gate's status in each simulated Run.
+Statuses = list[str]
 
 
 class Truth(NamedTuple):
@@ -40,11 +35,6 @@ class Truth(NamedTuple):
     win: float = 0.0
     unresolved: float = 0.0
     failures: float = 0.0
-
-
-class Chances(NamedTuple):
-    switch: float
-    hold: float
 
 
 @dataclass(frozen=True)
@@ -95,67 +85,64 @@ class Design:
         ]
         return replace(self, strata=strata)
 
-    def costs_at_size(self, seen: CostRatio, seen_in: "Design") -> CostRatio:
-        """A ratio that another design measured, with the precision that this one would give."""
-        narrowing = sqrt(seen_in.effective_size / self.effective_size)
+    def costs_at_size(self, seen: CostRatio, effective_size: float) -> CostRatio:
+        """A ratio measured at another size, with the precision that this design would give."""
+        narrowing = sqrt(effective_size / self.effective_size)
         return CostRatio(seen.ratio, seen.standard_error * narrowing, self.size)
 
 
-def chances(
-    design: Design, truths: Mapping[str, Truth], costs: CostRatio | None = None, runs: int = RUNS
-) -> Chances:
-    """Without `costs`, of the loss gates alone. The same arguments give the same figures."""
-    dice = np.random.default_rng(0)
-    seen = {one.id: _seen_rates(one, truths[one.id], runs, dice) for one in design.strata}
-    gates = list(_loss_statuses(design, seen))
-    if costs and design.contract.min_savings is not None:
-        gates.append(
-            _savings_statuses(costs, design.contract.min_savings, design.errors, runs, dice)
+class Simulation:
+    """Seeded Runs of one design, which each term puts through its own gates."""
+
+    def __init__(self, design: Design, truths: Mapping[str, Truth], runs: int) -> None:
+        self.design, self._runs, self._dice = design, runs, np.random.default_rng(0)
+        self._rates = {
+            one.id: self._drawn(one.effective_size, truths[one.id]) for one in design.strata
+        }
+
+    def overall(self, gate: RateGate, limit: float) -> Statuses:
+        rates = np.sum([one.share * self._rates[one.id] for one in self.design.strata], axis=0)
+        return self._of_rates(gate, rates, self.design.effective_size, limit)
+
+    def within(self, stratum: Stratum, gate: RateGate, limit: float) -> Statuses:
+        return self._of_rates(gate, self._rates[stratum.id], stratum.effective_size, limit)
+
+    def share(self, seen: Rates | None, limit: float) -> Statuses:
+        """For a share that is bounded as a loss is, and has nothing to do with the losses."""
+        truth = Truth(seen.loss, unresolved=seen.unresolved) if seen else Truth(0)
+        size = self.design.effective_size
+        return self._of_rates(gross_gate, self._drawn(size, truth), size, limit)
+
+    def savings(self, costs: CostRatio, limit: float) -> Statuses:
+        errors, noise = self.design.errors, self._dice.standard_normal((self._runs, 1)).round(2)
+        ratios = costs.ratio * np.exp(costs.standard_error * noise)
+        return _statuses(
+            lambda ratio: savings_gate(costs._replace(ratio=ratio), limit, errors), ratios
         )
-    statuses = np.array(gates)
-    return Chances(
-        switch=float((statuses == "pass").all(axis=0).mean()),
-        hold=float((statuses == "fail").any(axis=0).mean()),
-    )
 
+    def _drawn(self, effective_size: float, truth: Truth) -> Table:
+        """A row of rates for each Run. Turns of one conversation are taken to fall together."""
+        pairs = max(1, round(effective_size))
+        shares = [
+            max(0.0, truth.loss - truth.failures),
+            truth.win,
+            truth.unresolved,
+            truth.failures,
+        ]
+        # numpy gives the last outcome, a level pair, whatever the others leave.
+        rates = self._dice.multinomial(pairs, [*shares, 0.0], self._runs)[:, :4] / pairs
+        rates[:, 0] += rates[:, 3]
+        return rates
 
-def _seen_rates(stratum: Stratum, truth: Truth, runs: int, dice: np.random.Generator) -> Table:
-    """A row for each Run. Turns of one conversation are taken to fall together."""
-    pairs = max(1, round(stratum.effective_size))
-    shares = [max(0.0, truth.loss - truth.failures), truth.win, truth.unresolved, truth.failures]
-    # numpy gives the last outcome, a level pair, whatever the others leave.
-    rates = dice.multinomial(pairs, [*shares, 0.0], runs)[:, :4] / pairs
-    rates[:, 0] += rates[:, 3]
-    return rates
-
-
-def _loss_statuses(design: Design, seen: Mapping[str, Table]) -> Iterator[list[str]]:
-    contract, errors = design.contract, design.errors
-
-    def statuses(
-        gate: Callable[[Rates, float, ErrorRates], Gate], rates: Table, size: float, limit: float
-    ) -> list[str]:
-        rows = np.column_stack([rates.round(4), np.full(len(rates), size)])
+    def _of_rates(self, gate: RateGate, rates: Table, size: float, limit: float) -> Statuses:
+        errors, rows = (
+            self.design.errors,
+            np.column_stack([rates.round(4), np.full(len(rates), size)]),
+        )
         return _statuses(lambda *row: gate(Rates(*row), limit, errors), rows)
 
-    overall = np.sum([one.share * seen[one.id] for one in design.strata], axis=0)
-    for gate in (net_gate, failures_gate) if contract.measure == "net" else (gross_gate,):
-        yield statuses(gate, overall, design.effective_size, contract.allowed_loss)
-    for one in design.strata:
-        if one.critical:
-            yield statuses(
-                gross_gate, seen[one.id], one.effective_size, contract.allowed_critical_loss
-            )
 
-
-def _savings_statuses(
-    costs: CostRatio, limit: float, errors: ErrorRates, runs: int, dice: np.random.Generator
-) -> list[str]:
-    ratios = costs.ratio * np.exp(costs.standard_error * dice.standard_normal((runs, 1)).round(2))
-    return _statuses(lambda ratio: savings_gate(costs._replace(ratio=ratio), limit, errors), ratios)
-
-
-def _statuses(gate: Callable[..., Gate], rows: Table) -> list[str]:
+def _statuses(gate: Callable[..., Gate], rows: Table) -> Statuses:
     """Most Runs see what another has seen, so each different row is worked out once."""
     status_of = cache(lambda *row: gate(*row).status)
     return [status_of(*row) for row in rows.tolist()]

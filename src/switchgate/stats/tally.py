@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Self
 
 from switchgate.schemas.decision import PairCounts
+from switchgate.schemas.rows import PairFigures
 from switchgate.stats.allocation import effective_size
 
 
@@ -21,6 +22,7 @@ class Tally:
     costs: Sequence[tuple[float, float]] = ()
     # Of the unresolved, the candidate's answers that ran into our cap, and may be failures too.
     cut_off: int = 0
+    figures: Sequence[PairFigures] = ()
 
     @property
     def effective_size(self) -> float:

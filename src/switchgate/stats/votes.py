@@ -2,11 +2,10 @@
 
 from collections.abc import Sequence
 
+from switchgate.schemas.decision import CHECK_MUST_CATCH
 from switchgate.schemas.rows import Outcome, Vote
 
 PANEL_SIZE = 3
-CHECK_PAIRS = 10
-CHECK_MUST_CATCH = 9
 
 
 def vote(scores: Sequence[int | None]) -> Vote:

@@ -14,7 +14,12 @@ from switchgate.store.status import status_of
 def earlier_runs(home: Home, monitor_name: str, question: str) -> list[EarlierRun]:
     """Newest first. A Run on a benchmark cannot say "switch", so only its holds are answers."""
     return [
-        EarlierRun(run_id=run.id, verdict=candidate.verdict, sample_size=candidate.pairs.total)
+        EarlierRun(
+            run_id=run.id,
+            verdict=candidate.verdict,
+            sample_size=candidate.pairs.total,
+            failed_check=candidate.verdict == "inconclusive" and candidate.evidence.failed_check,
+        )
         for run in list_runs(home, monitor_name)
         if DECISION in run.files()
         for candidate in run.decision().candidates
@@ -41,6 +46,7 @@ def is_repeat(earlier: Sequence[EarlierRun], sample_size: int) -> bool:
     return any(
         run.verdict == "hold" or (run.verdict == "inconclusive" and run.sample_size >= sample_size)
         for run in earlier
+        if not run.failed_check
     )
 
 

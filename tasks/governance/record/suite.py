@@ -29,8 +29,8 @@ from switchgate.tasks.governance.record.layout import (
     state,
     tables,
 )
-from switchgate.tasks.report.terms import STATUS_WORDS
 from switchgate.tasks.report.transcript import Exchange, exchange_of
+from switchgate.terms.term import STATUS_WORDS
 
 NO_SUITE = "There is no regression suite. Start one with `switchgate regression add`."
 

@@ -12,7 +12,7 @@ from switchgate.schemas.decision import CandidateDecision
 from switchgate.schemas.result import RunResult
 from switchgate.schemas.wording import counted, dollars, moment
 from switchgate.tasks.report import sentences
-from switchgate.tasks.report.terms import terms_of
+from switchgate.terms.verdict import readings_of
 
 VERDICT_STYLES = {"switch": "bold green", "hold": "bold red", "inconclusive": "bold yellow"}
 STATUS_STYLES = {"pass": "green", "fail": "red", "uncertain": "yellow"}
@@ -61,7 +61,7 @@ def _candidate(candidate: CandidateDecision, result: RunResult) -> Iterator[Rend
             one.limit,
             line(one.status, STATUS_STYLES[one.gate.status]),
         )
-        for one in terms_of(candidate)
+        for one in readings_of(candidate)
     ]
     yield table(["Term", ">Observed", "Bounds", "Contract", ""], rows)
     money = sentences.money(candidate) if candidate.verdict == "switch" else None
@@ -95,7 +95,7 @@ def _remarks(result: RunResult) -> list[str]:
 def _history_line(candidate: CandidateDecision) -> RenderableType:
     verdict = line(sentences.verdict(candidate), VERDICT_STYLES[candidate.verdict])
     # The overall loss and the savings always; another term only where it stood in the way.
-    overall, *others = terms_of(candidate)
+    overall, *others = readings_of(candidate)
     shown = [overall, *(one for one in others if not one.is_ceiling or one.gate.status != "pass")]
     figures = " ".join(f"{term.name} {term.observed}." for term in shown)
     repeat = " (repeat)" if candidate.repeat else ""

@@ -1,17 +1,17 @@
-"""Each term of the contract against the evidence, and the verdict that they give together.
+"""A gate sets bounds against a limit: it passes, fails or stays uncertain.
 
 An unresolved pair counts against whichever verdict a bound could support: as a loss for a switch,
 and not as one for a hold.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable
 from typing import Literal, NamedTuple
 
 from switchgate.schemas.contract import Contract
-from switchgate.schemas.decision import Gate, Gates, Verdict
+from switchgate.schemas.decision import Gate
 from switchgate.stats.bounds import lower, upper, upper_difference
-from switchgate.stats.savings import CostRatio, cost_ratio
-from switchgate.stats.tally import Rates, Tally
+from switchgate.stats.savings import CostRatio
+from switchgate.stats.tally import Rates
 
 
 class ErrorRates(NamedTuple):
@@ -19,32 +19,12 @@ class ErrorRates(NamedTuple):
     hold: float
 
 
+RateGate = Callable[[Rates, float, ErrorRates], Gate]
+
+
 def error_rates(contract: Contract, candidates: int) -> ErrorRates:
     """Any candidate could switch wrongly, and any one gate could hold wrongly."""
     return ErrorRates(contract.alpha / candidates, contract.alpha / (len(contract.critical) + 2))
-
-
-def contract_gates(contract: Contract, candidates: int, tallies: Sequence[Tally]) -> Gates:
-    errors = error_rates(contract, candidates)
-    rates = Rates.of(tallies)
-    is_net, savings = contract.measure == "net", contract.min_savings
-    return Gates(
-        overall=(net_gate if is_net else gross_gate)(rates, contract.allowed_loss, errors),
-        critical={
-            tally.stratum: gross_gate(Rates.of([tally]), contract.allowed_critical_loss, errors)
-            for tally in tallies
-            if tally.critical
-        },
-        failures=failures_gate(rates, contract.allowed_loss, errors) if is_net else None,
-        savings=None if savings is None else savings_gate(cost_ratio(tallies), savings, errors),
-    )
-
-
-def verdict(gates: Gates) -> Verdict:
-    statuses = {gate.status for gate in gates.every()}
-    if "fail" in statuses:
-        return "hold"
-    return "inconclusive" if "uncertain" in statuses else "switch"
 
 
 def gross_gate(rates: Rates, limit: float, errors: ErrorRates) -> Gate:

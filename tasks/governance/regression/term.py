@@ -1,0 +1,78 @@
+"""The term on the regression suite. Its figures count examples, and enter no rate."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+
+from switchgate.schemas.decision import CandidateDecision, Gate, Regressions
+from switchgate.schemas.rows import Outcome, Pair, SuitePair
+from switchgate.schemas.snapshot import Snapshot
+from switchgate.schemas.wording import counted, first_few
+from switchgate.stats.regressions import REPLAYS, has_passed, has_regressed, regressions_gate
+from switchgate.tasks.decide.next_step import FIXES, unresolved_causes
+from switchgate.terms.term import Observed, Reading, Term
+
+RECORD_AN_ANSWER = 'The control no longer answers them, so give each an "answer" in the suite.'
+
+
+class RegressionTerm(Term):
+    # Its limit stands in the policy, and is frozen with the suite.
+    key, contract_key, name = "regressions", "", "Regressions"
+    is_sampled = False
+
+    def measure(self, observed: Observed) -> Gate | None:
+        if not observed.run or not (suite := observed.run.snapshot().suite):
+            return None
+        found = _regressions(observed)
+        return regressions_gate(len(found.regressed), len(found.unresolved), suite.allowed)
+
+    def reason(self, subject: str, gate: Gate, observed: Observed) -> str:
+        found = _regressions(observed)
+        examples = counted(found.examples, "example")
+        said = f"Of the suite's {examples}, {_listed(found.regressed)} regressed"
+        if found.unresolved:
+            said += f" and {_listed(found.unresolved)} could not be resolved"
+        return f"{said}; {gate.limit:.0f} may regress."
+
+    def remedy(self, gate: Gate, observed: Observed) -> str:
+        cause = unresolved_causes(_pairs(observed)).most_common(1)[0][0]
+        fix = RECORD_AN_ANSWER if cause == "no_control" else FIXES[cause]
+        return (
+            f"Deal with the regression suite's unresolved examples first. {fix} Then run a larger "
+            "sample, so that it is no repeat."
+        )
+
+    def details(self, observed: Observed) -> dict[str, object]:
+        return {"regressions": _regressions(observed)}
+
+    def requirements(self, snapshot: Snapshot) -> Iterator[tuple[str, str]]:
+        if snapshot.suite:
+            yield self.name, f"at most {snapshot.suite.allowed}"
+
+    def readings(self, decision: CandidateDecision) -> Iterator[Reading]:
+        if decision.gates.regressions and decision.regressions:
+            yield Reading(
+                self.name, decision.gates.regressions, out_of=decision.regressions.examples
+            )
+
+
+def _pairs(observed: Observed) -> list[Pair]:
+    pairs = observed.run.rows(SuitePair) if observed.run else []
+    return [pair for pair in pairs if pair.candidate == observed.candidate]
+
+
+def _regressions(observed: Observed) -> Regressions:
+    suite = observed.run and observed.run.snapshot().suite
+    assert suite, "only a Run with a suite has this gate"
+    outcomes: dict[int, list[Outcome]] = defaultdict(list)
+    for pair in _pairs(observed):
+        outcomes[pair.draw // REPLAYS].append(pair.outcome)
+    tried = [(entry.id, outcomes[number]) for number, entry in enumerate(suite.entries)]
+    return Regressions(
+        examples=len(tried),
+        regressed=[id_ for id_, seen in tried if has_regressed(seen)],
+        unresolved=[id_ for id_, seen in tried if not has_regressed(seen) and not has_passed(seen)],
+    )
+
+
+def _listed(ids: list[str]) -> str:
+    return f"{len(ids)} ({first_few(ids)})" if ids else "none"
