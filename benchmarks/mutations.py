@@ -29,7 +29,7 @@ PARTS = {
         "tests/stats/test_edges.py tests/stats/test_rules.py",
     ),
     "weights": (
-        " ".join(f"src/switchgate/stats/{name}.py" for name in ("tally", "regressions")),
+        "src/switchgate/stats/tally.py tasks/governance/regression/term.py",
         "tests/stats/test_edges.py tests/stats/test_rules.py",
     ),
     "gates": (

@@ -12,7 +12,7 @@ from prefect.client.schemas.actions import ArtifactUpdate
 
 from switchgate.progress import Advance, watched
 from switchgate.schemas.wording import printable
-from switchgate.tasks.report.markdown import as_markdown
+from switchgate.tasks.report.markup import as_markdown
 
 UPDATE_EVERY_SECONDS = 2
 

@@ -19,7 +19,7 @@ from switchgate.flows import deployed
 from switchgate.schemas.errors import InputError
 from switchgate.schemas.monitor import Monitor
 from switchgate.schemas.wording import dollars
-from switchgate.tasks.report.markdown import as_markdown
+from switchgate.tasks.report.markup import as_markdown
 
 # A person who has pressed Run in the UI waits this long at most.
 POLL_SECONDS = 2

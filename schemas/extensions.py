@@ -9,7 +9,14 @@ from typing import TYPE_CHECKING, Any, TypeVar
 from switchgate.schemas.base import digest
 from switchgate.schemas.contract import Contract
 from switchgate.schemas.errors import InputError
-from switchgate.schemas.extension import Extension
+from switchgate.schemas.extension import (
+    AuditCheck,
+    BuiltInExtension,
+    Extension,
+    Internal,
+    PlanGate,
+    SectionWriter,
+)
 from switchgate.schemas.outside_code import imported, name_of, source_of
 
 if TYPE_CHECKING:
@@ -31,7 +38,7 @@ class Extensions:
         self.hosts = _merged("host", (one.hosts for one in loaded))
         self.categorizers = [each for one in loaded for each in one.categorizers]
         self.answer_checks = [each for one in loaded for each in one.answer_checks]
-        self.audit_checks = [each for one in loaded for each in one.audit_checks]
+        self.adds_to_reports = any(one.report_sections for one in loaded)
 
     @cached_property
     def _with_built_in(self) -> list[Extension]:
@@ -41,6 +48,18 @@ class Extensions:
     def terms(self) -> list["Term"]:
         by_key = ({term.key: term} for one in self._with_built_in for term in one.terms)
         return list(_merged("term", by_key).values())
+
+    @property
+    def gates(self) -> list[PlanGate | Internal]:
+        return [each for one in self._with_built_in for each in one.gates]
+
+    @property
+    def report_sections(self) -> list[SectionWriter | Internal]:
+        return [each for one in self._with_built_in for each in one.report_sections]
+
+    @property
+    def audit_checks(self) -> list[AuditCheck | Internal]:
+        return [each for one in self._with_built_in for each in one.audit_checks]
 
     @cached_property
     def classifier_identity(self) -> list[str]:
@@ -76,6 +95,11 @@ class Extensions:
             for one in self._loaded
             for function in functions_of(one)
         ]
+
+
+def built_in() -> list[BuiltInExtension]:
+    """Those of our own extensions that fill the deeper hooks."""
+    return [one for one in map(pkgutil.resolve_name, BUILT_IN) if isinstance(one, BuiltInExtension)]
 
 
 def load_extensions(names: Iterable[str]) -> Extensions:

@@ -3,11 +3,12 @@
 import inspect
 import pkgutil
 import traceback
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from functools import partial
 from typing import Any, TypeVar
 
 from switchgate.schemas.errors import InputError
+from switchgate.schemas.finding import Finding, Severity
 
 R = TypeVar("R")
 
@@ -31,6 +32,21 @@ def call_outside(culprit: str, function: Callable[..., R], *arguments: object) -
         frame = traceback.extract_tb(error.__traceback__)[-1]
         fault = f"raised {type(error).__name__} at {frame.filename}:{frame.lineno}"
         raise InputError(f"{culprit} {fault}. Mend it, and try again.") from None
+
+
+def findings_from(
+    kind: str, check: Callable[[R], Iterable[Finding]], given: R, *, if_broken: Severity
+) -> list[Finding]:
+    """A check that breaks is a finding, and keeps none of the others from being heard."""
+
+    def found() -> list[Finding]:
+        return [Finding.model_validate(finding) for finding in check(given) or ()]
+
+    name = name_of(check)
+    try:
+        return call_outside(f"The {kind} {name}", found)
+    except InputError as error:
+        return [Finding(code="check_failed", severity=if_broken, message=str(error), subject=name)]
 
 
 def name_of(function: Callable[..., Any]) -> str:

@@ -26,6 +26,7 @@ RefusalCode = Literal[
     "incident_uncovered",
     "regression_suite",
     "run_outdated",
+    "extension",
 ]
 
 ObservedCheck = Literal[

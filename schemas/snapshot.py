@@ -15,6 +15,7 @@ from switchgate.schemas.model import Model
 from switchgate.schemas.monitor import ControlMode
 from switchgate.schemas.notice import Notice
 from switchgate.schemas.platform import Platforms
+from switchgate.schemas.policy import Policy
 from switchgate.schemas.sample import Sample
 from switchgate.schemas.versioned import Versioned
 
@@ -82,7 +83,8 @@ class Snapshot(Versioned):
     notices: list[Notice] = []
     # Where outcomes can be written back to.
     platforms: Platforms = Platforms()
-    # The extensions, if they add answer checks or terms, and what stands for the code of those.
+    # The extensions, if they add answer checks, terms or report sections, and what stands for the
+    # code of the checks and terms.
     extensions: list[str] = []
     answer_checks: list[str] = []
     # Null where there is no regression suite, and in a pilot.
@@ -95,6 +97,11 @@ class Snapshot(Versioned):
     @property
     def contract_hash(self) -> str:
         return digest(self.contract.hashed("rubric_file"), self.rubric, *self.answer_checks)
+
+    @property
+    def policy(self) -> Policy:
+        """The thresholds as they stood when the Run was approved."""
+        return self.governance.policy if self.governance else Policy()
 
     @property
     def simulated(self) -> bool:
@@ -127,7 +134,8 @@ class Snapshot(Versioned):
 
     def extended(self) -> Extensions:
         """The extensions, provided that their code is still what the contract was frozen with."""
-        extended = load_extensions(self.extensions)
+        # One that only adds to the report need not be installed for the Run to go on.
+        extended = load_extensions(self.extensions if self.answer_checks else ())
         if extended.contract_identity(self.contract) != self.answer_checks:
             raise InputError(
                 f"The answer checks or terms of {', '.join(self.extensions)} have changed since "

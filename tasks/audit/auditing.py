@@ -4,8 +4,10 @@ from collections.abc import Iterator
 from datetime import datetime
 
 from switchgate.schemas.audit import Audit, Expectations, Night, Share
+from switchgate.schemas.extension import Internal
 from switchgate.schemas.finding import Finding
 from switchgate.schemas.monitor import Monitor
+from switchgate.schemas.outside_code import findings_from
 from switchgate.schemas.readiness import Readiness
 from switchgate.schemas.tables import now
 from switchgate.store.audits import latest_audit, store_audit
@@ -14,11 +16,9 @@ from switchgate.store.scope import REPLAYABLE, in_scope
 from switchgate.tasks.audit import arrivals, changes
 from switchgate.tasks.audit.last_verdict import LastRun, last_run, sampled, weigh_verdict
 from switchgate.tasks.audit.next_run import try_observed_control, unusable_corpus
-from switchgate.tasks.audit.own_checks import own_findings
 from switchgate.tasks.audit.shares import largest_shares, tally
 from switchgate.tasks.audit.stretches import Stretches, Tonight
 from switchgate.tasks.classify.categories import classify_corpus
-from switchgate.tasks.governance.state import due_findings
 from switchgate.tasks.ingest.corpus.readiness import corpus_readiness
 
 TREND_NIGHTS = 30
@@ -28,7 +28,6 @@ TRAFFIC_CHECKS = (
     changes.model_changes,
     changes.system_prompt_changes,
     changes.coverage_drops,
-    own_findings,
 )
 # A finding's code, and the code and subject of another that would only tell the same fault again.
 SYMPTOMS = {
@@ -60,7 +59,7 @@ def _audit(
     observed, of_observed = try_observed_control(tonight)
     findings = [*of_verdict, *of_observed, *arrivals.failed_sources(readiness, ingest_fault)]
     findings += _of_traffic(tonight, readiness, expectations, previous)
-    findings += due_findings(tonight.corpus.home, tonight.monitor)
+    findings += _of_extensions(tonight)
     findings = sorted(_one_for_each_fault(findings), key=lambda one: one.severity != "blocking")
     known = {finding.id for finding in previous.findings} if previous else set()
     night = _night(tonight, previous.number + 1 if previous else 1)
@@ -90,6 +89,15 @@ def _of_traffic(
         yield from check(tonight)
     yield from arrivals.unread_lines(readiness, previous)
     yield from arrivals.newly_missed(expectations, previous)
+
+
+def _of_extensions(tonight: Tonight) -> Iterator[Finding]:
+    records = tonight.records().with_columns(new=tonight.is_new()).drop("row")
+    for check in tonight.monitor.extended().audit_checks:
+        if isinstance(check, Internal):
+            yield from check.call(tonight)
+        else:
+            yield from findings_from("audit check", check, records, if_broken="warning")
 
 
 def _one_for_each_fault(findings: list[Finding]) -> list[Finding]:

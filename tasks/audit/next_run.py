@@ -50,8 +50,8 @@ def try_observed_control(tonight: Tonight) -> tuple[ObservedControl | None, list
 
 def _lost_panels(proposal: Proposal) -> Iterator[Finding]:
     """A pool that was never filled is a Monitor still being written, and no news."""
-    state = proposal.snapshot.governance
-    for refusal in full_panels(proposal) if state and state.judges_with("failed") else ():
+    has_unseated = any(rule.unseated for rule in proposal.seat_rules)
+    for refusal in full_panels(proposal) if has_unseated else ():
         yield Finding(
             code=refusal.code,
             severity="blocking",

@@ -16,11 +16,10 @@ from switchgate.store.monitors import take_turn
 from switchgate.store.runs import SNAPSHOT, Run, discard_draft
 from switchgate.store.spend import spend_of
 from switchgate.tasks.budget.gates.money import allowance_left
-from switchgate.tasks.budget.log_warnings import dated_sample
 from switchgate.tasks.budget.planning import assess
 from switchgate.tasks.budget.proposal import Proposal, propose
 from switchgate.tasks.budget.prospects import spending_warnings
-from switchgate.tasks.governance.freezing import freeze_governance
+from switchgate.tasks.budget.warnings import dated_sample
 from switchgate.tasks.sample.strata import Drawn
 
 
@@ -61,7 +60,8 @@ def change_ceiling(run: Run, ceiling_usd: float, person: str) -> None:
 def _approve(run: Run, proposal: Proposal, plan: Plan) -> None:
     """Freeze the snapshot, take the allowance and store the approval, in one transaction."""
     monitor = proposal.monitor
-    freeze_governance(run, proposal.snapshot, proposal.journal, proposal.suite)
+    for contribution in proposal.contributions:
+        contribution.approve(run, proposal.snapshot)
     frozen = {
         "notices": plan.warnings,
         "cautious_usd": plan.estimate.cautious_usd,

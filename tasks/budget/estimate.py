@@ -18,7 +18,6 @@ from switchgate.schemas.prompt import (
     prompt_bytes,
 )
 from switchgate.schemas.snapshot import Snapshot
-from switchgate.stats.regressions import REPLAYS
 from switchgate.tasks.budget.proposal import Proposal
 from switchgate.tasks.judge.prompt import JUDGE_CAP, comparison
 
@@ -31,8 +30,8 @@ class Outlook:
     judge_reply: int | None
     # Of the two calls that each judge may get for a pair.
     orders: float
-    # Of the three that each example of the regression suite may get.
-    replays: float
+    # Whether a prompt beside the sample is replayed as often as it may be.
+    most_replays: bool
     margin: float
 
 
@@ -41,22 +40,22 @@ CAUTIOUS = Outlook(
     unknown_answer=None,
     judge_reply=None,
     orders=2,
-    replays=REPLAYS,
+    most_replays=True,
     margin=1.25,
 )
 EXPECTED = Outlook(
-    BYTES_PER_TOKEN, unknown_answer=400, judge_reply=150, orders=1.2, replays=1.2, margin=1
+    BYTES_PER_TOKEN, unknown_answer=400, judge_reply=150, orders=1.2, most_replays=False, margin=1
 )
 
 
-class Item(NamedTuple):
+class CostItem(NamedTuple):
     model: Model
     calls: float
     input_tokens: float
     output_tokens: float
 
 
-class Asked(NamedTuple):
+class SizedPrompt(NamedTuple):
     """A prompt, with the tokens that it is known to have taken. Zero stands for unknown."""
 
     prompt: Prompt
@@ -72,15 +71,15 @@ class Asked(NamedTuple):
 
 
 # For one prompt: a judge, whose answer it sets against the control's, and how often.
-Sitting = tuple[Model, Model, float]
+JudgeLoad = tuple[Model, Model, float]
 
 
 def estimate_cost(proposal: Proposal) -> Estimate:
-    """For the sample as requested, even where the corpus cannot fill it, and for the suite."""
-    return estimate_of(lambda outlook: [*_sample(proposal, outlook), *_suite(proposal, outlook)])
+    """For the sample as requested, even where the corpus cannot fill it, and all beside it."""
+    return estimate_of(lambda outlook: [*_sample(proposal, outlook), *_further(proposal, outlook)])
 
 
-def estimate_of(items: Callable[[Outlook], list[Item]]) -> Estimate:
+def estimate_of(items: Callable[[Outlook], list[CostItem]]) -> Estimate:
     cautious = items(CAUTIOUS)
     by_model = _dollars(cautious, CAUTIOUS)
     return Estimate(
@@ -96,7 +95,7 @@ def reply_tokens(judge: Model, outlook: Outlook) -> int:
     return min(cap, outlook.judge_reply or cap)
 
 
-def _dollars(items: list[Item], outlook: Outlook) -> dict[str, float]:
+def _dollars(items: list[CostItem], outlook: Outlook) -> dict[str, float]:
     totals: dict[str, float] = defaultdict(float)
     for model, calls, given, written in items:
         if model.price:
@@ -106,47 +105,49 @@ def _dollars(items: list[Item], outlook: Outlook) -> dict[str, float]:
     return dict(totals)
 
 
-def _sample(proposal: Proposal, outlook: Outlook) -> Iterator[Item]:
+def _sample(proposal: Proposal, outlook: Outlook) -> Iterator[CostItem]:
     snapshot, count = proposal.snapshot, len(proposal.prompts)
     for draw, prompt in proposal.prompts:
         scale = snapshot.sample.requested / count
         written = (draw.logged_output_bytes or 0) / outlook.bytes_per_token
-        asked = Asked(prompt, draw.logged_input_tokens or 0, draw.logged_output_tokens or written)
+        asked = SizedPrompt(
+            prompt, draw.logged_input_tokens or 0, draw.logged_output_tokens or written
+        )
         # Panels that share a judge share its panel check. The half pair is its one trial call.
         checks = [(one, snapshot.control, (CHECK_PAIRS + 0.5) / count) for one in snapshot.judges]
         yield from _answers(snapshot.replayed, asked, scale, outlook)
-        yield from _judging(snapshot, asked, [*_sittings(snapshot, scale), *checks], outlook)
+        yield from _judging(snapshot, asked, [*_loads(snapshot, scale), *checks], outlook)
         if snapshot.calls_control and snapshot.control_mode == "observed":
             yield from _answers([snapshot.control], asked, 1 / count, outlook)
 
 
-def _suite(proposal: Proposal, outlook: Outlook) -> Iterator[Item]:
+def _further(proposal: Proposal, outlook: Outlook) -> Iterator[CostItem]:
     snapshot = proposal.snapshot
-    if not snapshot.suite:
-        return
-    models = snapshot.arms if snapshot.suite.against == "control" else snapshot.candidates
-    for example in proposal.suite.examples.values():
-        written = answer_bytes(example.answer or {}) / outlook.bytes_per_token
-        asked = Asked(example.prompt, 0, written)
-        yield from _answers(models, asked, outlook.replays, outlook)
-        yield from _judging(snapshot, asked, _sittings(snapshot, outlook.replays), outlook)
+    for one in (prompt for added in proposal.contributions for prompt in added.prompts):
+        models = snapshot.arms if one.asks_control else snapshot.candidates
+        replays = one.most_replays if outlook.most_replays else one.expected_replays
+        asked = SizedPrompt(one.prompt, 0, answer_bytes(one.answer or {}) / outlook.bytes_per_token)
+        yield from _answers(models, asked, replays, outlook)
+        yield from _judging(snapshot, asked, _loads(snapshot, replays), outlook)
 
 
-def _answers(models: list[Model], asked: Asked, times: float, outlook: Outlook) -> Iterator[Item]:
+def _answers(
+    models: list[Model], asked: SizedPrompt, times: float, outlook: Outlook
+) -> Iterator[CostItem]:
     for model in models:
         given = asked.input_tokens(as_variant(model, asked.prompt), outlook)
-        yield Item(model, times, given, asked.answer_tokens(model, outlook))
+        yield CostItem(model, times, given, asked.answer_tokens(model, outlook))
 
 
 def _judging(
-    snapshot: Snapshot, asked: Asked, sittings: list[Sitting], outlook: Outlook
-) -> Iterator[Item]:
+    snapshot: Snapshot, asked: SizedPrompt, loads: list[JudgeLoad], outlook: Outlook
+) -> Iterator[CostItem]:
     frame = asked.input_tokens(comparison(snapshot.judge_prompt, asked.prompt, {}, {}), outlook)
     answers = {model.name: asked.answer_tokens(model, outlook) for model in snapshot.arms}
-    for judge, other, pairs in sittings:
+    for judge, other, pairs in loads:
         given = frame + answers[snapshot.control.name] + answers[other.name]
-        yield Item(judge, pairs * outlook.orders, given, reply_tokens(judge, outlook))
+        yield CostItem(judge, pairs * outlook.orders, given, reply_tokens(judge, outlook))
 
 
-def _sittings(snapshot: Snapshot, pairs: float) -> list[Sitting]:
+def _loads(snapshot: Snapshot, pairs: float) -> list[JudgeLoad]:
     return [(judge, one, pairs) for one in snapshot.candidates for judge in snapshot.panel_of(one)]

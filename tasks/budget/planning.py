@@ -1,14 +1,19 @@
 """Puts a proposed Run through every gate, and reports all that they find at once."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
+from switchgate.schemas.extension import Internal
+from switchgate.schemas.finding import Finding
 from switchgate.schemas.model import Model
 from switchgate.schemas.monitor import Monitor
-from switchgate.schemas.plan import Plan, Recipient, Requirement
+from switchgate.schemas.notice import Notice
+from switchgate.schemas.outside_code import findings_from
+from switchgate.schemas.plan import Estimate, Plan, Recipient, Requirement
+from switchgate.schemas.refusal import Refusal
 from switchgate.store.home import Home
 from switchgate.store.runs import seed_for
 from switchgate.tasks.budget.estimate import estimate_cost
-from switchgate.tasks.budget.gates import evidence, governance, money, observed, roles, variable
+from switchgate.tasks.budget.gates import evidence, money, observed, roles, variable
 from switchgate.tasks.budget.proposal import Proposal, propose
 from switchgate.tasks.budget.prospects import planning_warnings, verdict_chances
 from switchgate.tasks.budget.warnings import standing_warnings
@@ -33,12 +38,6 @@ GATES = (
     roles.known_vendors,
     roles.full_panels,
     roles.keys_are_set,
-    governance.calibrated_judges,
-    governance.covered_incidents,
-    governance.recorded_answers,
-    governance.aligned_benchmark,
-    money.monthly_allowance,
-    money.known_prices,
 )
 
 
@@ -56,13 +55,46 @@ def plan_run(home: Home, monitor: Monitor) -> Plan:
 def assess(proposal: Proposal) -> Plan:
     """All that the budget gate needs. It simulates nothing."""
     snapshot, estimate = proposal.snapshot, estimate_cost(proposal)
-    refusals = [refusal for gate in GATES for refusal in gate(proposal)]
+    draft = _draft(proposal, estimate)
+    added = list(_of_extensions(proposal, draft))
     less = "try fewer candidates" if snapshot.sample.benchmark else "ask for a smaller sample"
-    refusals += money.run_ceiling(proposal.monitor, estimate, less)
+    refusals = [
+        *(refusal for gate in GATES for refusal in gate(proposal)),
+        *(one for one in added if isinstance(one, Refusal)),
+        *money.monthly_allowance(proposal),
+        *money.known_prices(proposal),
+        *money.run_ceiling(proposal.monitor, estimate, less),
+    ]
+    warnings = standing_warnings(proposal, [one for one in added if isinstance(one, Notice)])
+    status = "refused" if refusals else "ready"
+    return draft.model_copy(update={"status": status, "refusals": refusals, "warnings": warnings})
+
+
+def _of_extensions(proposal: Proposal, draft: Plan) -> Iterator[Refusal | Notice]:
+    """A gate that breaks refuses the Run, as it might have done so had it worked."""
+    for gate in proposal.monitor.extended().gates:
+        if isinstance(gate, Internal):
+            yield from gate.call(proposal)
+        else:
+            plan = draft.model_copy(deep=True)
+            yield from map(_as_told, findings_from("gate", gate, plan, if_broken="blocking"))
+
+
+def _as_told(finding: Finding) -> Refusal | Notice:
+    """Programs rely on the list of refusal codes, so a user's own code goes among the figures."""
+    if finding.severity == "warning":
+        return Notice(code=finding.code, message=finding.message)
+    figures = finding.figures | {"code": finding.code}
+    return Refusal(code="extension", message=finding.message, figures=figures)
+
+
+def _draft(proposal: Proposal, estimate: Estimate) -> Plan:
+    """The plan before any gate has been asked."""
+    snapshot = proposal.snapshot
     return Plan(
-        status="refused" if refusals else "ready",
-        refusals=refusals,
-        warnings=standing_warnings(proposal),
+        status="ready",
+        refusals=[],
+        warnings=[],
         monitor=snapshot.monitor,
         control=snapshot.control.name,
         control_mode=snapshot.control_mode,

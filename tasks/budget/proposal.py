@@ -1,30 +1,29 @@
 """A Run as proposed: its snapshot-to-be, and the facts that the gates weigh."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
 
 import polars as pl
 
 from switchgate.providers.catalog import resolve
+from switchgate.schemas.base import Json
 from switchgate.schemas.category import Category
-from switchgate.schemas.governance.calibration import JudgeStanding
-from switchgate.schemas.governance.state import Governance
+from switchgate.schemas.extensions import built_in
 from switchgate.schemas.model import Model
 from switchgate.schemas.monitor import Monitor
+from switchgate.schemas.monitor_file import read_text_file
 from switchgate.schemas.prompt import Prompt, read_prompt
 from switchgate.schemas.rows import Draw
 from switchgate.schemas.run_modes import Pilot
-from switchgate.schemas.snapshot import Coverage, Snapshot, Suite
+from switchgate.schemas.snapshot import Coverage, Snapshot
 from switchgate.schemas.tables import now
 from switchgate.stats.votes import PANEL_SIZE
 from switchgate.store.corpus import Corpus
-from switchgate.store.governance.journal import Journal, open_journal
 from switchgate.store.home import Home
+from switchgate.store.runs import Run
 from switchgate.store.scope import REPLAYABLE, in_scope
 from switchgate.tasks.classify.categories import categories_of, classify_corpus
-from switchgate.tasks.governance.calibration.standing import rubric_of
-from switchgate.tasks.governance.regression.suite import GatheredSuite, gather_suite
-from switchgate.tasks.governance.state import governance_of, is_governed
 from switchgate.tasks.judge.prompt import judge_prompt
 from switchgate.tasks.judge.seating import barred_vendors, seat_panel
 from switchgate.tasks.sample.strata import Drawn
@@ -33,6 +32,40 @@ FACTS = (
     *("model", "served_model", "requested_model", "system_prompt_id", "system_separate"),
     *("timestamp", "category", "flags", "has_output", "input_tokens", "cached_tokens"),
 )
+
+
+class SeatRule(NamedTuple):
+    """Which judges of the pool may sit, by their names."""
+
+    unseated: Collection[str] = ()
+    # Why those have no seat and how they get one back, for a refusal to tell.
+    advice: str = ""
+    # A panel that these alone can fill has no others. None prefers nobody.
+    preferred: Collection[str] | None = None
+
+
+class FurtherPrompt(NamedTuple):
+    """One beside the sample, which every candidate answers and its panel judges."""
+
+    prompt: Prompt
+    # An earlier answer, which tells how long one is.
+    answer: Json | None
+    asks_control: bool
+    most_replays: int
+    expected_replays: float
+
+
+@dataclass(frozen=True, kw_only=True)
+class Contribution:
+    """What one of our own extensions adds to a proposed Run."""
+
+    seat_rule: SeatRule = field(default_factory=SeatRule)
+    prompts: Sequence[FurtherPrompt] = ()
+    # Fields of the snapshot.
+    frozen: Mapping[str, Any] = field(default_factory=dict)
+
+    def approve(self, run: Run, snapshot: Snapshot) -> None:
+        """Store what the Run needs, just before it is approved. It may be called twice."""
 
 
 @dataclass(frozen=True)
@@ -46,18 +79,15 @@ class Proposal:
     records: pl.DataFrame
     # The sample, without its spares.
     prompts: list[tuple[Draw, Prompt]]
-    journal: Journal
-    suite: GatheredSuite
+    contributions: list[Contribution]
 
     @property
     def home(self) -> Home:
         return self.corpus.home
 
-    def doubtful_judges(self) -> list[JudgeStanding]:
-        """Those that have a seat, and no pass that stands."""
-        state, seated = self.snapshot.governance, [one.name for one in self.snapshot.judges]
-        doubtful = state.judges_with("lapsed", "uncalibrated") if state else []
-        return [judge for judge in doubtful if judge.name in seated]
+    @property
+    def seat_rules(self) -> list[SeatRule]:
+        return [one.seat_rule for one in self.contributions]
 
 
 def propose(home: Home, monitor: Monitor, drawn: Drawn) -> Proposal:
@@ -83,30 +113,24 @@ def propose(home: Home, monitor: Monitor, drawn: Drawn) -> Proposal:
         for draw, text in zip(drawn.draws, drawn.texts, strict=True)
         if not draw.spare
     ]
-    journal = open_journal(home, monitor.name)
-    suite = gather_suite(journal, monitor)
-    state = (
-        governance_of(journal, monitor, suite.entries) if is_governed(journal, monitor) else None
-    )
-    snapshot = _snapshot(monitor, drawn, pool, coverage, state)
-    return Proposal(monitor, corpus, snapshot, pool, categories, records, prompts, journal, suite)
+    added = [one.contribution(home, monitor) for one in built_in() if one.contribution]
+    snapshot = _snapshot(monitor, drawn, pool, coverage, added)
+    return Proposal(monitor, corpus, snapshot, pool, categories, records, prompts, added)
 
 
 def panels_of(
-    monitor: Monitor, pool: Sequence[Model], state: Governance | None, *, leniently: bool = False
+    monitor: Monitor, pool: Sequence[Model], rules: Sequence[SeatRule], *, leniently: bool = False
 ) -> dict[str, list[Model]]:
-    """Each candidate's panel. A judge that failed its calibration has no seat."""
+    """Each candidate's panel."""
     candidates = [resolve(monitor, name) for name in monitor.run.candidates]
-    status = {judge.name: judge.status for judge in (state.judges if state else [])}
-    fit = [judge for judge in pool if status.get(judge.name) != "failed"]
-    proven = [judge for judge in pool if status.get(judge.name) == "passed"]
+    fit = [one for one in pool if not any(one.name in rule.unseated for rule in rules)]
+    lists = [rule.preferred for rule in rules if rule.preferred is not None]
+    preferred = [one for one in fit if all(one.name in names for names in lists)]
 
     def panel_of(candidate: Model) -> list[Model]:
         barred = barred_from(monitor, candidate, leniently=leniently)
-        strict = seat_panel(proven, barred, candidates)
-        if monitor.policy.require_calibration and len(strict) == PANEL_SIZE:
-            return strict
-        return seat_panel(fit, barred, candidates)
+        panel = seat_panel(preferred, barred, candidates)
+        return panel if len(panel) == PANEL_SIZE else seat_panel(fit, barred, candidates)
 
     return {one.name: panel_of(one) for one in candidates if monitor.contract.compare == "judges"}
 
@@ -130,13 +154,14 @@ def _snapshot(
     drawn: Drawn,
     pool: Sequence[Model],
     coverage: Coverage,
-    state: Governance | None,
+    added: Sequence[Contribution],
 ) -> Snapshot:
     run, contract = monitor.run, monitor.contract
     control = resolve(monitor, run.control)
     candidates = [resolve(monitor, name) for name in run.candidates]
-    panels, rubric = panels_of(monitor, pool, state), rubric_of(monitor)
-    outside_code = monitor.extended().contract_identity(contract)
+    panels, rubric = panels_of(monitor, pool, [one.seat_rule for one in added]), rubric_of(monitor)
+    extended = monitor.extended()
+    outside_code = extended.contract_identity(contract)
     return Snapshot(
         monitor=monitor.name,
         monitor_file=monitor.typed_path(),
@@ -157,17 +182,14 @@ def _snapshot(
         coverage=coverage,
         pilot=isinstance(monitor, Pilot),
         planned_size=monitor.planned_size if isinstance(monitor, Pilot) else 0,
-        suite=_suite(monitor, state),
-        governance=state,
         platforms=monitor.traffic.platforms(),
-        extensions=monitor.extensions if outside_code else [],
+        extensions=monitor.extensions if outside_code or extended.adds_to_reports else [],
         answer_checks=outside_code,
+        **{name: value for one in added for name, value in one.frozen.items()},
     )
 
 
-def _suite(monitor: Monitor, state: Governance | None) -> Suite | None:
-    """A pilot gives no verdict, so it has no use for the suite."""
-    if not state or not state.suite.entries or isinstance(monitor, Pilot):
-        return None
-    allowed, against = monitor.policy.allowed_regressions, monitor.regression.against
-    return Suite(entries=state.suite.entries, against=against, allowed=allowed)
+def rubric_of(monitor: Monitor) -> str | None:
+    """The team's own criteria for the judges."""
+    file = monitor.contract.rubric_file
+    return read_text_file(monitor.locate(file), "rubric") if file else None

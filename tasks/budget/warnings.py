@@ -1,46 +1,40 @@
 """What a reader should know before a Run, and again beside its verdict. None of it refuses."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 
 import polars as pl
 
+from switchgate.providers.makers import maker_of
+from switchgate.schemas.model import Model
 from switchgate.schemas.notice import Notice
-from switchgate.schemas.wording import counted
+from switchgate.schemas.prompt import BYTES_PER_TOKEN, prompt_bytes
+from switchgate.schemas.sample import BLIND_SPOT_TRAFFIC, FEWEST_RECENT
+from switchgate.schemas.wording import counted, percent
+from switchgate.store.scope import template_versions
 from switchgate.tasks.budget.gates.observed import other_models
-from switchgate.tasks.budget.governance_warnings import (
-    benchmark_warnings,
-    judge_standing,
-    suite_warnings,
-)
-from switchgate.tasks.budget.log_warnings import (
-    dated_sample,
-    failed_pulls,
-    partial_requests,
-    unread_lines,
-)
-from switchgate.tasks.budget.model_warnings import (
-    control_vendor,
-    cut_prompts,
-    other_server,
-    related_judges,
-)
 from switchgate.tasks.budget.proposal import Proposal
+from switchgate.tasks.ingest.corpus.state import load_sources
+from switchgate.tasks.ingest.pulls import pull_failures
+from switchgate.tasks.ingest.readiness import WARNINGS, malformed_lines
+
+# Under each of these, a replay may not be the request that production answered.
+UNFAITHFUL = ("silent_loss", "tool_schema_missing", "bare_text")
+DIMENSIONS = {"category": "category", "model": "model", "system_prompt_id": "system prompt"}
 
 
-def standing_warnings(proposal: Proposal) -> list[Notice]:
+def standing_warnings(proposal: Proposal, of_extensions: Iterable[Notice]) -> list[Notice]:
     """Those that stay true of the Run, and are frozen with it."""
-    of_logs = (
-        unread_lines,
-        failed_pulls,
-        dated_sample,
-        partial_requests,
-        _other_models,
-        _assumed_model,
-    )
-    of_models = (control_vendor, related_judges, other_server, cut_prompts)
-    of_governance = (judge_standing, suite_warnings, benchmark_warnings)
-    checks = (*of_logs, *of_models, *of_governance, _set_aside, _single_steps)
-    return [notice for check in checks for notice in check(proposal)]
+
+    def told(*checks: Callable[[Proposal], Iterator[Notice]]) -> list[Notice]:
+        return [notice for check in checks for notice in check(proposal)]
+
+    return [
+        *told(_unread_lines, _failed_pulls, dated_sample, _partial_requests),
+        *told(_other_models, _assumed_model),
+        *told(_control_vendor, _related_judges, _other_server, _cut_prompts),
+        *of_extensions,
+        *told(_set_aside, _single_steps),
+    ]
 
 
 def _other_models(proposal: Proposal) -> Iterator[Notice]:
@@ -84,3 +78,110 @@ def _single_steps(proposal: Proposal) -> Iterator[Notice]:
             message=f"{with_tools} of {len(proposal.prompts)} prompts offer tools. Tools are never "
             "executed, so the Run compares single next steps, not whole tasks.",
         )
+
+
+def _unread_lines(proposal: Proposal) -> Iterator[Notice]:
+    sources = load_sources(proposal.home, proposal.monitor.name)
+    if examples := malformed_lines(sources):
+        count, first = sum(source.tally.malformed for source in sources), examples[0]
+        yield Notice(
+            code="malformed_lines",
+            message=f"{counted(count, 'line')} of the logs could not be read, and took no part. "
+            f"The first is {first.source}: {first.cause}.",
+        )
+
+
+def _partial_requests(proposal: Proposal) -> Iterator[Notice]:
+    flagged = proposal.records["flags"].drop_nulls().str.split(",")
+    for flag in UNFAITHFUL:
+        if count := int(flagged.list.contains(flag).sum()):
+            message = f"The scope holds {counted(count, 'record')} {WARNINGS[flag]}"
+            yield Notice(code=flag, message=message)
+
+
+def _failed_pulls(proposal: Proposal) -> Iterator[Notice]:
+    yield from pull_failures(proposal.home, proposal.monitor)
+
+
+def dated_sample(proposal: Proposal) -> Iterator[Notice]:
+    """A long history drowns what production does now, and the sample follows the history."""
+    records = proposal.records
+    times = records["timestamp"].drop_nulls()
+    if times.len() <= FEWEST_RECENT:
+        return
+    time = pl.col("timestamp")
+    edge = pl.min_horizontal(time.max() - pl.duration(days=1), time.top_k(FEWEST_RECENT).min())
+    versions = template_versions(proposal.corpus, proposal.monitor.traffic)
+    recent = records.select("timestamp", *DIMENSIONS).filter(time >= edge)
+    for column, what in DIMENSIONS.items():
+        shares = recent[column].drop_nulls().value_counts(sort=True, normalize=True)
+        for id_, share in shares.filter(pl.col("proportion") > BLIND_SPOT_TRAFFIC).rows():
+            overall = (records[column] == id_).sum() / records.height
+            if overall < share / 3 and id_ not in versions:
+                yield Notice(
+                    code="dated_sample",
+                    message=f'The {what} "{id_}" is in {percent(share)} of the newest traffic but '
+                    f"{percent(overall)} of the scope, which the sample follows. To decide on "
+                    "today's traffic, set since or window under [traffic].",
+                )
+
+
+def _control_vendor(proposal: Proposal) -> Iterator[Notice]:
+    snapshot = proposal.snapshot
+    if snapshot.allow_control_vendor:
+        kin = [judge.name for judge in snapshot.judges if judge.vendor == snapshot.control.vendor]
+        yield Notice(
+            code="control_vendor",
+            message="allow_control_vendor is on. Judges from the control's maker, who may favour "
+            f"its answers: {', '.join(kin) or 'none seated'}.",
+        )
+
+
+def _related_judges(proposal: Proposal) -> Iterator[Notice]:
+    """A declared vendor seats a judge, whatever its model's id suggests."""
+    snapshot = proposal.snapshot
+    for candidate in snapshot.candidates:
+        panel = snapshot.panel_of(candidate)
+        sides = [candidate] if snapshot.allow_control_vendor else [candidate, snapshot.control]
+        doubts = [
+            f"{judge.name} seems to share its maker with {side.name}"
+            for judge in panel
+            for side in sides
+            if _origin(judge) == _origin(side)
+        ]
+        if len({judge.entry.model for judge in panel}) < len(panel):
+            doubts.append("one model has more than one seat")
+        if doubts:
+            yield Notice(
+                code="related_judges",
+                message=f"The panel of {candidate.name} may not be independent. By the models' "
+                f"ids, {', and '.join(doubts)}.",
+            )
+
+
+def _origin(model: Model) -> str:
+    return maker_of(model.entry.model) or model.entry.model
+
+
+def _other_server(proposal: Proposal) -> Iterator[Notice]:
+    snapshot = proposal.snapshot
+    for candidate in () if "model" in snapshot.contract.variable else snapshot.candidates:
+        if candidate.base_url != snapshot.control.base_url:
+            yield Notice(
+                code="other_server",
+                message=f"The contract does not test the model, yet {candidate.name} is served at "
+                "another address than the control. Whatever differs between the two counts too.",
+            )
+
+
+def _cut_prompts(proposal: Proposal) -> Iterator[Notice]:
+    sizes = [prompt_bytes(prompt) / BYTES_PER_TOKEN for _, prompt in proposal.prompts]
+    for model in proposal.snapshot.replayed:
+        if model.context_tokens and (count := sum(size > model.context_tokens for size in sizes)):
+            yield Notice(
+                code="context_window",
+                message=f"{count} of {len(sizes)} prompts seem longer than the "
+                f"{model.context_tokens:,} tokens that {model.name} can read. Its host will reject "
+                "them or, as Ollama does, cut them in silence. If it can read more, set its "
+                "context_tokens.",
+            )

@@ -12,8 +12,8 @@ from switchgate.schemas.decision import (
 from switchgate.schemas.wording import by_cause, counted
 from switchgate.stats.savings import mean_costs
 from switchgate.stats.tally import Rates
-from switchgate.store.governance.outdated import require_current
 from switchgate.store.history import earlier_runs, is_repeat
+from switchgate.store.outdated import require_current
 from switchgate.store.runs import DECISION, Run
 from switchgate.store.status import complete
 from switchgate.tasks.decide.evidence import evidence_of, preference_of

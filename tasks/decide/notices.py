@@ -2,13 +2,14 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Iterator
+from itertools import chain
 
+from switchgate.schemas.extensions import built_in
 from switchgate.schemas.notice import Notice
 from switchgate.schemas.rows import Pair
 from switchgate.schemas.wording import counted, percent
 from switchgate.stats.allocation import conversation_factor
 from switchgate.stats.bounds import lower
-from switchgate.tasks.decide.editions import old_edition
 from switchgate.tasks.decide.evidence import preference_of
 from switchgate.tasks.decide.findings import Findings
 from switchgate.tasks.decide.judge_notices import judge_notices
@@ -29,7 +30,8 @@ def notices_for(findings: Findings, repeat: bool) -> list[Notice]:
         *(replay_notices, judge_notices, _not_covered),
     )
     found = (notice for check in checks for notice in check(findings))
-    notices = [*old_edition(findings.snapshot), *found]
+    added = (one.notices(findings.snapshot) for one in built_in() if one.notices)
+    notices = [*chain(*added), *found]
     return [REPEAT, *notices] if repeat and findings.verdict == "switch" else notices
 
 

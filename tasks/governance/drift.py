@@ -35,9 +35,15 @@ from switchgate.schemas.review import Rate
 from switchgate.schemas.wording import counted, day, percent
 from switchgate.stats.agreement import rate_of
 from switchgate.stats.allocation import apportion
-from switchgate.store.governance.journal import Journal, file_name
-from switchgate.store.governance.scores import annotators_of, keep_scores, scores_file, scores_in
-from switchgate.tasks.governance.benchmark.scores import Items, by_place
+from switchgate.tasks.governance.benchmark.scores import (
+    Items,
+    annotators_of,
+    by_place,
+    keep_scores,
+    scores_file,
+    scores_in,
+)
+from switchgate.tasks.governance.journal import Journal, file_name
 
 
 class Rescored(NamedTuple):

@@ -15,10 +15,10 @@ from switchgate.schemas.monitor import Monitor
 from switchgate.schemas.policy import Policy
 from switchgate.schemas.review import reviewer_id
 from switchgate.schemas.wording import counted
-from switchgate.store.governance.benchmarks import find_version
-from switchgate.store.governance.journal import Journal, open_journal
 from switchgate.tasks.governance.benchmark.sheets import ScoreReader, example_cells, export_items
+from switchgate.tasks.governance.benchmark.versions import find_version
 from switchgate.tasks.governance.drift import Compared, DriftChecker, Rescored, compare
+from switchgate.tasks.governance.journal import Journal, open_journal
 from switchgate.tasks.governance.state import survey_governance
 from switchgate.tasks.report.spreadsheet import write_sheet
 

@@ -25,12 +25,13 @@ from switchgate.schemas.governance.benchmark import (
 from switchgate.schemas.governance.drift import DriftCheck
 from switchgate.schemas.governance.state import BenchmarkState, Governance
 from switchgate.schemas.monitor import Monitor
+from switchgate.schemas.notice import Notice
 from switchgate.schemas.policy import Policy
+from switchgate.schemas.snapshot import Snapshot
 from switchgate.schemas.wording import day
-from switchgate.store.governance.benchmarks import find_version
-from switchgate.store.governance.journal import Journal
-from switchgate.store.governance.scores import annotators_of
-from switchgate.tasks.governance.benchmark.scores import cycle_scores
+from switchgate.tasks.governance.benchmark.scores import annotators_of, cycle_scores
+from switchgate.tasks.governance.benchmark.versions import find_version
+from switchgate.tasks.governance.journal import Journal
 
 CHANGES = {"model": "A change in the model's capabilities", "product": "A change of the product"}
 
@@ -147,4 +148,14 @@ def transition_findings(one: BenchmarkState, state: Governance, _: Monitor) -> I
             f"{one.name}@{move.old} and {one.name}@{move.new} have both been scored in "
             f"{len(move.cycles)} of the {state.policy.transition_cycles} cycles that follow a "
             "refresh. Score both, so that a jump is not taken for a change in the model.",
+        )
+
+
+def old_edition(snapshot: Snapshot) -> Iterator[Notice]:
+    state, used = snapshot.governance, snapshot.sample.benchmark
+    if state and used and state.is_outgoing(used.name, used.version):
+        yield Notice(
+            code="old_edition",
+            message=f"{used} is the old edition, and may not resemble today's traffic. Its score "
+            "is only for comparing the two editions while the transition is open.",
         )

@@ -16,8 +16,6 @@ from switchgate.schemas.governance.state import BenchmarkState, Governance, Part
 from switchgate.schemas.monitor import Monitor
 from switchgate.schemas.policy import Policy
 from switchgate.schemas.tables import now
-from switchgate.store.governance.benchmarks import benchmark_names, purged_versions
-from switchgate.store.governance.journal import Journal, open_journal
 from switchgate.store.home import Home
 from switchgate.store.runs import list_runs
 from switchgate.tasks.governance.benchmark.alignment import (
@@ -28,6 +26,7 @@ from switchgate.tasks.governance.benchmark.alignment import (
     todays_traffic,
 )
 from switchgate.tasks.governance.benchmark.scores import cycle_scores, run_scores
+from switchgate.tasks.governance.benchmark.versions import benchmark_names, purged_versions
 from switchgate.tasks.governance.calibration.standing import (
     judge_findings,
     pause_findings,
@@ -39,6 +38,7 @@ from switchgate.tasks.governance.drift import (
     rubric_findings,
     suspended_dimensions,
 )
+from switchgate.tasks.governance.journal import Journal, open_journal
 from switchgate.tasks.governance.regression.incidents import (
     documented_categories,
     suite_findings,

@@ -11,13 +11,12 @@ from switchgate.schemas.snapshot import Snapshot
 from switchgate.stats.power import Design
 from switchgate.store.files import whole_file
 from switchgate.store.runs import Run
-from switchgate.tasks.governance.record.document import safeguards_of
-from switchgate.tasks.governance.record.suite import regressed_examples
 from switchgate.tasks.report import sentences
 from switchgate.tasks.report.axis import Axis
 from switchgate.tasks.report.markup import html_templates
 from switchgate.tasks.report.pairs import listed_pairs
 from switchgate.tasks.report.result import completed_result
+from switchgate.tasks.report.sections import SectionRequest, added_sections
 from switchgate.terms.term import Reading
 from switchgate.terms.verdict import readings_of
 
@@ -50,8 +49,7 @@ def write_report(run: Run) -> UPath:
         snapshot=snapshot,
         pairs=pairs,
         setups={setup: number for number, setup in enumerate(setups)},
-        safeguards=safeguards_of(result, run.home if has_text else None),
-        regressed=list(regressed_examples(run)) if has_text else [],
+        sections=added_sections(SectionRequest(run, result, "html", has_text)),
         rerun=_rerun_command(snapshot),
         nonce=secrets.token_urlsafe(),
     )

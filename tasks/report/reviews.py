@@ -6,7 +6,7 @@ from itertools import combinations
 from typing import NamedTuple
 
 from switchgate.schemas.notice import Notice
-from switchgate.schemas.policy import Policy, reaches
+from switchgate.schemas.policy import reaches
 from switchgate.schemas.review import Agreement, NoReviews, Review, Reviews
 from switchgate.schemas.rows import Draw, Outcome, Pair
 from switchgate.schemas.wording import counted, percent
@@ -79,7 +79,6 @@ def reviews_of(run: Run) -> Reviews | NoReviews:
     if not (checks := spot_checks(run)):
         return NoReviews()
     snapshot = run.snapshot()
-    policy = snapshot.governance.policy if snapshot.governance else Policy()
     overall = agreement_of(with_panel(checks))
     among = list(_among_reviewers(checks))
     return Reviews(
@@ -90,7 +89,7 @@ def reviews_of(run: Run) -> Reviews | NoReviews:
         by_category=_agreement_by(checks, lambda one: one.category),
         by_judge=_by_judge(checks, snapshot.panels),
         among_reviewers=agreement_of(among) if among else None,
-        findings=[*_disagreement(overall), *leniency(checks, policy.max_leniency)],
+        findings=[*_disagreement(overall), *leniency(checks, snapshot.policy.max_leniency)],
     )
 
 

@@ -1,9 +1,8 @@
 """A result in words, written once for the terminal and for every report."""
 
 from switchgate.schemas.decision import CandidateDecision, PairCounts
-from switchgate.schemas.governance.calibration_run import CalibrationResult
 from switchgate.schemas.notice import Notice
-from switchgate.schemas.result import RunResult
+from switchgate.schemas.result import RunResult, Spend
 from switchgate.schemas.review import Agreement, Reviews
 from switchgate.schemas.wording import counted, dollars, percent
 
@@ -112,8 +111,7 @@ def reviews(result: RunResult) -> str | None:
     )
 
 
-def spend(result: RunResult | CalibrationResult) -> str:
-    spent = result.spend
+def spend(spent: Spend) -> str:
     said = f"Spent {dollars(spent.usd)} on {counted(spent.calls, 'call')}"
     said += f", under a ceiling of {dollars(spent.ceilings[-1].usd)}."
     if spent.kept_usd:

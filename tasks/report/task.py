@@ -13,12 +13,12 @@ from switchgate.tasks.stage import artifact_key, stage
 @stage
 def report(run: Run) -> RunResult:
     write_report(run)
+    _publish(run)
+    return result_of(run)
+
+
+def _publish(run: Run) -> None:
     result = result_of(run)
-    _publish(result)
-    return result
-
-
-def _publish(result: RunResult) -> None:
     monitor, title = result.monitor, f"Run {result.run_id}"
-    create_markdown_artifact(markdown_report(result), artifact_key(monitor, "verdict"), title)
+    create_markdown_artifact(markdown_report(run, result), artifact_key(monitor, "verdict"), title)
     create_table_artifact(terms_table(result), artifact_key(monitor, "terms"), title)

@@ -8,15 +8,14 @@ from msgspec.structs import replace
 
 from switchgate.providers.catalog import resolve
 from switchgate.schemas.errors import InputError
+from switchgate.schemas.extensions import built_in
 from switchgate.schemas.monitor import Monitor
 from switchgate.schemas.rows import Draw, DrawText
-from switchgate.schemas.run_modes import Benchmarked
 from switchgate.schemas.sample import Sample, Stratum
 from switchgate.stats.allocation import allocate, conversation_factor, critical_reserve
 from switchgate.stats.gates import error_rates
 from switchgate.store.corpus import Corpus
 from switchgate.tasks.sample.deck import Deck
-from switchgate.tasks.sample.from_benchmark import take_benchmark
 from switchgate.tasks.sample.strata import Drawn, Frame, sampling_frames
 
 SPARE_SHARE = 0.2
@@ -30,8 +29,9 @@ def draw_sample(corpus: Corpus, monitor: Monitor, seed: int) -> Drawn:
     run = monitor.run
     if not run.candidates:
         raise InputError(f"{monitor.file}: run.candidates is empty. Name a model to try there.")
-    if isinstance(monitor, Benchmarked):
-        return take_benchmark(corpus.home, monitor, seed)
+    for extension in built_in():
+        if extension.sample and (drawn := extension.sample(corpus.home, monitor, seed)):
+            return drawn
     observed = run.control_mode == "observed"
     names = run.candidates if observed else [run.control, *run.candidates]
     models = [resolve(monitor, name) for name in names]

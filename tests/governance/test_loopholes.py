@@ -7,10 +7,10 @@ import pytest
 from switchgate.gateway.opening import through_gateway
 from switchgate.schemas.errors import RunRefused
 from switchgate.schemas.governance.regression import Enrolment
-from switchgate.store.governance.journal import open_journal
 from switchgate.store.home import Home
 from switchgate.store.status import running
 from switchgate.tasks.decide.decision import decide_run
+from switchgate.tasks.governance.journal import open_journal
 from tests.governance.steward import (
     LONG,
     examples,

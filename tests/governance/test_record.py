@@ -2,8 +2,8 @@ import json
 import re
 from pathlib import Path
 
-from switchgate.store.governance.journal import open_journal
 from switchgate.store.home import Home
+from switchgate.tasks.governance.journal import open_journal
 from tests.governance.steward import examples, failures, gold_pairs, scored, write_lines
 from tests.report.browser import browsing, report_of
 from tests.team import CANDIDATE, answering

@@ -12,8 +12,8 @@ from upath import UPath
 
 from switchgate.schemas.errors import InputError
 from switchgate.schemas.governance.benchmark import Change
-from switchgate.store.governance.journal import open_journal
 from switchgate.store.home import Home
+from switchgate.tasks.governance.journal import open_journal
 from tests.governance.steward import examples, failures, gold_pairs, scored, write_lines
 from tests.slow import cluster
 

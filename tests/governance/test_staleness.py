@@ -5,7 +5,7 @@ import pytest
 
 from switchgate.schemas.errors import InputError
 from switchgate.schemas.governance.benchmark import Change
-from switchgate.store.governance.journal import open_journal
+from switchgate.tasks.governance.journal import open_journal
 from tests.governance.steward import examples, failures, stored_anywhere, write_lines
 from tests.team import logged
 

@@ -15,9 +15,9 @@ from switchgate.stats.gates import (
     net_gate,
     savings_gate,
 )
-from switchgate.stats.regressions import has_passed, has_regressed, regressions_gate
 from switchgate.stats.savings import CostRatio, cost_ratio
 from switchgate.stats.tally import Rates, Tally
+from switchgate.tasks.governance.regression.term import has_passed, has_regressed, regressions_gate
 
 ERRORS = ErrorRates(switch=0.05, hold=0.02)
 RATES = Rates(loss=0.08, win=0.05, unresolved=0.02, failures=0.03, size=200, cut_off=0.01)

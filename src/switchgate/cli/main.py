@@ -23,7 +23,8 @@ from switchgate.cli.terminal import Output, progress_bars
 
 app = App(
     name="switchgate",
-    help="Tells you, from your own traffic, whether another model can take over.",
+    help="Tells you, from your own traffic, whether another model can take over.\n\n"
+    "From logs to a verdict: check, init, ingest, plan, run, report.",
     version=lambda: version("switchgate"),
     default_parameter=Parameter(negative=()),
     group_commands=Group("Help", sort_key=float("inf")),
@@ -31,19 +32,21 @@ app = App(
     result_action="return_value",
 )
 
+# In the order in which a new user meets them.
 GROUPS: dict[str, Sequence[Any]] = {
-    "Runs": runs.COMMANDS,
-    "Traffic": traffic.COMMANDS,
-    "Monitors": monitors.COMMANDS,
+    "Try it": (runs.demo,),
+    "Read your logs": traffic.COMMANDS,
+    "Plan and run": runs.COMMANDS,
     "Results": (*results.COMMANDS, *review.COMMANDS, *platforms.COMMANDS),
-    "Operating": operating.COMMANDS,
-    "Governance": governance.COMMANDS,
+    "Adjust a Monitor": monitors.COMMANDS,
+    "Keep watch": operating.COMMANDS,
+    "Governance (optional)": governance.COMMANDS,
 }
 for order, (title, commands) in enumerate(GROUPS.items()):
     group = Group(title, sort_key=order)
     for place, command in enumerate(commands):
         if isinstance(command, App):
-            command.group = group
+            command.group, command.sort_key = group, place
             app.command(command)
         else:
             app.command(command, group=group, sort_key=place)

@@ -3,7 +3,7 @@
 from typing import TYPE_CHECKING
 
 from switchgate.cli.arguments import RunName
-from switchgate.cli.governance.calibrate import tell_calibration
+from switchgate.cli.runs import kind_of
 from switchgate.cli.terminal import JsonFlag, Output, line
 
 if TYPE_CHECKING:
@@ -27,15 +27,9 @@ def runs(*, monitor: str | None = None, json: JsonFlag = False) -> None:
 
 def show(run: RunName, /, *, json: JsonFlag = False) -> None:
     """Show a Run's decision."""
-    from switchgate.cli.summaries.run import run_summary
-    from switchgate.tasks.governance.calibration.calibrating import calibration_result
-    from switchgate.tasks.report.result import result_of
-
-    if (found := _find(run)).is_calibration():
-        tell_calibration(calibration_result(found), Output(json))
-        return
-    result = result_of(found)
-    Output(json).show(result, lambda: run_summary(result))
+    found = _find(run)
+    kind = kind_of(found)
+    kind.tell(kind.result_of(found), Output(json), None)
 
 
 def report(run: RunName, /, *, markdown: bool = False, json: JsonFlag = False) -> None:
@@ -51,7 +45,7 @@ def report(run: RunName, /, *, markdown: bool = False, json: JsonFlag = False) -
     from switchgate.tasks.report.result import completed_result
 
     found = find_run(Home(), run)
-    made = markdown_report(completed_result(found)) if markdown else str(write_report(found))
+    made = markdown_report(found, completed_result(found)) if markdown else str(write_report(found))
     document = {"run_id": found.id, "markdown" if markdown else "report": made}
     Output(json).show(document, lambda: [line(made)])
 
@@ -74,4 +68,4 @@ def _find(name: str) -> "Run":
     return find_run(Home(), name, ["run"] if name == "latest" else ANY_KIND)
 
 
-COMMANDS = (runs, show, report, purge)
+COMMANDS = (report, show, runs, purge)

@@ -1,12 +1,11 @@
 """Commands that plan, start and resume Runs."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, nullcontext
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from switchgate.cli.exits import PAUSED, REFUSED, GateFlags
-from switchgate.cli.governance.calibrate import go_on, tell_calibration
 from switchgate.cli.overrides import Overrides
 from switchgate.cli.terminal import JsonFlag, Output
 
@@ -97,41 +96,38 @@ def resume(
     from switchgate.store.home import Home
     from switchgate.store.runs import ANY_KIND, find_run
 
-    found, output = find_run(Home(), run, ANY_KIND), Output(json)
-    if found.is_calibration():
-        return _resume_calibration(found, ceiling, output, gates or GateFlags())
-    return tell(_resume_run(found, ceiling), output, gates)
+    found = find_run(Home(), run, ANY_KIND)
+    kind = kind_of(found)
+    with nullcontext() if found.row().status == "completed" else _taken_up(found, ceiling):
+        result = kind.go_on(found)
+    return kind.tell(result, Output(json), gates)
 
 
-def _resume_run(run: "Run", ceiling: float | None) -> "RunResult":
+def _go_on(run: "Run") -> "RunResult":
     from switchgate.cli.prefect_session import prefect_session
     from switchgate.tasks.report.page import write_report
-    from switchgate.tasks.report.result import result_of
 
     if run.row().status == "completed":
         write_report(run)
-        return result_of(run)
-    with _taken_up(run, ceiling), prefect_session():
+        return _result_of(run)
+    with prefect_session():
         from switchgate.flows.run import resume_flow
 
         result: RunResult = resume_flow(run.id)
     return result
 
 
-def _resume_calibration(run: "Run", ceiling: float | None, output: Output, gates: GateFlags) -> int:
-    from switchgate.tasks.governance.calibration.calibrating import calibration_result
+def _result_of(run: "Run") -> "RunResult":
+    from switchgate.tasks.report.result import result_of
 
-    if run.row().status != "completed":
-        with _taken_up(run, ceiling):
-            go_on(run)
-    return tell_calibration(calibration_result(run), output, gates.gate or gates.fail_on_hold)
+    return result_of(run)
 
 
 @contextmanager
 def _taken_up(run: "Run", ceiling: float | None) -> Iterator[None]:
     from switchgate.schemas.tables import login_name
-    from switchgate.store.governance.outdated import require_current
     from switchgate.store.lease import lease
+    from switchgate.store.outdated import require_current
     from switchgate.store.retention import require_text
     from switchgate.tasks.budget.approval import change_ceiling
 
@@ -160,4 +156,21 @@ def tell(result: "RunResult", output: Output, gates: GateFlags | None = None) ->
     return PAUSED if result.status != "completed" else (gates or GateFlags()).exit_code(result)
 
 
-COMMANDS = (demo, plan, pilot, run, resume)
+class RunKind(NamedTuple):
+    """How the commands read, resume and print one kind of stored Run."""
+
+    result_of: Callable[["Run"], Any]
+    go_on: Callable[["Run"], Any]
+    tell: Callable[[Any, Output, GateFlags | None], int]
+
+
+def kind_of(run: "Run") -> RunKind:
+    """A calibration is stored, paused and resumed as a Run is. Only this tells the two apart."""
+    if run.is_calibration():
+        from switchgate.cli.governance import calibrate
+
+        return RunKind(calibrate.result_of, calibrate.go_on, calibrate.tell_calibration)
+    return RunKind(_result_of, _go_on, tell)
+
+
+COMMANDS = (plan, run, resume, pilot)

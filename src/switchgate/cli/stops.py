@@ -5,6 +5,7 @@ from contextlib import suppress
 from sqlalchemy.exc import OperationalError
 
 from switchgate.cli.exits import BAD_INPUT, PAUSED, REFUSED
+from switchgate.cli.runs import kind_of
 from switchgate.cli.terminal import Output, line
 from switchgate.schemas.errors import InputError, RunPaused, RunRefused
 from switchgate.store.trouble import storage_trouble
@@ -28,20 +29,15 @@ def explain(error: Exception, output: Output) -> int:
 
 
 def _explain_pause(pause: RunPaused, output: Output) -> None:
-    from switchgate.cli.governance.calibrate import tell_calibration
-    from switchgate.cli.summaries.run import run_summary
     from switchgate.store.home import Home
     from switchgate.store.runs import Run
-    from switchgate.tasks.governance.calibration.calibrating import calibration_result
-    from switchgate.tasks.report.result import result_of
 
     # The store may be the very thing that failed, so the reason comes from the error.
     told = {"status": "paused", "pause_reason": pause.in_full(), "candidates": []}
     with suppress(OperationalError):
-        if (run := Run(Home(), pause.run_id)).is_calibration():
-            tell_calibration(calibration_result(run).model_copy(update=told), output)
-            return None
-        result = result_of(run).model_copy(update=told)
-        return output.show(result, lambda: run_summary(result))
+        run = Run(Home(), pause.run_id)
+        kind = kind_of(run)
+        kind.tell(kind.result_of(run).model_copy(update=told), output, None)
+        return
     said = f"Paused. {pause.in_full()} Then run `switchgate resume {pause.run_id}`."
-    return output.show({"run_id": pause.run_id} | told, lambda: [line(said)])
+    output.show({"run_id": pause.run_id} | told, lambda: [line(said)])

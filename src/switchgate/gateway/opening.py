@@ -15,8 +15,8 @@ from switchgate.gateway.wire import Wire
 from switchgate.providers.hosts import unusable_variables
 from switchgate.schemas.errors import InputError, RunPaused
 from switchgate.schemas.model import Model
-from switchgate.store.governance.outdated import require_current
 from switchgate.store.lease import lease
+from switchgate.store.outdated import require_current
 from switchgate.store.runs import Run
 from switchgate.store.spend import spend_of
 

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from switchgate.schemas.decision import EarlierRun, PilotAdvice
 from switchgate.schemas.model import Model
 from switchgate.schemas.snapshot import Snapshot
-from switchgate.store.governance.outdated import why_outdated
 from switchgate.store.home import Home
+from switchgate.store.outdated import why_outdated
 from switchgate.store.runs import DECISION, Run, list_runs
 from switchgate.store.status import status_of
 

@@ -10,8 +10,8 @@ from switchgate.schemas.errors import RunPaused, SwitchgateError
 from switchgate.schemas.result import RunStatus
 from switchgate.schemas.tables import RunRow, now
 from switchgate.store.files import remove_folder
-from switchgate.store.governance.outdated import require_current
 from switchgate.store.lease import is_held, lease
+from switchgate.store.outdated import require_current
 from switchgate.store.retention import SPOOL, drop_answers, require_text
 from switchgate.store.runs import Run
 from switchgate.store.trouble import storage_trouble

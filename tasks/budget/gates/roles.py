@@ -9,7 +9,6 @@ from switchgate.schemas.wording import counted
 from switchgate.stats.votes import PANEL_SIZE
 from switchgate.store.monitors import judge_pool, register
 from switchgate.tasks.budget.proposal import Proposal, barred_from, panels_of
-from switchgate.tasks.governance.calibration.history import withdrawal_advice
 
 
 def frozen_pool(proposal: Proposal) -> Iterator[Refusal]:
@@ -51,15 +50,10 @@ def full_panels(proposal: Proposal) -> Iterator[Refusal]:
         fix = f"Add {counted(missing, 'judge')} to run.judges"
         fix += f" from vendors other than {' and '.join(sorted(barred))}" if barred else ""
         fix += f", then run {proposal.monitor.command('freeze')}." if proposal.pool else "."
-        lenient = panels_of(proposal.monitor, proposal.pool, snapshot.governance, leniently=True)
+        lenient = panels_of(proposal.monitor, proposal.pool, proposal.seat_rules, leniently=True)
         if len(lenient[candidate.name]) == PANEL_SIZE:
             fix += " Or set allow_control_vendor = true, which every report will show."
-        if failed := snapshot.governance and snapshot.governance.judges_with("failed"):
-            names = ", ".join(judge.name for judge in failed)
-            again = proposal.monitor.command("calibrate", "SET.jsonl")
-            fix += f" Unseated by a failed calibration, until it passes {again}: {names}."
-            barring = (id_ for judge in failed for id_ in judge.barred_by)
-            fix += f" {withdrawal_advice(barring, proposal.monitor)}"
+        fix += "".join(f" {rule.advice}" for rule in proposal.seat_rules if rule.advice)
         yield Refusal(
             code="panel_unseatable",
             message=f"{candidate.name} needs {PANEL_SIZE} independent judges, and the pool of "

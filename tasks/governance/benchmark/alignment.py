@@ -14,11 +14,11 @@ from switchgate.schemas.policy import Policy, reaches
 from switchgate.schemas.tables import now
 from switchgate.schemas.wording import counted, day, percent
 from switchgate.store.corpus import Corpus
-from switchgate.store.governance.benchmarks import find_version
-from switchgate.store.governance.journal import Journal
 from switchgate.store.home import Home
 from switchgate.store.scope import in_scope
 from switchgate.tasks.classify.categories import classify_corpus
+from switchgate.tasks.governance.benchmark.versions import find_version
+from switchgate.tasks.governance.journal import Journal
 
 # How many records each category has.
 Traffic = Mapping[str, int]

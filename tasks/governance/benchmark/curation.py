@@ -1,4 +1,4 @@
-"""Makes a benchmark's versions, which never change, and purges their text."""
+"""Makes a benchmark's versions: drawn, imported, topped up or refreshed. None ever changes."""
 
 import re
 from collections import Counter
@@ -12,7 +12,6 @@ from msgspec.structs import replace
 from switchgate.schemas.errors import InputError
 from switchgate.schemas.governance.act import Act
 from switchgate.schemas.governance.benchmark import (
-    BenchmarkPurge,
     Description,
     Origin,
     Rubric,
@@ -21,18 +20,17 @@ from switchgate.schemas.governance.benchmark import (
 from switchgate.schemas.governance.example import Example
 from switchgate.schemas.monitor import Monitor
 from switchgate.schemas.review import MAX_NOTE
-from switchgate.store.governance.benchmarks import (
+from switchgate.tasks.governance.benchmark.alignment import Traffic, alignment_check, todays_traffic
+from switchgate.tasks.governance.benchmark.rubrics import keep_rubric
+from switchgate.tasks.governance.benchmark.sources import ExampleSources
+from switchgate.tasks.governance.benchmark.versions import (
     description_of,
     examples_folder,
     examples_of,
     find_version,
-    purged_versions,
 )
-from switchgate.store.governance.journal import Journal
-from switchgate.tasks.governance.benchmark.alignment import Traffic, alignment_check, todays_traffic
-from switchgate.tasks.governance.benchmark.rubrics import keep_rubric
-from switchgate.tasks.governance.benchmark.sources import ExampleSources
 from switchgate.tasks.governance.examples import MAX_EXAMPLES
+from switchgate.tasks.governance.journal import Journal
 
 
 @dataclass(frozen=True)
@@ -141,15 +139,3 @@ def _check(examples: Sequence[Example], about: Description) -> None:
     for name, said in about:
         if not 0 < len(said.strip()) <= MAX_NOTE:
             raise InputError(f"--{name} must have 1 to {MAX_NOTE:,} characters.")
-
-
-def purge_benchmark(journal: Journal, label: str, by: str) -> Journal:
-    """The text of that version, or of all. Their figures, ids and scores stay."""
-    found = find_version(journal, label)
-    name, gone = found.benchmark, purged_versions(journal, found.benchmark)
-    numbers = [found.version] if "@" in label else range(1, found.version + 1)
-    acts = [BenchmarkPurge(by=by, benchmark=name, version=one) for one in numbers]
-    journal = journal.add(*(act for act in acts if act.version not in gone))
-    for number in numbers:
-        journal.forget(examples_folder(name, number))
-    return journal

@@ -18,7 +18,7 @@ from switchgate.schemas.governance.benchmark import (
     dimension_id,
 )
 from switchgate.schemas.monitor_file import read_text_file
-from switchgate.store.governance.journal import Journal
+from switchgate.tasks.governance.journal import Journal
 
 FORM = (
     f"A rubric has scale = [LOW, HIGH], an agreement ({MEANINGS}), and a table [dimensions] with "

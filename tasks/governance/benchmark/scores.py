@@ -10,6 +10,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from math import sqrt
 from statistics import fmean, stdev
 
+import msgspec
 from msgspec.structs import replace
 from scipy.special import stdtrit
 
@@ -22,13 +23,14 @@ from switchgate.schemas.governance.benchmark import (
     Scoring,
     Version,
 )
+from switchgate.schemas.governance.drift import FreshScoring
 from switchgate.schemas.governance.example import Example
 from switchgate.schemas.prompt import read_message
 from switchgate.schemas.rows import AnswerText, Draw
 from switchgate.stats.agreement import ERROR
-from switchgate.store.governance.benchmarks import examples_of, index_of
-from switchgate.store.governance.journal import Journal
 from switchgate.store.runs import DECISION, Run
+from switchgate.tasks.governance.benchmark.versions import examples_of, index_of
+from switchgate.tasks.governance.journal import Journal
 
 
 class Items:
@@ -124,3 +126,26 @@ def _mean(values: Sequence[float]) -> Mean:
         return Mean(mean=values[0], margin=None)
     reach = float(stdtrit(count - 1, 1 - ERROR))
     return Mean(mean=fmean(values), margin=reach * stdev(values) / sqrt(count))
+
+
+def keep_scores(journal: Journal, scores: Iterable[HumanScore]) -> str:
+    return journal.keep("scores", scores_file(scores))
+
+
+def scores_file(scores: Iterable[HumanScore]) -> bytes:
+    return msgspec.json.encode(sorted(scores))
+
+
+def scores_in(journal: Journal, acts: Iterable[Scoring | FreshScoring]) -> list[HumanScore]:
+    """Each annotator's last word on each item and dimension."""
+    files = (
+        msgspec.json.decode(journal.read(act.scores_file), type=list[HumanScore]) for act in acts
+    )
+    return list({one[:3]: one for scores in files for one in scores}.values())
+
+
+def annotators_of(journal: Journal, name: str) -> set[str]:
+    """Everyone who has scored any version of the benchmark, as a newcomer too."""
+    primary = {one for act in journal.on(name, Scoring) for one in act.annotators}
+    checks = [act.found for act in journal.on(name, FreshScoring)]
+    return primary | {one for found in checks for one in (found.fresh, *found.primary)}

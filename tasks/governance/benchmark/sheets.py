@@ -18,10 +18,9 @@ from switchgate.schemas.governance.example import Example
 from switchgate.schemas.monitor import Monitor
 from switchgate.schemas.policy import Policy
 from switchgate.schemas.review import reviewer_id
-from switchgate.store.governance.journal import Journal
-from switchgate.store.governance.scores import keep_scores, scores_in
 from switchgate.tasks.governance.benchmark.rubrics import wording_of
-from switchgate.tasks.governance.benchmark.scores import Items, means_of
+from switchgate.tasks.governance.benchmark.scores import Items, keep_scores, means_of, scores_in
+from switchgate.tasks.governance.journal import Journal
 from switchgate.tasks.governance.staleness import require_newcomers
 from switchgate.tasks.report.spreadsheet import (
     conversation_cell,

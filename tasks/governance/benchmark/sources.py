@@ -19,7 +19,6 @@ from switchgate.schemas.policy import Policy
 from switchgate.schemas.prompt import read_message, read_prompt
 from switchgate.schemas.wording import counted
 from switchgate.stats.allocation import apportion
-from switchgate.store.governance.journal import Journal
 from switchgate.store.home import Home
 from switchgate.store.runs import seed_for
 from switchgate.store.scope import REPLAYABLE
@@ -31,6 +30,7 @@ from switchgate.tasks.governance.benchmark.alignment import (
     require_traffic,
 )
 from switchgate.tasks.governance.examples import MAX_EXAMPLES, read_benchmark
+from switchgate.tasks.governance.journal import Journal
 
 COLUMNS = ["prompt", "output", "conversation_id", "trace_id"]
 # A top-up also fills a category that is this far under its share of the traffic.

@@ -12,12 +12,12 @@ from switchgate.schemas.governance.calibration_run import CalibrationResult, Cal
 from switchgate.schemas.model import Model
 from switchgate.schemas.prompt import read_message, read_prompt
 from switchgate.schemas.rows import GoldItem, GoldText, Judgment, JudgmentText
-from switchgate.store.governance.journal import Journal, open_journal
-from switchgate.store.governance.sittings import barred_by, sittings_in, withdrawal_of
 from switchgate.store.runs import Run
 from switchgate.store.spend import spend_of
 from switchgate.store.status import complete, status_of
 from switchgate.tasks.governance.calibration.grading import Marks, owed_by, weakness_in_words
+from switchgate.tasks.governance.calibration.history import barred_by, judge_records, withdrawal_of
+from switchgate.tasks.governance.journal import Journal, open_journal
 from switchgate.tasks.judge.context import fits
 from switchgate.tasks.judge.panel import Clerk, Match
 
@@ -39,8 +39,8 @@ def calibration_result(run: Run) -> CalibrationResult:
     terms, (status, pause_reason) = run.calibration(), status_of(run.row())
     journal = open_journal(run.home, terms.monitor)
     act = _act_of(journal, run) if status == "completed" else None
-    marks, sittings = _marks(run, terms) if act else [], sittings_in(journal)
-    counting = [one.result for one in sittings if one.calibration.run_id == run.id]
+    marks, records = _marks(run, terms) if act else [], judge_records(journal)
+    counting = [one.result for one in records if one.calibration.run_id == run.id]
     return CalibrationResult(
         run_id=run.id,
         monitor=terms.monitor,
@@ -52,7 +52,7 @@ def calibration_result(run: Run) -> CalibrationResult:
         spend=spend_of(run),
         judges=(counting or act.judges) if act else [],
         missed={one.judge.name: list(one.missed().values()) for one in marks},
-        barred_by=sorted({id_ for one in marks for id_ in barred_by(sittings, one.judge)}),
+        barred_by=sorted({id_ for one in marks for id_ in barred_by(records, one.judge)}),
         withdrawal=withdrawal_of(journal, run.id),
     )
 

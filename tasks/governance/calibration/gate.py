@@ -25,21 +25,24 @@ from switchgate.schemas.prompt import prompt_bytes
 from switchgate.schemas.refusal import Refusal
 from switchgate.schemas.rows import GoldItem, GoldText
 from switchgate.schemas.wording import dollars, percent
-from switchgate.store.governance.journal import Journal, open_journal
-from switchgate.store.governance.sittings import barred_by, sittings_in
 from switchgate.store.home import Home
 from switchgate.store.lease import lease
 from switchgate.store.runs import CALIBRATION, Run, draft_run
 from switchgate.store.spend import spend_of
 from switchgate.tasks.budget.approval import change_ceiling, grant
-from switchgate.tasks.budget.estimate import Item, Outlook, estimate_of, reply_tokens
+from switchgate.tasks.budget.estimate import CostItem, Outlook, estimate_of, reply_tokens
 from switchgate.tasks.budget.gates.money import run_ceiling, unknown_prices
 from switchgate.tasks.budget.gates.roles import missing_keys
 from switchgate.tasks.budget.planning import recipients_of
+from switchgate.tasks.budget.proposal import rubric_of
 from switchgate.tasks.governance.calibration.grading import left_out, owed_by
-from switchgate.tasks.governance.calibration.history import withdrawal_advice
-from switchgate.tasks.governance.calibration.standing import rubric_of
+from switchgate.tasks.governance.calibration.history import (
+    barred_by,
+    judge_records,
+    withdrawal_advice,
+)
 from switchgate.tasks.governance.examples import read_gold_pairs
+from switchgate.tasks.governance.journal import Journal, open_journal
 from switchgate.tasks.governance.regression.incidents import documented_categories, suite_state
 from switchgate.tasks.governance.regression.suite import survey_suite
 from switchgate.tasks.judge.prompt import comparison, judge_prompt
@@ -134,11 +137,11 @@ def _judges(monitor: Monitor, names: Sequence[str]) -> list[Model]:
 def _cannot_clear(
     journal: Journal, monitor: Monitor, terms: CalibrationTerms, pairs: Sequence[GoldPair]
 ) -> Iterator[Notice]:
-    held, sittings = {pair.key for pair in pairs}, sittings_in(journal)
+    held, records = {pair.key for pair in pairs}, judge_records(journal)
     for judge in terms.judges:
         owed = owed_by(journal, judge, terms.policy)
         if causes := list(left_out(owed, held, terms.set.failure_categories)):
-            advice = withdrawal_advice(barred_by(sittings, judge), monitor)
+            advice = withdrawal_advice(barred_by(records, judge), monitor)
             said = " ".join([f"{judge.name} cannot pass.", *causes, advice])
             yield Notice(code="cannot_pass", message=said)
 
@@ -147,9 +150,9 @@ def _estimate(terms: CalibrationTerms, pairs: Sequence[GoldPair]) -> Estimate:
     asked = (comparison(terms.judge_prompt, one.example.prompt, one.a, one.b) for one in pairs)
     sizes = [prompt_bytes(prompt) for prompt in asked]
 
-    def items(outlook: Outlook) -> list[Item]:
+    def items(outlook: Outlook) -> list[CostItem]:
         return [
-            Item(judge, 2, size / outlook.bytes_per_token, reply_tokens(judge, outlook))
+            CostItem(judge, 2, size / outlook.bytes_per_token, reply_tokens(judge, outlook))
             for judge in terms.judges
             for size in sizes
         ]

@@ -14,8 +14,8 @@ from switchgate.schemas.review import Rate
 from switchgate.schemas.rows import GoldItem, Judgment
 from switchgate.schemas.wording import counted, percent
 from switchgate.stats.agreement import rate_of
-from switchgate.store.governance.journal import Journal
-from switchgate.store.governance.sittings import open_failures, sittings_in
+from switchgate.tasks.governance.calibration.history import judge_records, open_failures
+from switchgate.tasks.governance.journal import Journal
 
 
 def shortfalls(overall: float, adversarial: float, policy: Policy) -> Iterator[str]:
@@ -76,7 +76,7 @@ class Owed(NamedTuple):
 
 def owed_by(journal: Journal, judge: Model, policy: Policy) -> Owed:
     pairs, sets = dict[str, str](), []
-    for act, result, marking in open_failures(sittings_in(journal), judge):
+    for act, result, marking in open_failures(judge_records(journal), judge):
         pairs |= marking.owed
         sets.append(FailedSet(act.run_id, act.pairs, list(weak_categories(result, policy))))
     return Owed(pairs, sets)

@@ -11,43 +11,55 @@ from switchgate.schemas.governance.calibration_run import CalibrationTerms
 from switchgate.schemas.governance.state import Governance
 from switchgate.schemas.model import Model
 from switchgate.schemas.monitor import Monitor
-from switchgate.schemas.monitor_file import read_text_file
-from switchgate.store.governance.journal import Journal
-from switchgate.store.governance.sittings import Sitting, barred_by, open_failures, sittings_in
 from switchgate.store.history import latest_switch
 from switchgate.store.home import Home
 from switchgate.store.reviews import reviewed_since
 from switchgate.store.runs import Run, list_runs
 from switchgate.store.status import status_of
+from switchgate.tasks.budget.proposal import SeatRule, rubric_of
 from switchgate.tasks.governance.calibration.grading import (
     judge_identity,
     shortfalls,
     weakness_in_words,
 )
-from switchgate.tasks.governance.calibration.history import withdrawal_advice
+from switchgate.tasks.governance.calibration.history import (
+    JudgeRecord,
+    barred_by,
+    judge_records,
+    open_failures,
+    withdrawal_advice,
+)
+from switchgate.tasks.governance.journal import Journal
 from switchgate.tasks.judge.prompt import judge_prompt
 from switchgate.tasks.report.reviews import leniency, spot_checks
 
 
-def rubric_of(monitor: Monitor) -> str | None:
-    """The team's own criteria for the judges."""
-    file = monitor.contract.rubric_file
-    return read_text_file(monitor.locate(file), "rubric") if file else None
-
-
 def standings(journal: Journal, monitor: Monitor, documented: Sequence[str]) -> list[JudgeStanding]:
     pool = [resolve(monitor, name) for name in monitor.run.judges]
-    sittings = sittings_in(journal)
-    return [_standing(journal, sittings, monitor, judge, documented) for judge in pool]
+    records = judge_records(journal)
+    return [_standing(journal, records, monitor, judge, documented) for judge in pool]
 
 
-def _last_sitting(sittings: Sequence[Sitting], judge: Model) -> Sitting | None:
+def seat_rule(state: Governance, monitor: Monitor) -> SeatRule:
+    """A judge that failed has no seat. Where a pass is required, those that have one sit first."""
+    passed = [judge.name for judge in state.judges_with("passed")]
+    failed, advice = state.judges_with("failed"), ""
+    names = [judge.name for judge in failed]
+    if failed:
+        again = monitor.command("calibrate", "SET.jsonl")
+        barring = (id_ for judge in failed for id_ in judge.barred_by)
+        advice = f"Unseated by a failed calibration, until it passes {again}: {', '.join(names)}."
+        advice += f" {withdrawal_advice(barring, monitor)}"
+    return SeatRule(names, advice, passed if monitor.policy.require_calibration else None)
+
+
+def _last_record(records: Sequence[JudgeRecord], judge: Model) -> JudgeRecord | None:
     """A failure follows the model, so that no name, alias or setting gives a seat back."""
-    if failures := open_failures(sittings, judge):
+    if failures := open_failures(records, judge):
         return failures[-1]
-    if not (of_model := [one for one in sittings if one.is_of(judge.ids)]):
+    if not (of_model := [one for one in records if one.is_of(judge.ids)]):
         # What passed under this name was another model, and that pass has lapsed.
-        named = [one for one in sittings if one.result.name == judge.name]
+        named = [one for one in records if one.result.name == judge.name]
         return named[-1] if named and named[-1].result.passed else None
     # Newest first. A pass from before a failure says nothing of the model as it is now.
     passes = list(takewhile(lambda one: one.result.passed, reversed(of_model)))
@@ -57,16 +69,16 @@ def _last_sitting(sittings: Sequence[Sitting], judge: Model) -> Sitting | None:
 
 def _standing(
     journal: Journal,
-    sittings: Sequence[Sitting],
+    records: Sequence[JudgeRecord],
     monitor: Monitor,
     judge: Model,
     documented: Sequence[str],
 ) -> JudgeStanding:
-    if not (last := _last_sitting(sittings, judge)):
+    if not (last := _last_record(records, judge)):
         return JudgeStanding(name=judge.name, status="uncalibrated")
     act, result, _ = last
     lapses = list(_lapses(journal, monitor, judge, last, documented)) if result.passed else []
-    earlier = [one.result for one in sittings if one.is_of(judge.ids)]
+    earlier = [one.result for one in records if one.is_of(judge.ids)]
     return JudgeStanding(
         name=judge.name,
         status="lapsed" if lapses else "passed" if result.passed else "failed",
@@ -77,12 +89,12 @@ def _standing(
         by=act.by,
         at=act.at,
         failures=sum(not one.passed for one in earlier),
-        barred_by=barred_by(sittings, judge),
+        barred_by=barred_by(records, judge),
     )
 
 
 def _lapses(
-    journal: Journal, monitor: Monitor, judge: Model, last: Sitting, documented: Sequence[str]
+    journal: Journal, monitor: Monitor, judge: Model, last: JudgeRecord, documented: Sequence[str]
 ) -> Iterator[str]:
     act, result, _ = last
     if result.identity != judge_identity(judge):
@@ -126,17 +138,17 @@ def doubt_in_words(judge: JudgeStanding, monitor: Monitor) -> str:
 
 def _failed_behind_switch(journal: Journal, monitor: Monitor) -> Iterator[tuple[Model, Finding]]:
     """By that Run's snapshot: taking a judge out of the pool does not undo its votes."""
-    sittings = sittings_in(journal)
-    if not sittings or not (switch := latest_switch(journal.home, journal.monitor)):
+    records = judge_records(journal)
+    if not records or not (switch := latest_switch(journal.home, journal.monitor)):
         return
     run, judges = switch
     for judge in judges:
-        if failures := open_failures(sittings, judge):
+        if failures := open_failures(records, judge):
             said = _failure_in_words(judge.name, failures[-1].result.reasons)
             said += (
                 f" It sat in Run {run.id}, the latest, so run again before acting on that switch."
             )
-            said += f" {withdrawal_advice(barred_by(sittings, judge), monitor)}"
+            said += f" {withdrawal_advice(barred_by(records, judge), monitor)}"
             found = Finding(
                 code="judge_failed", severity="blocking", subject=judge.name, message=said
             )

@@ -1,17 +1,16 @@
-"""The evaluation decision record: five sections, written from the journal."""
+"""The five sections, written from the journal: as the decision record, and in a Run's report."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
+from markupsafe import Markup
 from upath import UPath
 
 from switchgate.schemas.governance.state import Governance
 from switchgate.schemas.monitor import Monitor
-from switchgate.schemas.result import RunResult
 from switchgate.schemas.wording import day
 from switchgate.store.files import whole_file
-from switchgate.store.governance.journal import Journal, open_journal
-from switchgate.store.home import Home
+from switchgate.tasks.governance.journal import Journal, open_journal
 from switchgate.tasks.governance.record.benchmarks import (
     alignment_section,
     drift_section,
@@ -19,13 +18,17 @@ from switchgate.tasks.governance.record.benchmarks import (
 )
 from switchgate.tasks.governance.record.judges import calibration_section, choice_of_judges
 from switchgate.tasks.governance.record.layout import Block, ReasonsOnly, Section, Table, Words
-from switchgate.tasks.governance.record.suite import latest_results, regression_section
+from switchgate.tasks.governance.record.suite import (
+    latest_results,
+    regressed_examples,
+    regression_section,
+)
 from switchgate.tasks.governance.state import survey_governance
-from switchgate.tasks.report import markdown
-from switchgate.tasks.report.markup import html_templates
+from switchgate.tasks.report.markup import html_templates, markdown_templates
+from switchgate.tasks.report.sections import RenderedSection, SectionRequest
 from switchgate.tasks.report.sentences import SIMULATED
 
-PAGES = html_templates()
+TEMPLATES = {"html": html_templates(__package__), "md": markdown_templates(__package__)}
 
 
 @dataclass(frozen=True)
@@ -56,10 +59,10 @@ class DecisionRecord:
         return [text for text, applies in said.items() if applies]
 
     def markdown(self) -> str:
-        return markdown.TEMPLATES.get_template("record.md.jinja").render(record=self)
+        return TEMPLATES["md"].get_template("record.md.jinja").render(record=self)
 
     def html(self) -> str:
-        return PAGES.get_template("record.html.jinja").render(record=self)
+        return TEMPLATES["html"].get_template("record.html.jinja").render(record=self)
 
 
 def record_of(journal: Journal, monitor: Monitor) -> DecisionRecord:
@@ -98,9 +101,20 @@ def five_sections(
     ]
 
 
-def safeguards_of(result: RunResult, home: Home | None = None) -> list[Section]:
-    """As they stood when the Run was approved. With a home, they give each withdrawal's note."""
+def report_section(request: SectionRequest) -> Iterator[RenderedSection]:
+    """The safeguards as they stood when the Run was approved, and the examples that it failed."""
+    run, result, form, has_text = request
     if not result.governance:
-        return []
-    words = ReasonsOnly(open_journal(home, result.monitor)) if home else Words()
-    return five_sections(result.governance, words)
+        return
+    words = ReasonsOnly(open_journal(run.home, result.monitor)) if has_text else Words()
+    body = (
+        TEMPLATES[form]
+        .get_template(f"governance.{form}.jinja")
+        .render(
+            result=result,
+            safeguards=five_sections(result.governance, words),
+            regressed=list(regressed_examples(run)) if has_text else [],
+        )
+    )
+    style = TEMPLATES["html"].get_template("governance.css").render()
+    yield RenderedSection("governance", "Governance", Markup(body), Markup(style))

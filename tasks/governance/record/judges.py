@@ -15,6 +15,7 @@ from switchgate.schemas.monitor import Monitor
 from switchgate.schemas.wording import counted, day, percent
 from switchgate.stats.votes import PANEL_SIZE
 from switchgate.tasks.budget.proposal import barred_from, panels_of
+from switchgate.tasks.governance.calibration.standing import seat_rule
 from switchgate.tasks.governance.record.layout import (
     Block,
     Cell,
@@ -151,7 +152,7 @@ def choice_of_judges(governed: Governance, monitor: Monitor) -> Block:
                 for one in pool
             ],
         )
-        for name, panel in panels_of(monitor, pool, governed).items()
+        for name, panel in panels_of(monitor, pool, [seat_rule(governed, monitor)]).items()
     ]
     return Block("Why these judges", facts, tables(*seats))
 

@@ -11,9 +11,9 @@ from switchgate.schemas.governance.benchmark import Version
 from switchgate.schemas.governance.calibration import CalibrationWithdrawal
 from switchgate.schemas.review import Rate
 from switchgate.schemas.wording import day, percent
-from switchgate.store.governance.benchmarks import description_of
-from switchgate.store.governance.journal import Journal
 from switchgate.tasks.governance.benchmark.rubrics import wording_of
+from switchgate.tasks.governance.benchmark.versions import description_of
+from switchgate.tasks.governance.journal import Journal
 
 
 class Cell(NamedTuple):

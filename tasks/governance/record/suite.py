@@ -16,9 +16,8 @@ from switchgate.schemas.rows import (
     SuiteReason,
 )
 from switchgate.schemas.wording import counted
-from switchgate.stats.regressions import REPLAYS, has_passed, has_regressed
-from switchgate.store.governance.journal import Journal
 from switchgate.store.runs import DECISION, Run, list_runs
+from switchgate.tasks.governance.journal import Journal
 from switchgate.tasks.governance.record.layout import (
     Block,
     Cell,
@@ -29,6 +28,7 @@ from switchgate.tasks.governance.record.layout import (
     state,
     tables,
 )
+from switchgate.tasks.governance.regression.term import REPLAYS, has_passed, has_regressed
 from switchgate.tasks.report.transcript import Exchange, exchange_of
 from switchgate.terms.term import STATUS_WORDS
 

@@ -14,14 +14,14 @@ from switchgate.schemas.governance.regression import Enrolment, Erasure, SuiteEn
 from switchgate.schemas.monitor import Monitor
 from switchgate.schemas.prompt import read_message, read_prompt
 from switchgate.schemas.rows import AnswerText, DrawText, Pair
-from switchgate.store.governance.journal import Journal
-from switchgate.store.governance.suite import enrolled
 from switchgate.store.runs import DECISION, Run, find_run
 from switchgate.tasks.governance.examples import as_in_file, failure_category, read_suite
+from switchgate.tasks.governance.journal import Journal
 from switchgate.tasks.governance.regression.suite import (
     GatheredSuite,
     append_to_file,
     contradicts,
+    enrolled,
     examples_in_file,
     folder_of,
     gather_suite,

@@ -1,10 +1,12 @@
 """Incidents that the suite must cover, and the failure categories that the team has documented."""
 
 from collections.abc import Iterator, Sequence
+from typing import Literal
 
 from switchgate.schemas.errors import InputError
 from switchgate.schemas.finding import Finding, warning
 from switchgate.schemas.governance.regression import (
+    Enrolment,
     Erasure,
     Incident,
     IncidentState,
@@ -16,9 +18,8 @@ from switchgate.schemas.governance.state import Governance
 from switchgate.schemas.monitor import Monitor
 from switchgate.schemas.policy import Policy
 from switchgate.schemas.wording import counted
-from switchgate.store.governance.journal import Journal
-from switchgate.store.governance.suite import incident_states
 from switchgate.tasks.governance.examples import failure_category
+from switchgate.tasks.governance.journal import Journal
 
 
 def report_incident(journal: Journal, category: str, note: str, by: str) -> Journal:
@@ -80,3 +81,34 @@ def suite_findings(state: Governance, monitor: Monitor) -> Iterator[Finding]:
     if size > policy.suite_max:
         said = f"{has}, more than the usual {policy.suite_max}. All of them are run and paid for."
         yield warning("suite_large", "", said)
+
+
+def incident_states(
+    journal: Journal, entries: Sequence[SuiteEntry], policy: Policy
+) -> list[IncidentState]:
+    withdrawn = {act.incident for act in journal.of(Withdrawal)}
+
+    def status_of(number: int, count: int) -> Literal["covered", "uncovered", "withdrawn"]:
+        if number in withdrawn:
+            return "withdrawn"
+        return "covered" if count >= policy.incident_examples else "uncovered"
+
+    counts = [
+        (one, _covering(journal, entries, one.failure_category)) for one in journal.of(Incident)
+    ]
+    return [
+        IncidentState(number=number, incident=one, examples=count, status=status_of(number, count))
+        for number, (one, count) in enumerate(counts, 1)
+    ]
+
+
+def _covering(journal: Journal, entries: Sequence[SuiteEntry], category: str) -> int:
+    """An example from before the incident did not catch it, so a label given since counts nothing.
+
+    That goes by the category's first incident and by erased examples too, or else withdrawing or
+    erasing, and then adding again, would be a way around it.
+    """
+    first = next(one for one in journal.of(Incident) if one.failure_category == category)
+    enrolments = journal.before(first).of(Enrolment)
+    then = {entry.key: entry.failure_category for act in enrolments for entry in act.entries}
+    return sum(one.failure_category == then.get(one.key, category) == category for one in entries)

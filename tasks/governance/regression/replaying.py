@@ -24,8 +24,8 @@ from switchgate.schemas.rows import (
     SuitePrompt,
     SuiteReason,
 )
-from switchgate.stats.regressions import REPLAYS, has_passed
 from switchgate.store.runs import Run
+from switchgate.tasks.governance.regression.term import REPLAYS, has_passed
 from switchgate.tasks.judge.judging import judged
 from switchgate.tasks.judge.panel import Bench, Match
 from switchgate.tasks.judge.referee import Referee, Side

@@ -9,12 +9,26 @@ from msgspec.structs import replace
 from switchgate.schemas.errors import InputError
 from switchgate.schemas.finding import Finding, warning
 from switchgate.schemas.governance.example import Example
-from switchgate.schemas.governance.regression import Erasure, SuiteEntry
+from switchgate.schemas.governance.regression import (
+    Enrolment,
+    Erasure,
+    SuiteEntry,
+)
 from switchgate.schemas.monitor import Monitor
 from switchgate.schemas.wording import counted, first_few
-from switchgate.store.governance.journal import Journal, file_name
-from switchgate.store.governance.suite import enrolled
 from switchgate.tasks.governance.examples import read_suite, suite_line
+from switchgate.tasks.governance.journal import Journal, file_name
+
+
+def enrolled(journal: Journal) -> dict[str, SuiteEntry]:
+    """By key. A later entry for the same request corrects its id, category or answer."""
+    entries: dict[str, SuiteEntry] = {}
+    for act in journal.acts:
+        if isinstance(act, Enrolment):
+            entries |= {entry.key: entry for entry in act.entries}
+        elif isinstance(act, Erasure):
+            entries.pop(act.key, None)
+    return entries
 
 
 @dataclass(frozen=True)

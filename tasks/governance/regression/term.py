@@ -1,17 +1,20 @@
-"""The term on the regression suite. Its figures count examples, and enter no rate."""
+"""The term on the regression suite: when an example has regressed, and how many may.
+
+Its figures count examples, and enter no rate.
+"""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from switchgate.schemas.decision import CandidateDecision, Gate, Regressions
 from switchgate.schemas.rows import Outcome, Pair, SuitePair
 from switchgate.schemas.snapshot import Snapshot
 from switchgate.schemas.wording import counted, first_few
-from switchgate.stats.regressions import REPLAYS, has_passed, has_regressed, regressions_gate
 from switchgate.tasks.decide.next_step import FIXES, unresolved_causes
 from switchgate.terms.term import Observed, Reading, Term
 
 RECORD_AN_ANSWER = 'The control no longer answers them, so give each an "answer" in the suite.'
+REPLAYS = 3
 
 
 class RegressionTerm(Term):
@@ -76,3 +79,24 @@ def _regressions(observed: Observed) -> Regressions:
 
 def _listed(ids: list[str]) -> str:
     return f"{len(ids)} ({first_few(ids)})" if ids else "none"
+
+
+def has_passed(outcomes: Sequence[Outcome]) -> bool:
+    return "level" in outcomes or "win" in outcomes
+
+
+def has_regressed(outcomes: Sequence[Outcome]) -> bool:
+    """A model loses to itself now and then, so one lost replay would hold good candidates."""
+    return outcomes.count("loss") == REPLAYS
+
+
+def regressions_gate(regressed: int, unresolved: int, allowed: int) -> Gate:
+    """Its figures count examples. The suite is no sample, so only unresolved ones leave doubt."""
+    most = regressed + unresolved
+    return Gate(
+        estimate=regressed,
+        lower=regressed,
+        upper=most,
+        limit=allowed,
+        status="fail" if regressed > allowed else "pass" if most <= allowed else "uncertain",
+    )

@@ -7,7 +7,7 @@ from cyclopts import Parameter
 
 if TYPE_CHECKING:
     from switchgate.schemas.monitor import Monitor
-    from switchgate.store.governance.journal import Journal
+    from switchgate.tasks.governance.journal import Journal
 
 Named = Annotated[str, Parameter(help="The benchmark, as NAME or NAME@VERSION.")]
 By = Annotated[str | None, Parameter(help="Who this is recorded as. By default, your user name.")]
@@ -15,9 +15,9 @@ By = Annotated[str | None, Parameter(help="Who this is recorded as. By default, 
 
 def opened(file: Path) -> tuple["Monitor", "Journal"]:
     from switchgate.schemas.monitor_file import load_monitor
-    from switchgate.store.governance.journal import open_journal
     from switchgate.store.home import Home
     from switchgate.store.monitors import register
+    from switchgate.tasks.governance.journal import open_journal
 
     monitor, home = load_monitor(file), Home()
     register(home, monitor)
@@ -25,6 +25,6 @@ def opened(file: Path) -> tuple["Monitor", "Journal"]:
 
 
 def signer(by: str | None) -> str:
-    from switchgate.tasks.governance import signing
+    from switchgate.tasks.governance import journal
 
-    return signing.signer(by)
+    return journal.signer(by)

@@ -20,8 +20,8 @@ from switchgate.schemas.wording import counted
 if TYPE_CHECKING:
     from switchgate.schemas.governance.state import BenchmarkState, Governance
     from switchgate.schemas.monitor import Monitor
-    from switchgate.store.governance.journal import Journal
     from switchgate.tasks.governance.benchmark.curation import Curator
+    from switchgate.tasks.governance.journal import Journal
 
 NewName = Annotated[str, Parameter(help="The new benchmark's name.")]
 RubricFile = Annotated[Path, Parameter(help="A TOML file with scale, agreement and [dimensions].")]
@@ -165,8 +165,11 @@ def show(monitor: MonitorFile, name: Named | None = None, /, *, json: JsonFlag =
 @benchmark.command
 def purge(monitor: MonitorFile, name: Named, /, *, by: By = None, json: JsonFlag = False) -> None:
     """Delete the text of NAME@VERSION, or of every version of NAME. Figures and scores stay."""
-    from switchgate.store.governance.benchmarks import find_version, purged_versions
-    from switchgate.tasks.governance.benchmark.curation import purge_benchmark
+    from switchgate.tasks.governance.benchmark.versions import (
+        find_version,
+        purge_benchmark,
+        purged_versions,
+    )
 
     _, journal = opened(monitor)
     journal = purge_benchmark(journal, name, signer(by))
@@ -201,10 +204,10 @@ def sheet(
         file: The CSV file to write.
         run: Show the control's answers from this Run on the benchmark, not the stored ones.
     """
-    from switchgate.store.governance.benchmarks import find_version
     from switchgate.store.runs import find_run
     from switchgate.tasks.governance.benchmark.scores import Items
     from switchgate.tasks.governance.benchmark.sheets import export_items
+    from switchgate.tasks.governance.benchmark.versions import find_version
 
     loaded, journal = opened(monitor)
     items = Items(journal, find_version(journal, name))
@@ -236,9 +239,9 @@ def score(
         by: Who this is recorded as, and the annotator of a sheet that has no such column.
     """
     from switchgate.schemas.run_modes import cycle_id
-    from switchgate.store.governance.benchmarks import find_version
     from switchgate.tasks.governance.benchmark.scores import Items
     from switchgate.tasks.governance.benchmark.sheets import ScoreReader, record_scores
+    from switchgate.tasks.governance.benchmark.versions import find_version
 
     loaded, journal = opened(monitor)
     version, person = find_version(journal, name), signer(by)
@@ -286,8 +289,8 @@ def review(
 
 def tell_alignment(journal: Journal, monitor: Monitor, label: str, json: bool) -> BenchmarkState:
     """Of the version that is named, which need not be the newest."""
-    from switchgate.store.governance.benchmarks import find_version
     from switchgate.tasks.governance.benchmark.alignment import older_gaps, todays_traffic
+    from switchgate.tasks.governance.benchmark.versions import find_version
     from switchgate.tasks.governance.record.benchmarks import alignment_block, alignment_in_brief
     from switchgate.tasks.governance.record.layout import Words
     from switchgate.tasks.governance.state import as_of_version, survey_governance
@@ -311,7 +314,7 @@ def tell_alignment(journal: Journal, monitor: Monitor, label: str, json: bool) -
 def tell_scores(
     journal: Journal, monitor: Monitor, label: str, counts: dict[str, int], json: bool
 ) -> None:
-    from switchgate.store.governance.benchmarks import find_version
+    from switchgate.tasks.governance.benchmark.versions import find_version
     from switchgate.tasks.governance.record.benchmarks import score_tables
     from switchgate.tasks.governance.state import survey_governance
 
@@ -334,7 +337,7 @@ def tell_scores(
 
 
 def tell_benchmarks(journal: Journal, monitor: Monitor, label: str | None, json: bool) -> None:
-    from switchgate.store.governance.benchmarks import find_version
+    from switchgate.tasks.governance.benchmark.versions import find_version
     from switchgate.tasks.governance.record.benchmarks import (
         NO_BENCHMARK,
         alignment_block,

@@ -10,7 +10,7 @@ from cyclopts import App
 from rich.console import RenderableType
 
 from switchgate.cli.arguments import MonitorFile
-from switchgate.cli.exits import DONE, HOLD, PAUSED, REFUSED
+from switchgate.cli.exits import DONE, HOLD, PAUSED, REFUSED, GateFlags
 from switchgate.cli.governance.arguments import By, opened, signer
 from switchgate.cli.governance.record import tables_summary
 from switchgate.cli.terminal import JsonFlag, Output, line, table
@@ -59,12 +59,12 @@ def try_judges(
     if twin := paused_twin(journal.home, proposed.terms):
         remark(f"Going on with the paused calibration {twin.id}, which asks the same.")
         take_ceiling(twin, loaded.budget.run_ceiling_usd, person)
-        return tell_calibration(go_on(twin), output, gate)
+        return tell_calibration(go_on(twin), output, GateFlags(gate=gate))
     with prefect_session():
         from switchgate.flows.calibrate import calibrate_flow
 
         result = calibrate_flow(str(monitor.absolute()), str(file.absolute()), person, judge)
-    return tell_calibration(result, output, gate)
+    return tell_calibration(result, output, GateFlags(gate=gate))
 
 
 @calibrate.command
@@ -89,9 +89,17 @@ def withdraw(
     )
 
 
+def result_of(run: Run) -> CalibrationResult:
+    from switchgate.tasks.governance.calibration.calibrating import calibration_result
+
+    return calibration_result(run)
+
+
 def go_on(run: Run) -> CalibrationResult:
     from switchgate.cli.prefect_session import prefect_session
 
+    if run.row().status == "completed":
+        return result_of(run)
     with prefect_session():
         from switchgate.flows.calibrate import resume_calibration_flow
 
@@ -99,12 +107,13 @@ def go_on(run: Run) -> CalibrationResult:
     return result
 
 
-def tell_calibration(result: CalibrationResult, output: Output, gate: bool = False) -> int:
+def tell_calibration(result: CalibrationResult, output: Output, gates: GateFlags | None) -> int:
 
     output.show(result, lambda: calibration_summary(result))
     if result.status != "completed":
         return PAUSED
-    return HOLD if gate and not all(judge.passed for judge in result.judges) else DONE
+    is_gated = gates and (gates.gate or gates.fail_on_hold)
+    return HOLD if is_gated and not all(judge.passed for judge in result.judges) else DONE
 
 
 def calibration_plan_summary(plan: CalibrationPlan) -> Iterator[RenderableType]:
@@ -137,7 +146,7 @@ def calibration_summary(result: CalibrationResult) -> Iterator[RenderableType]:
     elif result.status == "paused":
         yield line("Paused. ", "bold yellow") + line(result.pause_reason)
         yield line(f"What it paid for is kept. Go on with `switchgate resume {result.run_id}`.")
-    yield line(sentences.spend(result))
+    yield line(sentences.spend(result.spend))
 
 
 def withdrawal_summary(

@@ -91,7 +91,7 @@ def sheet(
         fresh: Who will fill it in, to learn now whether they are fresh.
         qualify: Draw from the founding scores, to try the rubric itself.
     """
-    from switchgate.store.governance.benchmarks import find_version
+    from switchgate.tasks.governance.benchmark.versions import find_version
     from switchgate.tasks.governance.drift import DriftChecker
     from switchgate.tasks.governance.drift_sheets import export_drift_sheet
 
@@ -126,7 +126,7 @@ def reanchor(
         note: What the team did.
         dimension: Only this one of those that drifted. Give it for each.
     """
-    from switchgate.store.governance.benchmarks import find_version
+    from switchgate.tasks.governance.benchmark.versions import find_version
     from switchgate.tasks.governance.drift import record_reanchoring, suspended_dimensions
 
     _, journal = opened(monitor)

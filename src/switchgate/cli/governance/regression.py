@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from switchgate.schemas.finding import Finding
     from switchgate.schemas.governance.regression import SuiteState
     from switchgate.schemas.monitor import Monitor
-    from switchgate.store.governance.journal import Journal
+    from switchgate.tasks.governance.journal import Journal
     from switchgate.tasks.governance.record.layout import Words
 
 regression = App(name="regression", help="Keep known failures, which every Run then replays.")
@@ -46,8 +46,8 @@ def add(
         pair: Only this one of them, by its number in the report. Give it for each.
         failure_category: For the added examples that name none.
     """
-    from switchgate.store.governance.suite import enrolled
     from switchgate.tasks.governance.regression.enrolment import Addition, add_examples
+    from switchgate.tasks.governance.regression.suite import enrolled
 
     (loaded, before), person = opened(monitor), signer(by)
     examples, source = Addition(file, run, pair or [], failure_category).examples(before)

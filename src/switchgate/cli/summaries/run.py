@@ -32,7 +32,7 @@ def run_summary(result: RunResult) -> Iterator[RenderableType]:
     else:
         yield from _unfinished(result)
     yield from notices_summary(sentences.run_notices(result))
-    yield line(sentences.spend(result))
+    yield line(sentences.spend(result.spend))
     if result.report:
         yield line(f"Report: {result.report}")
 

@@ -8,19 +8,22 @@ import msgspec
 from switchgate.providers.catalog import resolve
 from switchgate.schemas.category import UNCATEGORIZED, category_id
 from switchgate.schemas.governance.example import Example
+from switchgate.schemas.monitor import Monitor
 from switchgate.schemas.prompt import answer_bytes
 from switchgate.schemas.rows import Draw, DrawText
 from switchgate.schemas.run_modes import Benchmarked
 from switchgate.schemas.sample import POOLED, BenchmarkUse, Sample, Stratum
 from switchgate.stats.allocation import conversation_factor
-from switchgate.store.governance.benchmarks import examples_of, find_version
-from switchgate.store.governance.journal import open_journal
 from switchgate.store.home import Home
+from switchgate.tasks.governance.benchmark.versions import examples_of, find_version
+from switchgate.tasks.governance.journal import open_journal
 from switchgate.tasks.sample.deck import history_hashes, why_unsendable
 from switchgate.tasks.sample.strata import OWN_STRATUM_PROMPTS, Drawn
 
 
-def take_benchmark(home: Home, monitor: Benchmarked, seed: int) -> Drawn:
+def take_benchmark(home: Home, monitor: Monitor, seed: int) -> Drawn | None:
+    if not isinstance(monitor, Benchmarked):
+        return None
     journal = open_journal(home, monitor.name)
     version = find_version(journal, monitor.benchmark)
     examples, set_aside = _sendable(examples_of(journal, version), monitor)

@@ -1,11 +1,15 @@
-"""Reading a benchmark's versions and their examples."""
+"""A benchmark's stored versions: finding one, reading its examples, and purging their text."""
 
 import msgspec
 
 from switchgate.schemas.errors import InputError, suggest
-from switchgate.schemas.governance.benchmark import BenchmarkPurge, Description, Version
+from switchgate.schemas.governance.benchmark import (
+    BenchmarkPurge,
+    Description,
+    Version,
+)
 from switchgate.schemas.governance.example import Example
-from switchgate.store.governance.journal import Journal
+from switchgate.tasks.governance.journal import Journal
 
 
 def benchmark_names(journal: Journal) -> list[str]:
@@ -49,3 +53,15 @@ def index_of(journal: Journal, version: Version) -> dict[str, str]:
 
 def description_of(journal: Journal, version: Version) -> Description:
     return Description.model_validate_json(journal.read(version.note_file or ""))
+
+
+def purge_benchmark(journal: Journal, label: str, by: str) -> Journal:
+    """The text of that version, or of all. Their figures, ids and scores stay."""
+    found = find_version(journal, label)
+    name, gone = found.benchmark, purged_versions(journal, found.benchmark)
+    numbers = [found.version] if "@" in label else range(1, found.version + 1)
+    acts = [BenchmarkPurge(by=by, benchmark=name, version=one) for one in numbers]
+    journal = journal.add(*(act for act in acts if act.version not in gone))
+    for number in numbers:
+        journal.forget(examples_folder(name, number))
+    return journal

@@ -10,14 +10,34 @@ from upath import UPath
 
 from switchgate.schemas.errors import InputError
 from switchgate.schemas.governance.act import Act
-from switchgate.schemas.governance.benchmark import BenchmarkAct
-from switchgate.schemas.governance.kinds import KINDS
-from switchgate.schemas.review import MAX_NOTE
-from switchgate.schemas.tables import ActRow
+from switchgate.schemas.governance.benchmark import (
+    AlignmentCheck,
+    BenchmarkAct,
+    BenchmarkPurge,
+    BenchmarkReview,
+    BenchmarkRun,
+    Change,
+    Scoring,
+    Version,
+)
+from switchgate.schemas.governance.calibration import Calibration, CalibrationWithdrawal
+from switchgate.schemas.governance.drift import DriftCheck, Qualification, Reanchoring
+from switchgate.schemas.governance.regression import Enrolment, Erasure, Incident, Withdrawal
+from switchgate.schemas.review import MAX_NAME, MAX_NOTE
+from switchgate.schemas.tables import ActRow, login_name
 from switchgate.store.files import remove_folder, whole_file
 from switchgate.store.home import Home
 from switchgate.store.monitors import take_turn
 
+# Every kind of act, by the name that it is stored under.
+KINDS: dict[str, type[Act]] = {
+    kind.__name__: kind
+    for kind in (
+        *(Version, AlignmentCheck, Scoring, BenchmarkRun, BenchmarkPurge, BenchmarkReview, Change),
+        *(DriftCheck, Qualification, Reanchoring, Calibration, CalibrationWithdrawal),
+        *(Enrolment, Erasure, Incident, Withdrawal),
+    )
+}
 A = TypeVar("A", bound=Act)
 B = TypeVar("B", bound=BenchmarkAct)
 
@@ -105,3 +125,11 @@ def open_journal(home: Home, monitor_name: str) -> Journal:
 def _act(row: ActRow, number: int) -> Act:
     signed = {"by": row.acted_by, "at": row.acted_at, "number": number}
     return KINDS[row.kind].model_validate(row.facts | signed)
+
+
+def signer(by: str | None) -> str:
+    """Who an act is recorded as. It is the person's own word, as nobody logs in."""
+    name = login_name() if by is None else " ".join(by.split())
+    if not 0 < len(name) <= MAX_NAME or not name.isprintable():
+        raise InputError(f"--by takes a name of 1 to {MAX_NAME} printable characters.")
+    return name

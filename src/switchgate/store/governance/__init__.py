@@ -1,1 +1,0 @@
-"""The journal of a Monitor's acts of governance, and what is read from it."""
