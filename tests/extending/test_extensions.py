@@ -8,8 +8,8 @@ import pytest
 
 from switchgate import api, extend
 from switchgate.schemas import extensions
-from tests.team import error
-from tests.test_docs import read
+from tests.team import CANDIDATE, answering, error
+from tests.test_docs import blocks, read
 
 RULE = """
 def applies(request):
@@ -119,6 +119,72 @@ def test_a_run_goes_on_only_with_the_answer_checks_that_it_began_with(team, inst
     result = cli("resume", "latest")
 
     assert (result.code, "have changed since this Run" in result.err) == (2, True)
+
+
+def in_the_manual(hook):
+    return next(one for one in blocks(read("docs/extending.md"), "python") if f"({hook}=" in one)
+
+
+def test_a_gate_refuses_before_any_call_and_warns_in_the_plan(team, install, home):
+    install(in_the_manual("gates"))
+
+    plan, refused = team.plan().json, team.run()
+
+    (refusal,) = plan["refusals"]
+    assert (refusal["code"], refusal["figures"]) == ("extension", {"code": "unencrypted"})
+    assert refusal["message"] == f"Text would go to {team.host.url} unencrypted."
+    assert {"code": "small", "message": "We decide on 100 prompts or more."} in plan["warnings"]
+    assert (refused.code, refused.json["refusals"], team.host.received) == (3, [refusal], [])
+    assert list(home.artifact("runs").iterdir()) == []
+
+
+@pytest.mark.parametrize("body", ['raise KeyError("a customer")', 'return ["no finding"]'])
+def test_a_gate_that_breaks_refuses_the_run(team, install, body):
+    install(f"def ours(plan):\n    {body}\n\nextension = Extension(gates=[ours])")
+
+    result = team.plan()
+
+    (refusal,) = result.json["refusals"]
+    assert (result.code, refusal["figures"]) == (3, {"code": "check_failed"})
+    assert "The gate ours raised" in refusal["message"] and "customer" not in result.out
+
+
+def test_a_section_is_in_both_reports_and_the_run_outlives_its_extension(team, install, cli):
+    def reports():
+        page, markdown = cli("report", "latest"), cli("report", "latest", "--markdown")
+        assert (page.code, markdown.code) == (0, 0)
+        return team.stored().report_path().read_text(), markdown.out, page.err
+
+    install(in_the_manual("report_sections"))
+    team.set("contract", compare="exact").host.script(CANDIDATE, answering("Certainly:"))
+    team.host.fail(CANDIDATE, error(401))
+    assert team.run().code == 4
+    team.host.mend()
+
+    install("")
+    assert cli("resume", "latest").code == 0
+    page, markdown, told = reports()
+    assert "<h2>Left out</h2>" in page and "### Left out" in markdown
+    assert 'Cannot load the extension "ours:extension"' in " ".join(told.split())
+
+    install(in_the_manual("report_sections"))
+    page, markdown, _ = reports()
+    assert '<a href="#section-1">Sign-off</a>' in page and "Open one for small.</dd>" in page
+    assert "\n\n### Sign-off\n\n- **Ticket:** Open one for small.\n- **Owner:**" in markdown
+
+    install("""
+        from markupsafe import Markup
+
+        def marked_up(result):
+            said = Markup("<img src=x>\\n# *b*")
+            return ReportSection(said, {said: said})
+
+        extension = Extension(report_sections=[lambda result: None, lambda result: 1, marked_up])
+    """)
+    page, markdown, told = reports()
+    assert ("<img" in page, page.count("&lt;img src=x&gt;")) == (False, 4)
+    assert (markdown.count(r"\<img src=x\>"), markdown.count(r"\# \*b\*")) == (3, 3)
+    assert "Left out" in markdown and "raised AttributeError" in " ".join(told.split())
 
 
 def test_every_public_name_is_in_the_manual():
