@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING
 import polars as pl
 import pyarrow as pa
 from sqlmodel import select
+from upath import UPath
 
 from switchgate.schemas.category import UNCATEGORIZED, Category, Origin, category_id
 from switchgate.schemas.corpus import ASSIGNMENTS
@@ -23,7 +24,7 @@ from switchgate.store.discoveries import discovered_ids, discovery_paths, read_d
 from switchgate.store.files import parquet_reader, parquet_writer
 from switchgate.store.home import Home
 from switchgate.store.monitors import register
-from switchgate.store.scope import REPLAYABLE, assignments_path, in_scope
+from switchgate.store.scope import REPLAYABLE, assignments_paths, in_scope
 
 if TYPE_CHECKING:
     from switchgate.tasks.classify.clusters import Clusters
@@ -37,10 +38,11 @@ Categorizer = Callable[[str | None, str | None], str]
 def classify_corpus(home: Home, monitor: Monitor) -> Corpus:
     """The stored corpus, with every part's categories in place for today's rules."""
     corpus = open_corpus(home, monitor.name)
-    pending = [one for one in corpus.parts if not assignments_path(corpus, one, monitor).exists()]
+    places = zip(corpus.parts, assignments_paths(corpus, monitor), strict=True)
+    pending = [(part, path) for part, path in places if not path.exists()]
     discoveries = _discoveries(home, monitor) if pending else []
-    for part in pending:
-        _classify_part(corpus, part, monitor, discoveries)
+    for part, path in pending:
+        _classify_part(corpus, part, path, monitor, discoveries)
     return corpus
 
 
@@ -70,7 +72,7 @@ def _tests(id_: str, rule: CategoryRule) -> tuple[str | None, re.Pattern[str] | 
 
 
 def _classify_part(
-    corpus: Corpus, part: PartRow, monitor: Monitor, discoveries: Sequence["Clusters"]
+    corpus: Corpus, part: PartRow, path: UPath, monitor: Monitor, discoveries: Sequence["Clusters"]
 ) -> None:
     category_of = categorizer(monitor)
     matches = any(rule.match for rule in monitor.categories.values())
@@ -78,7 +80,7 @@ def _classify_part(
     columns = ["label", "last_user"] if needs_text else ["label"]
     with (
         corpus.home.artifact(part.path).open("rb") as file,
-        parquet_writer(assignments_path(corpus, part, monitor), ASSIGNMENTS) as writer,
+        parquet_writer(path, ASSIGNMENTS) as writer,
     ):
         for batch in parquet_reader(file).iter_batches(
             BATCH_ROWS, columns=columns, use_threads=False

@@ -21,18 +21,18 @@ REPLAYABLE = pl.col("reason").is_null()
 TEMPLATE_VERSIONS = pa.schema([pa.field("id", pa.string())])
 
 
-def assignments_path(corpus: Corpus, part: PartRow, monitor: Monitor) -> UPath:
-    """Where a part's categories under the Monitor's present rules are kept."""
+def assignments_paths(corpus: Corpus, monitor: Monitor) -> list[UPath]:
+    """Where each part's categories under the Monitor's present rules are kept."""
     clusters = discovery_paths(corpus.home, monitor.name)
     declared = list(monitor.categories.items()), monitor.contract.critical
     rules = digest(*declared, *clusters, *monitor.extended().categorizer_identity)[:16]
-    path = corpus.home.artifact(part.path)
-    return path.parent / "categories" / f"{path.stem}.{rules}.parquet"
+    paths = (corpus.home.artifact(part.path) for part in corpus.parts)
+    return [path.parent / "categories" / f"{path.stem}.{rules}.parquet" for path in paths]
 
 
 def categorized(corpus: Corpus, monitor: Monitor) -> pl.LazyFrame:
     """Every record, with its `category` and its `model`. The classify stage must have run."""
-    paths = [str(assignments_path(corpus, part, monitor)) for part in corpus.parts]
+    paths = [str(path) for path in assignments_paths(corpus, monitor)]
     categories = (
         pl.scan_parquet(paths, glob=False, hive_partitioning=False)
         if paths
