@@ -59,6 +59,7 @@ def with_usage(number, **usage):
     return line
 
 
+@pytest.mark.usefixtures("same_answers")
 def test_a_well_cached_control_can_be_cheaper_than_a_lower_list_price(team):
     cached = {
         "prompt_tokens": 15,
@@ -93,6 +94,7 @@ def test_an_observed_controls_cost_comes_from_the_logs_or_is_marked_as_estimated
     assert small["gates"]["savings"]["estimate"] == pytest.approx(0.9, abs=0.02)
 
 
+@pytest.mark.usefixtures("same_answers")
 def test_a_billed_retry_counts_against_the_savings(team):
     asked, usual = set(), team.host.models["small-2026"].answer
 

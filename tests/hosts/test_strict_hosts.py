@@ -62,6 +62,7 @@ def move(team, name, kind):
 
 
 @pytest.mark.parametrize("kind", strict.ENTRIES)
+@pytest.mark.usefixtures("same_answers")
 def test_awkward_traffic_replays_on_each_host_and_what_changed_is_reported(team, rejections, kind):
     team.log([awkward(number) for number in range(30)])
     move(team, "small", kind)
@@ -84,6 +85,7 @@ def test_judges_sit_on_other_hosts(team, rejections):
     assert (team.decide()["pairs"]["win"], rejections) == (30, [])
 
 
+@pytest.mark.usefixtures("same_answers")
 def test_a_record_that_a_host_cannot_take_is_set_aside_before_any_call(team, rejections):
     prefill = [
         {"role": "user", "content": "Question 0?"},
@@ -103,6 +105,7 @@ def test_a_record_that_a_host_cannot_take_is_set_aside_before_any_call(team, rej
     assert team.plan("--sample-size", 31).json["refusals"][0]["figures"]["usable"] == 30
 
 
+@pytest.mark.usefixtures("expectations")
 def test_every_public_record_is_accepted_by_every_host_or_set_aside(team, home):
     folders = [path for path in public_data("traffic").iterdir() if path.name.islower()]
     team.set("traffic", paths=[str(path) for path in folders]).ingest()

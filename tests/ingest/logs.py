@@ -1,7 +1,10 @@
 """Small logs and Monitors for the tests of ingest."""
 
 import json
+from datetime import datetime
 from pathlib import Path
+
+from switchgate.tasks.ingest.check import LogCheck, record_line
 
 TIDE = {
     "name": "tide",
@@ -81,12 +84,12 @@ def readiness_of(cli, *arguments):
     return done.json
 
 
-def records_of(cli, *files):
-    done = cli("check", *files, "--records")
-    assert done.code == 0, done.err
-    return [json.loads(line) for line in done.out.splitlines()]
+def records_of(*files):
+    """As `check --records` prints them."""
+    lines = map(record_line, LogCheck([str(file) for file in files]).records())
+    return json.loads(json.dumps(list(lines), default=datetime.isoformat))
 
 
-def read(cli, *entries):
+def read(*entries):
     """The records of these entries, as JSON Lines."""
-    return records_of(cli, write("log.jsonl", entries))
+    return records_of(write("log.jsonl", entries))

@@ -12,10 +12,12 @@ from pathlib import Path
 import pytest
 from sqlmodel import select
 
+from switchgate.schemas.monitor_file import load_monitor
 from switchgate.schemas.tables import PartRow
 from switchgate.store.corpus import open_corpus
 from switchgate.tasks.ingest import sources
-from switchgate.tasks.ingest.corpus import parts, rows, update, validation
+from switchgate.tasks.ingest.corpus import parts, rows, update
+from switchgate.tasks.ingest.corpus.state import load_state
 from switchgate.tasks.ingest.records import reader
 from tests.ingest.logs import call, calls, jsonl, readiness_of, write, write_monitor
 from tests.ingest.test_spans import batch_reply, batch_request, generation
@@ -24,19 +26,22 @@ LOG = Path("logs/app.jsonl")
 
 
 @pytest.fixture
-def expectations():
-    """The tests that ask for it have Great Expectations check their parts, at 0.2 s each."""
-
-
-@pytest.fixture
-def ingest(cli, request, monkeypatch):
-    if "expectations" not in request.fixturenames:
-        monkeypatch.setattr(validation, "validate_part", lambda *_: [])
+def ingest(home):
+    """Ingests, and returns the corpus's counts of records, duplicates and malformed lines."""
     write_monitor()
 
     def counts(*flags):
-        found = readiness_of(cli, "ingest", "monitor.toml", *flags)
-        return found["records"], found["duplicates"], found["malformed"]
+        update.ingest_traffic(
+            home,
+            load_monitor("monitor.toml"),
+            reingest="--reingest" in flags,
+            drop_missing="--drop-missing" in flags,
+        )
+        state = load_state(home, "bot")
+        tallies = [source.tally for source in state.sources]
+        duplicates = sum(tally.duplicates for tally in tallies)
+        records = state.corpus.scan().select("key").collect().height
+        return records, duplicates, sum(tally.malformed for tally in tallies)
 
     return counts
 

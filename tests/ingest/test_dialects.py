@@ -43,17 +43,17 @@ def assert_reads_back(record, system, steps, answer):
 @pytest.mark.parametrize("write", writers.WRITERS)
 @settings(max_examples=20, suppress_health_check=[HealthCheck.function_scoped_fixture])
 @given(conversation=conversations())
-def test_a_conversation_reads_back_the_same(cli, write, conversation):
-    [record] = read(cli, write(*conversation))
+def test_a_conversation_reads_back_the_same(write, conversation):
+    [record] = read(write(*conversation))
     assert_reads_back(record, *conversation)
 
 
 @pytest.mark.parametrize("envelope", writers.ENVELOPES)
-def test_any_envelope_may_hold_any_dialect(cli, envelope):
+def test_any_envelope_may_hold_any_dialect(envelope):
     steps = [("user", "Tide?"), ("tools", [("call_0001", "tide", {"port": "Brest"}, '{"m": 4}')])]
     for write in writers.WIRE_DIALECTS + writers.STREAMS:
         line = write("Be brief.", steps, "4 m")
-        [record] = read(cli, writers.ENVELOPES[envelope](line["request"], line["response"]))
+        [record] = read(writers.ENVELOPES[envelope](line["request"], line["response"]))
         assert_reads_back(record, "Be brief.", steps, "4 m")
         assert (record["format"], record["requested_model"]) == (envelope, "big")
         assert record["timestamp"] == "2026-03-01T10:00:00+00:00"
@@ -62,30 +62,30 @@ def test_any_envelope_may_hold_any_dialect(cli, envelope):
 
 
 @pytest.mark.parametrize("write", writers.STREAMS)
-def test_a_stream_that_breaks_off_is_no_usable_answer(cli, write):
+def test_a_stream_that_breaks_off_is_no_usable_answer(write):
     line = write("Be brief.", [("user", "Tide?")], "About four metres.")
     events = line["response"]
     cut = events[: events.rindex("data: {")] if isinstance(events, str) else events[:-1]
-    [record] = read(cli, line | {"response": cut})
+    [record] = read(line | {"response": cut})
     assert record["replayable"] and record["output"] is None
 
 
-def test_a_chat_request_is_kept_exactly_but_for_its_credentials(cli):
+def test_a_chat_request_is_kept_exactly_but_for_its_credentials():
     marked = {"type": "text", "text": "Hi {{name}}", "cache_control": {"type": "ephemeral"}}
     messages = [{"role": "developer", "content": [marked]}, user("Go") | {"name": "a b", "x": 1}]
     schema = {"type": "json_schema", "json_schema": {"schema": {"properties": {"password": {}}}}}
     kept = {"top_k": 5, "stream": True, "response_format": schema, "max_tokens": 9}
     secrets = {"api_key": "sk-1", "extra_headers": {"Authorization": "sk-2"}}
     metadata = {"metadata": {"team": "a", "x-api-key": "sk-3"}}
-    [record] = read(cli, call(messages, request=kept | secrets | metadata))
+    [record] = read(call(messages, request=kept | secrets | metadata))
     assert record["messages"] == messages
     assert record["settings"] == kept | {"metadata": {"team": "a"}}
 
 
-def test_a_training_line_gives_only_real_request_fields(cli):
+def test_a_training_line_gives_only_real_request_fields():
     turns = [user("Hi"), assistant("Yes?") | {"weight": 0}, user("Tide?"), calling()]
     extras = {"output": "4", "instructions": "for graders", "conversation": "c9", "temperature": 0}
-    [record] = read(cli, {"messages": turns} | extras)
+    [record] = read({"messages": turns} | extras)
     assert record["messages"] == [user("Hi"), assistant("Yes?"), user("Tide?")]
     assert (record["reasons"], record["left_out"]) == ([], [])
     assert (record["settings"], record["output"]) == ({"temperature": 0}, calling())
@@ -134,19 +134,17 @@ ANY_OF_ONE = {"functionCallingConfig": {"mode": "ANY", "allowedFunctionNames": [
         (writers.converse, {"additionalModelRequestFields": {"min_p": 1}}, {}, ["min_p"]),
     ],
 )
-def test_settings_take_their_chat_names_or_are_named_as_left_out(
-    cli, write, fields, expected, left_out
-):
+def test_settings_take_their_chat_names_or_are_named_as_left_out(write, fields, expected, left_out):
     line = write("Be brief.", [("user", "Tide?")], "4 m")
-    [record] = read(cli, line | {"request": line["request"] | fields})
+    [record] = read(line | {"request": line["request"] | fields})
     assert (record["settings"], record["left_out"]) == (expected | {"max_tokens": 50}, left_out)
 
 
-def test_results_come_right_after_their_call(cli):
+def test_results_come_right_after_their_call():
     use = {"type": "tool_use", "id": "c1", "name": "tide", "input": {}}
     failed = {"type": "tool_result", "tool_use_id": "c1", "content": "4.1", "is_error": True}
     turns = [user("Tide?"), assistant([use]), user([{"type": "text", "text": "Hurry"}, failed])]
-    [record] = read(cli, {"request": {"messages": turns}})
+    [record] = read({"request": {"messages": turns}})
     assert record["messages"] == [user("Tide?"), calling(), result(), user("Hurry")]
     assert record["left_out"] == ["is_error"]
 
@@ -202,7 +200,7 @@ def test_results_come_right_after_their_call(cli):
         ),
     ],
 )
-def test_input_includes_the_cache_and_output_the_reasoning(cli, write, usage):
+def test_input_includes_the_cache_and_output_the_reasoning(write, usage):
     line = write("Be brief.", [("user", "Tide?")], "4 m")
-    [record] = read(cli, line | {"response": line["response"] | usage})
+    [record] = read(line | {"response": line["response"] | usage})
     assert [record[f"{kind}_tokens"] for kind in ("input", "cached", "output")] == [30, 20, 7]

@@ -19,7 +19,7 @@ def invocation(request, reply=None, **fields):
     } | fields
 
 
-def test_novas_own_api_and_a_stream_with_bedrocks_metrics(cli):
+def test_novas_own_api_and_a_stream_with_bedrocks_metrics():
     usage = {"inputTokens": 10, "cacheReadInputTokenCount": 60, "cacheWriteInputTokenCount": 30}
     events = [
         {"messageStart": {"role": "assistant"}},
@@ -31,23 +31,23 @@ def test_novas_own_api_and_a_stream_with_bedrocks_metrics(cli):
         },
     ]
 
-    [record] = read(cli, invocation({"schemaVersion": "messages-v1", "messages": QUESTION}, events))
+    [record] = read(invocation({"schemaVersion": "messages-v1", "messages": QUESTION}, events))
 
     assert (record["output"], record["latency_ms"], record["left_out"]) == (ANSWER, 765, [])
     assert counts(record) == (100, 60, 9)
 
 
-def test_a_logs_insights_query_with_a_moved_body_and_an_image(cli):
+def test_a_logs_insights_query_with_a_moved_body_and_an_image():
     moved = invocation(None, input={"inputBodyS3Path": "s3://logs/data/1_input.json.gz"})
     image = invocation({"prompt": "A harbour"}, modelId="stability.sd3-5-large-v1:0")
     rows = [[{"field": "@message", "value": json.dumps(one)}] for one in (moved, image)]
 
-    [record] = read(cli, {"results": rows, "status": "Complete"})
+    [record] = read({"results": rows, "status": "Complete"})
 
     assert record["reasons"] == ["truncated"]
 
 
-def test_an_anthropic_batch_with_every_kind_of_result(cli):
+def test_an_anthropic_batch_with_every_kind_of_result():
     message = {"type": "message", "content": [{"type": "text", "text": "4 m"}]}
     results = {
         "succeeded": {"message": message},
@@ -59,13 +59,13 @@ def test_an_anthropic_batch_with_every_kind_of_result(cli):
     sent = {"requests": [{"custom_id": kind, "params": params} for kind in results]}
     lines = [{"custom_id": kind, "result": {"type": kind} | more} for kind, more in results.items()]
 
-    records = records_of(cli, write("in.json", [sent]), write("results.jsonl", lines))
+    records = records_of(write("in.json", [sent]), write("results.jsonl", lines))
 
     assert [record["output"] for record in records] == [ANSWER, None, None, None]
     assert all(record["replayable"] for record in records)
 
 
-def test_an_openai_batch_with_its_error_file_and_other_work(cli):
+def test_an_openai_batch_with_its_error_file_and_other_work():
     chat = {"url": "/v1/chat/completions", "body": {"model": "big", "messages": QUESTION}}
     bodies = {"a": completion("4 m"), "x": {"results": [{}]}, "y": {"data": [{"b64_json": ""}]}}
     errors = [
@@ -80,7 +80,7 @@ def test_an_openai_batch_with_its_error_file_and_other_work(cli):
         write("errors.jsonl", errors),
     )
 
-    assert [record["output"] for record in records_of(cli, *files)] == [ANSWER, None, None]
+    assert [record["output"] for record in records_of(*files)] == [ANSWER, None, None]
 
 
 def pairs(values):
@@ -91,11 +91,11 @@ CHAT_SPAN = {"gen_ai.operation.name": "chat", "gen_ai.request.model": "big"}
 
 
 @pytest.mark.parametrize("wrapper", ["result", "trace"])
-def test_the_newer_apis_of_jaeger_and_tempo_with_upper_case_ids(cli, wrapper):
+def test_the_newer_apis_of_jaeger_and_tempo_with_upper_case_ids(wrapper):
     attributes = pairs({name: {"stringValue": text} for name, text in CHAT_SPAN.items()})
     span = {"traceId": "AB" * 16, "spanId": "CD" * 8, "attributes": attributes}
 
-    [record] = read(cli, {wrapper: {"resourceSpans": [{"scopeSpans": [{"spans": [span]}]}]}})
+    [record] = read({wrapper: {"resourceSpans": [{"scopeSpans": [{"spans": [span]}]}]}})
 
     assert (record["trace_id"], record["span_id"]) == ("ab" * 16, "cd" * 8)
 
@@ -118,17 +118,17 @@ def jaeger_span(id_, tags=None, **fields):
         ({"otel.dropped_attributes_count": 2}, ANSWER, ["truncated"]),
     ],
 )
-def test_jaegers_logs_and_tags(cli, tags, output, reasons):
-    [record] = read(cli, {"data": [{"spans": [jaeger_span("a", tags)]}]})
+def test_jaegers_logs_and_tags(tags, output, reasons):
+    [record] = read({"data": [{"spans": [jaeger_span("a", tags)]}]})
 
     assert (record["messages"], record["output"], record["reasons"]) == (QUESTION, output, reasons)
 
 
 @pytest.mark.parametrize(("kind", "calls"), [("CHILD_OF", 1), ("FOLLOWS_FROM", 2)])
-def test_a_link_in_jaeger_is_no_parent(cli, kind, calls):
+def test_a_link_in_jaeger_is_no_parent(kind, calls):
     second = jaeger_span("b", references=[{"refType": kind, "spanID": "a"}])
 
-    assert len(read(cli, {"data": [{"spans": [jaeger_span("a"), second]}]})) == calls
+    assert len(read({"data": [{"spans": [jaeger_span("a"), second]}]})) == calls
 
 
 def turns(*said, role="from"):
@@ -150,19 +150,19 @@ def turns(*said, role="from"):
     ],
     ids=["ShareGPT", "Pygmalion", "Axolotl", "Gemini"],
 )
-def test_training_files(cli, line):
-    [record] = read(cli, line)
+def test_training_files(line):
+    [record] = read(line)
 
     assert (record["messages"], record["output"]) == (QUESTION, ANSWER)
 
 
 @pytest.mark.parametrize("result_role", ["observation", "ipython"])
-def test_a_system_turn_outranks_the_column_and_a_thought_may_precede_a_call(cli, result_role):
+def test_a_system_turn_outranks_the_column_and_a_thought_may_precede_a_call(result_role):
     called = '<think>\nLook it up.\n</think>\n\n{"name": "tide", "arguments": {}}'
     said = turns(("system", "Be brief."), ("human", "Tide?"), ("function_call", called))
     said += turns((result_role, "4.1"), ("gpt", "4 m"))
 
-    [record] = read(cli, {"system": "Be long.", "conversations": said})
+    [record] = read({"system": "Be long.", "conversations": said})
 
     assert [turn["content"] for turn in record["messages"]] == ["Be brief.", "Tide?", None, "4.1"]
     assert (record["reasons"], record["left_out"]) == ([], ["reasoning"])

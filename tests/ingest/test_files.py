@@ -69,7 +69,7 @@ SAVED = {
 
 @pytest.mark.parametrize("name", SAVED)
 def test_a_file_reads_like_the_clean_one(cli, save, name):
-    records = records_of(cli, save(name, SAVED[name]))
+    records = records_of(save(name, SAVED[name]))
     assert [(record["messages"], record["output"]) for record in records] == EXPECTED
     assert readiness_of(cli, "check", name)["lines"] == 2
 
@@ -97,16 +97,16 @@ def test_a_bad_line_is_named_and_stops_nothing(cli, save, name):
     assert found["malformed_lines"][0]["source"] == f"{name}:{line}"
 
 
-def test_a_cell_of_a_megabyte_and_half_an_emoji(cli, save):
+def test_a_cell_of_a_megabyte_and_half_an_emoji(save):
     long = "tide " * 250_000
     files = save("a.csv", table(rows=[(long, "ok")])), save("b.jsonl", jsonl([call("Hi \ud83d")]))
-    assert [r["messages"] for r in records_of(cli, *files)] == [[user(long)], [user("Hi \ufffd")]]
+    assert [r["messages"] for r in records_of(*files)] == [[user(long)], [user("Hi \ufffd")]]
 
 
-def test_parquet_padding_is_not_taken_for_fields(cli, save):
+def test_parquet_padding_is_not_taken_for_fields(save):
     when = datetime(2026, 3, 1, tzinfo=UTC)
     rows = [{"messages": [user("Tide?"), calling()], "timestamp": when}]
-    [record] = records_of(cli, save("a.parquet", parquet(rows)))
+    [record] = records_of(save("a.parquet", parquet(rows)))
     assert (record["messages"], record["output"]) == ([user("Tide?")], calling())
     assert record["timestamp"] == when.isoformat()
 
@@ -128,8 +128,8 @@ def test_parquet_padding_is_not_taken_for_fields(cli, save):
         "46095.4375",
     ],
 )
-def test_spellings_of_one_time(cli, save, spelling):
-    [record] = records_of(cli, save("a.csv", table(["prompt", "timestamp"], [("Hi", spelling)])))
+def test_spellings_of_one_time(save, spelling):
+    [record] = records_of(save("a.csv", table(["prompt", "timestamp"], [("Hi", spelling)])))
     assert record["timestamp"] == "2026-03-14T10:30:00+00:00"
 
 

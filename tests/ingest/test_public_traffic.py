@@ -38,8 +38,8 @@ def verdict(record):
 
 
 @pytest.mark.parametrize("name", LABELS)
-def test_each_file_has_its_labelled_readiness(cli, name):
-    verdicts = [verdict(record) for record in records_of(cli, TRAFFIC / name)]
+def test_each_file_has_its_labelled_readiness(name):
+    verdicts = [verdict(record) for record in records_of(TRAFFIC / name)]
     labelled = MERGED.get(name) or [row["verdict"] for row in LABELS[name]]
     if name.startswith(("langfuse", "otel_genai", "openinference")):
         assert Counter(verdicts) == Counter(labelled)
@@ -48,15 +48,15 @@ def test_each_file_has_its_labelled_readiness(cli, name):
 
 
 @pytest.mark.parametrize("name", [name for name in LABELS if name.endswith(".jsonl")])
-def test_replayable_records_have_their_labelled_flags(cli, name):
-    for record, row in zip(records_of(cli, TRAFFIC / name), LABELS[name], strict=True):
+def test_replayable_records_have_their_labelled_flags(name):
+    for record, row in zip(records_of(TRAFFIC / name), LABELS[name], strict=True):
         if record["replayable"]:
             assert FLAGS & set(record["flags"]) == FLAGS & set(row["flags"].split(",")), row
 
 
 @pytest.mark.parametrize("name", [name for name in LABELS if "streamed" in name])
-def test_streamed_replies_are_joined(cli, name):
-    answers = [record["output"] for record in records_of(cli, TRAFFIC / name)]
+def test_streamed_replies_are_joined(name):
+    answers = [record["output"] for record in records_of(TRAFFIC / name)]
     calls = [
         call["function"] for answer in answers if answer for call in answer.get("tool_calls", [])
     ]
@@ -65,14 +65,14 @@ def test_streamed_replies_are_joined(cli, name):
 
 
 @pytest.mark.parametrize("case", rows_of(CASES / "CASES.tsv"), ids=lambda case: case["file"])
-def test_each_reported_fault_has_its_result(cli, case):
-    records = records_of(cli, *(CASES / name for name in case["file"].split(" + ")))
+def test_each_reported_fault_has_its_result(case):
+    records = records_of(*(CASES / name for name in case["file"].split(" + ")))
     assert " | ".join(map(verdict, records)) == case["expected_per_record"]
 
 
-def test_what_the_reported_faults_recover(cli):
+def test_what_the_reported_faults_recover():
     def records(number):
-        return records_of(cli, CASES / f"{number:02}_*")
+        return records_of(CASES / f"{number:02}_*")
 
     assert records(1)[0]["messages"][0]["content"] == 'Define "neap",\nin one line.'
     assert records(1)[0]["output"]["content"] == 'A "weak" tide.'

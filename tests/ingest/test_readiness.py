@@ -17,6 +17,7 @@ from tests.ingest.logs import (
     jsonl,
     read,
     readiness_of,
+    records_of,
     result,
     user,
     write,
@@ -70,8 +71,8 @@ OLD_CALL = assistant(None) | {"function_call": {"name": "tide", "arguments": "{}
         ({"messages": [user("Why does my span say __REDACTED__ here?")]}, []),
     ],
 )
-def test_reasons(cli, body, reasons):
-    [record] = read(cli, {"request": body})
+def test_reasons(body, reasons):
+    [record] = read({"request": body})
     assert (record["reasons"], record["replayable"]) == (reasons, not reasons)
 
 
@@ -87,14 +88,14 @@ def test_reasons(cli, body, reasons):
         {"choices": [{"message": assistant("Let me look."), "finish_reason": "tool_calls"}]},
     ],
 )
-def test_an_unusable_answer_leaves_the_record_replayable(cli, response):
-    [record] = read(cli, call(response=response))
+def test_an_unusable_answer_leaves_the_record_replayable(response):
+    [record] = read(call(response=response))
     assert (record["replayable"], record["output"]) == (True, None)
 
 
 @pytest.mark.parametrize("mark", MARKERS)
-def test_each_mark_of_a_logger_excludes_its_record(cli, mark):
-    [record] = read(cli, call(mark.decode().strip('"')))
+def test_each_mark_of_a_logger_excludes_its_record(mark):
+    [record] = read(call(mark.decode().strip('"')))
     assert record["reasons"] == [MARKERS[mark]]
 
 
@@ -185,3 +186,13 @@ def test_the_lines_read_equal_the_sum_of_their_fates(cli, others):
     found = readiness_of(cli, "check", write("log.jsonl", "\n".join([json.dumps(call()), *others])))
     fates = ("replayable", "duplicates", "malformed", "not_model_calls")
     assert sum(found[fate] for fate in fates) + sum(found["excluded"].values()) == len(others) + 1
+
+
+def test_check_prints_each_record_as_a_line_of_json(cli):
+    log = write("log.jsonl", [call(timestamp="2026-03-01"), call("And tomorrow?")])
+
+    done = cli("check", log, "--records")
+
+    printed = [json.loads(line) for line in done.out.splitlines()]
+    assert (done.code, printed) == (0, records_of(log))
+    assert [record["timestamp"] for record in printed] == ["2026-03-01T00:00:00+00:00", None]

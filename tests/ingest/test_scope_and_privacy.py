@@ -150,6 +150,7 @@ def test_a_faulty_transform_stores_nothing_and_quotes_nothing(cli, home, name, s
     assert "Private" not in done.err + everything_written(home)
 
 
+@pytest.mark.usefixtures("expectations")
 def test_zero_retention_keeps_no_answer_once_the_corpus_is_built_anew(cli, home):
     write_monitor()
     write(LOG, [call("Tide?", "Four metres", request={"api_key": "sk-secret"})])

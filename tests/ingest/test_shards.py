@@ -12,7 +12,7 @@ import pytest
 from switchgate.schemas.monitor_file import load_monitor
 from switchgate.store.corpus import open_corpus
 from switchgate.store.home import Home
-from switchgate.tasks.ingest.corpus import shards, validation
+from switchgate.tasks.ingest.corpus import shards
 from switchgate.tasks.ingest.corpus.state import load_sources
 from switchgate.tasks.ingest.corpus.update import ingest_traffic
 from switchgate.tasks.ingest.corpus.workers import read_shard
@@ -22,8 +22,7 @@ LOG = "logs/app.jsonl"
 
 
 @pytest.fixture(autouse=True)
-def no_expectations(monkeypatch):
-    monkeypatch.setattr(validation, "validate_part", lambda *_: [])
+def one_process(monkeypatch):
     monkeypatch.setenv("SWITCHGATE_INGEST_PROCESSES", "1")
 
 

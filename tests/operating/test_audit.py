@@ -14,7 +14,7 @@ from switchgate.tasks.audit import arrivals
 from switchgate.tasks.audit.auditing import audit_corpus
 from tests.operating.nights import FIRST_DAY, MIX, Nights
 from tests.report.browser import browsing
-from tests.team import CANDIDATE, logged
+from tests.team import CANDIDATE, answering, logged
 
 WITH_LEGAL = {name: share * 0.8 for name, share in MIX.items()} | {"legal": 0.2}
 
@@ -38,6 +38,7 @@ def events_of(monitor_name, expected):
 
 
 @pytest.mark.prefect
+@pytest.mark.usefixtures("expectations")
 def test_a_fortnight_with_four_planted_changes(team, nights):
     team.set("", name="fortnight")
     usual, planted = {}, {4: {"mix": WITH_LEGAL}, 7: {"model": "big-2027"}}
@@ -48,7 +49,9 @@ def test_a_fortnight_with_four_planted_changes(team, nights):
             nights.day += 1
         else:
             nights.log(**usual, answered=night != 10)
-        audit = team.audit().json
+        # The flow runs on each night that should raise an event, and on one that should not.
+        in_flow = night in (4, 5, 7, 10, 12)
+        audit = team.audit().json if in_flow else nights.audit().model_dump(mode="json")
         if audit["findings"]:
             found[night] = [finding["code"] for finding in audit["findings"]]
 
@@ -134,6 +137,7 @@ def test_an_audit_soon_after_another_does_not_take_fresh_logs_for_silent(team, h
     assert [audit_corpus(home, team.ingest(), now()).findings for _ in range(2)] == [[], []]
 
 
+@pytest.mark.usefixtures("expectations")
 def test_old_logs_unreadable_lines_and_a_broken_clock(team, nights):
     team.log([logged(n) | {"timestamp": "2025-01-01"} for n in range(40)])
     assert nights.found() == ["stale_traffic"]
@@ -180,6 +184,8 @@ def test_observed_control_is_a_finding_only_where_it_is_asked_for(team, nights):
 
 def test_a_verdict_ages_with_the_traffic(team, nights):
     nights.log()
+    # Answers that equal the control's need no judge.
+    team.host.script(CANDIDATE, answering("Certainly:"))
     assert team.decide()["verdict"] == "switch"
     assert nights.log().audit().last_verdict.standing == "current"
 

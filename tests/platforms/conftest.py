@@ -2,11 +2,12 @@ from contextlib import ExitStack
 
 import pytest
 
-
-@pytest.fixture(autouse=True)
-def no_expectations(monkeypatch):
-    """They take most of a small ingest's time. The test against a real Phoenix keeps them."""
-    monkeypatch.setattr("switchgate.tasks.ingest.corpus.validation.validate_part", lambda *_: [])
+from tests.shortcuts import (  # noqa: F401
+    expectations,
+    migrated_database,
+    no_expectations,
+    no_migrations,
+)
 
 
 @pytest.fixture

@@ -1,6 +1,7 @@
 """Writing each pair's outcome back to its trace."""
 
 import json
+import logging
 
 import pytest
 
@@ -24,6 +25,13 @@ def quick_runs(team):
     team.host.script(CANDIDATE, answering("Certainly:", wrong=lambda question: "7" in question))
 
 
+@pytest.fixture(autouse=True)
+def plain_log(request, monkeypatch):
+    """Outside Prefect, a task has no logger of its flow run."""
+    if not request.node.get_closest_marker("prefect"):
+        monkeypatch.setattr("switchgate.tasks.writeback.task.get_run_logger", logging.getLogger)
+
+
 def counts(result):
     return tuple(result.json[name] for name in COUNTS)
 
@@ -39,8 +47,8 @@ def is_write(request):
     return request.method == "POST" and not request.path.endswith("query")
 
 
-@pytest.mark.parametrize("kind", KINDS)
-@pytest.mark.prefect
+# Prefect's part is the same for every platform, so one of them has its Run on a real server.
+@pytest.mark.parametrize("kind", [pytest.param(KINDS[0], marks=pytest.mark.prefect), *KINDS[1:]])
 def test_a_write_back_that_broke_off_is_finished_next_day_with_one_score_a_pair(
     team, cli, connect, home, kind
 ):
@@ -72,7 +80,6 @@ def test_a_write_back_that_broke_off_is_finished_next_day_with_one_score_a_pair(
     assert [word for word in ("Question", "fact-", "nonsense", "is wrong") if word in sent] == []
 
 
-@pytest.mark.prefect
 def test_nothing_is_written_unasked_and_each_pair_goes_to_its_own_platform(team, cli, connect):
     langfuse = connect(Langfuse, calls(15))
     langsmith = connect(LangSmith, calls(15, 15), write_back=True)

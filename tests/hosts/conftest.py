@@ -1,0 +1,15 @@
+import pytest
+
+from tests.shortcuts import (  # noqa: F401
+    expectations,
+    migrated_database,
+    no_expectations,
+    no_migrations,
+)
+from tests.team import CANDIDATE, answering
+
+
+@pytest.fixture
+def same_answers(host):
+    """Answers that equal the control's need no judge, and the judges' calls are most of a Run's."""
+    host.script(CANDIDATE, answering("Certainly:"))

@@ -1,0 +1,40 @@
+"""Fixtures that spare a test the slow steps that it is not about. A conftest imports them."""
+
+import sqlite3
+from contextlib import closing
+
+import pytest
+
+from switchgate.store import database
+from switchgate.store.home import Home
+from switchgate.tasks.ingest.corpus import validation
+
+
+@pytest.fixture
+def expectations():
+    """A test that asks for this has Great Expectations check its parts, at 0.2 s each."""
+
+
+@pytest.fixture(autouse=True)
+def no_expectations(request, monkeypatch):
+    """Any other test has its parts stored unchecked."""
+    if "expectations" not in request.fixturenames:
+        monkeypatch.setattr(validation, "validate_part", lambda *_: [])
+
+
+@pytest.fixture(scope="session")
+def migrated_database(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("migrated")
+    with Home(home=folder, database_url=None).session():
+        return folder / "switchgate.db"
+
+
+@pytest.fixture(autouse=True)
+def no_migrations(migrated_database, monkeypatch):
+    """A new database starts as a copy of one that the real migrations built."""
+
+    def copy(engine):
+        with closing(sqlite3.connect(migrated_database)) as built, engine.connect() as connection:
+            built.backup(connection.connection.driver_connection)
+
+    monkeypatch.setattr(database, "_migrate", copy)
