@@ -25,7 +25,7 @@ _COMPLETED_FROM_COPIES = (
 )
 
 
-def mark_of(fingerprint: str) -> int:
+def _mark_of(fingerprint: str) -> int:
     """What the occurrences of a fingerprint are counted under."""
     return int(fingerprint[:MARK_DIGITS], 16)
 
@@ -51,7 +51,7 @@ def identify(record: Record, lineage: str, occurrences: Counter[int]) -> None:
     record.key = record.fingerprint = short_hash(content)
     if is_nameless(record):
         # Calls that `where` drops are counted apart, so that the stored ones tell the next number.
-        mark = mark_of(record.fingerprint if record.wanted else record.fingerprint[::-1])
+        mark = _mark_of(record.fingerprint if record.wanted else record.fingerprint[::-1])
         occurrences[mark] += 1
         place = "" if record.timestamp else lineage
         record.key = short_hash(f"{record.fingerprint} {occurrences[mark]} {place}".encode())

@@ -36,7 +36,7 @@ async def send(
         async with asyncio.timeout(timeout_s):
             response = await client.post(request.url, content=request.body, headers=headers)
     except (httpx.HTTPError, TimeoutError, ssl.SSLError) as error:
-        return fault_of_exception(error)
+        return _fault_of_exception(error)
     # Hosts echo keys in their errors. Hiding them here covers everything that is stored later.
     text = without_secrets(response.text, secrets)
     body = _parsed(text)
@@ -70,7 +70,7 @@ def _read(request: Request, body: object) -> Reply | Fault:
     return replace(result, usage=result.usage or request.api.usage(body.get("usage")))
 
 
-def fault_of_exception(error: Exception) -> Fault:
+def _fault_of_exception(error: Exception) -> Fault:
     if isinstance(error, httpx.ConnectError | httpx.ConnectTimeout | httpx.ProxyError):
         return Fault("unreachable", str(error) or "no connection", maybe_billed=False)
     if isinstance(error, TimeoutError):
