@@ -8,6 +8,7 @@ import pytest
 from switchgate.store import database
 from switchgate.store.home import Home
 from switchgate.tasks.ingest.corpus import validation
+from tests.team import CANDIDATE, answering
 
 
 @pytest.fixture
@@ -33,8 +34,24 @@ def migrated_database(tmp_path_factory):
 def no_migrations(migrated_database, monkeypatch):
     """A new database starts as a copy of one that the real migrations built."""
 
+    migrate = database._migrate
+
     def copy(engine):
+        if engine.dialect.name != "sqlite":
+            return migrate(engine)
         with closing(sqlite3.connect(migrated_database)) as built, engine.connect() as connection:
-            built.backup(connection.connection.driver_connection)
+            return built.backup(connection.connection.driver_connection)
 
     monkeypatch.setattr(database, "_migrate", copy)
+
+
+@pytest.fixture(autouse=True)
+def no_chances(monkeypatch):
+    """A plan goes without its chances, whose simulation takes most of its time."""
+    monkeypatch.setattr("switchgate.tasks.budget.planning.verdict_chances", lambda snapshot: [])
+
+
+def unjudged(team):
+    """The candidate answers just as the control does, which leaves the judges no pair."""
+    team.host.script(CANDIDATE, answering("Certainly:"))
+    return team

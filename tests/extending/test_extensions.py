@@ -8,6 +8,7 @@ import pytest
 
 from switchgate import api, extend
 from switchgate.schemas import extensions
+from tests.shortcuts import unjudged
 from tests.team import CANDIDATE, answering, error
 from tests.test_docs import blocks, read
 
@@ -104,7 +105,7 @@ def test_a_host_of_an_extension_stays_under_the_gate_and_the_ledger(team, instal
     team.set("models.small", host="own").set("budget", run_ceiling_usd=0.0001)
     assert (team.run().code, team.host.received) == (3, [])
 
-    result = team.set("budget", run_ceiling_usd=5).run().json
+    result = unjudged(team).set("budget", run_ceiling_usd=5).run().json
 
     assert result["spend"]["usd"] == pytest.approx(team.host.bill)
 

@@ -2,6 +2,7 @@
 
 import pytest
 
+from tests.shortcuts import unjudged
 from tests.team import CONTROL, logged, traffic
 
 
@@ -136,6 +137,6 @@ def test_every_failed_check_is_listed_and_replayed_mode_only_warns(team):
 
     assert list(failed(team)) == ["sample", "model_match", "output_coverage"]
 
-    result = team.run("--control-mode", "replayed").json
+    result = unjudged(team).run("--control-mode", "replayed").json
     assert [warning["code"] for warning in result["warnings"]] == ["other_model"]
     assert "40 of 40 records" in result["warnings"][0]["message"]

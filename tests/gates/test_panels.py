@@ -1,6 +1,17 @@
 import pytest
 
+from switchgate.providers.catalog import resolve
+from switchgate.schemas.monitor_file import load_monitor
+from switchgate.tasks.budget.proposal import panels_of
+from tests.shortcuts import unjudged
 from tests.team import answering
+
+
+def seated(team):
+    monitor = load_monitor(team.write())
+    pool = [resolve(monitor, name) for name in monitor.run.judges]
+    panels = panels_of(monitor, pool, rules=[])
+    return {name: [judge.name for judge in panel] for name, panel in panels.items()}
 
 
 @pytest.mark.parametrize(
@@ -18,20 +29,20 @@ def test_seats_go_in_pool_order_preferring_different_vendors(team, vendors, pane
     for place, vendor in enumerate(vendors.split(), 1):
         team.set(f"models.j{place}", vendor=vendor)
 
-    assert team.plan().json["panels"] == {"small": panel.split()}
+    assert seated(team) == {"small": panel.split()}
 
 
 def test_a_vendor_is_the_maker_and_not_the_host(team):
     team.set("models.small", model="meta-llama/Llama-3.3-70B", vendor=None)
     team.set("models.j1", model="llama3.1:8b", vendor=None)
 
-    assert team.plan().json["panels"] == {"small": ["j2", "j3", "j4"]}
+    assert seated(team) == {"small": ["j2", "j3", "j4"]}
 
 
 def test_allow_control_vendor_seats_the_controls_maker_and_says_so(team):
     team.set("models.j1", vendor="maker-big").set("models.j2", vendor="maker-small")
 
-    result = team.set("run", allow_control_vendor=True).run().json
+    result = unjudged(team).set("run", allow_control_vendor=True).run().json
 
     assert result["candidates"][0]["panel"] == ["j1", "j3", "j4"]
     assert [one["code"] for one in result["warnings"]] == ["control_vendor"]

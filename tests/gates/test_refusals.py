@@ -2,6 +2,8 @@
 
 import pytest
 
+from switchgate.tasks.budget.approval import pass_gate
+from tests.runs.trouble import sampled
 from tests.team import logged, traffic
 
 PHOTO = {"type": "image_url", "image_url": {"url": "https://shop.example/photo.jpg"}}
@@ -98,9 +100,8 @@ def test_a_mistyped_critical_category_names_the_nearest(team):
     assert 'Did you mean "general"?' in refusals(team)[0]["message"]
 
 
-def test_plan_allowance(team):
-    team.set("budget", monthly_prompts=59).decide()
-    team.host.received.clear()
+def test_plan_allowance(team, home):
+    pass_gate(*sampled(team.set("budget", monthly_prompts=59), home))
 
     figures, message = only_refusal(team, "plan_allowance")
 

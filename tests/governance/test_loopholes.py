@@ -20,6 +20,7 @@ from tests.governance.steward import (
     write_lines,
     write_sheet,
 )
+from tests.shortcuts import unjudged
 from tests.team import CANDIDATE, error, traffic
 
 SET = gold_pairs(3, trap=2)
@@ -196,7 +197,7 @@ def test_the_audit_reads_the_suites_file(steward, team):
 
 
 def test_a_switch_stays_in_doubt_when_its_failed_judge_leaves(steward, team):
-    assert team.decide()["verdict"] == "switch"
+    assert unjudged(team).decide()["verdict"] == "switch"
     calibrated(steward, wrong=range(10))
     team.set("run", judges=["j2", "j3", "j4"]).command("freeze")
 

@@ -7,6 +7,7 @@ from switchgate.schemas.errors import InputError
 from switchgate.schemas.governance.benchmark import Change
 from switchgate.tasks.governance.journal import open_journal
 from tests.governance.steward import examples, failures, stored_anywhere, write_lines
+from tests.shortcuts import unjudged
 from tests.team import logged
 
 REVIEW = ("benchmark review", "golden", "--note", "Still fit.")
@@ -20,7 +21,7 @@ def kept(steward):
 
 
 def test_a_team_that_uses_none_of_it_sees_none(steward, team):
-    result = team.run()
+    result = unjudged(team).run()
 
     said = [result.out, team.plan().out, team.cli("report", "latest", "--markdown").out]
     page = team.stored().report_path().read_text()

@@ -2,6 +2,7 @@ import shutil
 from pathlib import Path
 
 from tests.governance.steward import gold_pairs, stored_anywhere
+from tests.shortcuts import unjudged
 
 SOUND = gold_pairs(4, tricks=1)
 SWAPPED = [pair | {"better": "ab"[pair["better"] == "a"]} for pair in SOUND]
@@ -34,7 +35,7 @@ def test_wrong_gold_answers_are_withdrawn_in_the_open(steward, team):
 
     assert withdraws(steward, wrong[:8]) == "passed"
 
-    assert team.decide()["verdict"] == "switch"
+    assert unjudged(team).decide()["verdict"] == "switch"
     report = Path(team.cli("report", "latest", "--json").json["report"]).read_text()
     record = Path(steward.does("record")["html"]).read_text()
     summary = team.cli("report", "latest", "--markdown").out

@@ -1,7 +1,10 @@
 """Real Chromium, in which any stray request or console error fails the test."""
 
+import asyncio
+import atexit
 import shutil
 from contextlib import contextmanager
+from functools import cache
 
 import pytest
 from playwright.sync_api import expect, sync_playwright
@@ -10,12 +13,31 @@ from playwright.sync_api import expect, sync_playwright
 expect.set_options(timeout=30_000)
 
 
+@cache
+def _launched():
+    """One browser serves all tests, as starting it takes longer than most of them."""
+    program = shutil.which("chromium") or shutil.which("google-chrome")
+    if not program:
+        pytest.skip("chromium is not on PATH; .ci/run installs it")
+    playwright = sync_playwright().start()
+    atexit.register(playwright.stop)
+    return playwright.chromium.launch(executable_path=program), asyncio.get_running_loop()
+
+
+@contextmanager
+def _chromium():
+    """Playwright leaves its event loop marked as running, which other tests must not find."""
+    browser, loop = _launched()
+    asyncio._set_running_loop(loop)
+    try:
+        yield browser
+    finally:
+        asyncio._set_running_loop(None)
+
+
 @contextmanager
 def browsing(url, is_ours=True, **options):
     """A page at this address. No Run can start inside the block, which holds the event loop."""
-    chromium = shutil.which("chromium") or shutil.which("google-chrome")
-    if not chromium:
-        pytest.skip("chromium is not on PATH; .ci/run installs it")
     own = url if url.startswith("file:") else "/".join(url.split("/")[:3]) + "/"
     trouble = []
 
@@ -25,8 +47,7 @@ def browsing(url, is_ours=True, **options):
         trouble.append(route.request.url)
         return route.abort()
 
-    with sync_playwright() as playwright:
-        context = playwright.chromium.launch(executable_path=chromium).new_context(**options)
+    with _chromium() as browser, browser.new_context(**options) as context:
         context.route("**/*", keep_at_home)
         context.on("console", lambda said: said.type == "error" and trouble.append(said.text))
         context.on("weberror", lambda error: trouble.append(str(error.error)))

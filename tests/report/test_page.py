@@ -121,7 +121,7 @@ def test_a_pair_shows_its_tool_calls_and_the_page_holds_a_shared_system_prompt_o
     asked = [[*earlier, {"role": "user", "content": f"Question {n}?"}] for n in range(30)]
     team.log([logged(n, messages=messages, tools=tools) for n, messages in enumerate(asked)])
     team.host.script(CANDIDATE, lambda request: {"tool_calls": [call('{"order":2}')]})
-    team.decide()
+    team.set("contract", compare="exact").decide()
 
     with report_of(team) as page:
         pair = page.locator(".pair").first

@@ -9,6 +9,7 @@ from prefect.client.schemas.filters import ArtifactFilter
 from switchgate.flows.run import run_flow
 from tests.report.finished import finished
 from tests.review.reviewer import run_with_losses
+from tests.shortcuts import unjudged
 from tests.team import CANDIDATE, answering
 
 
@@ -33,7 +34,7 @@ def test_the_terminal_markdown_and_the_page_give_the_same_figures(team, cli):
 
 @pytest.mark.prefect
 def test_the_flow_run_gets_the_summary_and_the_terms_and_no_text(team, cli):
-    team.set("", name="Support_Bot")
+    unjudged(team).set("", name="Support_Bot")
 
     artifacts = artifacts_of(run_flow(str(team.write()), return_state=True))
 

@@ -1,0 +1,6 @@
+from tests.shortcuts import (  # noqa: F401
+    migrated_database,
+    no_chances,
+    no_expectations,
+    no_migrations,
+)
