@@ -20,8 +20,14 @@ def _launched():
     if not program:
         pytest.skip("chromium is not on PATH; .ci/run installs it")
     playwright = sync_playwright().start()
-    atexit.register(playwright.stop)
+    atexit.register(_stop, playwright)
     return playwright.chromium.launch(executable_path=program), asyncio.get_running_loop()
+
+
+def _stop(playwright):
+    with _chromium() as browser:
+        browser.close()
+        playwright.stop()
 
 
 @contextmanager
