@@ -43,7 +43,7 @@ PARTS = {
         "tests/governance/test_calibration.py",
     ),
     "ledger": (
-        " ".join(f"src/switchgate/gateway/{name}.py" for name in ("ceiling", "ledger", "wire")),
+        " ".join(f"src/switchgate/gateway/{name}.py" for name in ("limits", "ledger", "transport")),
         "tests/runs/test_ledger.py",
     ),
 }

@@ -29,8 +29,8 @@ from switchgate.tasks.budget.approval import pass_gate
 from switchgate.tasks.classify.categories import classify_corpus
 from switchgate.tasks.decide.decision import decide_run
 from switchgate.tasks.ingest.corpus.update import ingest_traffic
-from switchgate.tasks.judge.judging import judge_pairs
-from switchgate.tasks.replay.replaying import replay_sample
+from switchgate.tasks.judge.pairs import judge_pairs
+from switchgate.tasks.replay.replays import replay_sample
 from switchgate.tasks.sample.storing import store_sample
 
 STRONG = ("gpt-4", "gpt-3.5-turbo-0301", "claude-1")

@@ -4,11 +4,11 @@ from pathlib import Path
 
 from switchgate.flows.run import current_run
 from switchgate.flows.states import flow_with_named_stops
+from switchgate.gateway.running import running
 from switchgate.schemas.governance.calibration_run import CalibrationResult
 from switchgate.schemas.monitor_file import load_monitor
 from switchgate.store.home import Home
 from switchgate.store.runs import Run, find_run
-from switchgate.store.status import running
 from switchgate.tasks.governance.calibration.calibrating import calibration_result
 from switchgate.tasks.governance.task import calibrate, calibration_gate
 

@@ -5,19 +5,19 @@ from collections.abc import Callable
 from prefect.runtime import flow_run
 
 from switchgate.flows.states import flow_with_named_stops
+from switchgate.gateway.running import running, side_by_side
 from switchgate.schemas.errors import InputError
 from switchgate.schemas.monitor import ControlMode, Monitor
 from switchgate.schemas.result import RunResult
 from switchgate.schemas.run_modes import load_for_run
 from switchgate.store.home import Home
 from switchgate.store.runs import Run, find_run, run_id_for
-from switchgate.store.status import running
 from switchgate.tasks.budget.task import budget_gate
 from switchgate.tasks.classify.task import classify
 from switchgate.tasks.decide.task import decide
 from switchgate.tasks.governance.task import regression_suite
 from switchgate.tasks.ingest.task import ingest
-from switchgate.tasks.judge.task import judge, try_judges
+from switchgate.tasks.judge.task import check_panels, judge
 from switchgate.tasks.replay.task import replay
 from switchgate.tasks.report.task import report
 from switchgate.tasks.sample.task import sample
@@ -88,9 +88,8 @@ def whole_run(read_monitor: Callable[[], Monitor]) -> RunResult:
 def carry_out(run: Run) -> RunResult:
     """Every stage after the budget gate."""
     with running(run):
-        try_judges(run)
-        replay(run)
-        judge(run)
+        check_panels(run)
+        side_by_side(run, replay, judge)
         if run.snapshot().suite:
             regression_suite(run)
         decide(run)

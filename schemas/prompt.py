@@ -1,5 +1,6 @@
 """A request and its answer in Chat Completions shapes, whatever dialect they were logged in."""
 
+import json
 from copy import deepcopy
 
 import msgspec
@@ -60,6 +61,18 @@ def calls_of(message: Json) -> list[Json]:
     """The functions that an assistant message calls, each with its name and arguments."""
     calls = [call.get("function") or call.get("custom") for call in message.get("tool_calls") or []]
     return [call for call in [*calls, message.get("function_call")] if call]
+
+
+def pieces_of(message: Json) -> tuple[str, list[tuple[str, str]]]:
+    """All that a message says: its text or refusal, and each call's name and arguments."""
+    text = text_of(message.get("content")) or text_of(message.get("refusal"))
+    return text, [(str(call.get("name")), _arguments(call)) for call in calls_of(message)]
+
+
+def _arguments(call: Json) -> str:
+    # A custom tool takes free text, as its input.
+    given = call.get("arguments", call.get("input")) or ""
+    return given if isinstance(given, str) else json.dumps(given, ensure_ascii=False)
 
 
 def chat_request(messages: list[Json], tools: list[Json], settings: Json) -> Json:

@@ -2,17 +2,17 @@
 
 from switchgate.flows.audit import audit_flow
 from switchgate.flows.run import carry_out, current_run, resume_flow, run_flow
+from switchgate.gateway.running import running
 from switchgate.schemas.audit import Audit
 from switchgate.schemas.errors import InputError, RunPaused, RunRefused, SwitchgateError
 from switchgate.schemas.monitor_file import load_monitor
 from switchgate.schemas.result import RunResult
-from switchgate.store.status import running
 from switchgate.tasks.budget.task import budget_gate
 from switchgate.tasks.classify.task import classify
 from switchgate.tasks.decide.task import decide
 from switchgate.tasks.governance.task import regression_suite
 from switchgate.tasks.ingest.task import ingest
-from switchgate.tasks.judge.task import judge, try_judges
+from switchgate.tasks.judge.task import check_panels, judge, try_judges
 from switchgate.tasks.replay.task import replay
 from switchgate.tasks.report.task import report
 from switchgate.tasks.sample.task import sample
@@ -28,6 +28,7 @@ __all__ = [
     "audit_flow",
     "budget_gate",
     "carry_out",
+    "check_panels",
     "classify",
     "current_run",
     "decide",

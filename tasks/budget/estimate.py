@@ -19,7 +19,7 @@ from switchgate.schemas.prompt import (
 )
 from switchgate.schemas.snapshot import Snapshot
 from switchgate.tasks.budget.proposal import Proposal
-from switchgate.tasks.judge.prompt import JUDGE_CAP, comparison
+from switchgate.tasks.engine.prompt import JUDGE_CAP, comparison
 
 
 @dataclass(frozen=True)

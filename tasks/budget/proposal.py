@@ -24,7 +24,7 @@ from switchgate.store.home import Home
 from switchgate.store.runs import Run
 from switchgate.store.scope import REPLAYABLE, in_scope
 from switchgate.tasks.classify.categories import categories_of, classify_corpus
-from switchgate.tasks.judge.prompt import judge_prompt
+from switchgate.tasks.engine.prompt import judge_prompt
 from switchgate.tasks.judge.seating import barred_vendors, seat_panel
 from switchgate.tasks.sample.strata import Drawn
 

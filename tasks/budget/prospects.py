@@ -11,8 +11,7 @@ from switchgate.stats.power import Design, Truth
 from switchgate.stats.tally import Tally
 from switchgate.store.history import earlier_runs, is_repeat, latest_pilot, paused_runs
 from switchgate.tasks.budget.proposal import Proposal
-from switchgate.tasks.judge.context import fits
-from switchgate.tasks.judge.prompt import comparison
+from switchgate.tasks.engine.prompt import comparison, fits
 from switchgate.terms.term import Observed
 from switchgate.terms.verdict import chances, each_gate, gates_of
 

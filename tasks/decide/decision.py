@@ -102,6 +102,12 @@ def _reasons(findings: Findings) -> list[str]:
             f"The panel failed its check: it caught {check.caught} of {check.pairs} plainly broken "
             f"answers and must catch {CHECK_MUST_CATCH}, so no real pair was judged."
         )
+        if check.pairs < CHECK_MUST_CATCH:
+            failed = (
+                f"The panel could not be checked, so no real pair was judged. That takes "
+                f"{CHECK_MUST_CATCH} whole answers of the control that the judges can read, and "
+                f"there {'was' if check.pairs == 1 else 'were'} {check.pairs}."
+            )
         return [failed, *_unread(findings)]
     return reasons
 

@@ -4,6 +4,7 @@ from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
+from switchgate.gateway.ledger import spent_on
 from switchgate.schemas.decision import FollowUp
 from switchgate.schemas.result import Spend
 from switchgate.schemas.snapshot import Snapshot
@@ -11,7 +12,7 @@ from switchgate.schemas.wording import counted, dollars
 from switchgate.stats.power import SEARCH_RUNS, WORTHWHILE_CHANCE, Design, Truth
 from switchgate.stats.tally import Rates, Tally
 from switchgate.store.runs import Run
-from switchgate.store.spend import spend_of, spent_on
+from switchgate.store.spend import spend_of
 from switchgate.tasks.decide.findings import Findings
 from switchgate.terms.verdict import chances
 

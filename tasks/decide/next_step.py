@@ -4,8 +4,8 @@ import shlex
 from collections import Counter
 from collections.abc import Iterable, Iterator
 
-from switchgate.schemas.decision import CHECK_PAIRS, FollowUp
-from switchgate.schemas.rows import Basis, Pair
+from switchgate.schemas.decision import CHECK_MUST_CATCH, CHECK_PAIRS, FollowUp
+from switchgate.schemas.rows import Basis, Pair, PanelCheck
 from switchgate.schemas.wording import counted
 from switchgate.tasks.decide.findings import Findings
 from switchgate.tasks.decide.follow_up import Rerun, follow_up
@@ -60,11 +60,20 @@ def _of_terms(findings: Findings, *, sampled: bool) -> Iterator[str]:
 
 def fix_unresolved(findings: Findings) -> str:
     if findings.failed_check:
-        is_unread = findings.unread_in_check.total() >= CHECK_PAIRS
-        return GET_VERDICTS if is_unread else FIXES["panel_check"]
+        return _fix_check(findings, findings.failed_check)
     unresolved = unresolved_causes(findings.pairs)
     fix = FIXES[unresolved.most_common(1)[0][0]]
     return f"Deal with the {counted(unresolved.total(), 'unresolved pair')} first. {fix}"
+
+
+def _fix_check(findings: Findings, check: PanelCheck) -> str:
+    """Where the control gave too few answers to check the judges on, they are not at fault."""
+    if check.pairs < CHECK_MUST_CATCH:
+        endings = Counter(one.ending for one in findings.control_replays.values())
+        causes = {"capped": "output_cap", "failed": "no_control"}
+        commonest = max(endings, key=endings.__getitem__, default="")
+        return FIXES[causes.get(commonest, "too_long")]
+    return GET_VERDICTS if findings.unread_in_check.total() >= CHECK_PAIRS else FIXES["panel_check"]
 
 
 def unresolved_causes(pairs: Iterable[Pair]) -> Counter[Basis]:

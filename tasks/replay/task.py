@@ -1,7 +1,7 @@
 """The replay stage as a Prefect task."""
 
 from switchgate.store.runs import Run
-from switchgate.tasks.replay.replaying import replay_sample
+from switchgate.tasks.replay.replays import replay_sample
 from switchgate.tasks.stage import stage
 
 

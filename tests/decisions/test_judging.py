@@ -12,8 +12,8 @@ from switchgate.sandbox.judges import VERDICTS, shown_in
 from switchgate.schemas.monitor import ModelEntry
 from switchgate.schemas.prompt import Prompt
 from switchgate.schemas.rows import Judgment, Pair
-from switchgate.tasks.judge.prompt import VERSION, comparison, imitates_prompt, judge_prompt
-from switchgate.tasks.judge.sameness import same_json, same_text
+from switchgate.tasks.engine.prompt import VERSION, comparison, imitates_prompt, judge_prompt
+from switchgate.tasks.engine.rules import same_json, same_text
 from tests.decisions.helpers import bases, notices, script_judges
 from tests.public_data import public_data
 from tests.team import CANDIDATE, JUDGES, always, answering, error, logged, number_in

@@ -2,7 +2,7 @@
 
 import pytest
 
-from switchgate.tasks.judge.sameness import same_json
+from switchgate.tasks.engine.rules import same_json
 from tests.decisions.helpers import bases
 from tests.team import CANDIDATE, CONTROL, JUDGES, answering, error, logged, number_in, traffic
 

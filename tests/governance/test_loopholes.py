@@ -4,13 +4,13 @@ from pathlib import Path
 
 import pytest
 
-from switchgate.gateway.opening import through_gateway
+from switchgate.gateway.running import running
 from switchgate.schemas.errors import RunRefused
 from switchgate.schemas.governance.regression import Enrolment
 from switchgate.store.home import Home
-from switchgate.store.status import running
 from switchgate.tasks.decide.decision import decide_run
 from switchgate.tasks.governance.journal import open_journal
+from switchgate.tasks.replay.replays import replay_sample
 from tests.governance.steward import (
     LONG,
     examples,
@@ -63,7 +63,7 @@ def test_a_paused_run_does_not_outlive_its_governance(steward, team, host):
     assert "j1 has a seat, and has since failed" in refusal()
     steward.does("regression add", write_lines("more.jsonl", failures(1)))
     assert "(r0) that this Run lacks" in refusal()
-    for going_on in (decide_run, lambda run: through_gateway(run, None)):
+    for going_on in (decide_run, replay_sample):
         with pytest.raises(RunRefused, match="run_outdated"):
             going_on(run)
     with pytest.raises(RunRefused, match="run_outdated"), running(run):

@@ -14,8 +14,8 @@ from switchgate.schemas.errors import RunPaused, RunRefused
 from switchgate.store.runs import Run
 from switchgate.store.spend import spend_of
 from switchgate.tasks.budget.approval import change_ceiling, pass_gate
-from switchgate.tasks.judge.judging import judge_pairs
-from switchgate.tasks.replay.replaying import replay_sample
+from switchgate.tasks.judge.pairs import judge_pairs
+from switchgate.tasks.replay.replays import replay_sample
 from tests.runs.trouble import paused, resumed, sampled, stormy
 from tests.team import CANDIDATE, CONTROL, answering
 

@@ -12,6 +12,11 @@ from switchgate.schemas.rows import Pair
 from tests.runs.trouble import after, paused, resumed, stormy
 from tests.team import CANDIDATE, CONTROL, JUDGES, answering, error, logged, number_in, traffic
 
+# A candidate is first called after the panel check: 24 answers of the control, and 40 judgments.
+PANEL_CHECK = 24 + 40
+# Three trials, the check's judgments, and two answers and two judgments for each of 30 prompts.
+WHOLE_RUN = 3 + 40 + 30 * 4
+
 
 @pytest.mark.slow
 def test_with_15_percent_of_calls_failing_the_result_is_that_of_the_clean_run(team):
@@ -45,8 +50,9 @@ def test_a_wrong_key_or_id_costs_next_to_nothing(team, model, response, cause):
     team.host.fail(model, response)
 
     assert cause in paused(team)
-    assert len(team.host.charges) <= 4
+    assert len(team.host.charges) <= 4 + PANEL_CHECK * (model == CANDIDATE)
     assert resumed(team)["candidates"][0]["verdict"] == "switch"
+    assert len(team.host.charges) == WHOLE_RUN
 
 
 def test_an_unreachable_host_gives_a_short_message_with_the_fix(team):
@@ -60,7 +66,7 @@ def test_an_unreachable_host_gives_a_short_message_with_the_fix(team):
     assert "Start that server, or check base_url" in result.out
     assert "switchgate resume" in result.out
     assert "Traceback" not in result.out + result.err
-    assert len(team.host.charges) <= 4
+    assert len(team.host.charges) <= 4 + PANEL_CHECK
 
 
 def test_a_slow_answer_from_before_an_outage_is_no_sign_that_the_host_is_up(team, monkeypatch):

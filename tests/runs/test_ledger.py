@@ -5,22 +5,21 @@ import asyncio
 import pytest
 from sqlmodel import select
 
-from switchgate.gateway.ceiling import Ceiling
-from switchgate.gateway.pace import Pace
+from switchgate.gateway.limits import Pace, SpendLimit
 from switchgate.sandbox.provider import Response
 from switchgate.schemas.errors import RunPaused
 from switchgate.schemas.rows import Replay
 from switchgate.schemas.tables import AttemptRow
 from switchgate.store.spend import spend_of
 from switchgate.tasks.budget.approval import pass_gate
-from switchgate.tasks.replay.replaying import replay_sample
+from switchgate.tasks.replay.replays import replay_sample
 from tests.runs.trouble import after, sampled
 from tests.team import CANDIDATE, error, logged
 
 
 def test_a_call_that_fits_exactly_goes_and_the_next_waits_for_it():
     async def story():
-        ceiling = Ceiling(limit_usd=10, spent_usd=4)
+        ceiling = SpendLimit(limit_usd=10, spent_usd=4)
         assert await ceiling.reserve(6)
         waiting = asyncio.create_task(ceiling.reserve(5))
         await asyncio.sleep(0)
@@ -105,7 +104,9 @@ def test_a_resumed_run_numbers_on_and_reserves_for_the_dearest_call_so_far(team,
 def test_a_call_that_may_have_been_billed_raises_no_later_reservation(team, home):
     asked = [[{"role": "user", "content": f"Question {n} {'?' * n}"}] for n in range(30)]
     team.log([logged(n, messages=one) for n, one in enumerate(asked)])
-    run, *terms = sampled(team.set("run", control_mode="observed"), home)
+    run, *terms = sampled(
+        team.set("run", control_mode="observed").set("contract", compare="exact"), home
+    )
     pass_gate(run, *terms)
     team.host.fail(CANDIDATE, None)
     with pytest.raises(RunPaused):
@@ -119,7 +120,7 @@ def test_a_call_that_may_have_been_billed_raises_no_later_reservation(team, home
 
 def test_free_models_are_no_overrun(team, home):
     team.set("run", control_mode="observed").set("models.small", input_price=0, output_price=0)
-    free, *terms = sampled(team, home)
+    free, *terms = sampled(team.set("contract", compare="exact"), home)
     pass_gate(free, *terms)
 
     replay_sample(free)

@@ -6,7 +6,7 @@ import pytest
 
 from switchgate.sandbox.judges import shown_in
 from switchgate.schemas.rows import Judgment, JudgmentText
-from switchgate.tasks.judge.reading import read_verdict
+from switchgate.tasks.engine.prompt import read_verdict
 from tests.decisions.helpers import bases
 from tests.team import (
     CANDIDATE,

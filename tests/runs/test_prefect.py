@@ -10,10 +10,10 @@ from switchgate.schemas.monitor_file import load_monitor
 from switchgate.store.runs import Run
 from switchgate.tasks.budget.task import budget_gate
 from switchgate.tasks.classify.task import classify
+from switchgate.tasks.engine import panel
 from switchgate.tasks.ingest.task import ingest
-from switchgate.tasks.judge import panel
-from switchgate.tasks.judge.task import try_judges
-from switchgate.tasks.replay import answers
+from switchgate.tasks.judge.task import check_panels, judge, try_judges
+from switchgate.tasks.replay import replays
 from switchgate.tasks.replay.task import replay
 from switchgate.tasks.sample.task import sample
 from tests.prefect_records import settled_task_runs
@@ -21,7 +21,16 @@ from tests.runs.trouble import bought_again
 
 pytestmark = pytest.mark.prefect
 
-STAGES = ["ingest", "classify", "sample", "budget gate", "try judges", "replay", "judge", "decide"]
+STAGES = [
+    "ingest",
+    "classify",
+    "sample",
+    "budget gate",
+    "check panels",
+    "replay",
+    "judge",
+    "decide",
+]
 STAGES += ["report", "write back"]
 
 
@@ -46,8 +55,8 @@ def run_counts(state, last):
 @pytest.mark.parametrize(
     ("owner", "name", "at_call", "task"),
     [
-        (answers, "as_variant", 45, "replay"),
-        (panel, "read_verdict", 80, "judge"),
+        (replays, "answer_bytes", 25, "replay"),
+        (panel, "read_verdict", 140, "judge"),
         (Run, "stage_json", 1, "budget gate"),
         (Run, "stage_json", 2, "decide"),
     ],
@@ -92,7 +101,7 @@ def test_a_retried_flow_run_goes_on_with_its_own_run(team, cli, monkeypatch):
     assert len(cli("runs", "--json").json) == 1
 
 
-@pytest.mark.parametrize("paid_stage", [try_judges, replay])
+@pytest.mark.parametrize("paid_stage", [try_judges, check_panels, replay, judge])
 def test_a_flow_that_skips_the_gate_reaches_no_model(team, home, paid_stage):
     @flow
     def impatient():

@@ -2,6 +2,7 @@
 
 import json
 import sys
+import threading
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass
@@ -59,22 +60,37 @@ class Output:
 
 
 def progress_bars() -> AbstractContextManager[None]:
-    return watched(_bar, _remark)
+    return watched(ProgressBars().bar, _remark)
 
 
 def _remark(message: str) -> None:
     Console(stderr=True).print(line("Note: ", "yellow") + line(message), soft_wrap=True)
 
 
-@contextmanager
-def _bar(label: str, total: int | None) -> Iterator[Advance]:
-    console = Console(stderr=True)
-    if not console.is_terminal:
-        console.print(line(f"{label}..."), soft_wrap=True)
-        yield lambda _steps: None
-        return
-    name = TextColumn("{task.description}", markup=False)
-    columns = (name, BarColumn(), TaskProgressColumn(), TimeElapsedColumn())
-    with Progress(*columns, console=console, transient=True, redirect_stdout=False) as bar:
-        work = bar.add_task(line(label).plain, total=total)
-        yield lambda steps: bar.advance(work, steps)
+class ProgressBars:
+    """One display for all work, as stages run side by side. It is up only while there is a bar."""
+
+    def __init__(self) -> None:
+        self._console, self._changing = Console(stderr=True), threading.Lock()
+        name = TextColumn("{task.description}", markup=False)
+        columns = (name, BarColumn(), TaskProgressColumn(), TimeElapsedColumn())
+        self._bars = Progress(
+            *columns, console=self._console, transient=True, redirect_stdout=False
+        )
+
+    @contextmanager
+    def bar(self, label: str, total: int | None) -> Iterator[Advance]:
+        if not self._console.is_terminal:
+            self._console.print(line(f"{label}..."), soft_wrap=True)
+            yield lambda _steps: None
+            return
+        with self._changing:
+            self._bars.start()
+            work = self._bars.add_task(line(label).plain, total=total)
+        try:
+            yield lambda steps: self._bars.advance(work, steps)
+        finally:
+            with self._changing:
+                self._bars.remove_task(work)
+                if not self._bars.tasks:
+                    self._bars.stop()

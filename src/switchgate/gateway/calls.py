@@ -26,6 +26,10 @@ class CallKey(NamedTuple):
     def __str__(self) -> str:
         return msgspec.json.encode(list(self)).decode()
 
+    @classmethod
+    def read(cls, stored: str) -> "CallKey":
+        return msgspec.json.decode(stored, type=cls)
+
 
 @dataclass(frozen=True)
 class Call:

@@ -7,23 +7,29 @@ Anything else would turn a provider's bad day into a verdict.
 import asyncio
 import random
 from collections import defaultdict
-from collections.abc import Awaitable, Iterable
+from collections.abc import Callable, Coroutine, Hashable, Iterable
 from dataclasses import dataclass, field, replace
+from functools import partial
 from time import monotonic
-from typing import TypeVar
+from typing import Any, TypeVar
 from uuid import uuid4
+
+from pydantic import Field
+from pydantic_settings import BaseSettings, SettingsConfigDict
 
 from switchgate.gateway import pauses
 from switchgate.gateway.calls import Answer, Call, CallKey
 from switchgate.gateway.health import PROBE, Health
 from switchgate.gateway.ledger import Ledger
-from switchgate.gateway.pace import sleep_unless
-from switchgate.gateway.wire import LONGEST_WAIT_SECONDS, Wire
+from switchgate.gateway.limits import SpendLimit, sleep_unless
+from switchgate.gateway.transport import LONGEST_WAIT_SECONDS, Transport
 from switchgate.providers.replies import OURS, Fault, Reply
 from switchgate.providers.requests import Request, blamed_settings, write_request
 from switchgate.schemas.errors import RunPaused
 from switchgate.schemas.model import Model, Usage
 from switchgate.schemas.rows import Ending
+from switchgate.store.runs import Run
+from switchgate.store.spend import spend_of
 
 ATTEMPTS = 5
 # How many prompts a model may fail before its first answer, by the fault. Rejections are free.
@@ -43,30 +49,86 @@ class _Tries:
     billed: list[Usage] = field(default_factory=list)
 
 
-class Gateway:
-    def __init__(self, ledger: Ledger, wire: Wire, first_retry_seconds: float) -> None:
-        self._ledger, self._wire = ledger, wire
-        self._first_retry_seconds = first_retry_seconds
-        self._health: dict[str, Health] = defaultdict(Health)
+class Retries(BaseSettings):
+    model_config = SettingsConfigDict(env_prefix="SWITCHGATE_", env_ignore_empty=True)
 
-    async def try_model(self, model: Model, calls: Iterable[Call]) -> Call:
-        """Make calls one at a time, and return the first that is answered; else pause.
+    # The wait before a call's second attempt. Each later wait is twice the one before.
+    first_retry_seconds: float = Field(0.5, ge=0, le=60)
+
+
+class Gateway:
+    """Buys each call once. Whoever asks again gets the stored answer, or waits for the same one."""
+
+    def __init__(self, run: Run, lease_owner: str) -> None:
+        # Reservations that an earlier process never settled are part of this spend.
+        approved, spend = run.approved(), spend_of(run)
+        ceiling = SpendLimit(spend.ceilings[-1].usd, spend.usd)
+        self.slots = approved.concurrency
+        self._ledger = Ledger(run, lease_owner)
+        self._transport = Transport(run.id, self._ledger, ceiling, approved.called, self.slots)
+        self._first_retry_seconds = Retries().first_retry_seconds
+        self._health: dict[str, Health] = defaultdict(Health)
+        # Calls by their key, and trials by their model.
+        self._under_way: dict[Hashable, asyncio.Task[Any]] = {}
+
+    @property
+    def stopped_by(self) -> Exception | None:
+        return self._transport.cause
+
+    async def call(self, call: Call) -> Answer:
+        return await self._once(call.key, lambda: self._answer(call))
+
+    async def try_model(self, model: Model, calls: Iterable[Call]) -> None:
+        """Make calls one at a time until the model has answered one; else pause.
 
         This comes before any other call to a model, so that a wrong key costs next to nothing.
         """
+        if not self._health[model.name].known_good:
+            await self._once(model.name, lambda: self._try(model, calls))
+
+    def first_answered(self, model: Model) -> CallKey | None:
+        call = self._health[model.name].known_good
+        return call.key if call else None
+
+    def pause(self, reason: str) -> RunPaused:
+        """Send nothing more, and return the error to raise."""
+        return self._transport.pause(reason)
+
+    async def close(self) -> None:
+        """Calls in flight are paid for, so they end and are stored first."""
+        self.pause("The Run has ended.")
+        await asyncio.gather(*self._under_way.values(), return_exceptions=True)
+        await self._transport.close()
+
+    async def _once(self, key: Hashable, work: Callable[[], Coroutine[Any, Any, T]]) -> T:
+        """The work is a task of its own, so it goes on if whoever asked for it gives up."""
+        if key not in self._under_way:
+            if self.stopped_by:
+                raise self.stopped_by
+            self._under_way[key] = asyncio.create_task(work())
+            self._under_way[key].add_done_callback(partial(self._ended, key))
+        result: T = await asyncio.shield(self._under_way[key])
+        return result
+
+    def _ended(self, key: Hashable, task: asyncio.Task[Any]) -> None:
+        del self._under_way[key]
+        # Otherwise asyncio logs an error that nobody waited for, though the first cause is kept.
+        _ = task.cancelled() or task.exception()
+
+    async def _try(self, model: Model, calls: Iterable[Call]) -> None:
         fault, failures = Fault("empty", "no answer"), 0
         for call in calls:
-            result = self._stored(call) or await self._with_retries(_Tries(call))
+            result = await self._stored(call) or await self._with_retries(_Tries(call))
             if isinstance(result, Fault):
                 fault, failures = result, failures + 1
                 if failures >= PATIENCE.get(fault.kind, USUAL_PATIENCE):
                     break
             elif result.ending != "failed":
-                return call
+                return
         raise self._pause_for(model, fault)
 
-    async def call(self, call: Call) -> Answer:
-        if stored := self._stored(call):
+    async def _answer(self, call: Call) -> Answer:
+        if stored := await self._stored(call):
             return stored
         tries = _Tries(call)
         result = await self._with_retries(tries)
@@ -79,30 +141,11 @@ class Gateway:
         await self._confirm_up(call.model, result)
         return await self._give_up(tries, result)
 
-    async def all_of(self, work: Iterable[Awaitable[T]]) -> list[T]:
-        """Await all at once. After an error, calls in flight end and are stored before it rises."""
-
-        async def guarded(piece: Awaitable[T]) -> list[T]:
-            try:
-                return [await piece]
-            except Exception as error:
-                self._wire.stop(error)
-                return []
-
-        results = await asyncio.gather(*map(guarded, work))
-        if self._wire.cause:
-            raise self._wire.cause
-        return [result for (result,) in results]
-
-    def pause(self, reason: str) -> RunPaused:
-        """Send nothing more, and return the error to raise."""
-        return self._wire.pause(reason)
-
     def _pause_for(self, model: Model, fault: Fault) -> RunPaused:
-        return self._wire.pause(pauses.for_fault(model, fault), fault.host_said)
+        return self._transport.pause(pauses.for_fault(model, fault), fault.host_said)
 
-    def _stored(self, call: Call) -> Answer | None:
-        answer = self._ledger.answers.get(str(call.key))
+    async def _stored(self, call: Call) -> Answer | None:
+        answer = await self._ledger.answer_to(call)
         if answer and answer.ending != "failed":
             health = self._health[call.model.name]
             health.known_good = health.known_good or call
@@ -121,9 +164,9 @@ class Gateway:
 
         def keep_answer(reply: Reply, latency_ms: float) -> Answer:
             health.answered(call, tries.failed, monotonic() - latency_ms / 1000)
-            return _answer(tries, request, reply, latency_ms)
+            return _answer_of(tries, request, reply, latency_ms)
 
-        result = await self._wire.attempt(call, request, keep_answer)
+        result = await self._transport.attempt(call, request, keep_answer)
         if isinstance(result, Answer):
             return result
         if result.kind in OURS and result.may_be_of_request and health.can_be_probed(call):
@@ -141,7 +184,7 @@ class Gateway:
 
     async def _back_off(self, fault: Fault, failures: int) -> None:
         seconds = self._first_retry_seconds * 2 ** (failures - 1) * random.uniform(0.5, 1.5)
-        await sleep_unless(self._wire.stopped, max(seconds, fault.retry_after or 0))
+        await sleep_unless(self._transport.stopped, max(seconds, fault.retry_after or 0))
 
     async def _confirm_up(self, model: Model, fault: Fault) -> None:
         """Return once the model has answered a call that was sent after this fault; else pause.
@@ -170,7 +213,7 @@ class Gateway:
         # An empty answer is the model's own doing, however often it happens.
         if fault.may_pass and fault.kind != "empty" and health.is_unsteady:
             reason = pauses.for_unsteady_host(model, health.flaky_share, fault)
-            raise self._wire.pause(reason, fault.host_said)
+            raise self._transport.pause(reason, fault.host_said)
         answer = Answer(
             str(tries.call.key), "failed", None, fault.kind, fault.detail, billed=tries.billed
         )
@@ -178,7 +221,7 @@ class Gateway:
         return answer
 
 
-def _answer(tries: _Tries, request: Request, reply: Reply, latency_ms: float) -> Answer:
+def _answer_of(tries: _Tries, request: Request, reply: Reply, latency_ms: float) -> Answer:
     cut: Ending = "capped" if request.cap_is_ours else "cut"
     return Answer(
         call=str(tries.call.key),

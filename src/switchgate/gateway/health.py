@@ -1,4 +1,4 @@
-"""What a stage has learned about one model from its replies."""
+"""What a Run has learned about one model from its replies."""
 
 import asyncio
 from dataclasses import dataclass, field

@@ -5,12 +5,13 @@ call that it records.
 """
 
 import asyncio
+from collections.abc import Collection
 from dataclasses import dataclass, field
 
 from sqlalchemy import bindparam
 from sqlmodel import SQLModel, col, func, select
 
-from switchgate.gateway.calls import Answer, Call
+from switchgate.gateway.calls import Answer, Call, CallKey
 from switchgate.gateway.spool import Spool
 from switchgate.schemas.base import Json
 from switchgate.schemas.model import Usage
@@ -45,8 +46,12 @@ class Ledger:
         self._open: _Group | None = None
         self._writing = asyncio.Lock()
         self._writers: set[asyncio.Task[None]] = set()
-        self.answers = self._spool.read()
         self.overruns = _overruns(run)
+
+    async def answer_to(self, call: Call) -> Answer | None:
+        """The stored one. Reading it may mean a request to a bucket, so that is off the loop."""
+        key = str(call.key)
+        return await asyncio.to_thread(self._spool.read, key) if key in self._spool else None
 
     async def reserve(self, call: Call, usd: float) -> Json:
         """Record an attempt that is about to be sent, and return its identity."""
@@ -75,7 +80,6 @@ class Ledger:
 
     def keep(self, answer: Answer) -> asyncio.Future[None]:
         """Store how a call ended. It joins the same group as a settlement made right after."""
-        self.answers[answer.call] = answer
         group = self._group()
         group.answers.append(answer)
         return group.committed
@@ -111,6 +115,14 @@ class Ledger:
                 session.connection().execute(_RESERVE, group.reservations)
             if group.settlements:
                 session.connection().execute(_SETTLE, group.settlements)
+
+
+def spent_on(run: Run, candidates: Collection[str]) -> float:
+    """On these candidates' answers, and on judging them."""
+    query = select(AttemptRow.call, AttemptRow.usd).where(AttemptRow.run_id == run.id)
+    with run.home.session() as session:
+        attempts = session.exec(query).all() if candidates else []
+    return sum(usd for call, usd in attempts if CallKey.read(call).candidate in candidates)
 
 
 def _attempts_so_far(run: Run) -> dict[str, int]:

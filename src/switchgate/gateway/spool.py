@@ -1,10 +1,11 @@
 """Keeps a Run's answers as they arrive, so that none is bought again."""
 
 import os
-from pathlib import Path
+from typing import NamedTuple
 from uuid import uuid4
 
 import msgspec
+from upath import UPath
 
 from switchgate.gateway.calls import Answer
 from switchgate.store.files import whole_file
@@ -12,34 +13,55 @@ from switchgate.store.retention import SPOOL
 from switchgate.store.runs import Run
 
 
+class Place(NamedTuple):
+    file: UPath
+    start: int
+    end: int
+
+
 class Spool:
+    """Lines of JSON. Only their places stay in memory, however many answers a Run has."""
+
     def __init__(self, run: Run) -> None:
         self._folder = run.path(SPOOL)
-        self._growing: Path | None = None
+        self._last: Place | None = None
+        self._places: dict[str, Place] = {}
+        for file in self._folder.glob("*.jsonl"):
+            self._find_answers(file)
 
-    def read(self) -> dict[str, Answer]:
-        decoder = msgspec.json.Decoder(Answer)
-        # A kill or a full disk can leave half a line at the end of a file.
-        whole = (file.read_bytes().rpartition(b"\n")[0] for file in self._folder.glob("*.jsonl"))
-        return {one.call: one for lines in whole for one in decoder.decode_lines(lines)}
+    def __contains__(self, call: str) -> bool:
+        return call in self._places
+
+    def read(self, call: str) -> Answer:
+        file, start, end = self._places[call]
+        return msgspec.json.decode(file.fs.cat_file(file.path, start, end), type=Answer)
 
     def add(self, answers: list[Answer]) -> None:
         """Returns when they are stored. After a failure, the next go to a new file."""
-        lines = msgspec.json.Encoder().encode_lines(answers)
-        growing, self._growing = self._growing, None
-        if growing:
-            _append(growing, lines)
+        lines = [msgspec.json.encode(answer) + b"\n" for answer in answers]
+        last, self._last = self._last, None
+        # An object in a bucket cannot grow.
+        if last and isinstance(last.file, os.PathLike):
+            _append(last.file, b"".join(lines))
         else:
-            path = self._folder / f"{uuid4().hex}.jsonl"
-            with whole_file(path) as file:
-                file.write(lines)
-            # An object in a bucket cannot grow.
-            growing = Path(path) if isinstance(path, os.PathLike) else None
-        self._growing = growing
+            last = Place(self._folder / f"{uuid4().hex}.jsonl", 0, 0)
+            with whole_file(last.file) as file:
+                file.writelines(lines)
+        for answer, line in zip(answers, lines, strict=True):
+            last = self._places[answer.call] = Place(last.file, last.end, last.end + len(line))
+        self._last = last
+
+    def _find_answers(self, path: UPath) -> None:
+        decoder, start = msgspec.json.Decoder(Answer), 0
+        with path.open("rb") as file:
+            # A kill or a full disk can leave half a line at the end of a file.
+            for line in filter(lambda line: line.endswith(b"\n"), file):
+                self._places[decoder.decode(line).call] = Place(path, start, start + len(line))
+                start += len(line)
 
 
-def _append(path: Path, lines: bytes) -> None:
-    with path.open("ab") as file:
+def _append(path: os.PathLike[str], lines: bytes) -> None:
+    with open(path, "ab") as file:  # noqa: PTH123 (UPath's own open costs as much as the write)
         file.write(lines)
         file.flush()
         os.fsync(file.fileno())

@@ -1,10 +1,12 @@
 """Writing artifacts so that no reader ever sees half of one."""
 
+import hashlib
 import mimetypes
 import os
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager, suppress
-from typing import IO, Any
+from io import BufferedIOBase
+from typing import IO, Any, cast
 from uuid import uuid4
 
 import pyarrow as pa
@@ -68,6 +70,11 @@ def parquet_reader(file: IO[bytes], footer: pq.FileMetaData | None = None) -> pq
 def write_parquet(path: UPath, schema: pa.Schema, rows: list[dict[str, Any]]) -> None:
     with parquet_writer(path, schema) as writer:
         writer.write_table(pa.Table.from_pylist(rows, schema))
+
+
+def sha256_of(path: UPath) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(cast(BufferedIOBase, file), "sha256").hexdigest()
 
 
 def remove_folder(path: UPath) -> None:

@@ -17,8 +17,7 @@ def drop_answers(run: Run) -> None:
     """For zero retention: generated answers and judges' reasons go, and prompts stay."""
     names = [kind.FILE for kind in (AnswerText, JudgmentText, SuiteAnswer, SuiteReason, GoldText)]
     _forget(run, names)
-    # A kill in the middle of a write leaves a draft with the same text.
-    for path in [*map(run.path, names), *run.path("text").glob(".*.draft")]:
+    for path in map(run.path, names):
         path.unlink(missing_ok=True)
 
 

@@ -1,14 +1,12 @@
 """A Run's row and its files. A file counts once a row names it, and is checked against its hash."""
 
-import hashlib
 import secrets
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from datetime import timedelta
-from io import BytesIO
 from typing import TypeVar
 
-import msgspec
 from pydantic import BaseModel
 from sqlmodel import col, delete, select
 from upath import UPath
@@ -18,13 +16,13 @@ from switchgate.schemas.decision import Decision
 from switchgate.schemas.errors import InputError
 from switchgate.schemas.governance.calibration_run import CalibrationTerms
 from switchgate.schemas.monitor import Monitor
-from switchgate.schemas.rows import Row, arrow_schema
+from switchgate.schemas.rows import Row
 from switchgate.schemas.snapshot import Snapshot
 from switchgate.schemas.tables import RunFileRow, RunRow, now
-from switchgate.schemas.versioned import require_known_parquet
-from switchgate.store.files import parquet_reader, remove_folder, whole_file, write_parquet
+from switchgate.store.files import remove_folder, sha256_of, whole_file
 from switchgate.store.home import Home
 from switchgate.store.monitors import register
+from switchgate.store.rows import RowReader, RowWriter, row_writer
 
 SNAPSHOT = "snapshot.json"
 DECISION = "decision.json"
@@ -69,32 +67,39 @@ class Run:
         """Every paid stage starts from this, and only the budget gate writes it."""
         if not self.is_approved():
             raise InputError(f"Run {self.id} has not passed the budget gate, so it cannot go on.")
-        return Snapshot.model_validate_json(self._content(SNAPSHOT))
+        return Snapshot.model_validate_json(self._checked(SNAPSHOT).read_bytes())
 
     def calibration(self) -> CalibrationTerms:
         """What the snapshot is to a Run. Only the budget gate writes it."""
-        return CalibrationTerms.model_validate_json(self._content(CALIBRATION))
+        return CalibrationTerms.model_validate_json(self._checked(CALIBRATION).read_bytes())
 
     def approved(self) -> Snapshot | CalibrationTerms:
         return self.calibration() if self.is_calibration() else self.snapshot()
 
     def decision(self) -> Decision:
-        return Decision.model_validate_json(self._content(DECISION))
+        return Decision.model_validate_json(self._checked(DECISION).read_bytes())
 
     def rows(self, kind: type[R]) -> list[R]:
-        table = parquet_reader(BytesIO(self._content(kind.FILE))).read(use_threads=False)
-        require_known_parquet(table.schema.metadata)
-        return [msgspec.convert(row, kind) for row in table.to_pylist()]
+        return list(self.reader(kind))
 
-    def stage_rows(self, kind: type[R], rows: Sequence[R]) -> RunFileRow:
+    def reader(self, kind: type[R]) -> RowReader[R]:
+        """For a file whose text may not fit in memory."""
+        return RowReader(self._checked(kind.FILE), kind)
+
+    def writer(self, kind: type[Row]) -> AbstractContextManager[RowWriter]:
+        """For rows that come one by one. Their file does not count until `staged` is committed."""
+        return row_writer(self.path(kind.FILE), kind)
+
+    def stage_rows(self, kind: type[R], rows: Iterable[R]) -> RunFileRow:
         """Write a file that does not count yet."""
-        write_parquet(self.path(kind.FILE), arrow_schema(kind), msgspec.to_builtins(rows))
-        return self._named(kind.FILE)
+        with self.writer(kind) as writer:
+            writer.add(rows)
+        return self.staged(kind.FILE)
 
     def stage_json(self, name: str, document: BaseModel) -> RunFileRow:
         with whole_file(self.path(name)) as file:
             file.write(document.model_dump_json(indent=2).encode())
-        return self._named(name)
+        return self.staged(name)
 
     def commit(self, *files: RunFileRow) -> None:
         """Make staged files count, all or none."""
@@ -102,20 +107,18 @@ class Run:
             for file in files:
                 session.merge(file)
 
-    def _named(self, name: str) -> RunFileRow:
-        sha256 = hashlib.sha256(self.path(name).read_bytes()).hexdigest()
-        return RunFileRow(run_id=self.id, name=name, sha256=sha256)
+    def staged(self, name: str) -> RunFileRow:
+        return RunFileRow(run_id=self.id, name=name, sha256=sha256_of(self.path(name)))
 
-    def _content(self, name: str) -> bytes:
+    def _checked(self, name: str) -> UPath:
         path, expected = self.path(name), self.files().get(name)
         if expected is None:
             raise InputError(
                 f"Run {self.id} has no {name}: its stage has not run, or it is purged."
             )
-        content = path.read_bytes() if path.exists() else None
-        if content is None or hashlib.sha256(content).hexdigest() != expected:
+        if not path.exists() or sha256_of(path) != expected:
             raise InputError(f"{path} was changed or removed. Restore it, or start a new Run.")
-        return content
+        return path
 
 
 def run_id_for(flow_run_id: object) -> str:

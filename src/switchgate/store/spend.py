@@ -1,8 +1,5 @@
 """What the ledger and the approvals say has been spent, and may be."""
 
-import json
-from collections.abc import Collection
-
 from sqlmodel import Session, col, func, select
 
 from switchgate.schemas.result import Ceiling, Spend
@@ -29,14 +26,6 @@ def spend_of(run: Run) -> Spend:
         kept_usd=sum(usd for state, usd, _ in by_state if state != "settled"),
         ceilings=ceilings,
     )
-
-
-def spent_on(run: Run, candidates: Collection[str]) -> float:
-    """On these candidates' answers, and on judging them. A call's key has its candidate second."""
-    query = select(AttemptRow.call, AttemptRow.usd).where(AttemptRow.run_id == run.id)
-    with run.home.session() as session:
-        attempts = session.exec(query).all() if candidates else []
-    return sum(usd for call, usd in attempts if json.loads(call)[1] in candidates)
 
 
 def prompts_this_month(session: Session, monitor_name: str) -> int:

@@ -16,9 +16,11 @@ from switchgate.store.retention import SPOOL, drop_answers, require_text
 from switchgate.store.runs import Run
 from switchgate.store.trouble import storage_trouble
 
+INTERRUPTED = "It was interrupted."
+
 
 @contextmanager
-def running(run: Run) -> Iterator[None]:
+def marked_running(run: Run) -> Iterator[None]:
     """Hold an approved Run. Whatever stops the block early leaves it paused, with the reason."""
     require_text(run)
     with lease(run):
@@ -38,6 +40,9 @@ def running(run: Run) -> Iterator[None]:
 def complete(run: Run) -> None:
     """Text that must not stay goes first, so that no completed Run ever holds it."""
     remove_folder(run.path(SPOOL))
+    # A stage that is killed leaves a draft of the text that it was writing.
+    for draft in run.path("text").glob(".*.draft"):
+        draft.unlink(missing_ok=True)
     if run.approved().zero_retention:
         drop_answers(run)
     _set_status(run, "completed", None)
@@ -53,7 +58,7 @@ def status_of(row: RunRow) -> tuple[RunStatus, str | None]:
 def _pause_reason(error: BaseException) -> str | None:
     if isinstance(error, RunPaused):
         return error.reason
-    return "It was interrupted." if isinstance(error, KeyboardInterrupt) else storage_trouble(error)
+    return INTERRUPTED if isinstance(error, KeyboardInterrupt) else storage_trouble(error)
 
 
 def _fault_of(error: BaseException) -> str:

@@ -1,25 +1,19 @@
 """Puts a calibration set to each judge in both orders, and records how each stands."""
 
-from collections.abc import Sequence
-from itertools import chain
-
-from switchgate.gateway.gateway import Gateway
-from switchgate.gateway.opening import through_gateway
-from switchgate.progress import Advance, progress, remark
+from switchgate.gateway.running import paid_stage
+from switchgate.progress import progress, remark
 from switchgate.schemas.base import digest
 from switchgate.schemas.governance.calibration import Calibration
 from switchgate.schemas.governance.calibration_run import CalibrationResult, CalibrationTerms
-from switchgate.schemas.model import Model
 from switchgate.schemas.prompt import read_message, read_prompt
 from switchgate.schemas.rows import GoldItem, GoldText, Judgment, JudgmentText
 from switchgate.store.runs import Run
 from switchgate.store.spend import spend_of
 from switchgate.store.status import complete, status_of
+from switchgate.tasks.engine.panel import Comparison, JudgeReply, Panel
 from switchgate.tasks.governance.calibration.grading import Marks, owed_by, weakness_in_words
 from switchgate.tasks.governance.calibration.history import barred_by, judge_records, withdrawal_of
 from switchgate.tasks.governance.journal import Journal, open_journal
-from switchgate.tasks.judge.context import fits
-from switchgate.tasks.judge.panel import Clerk, Match
 
 
 def calibrate_judges(run: Run) -> None:
@@ -62,46 +56,26 @@ def _act_of(journal: Journal, run: Run) -> Calibration | None:
 
 
 def _ask_judges(run: Run, terms: CalibrationTerms) -> None:
-    matches = [_match(text) for text in run.rows(GoldText)]
-    with progress("Calibrating", 2 * len(matches) * len(terms.judges)) as advance:
-        clerk = through_gateway(run, lambda gateway: _sit(gateway, terms, matches, advance))
-    calls = sorted(clerk.judgments)
-    run.commit(
-        run.stage_rows(JudgmentText, [clerk.reasons[call] for call in calls]),
-        run.stage_rows(Judgment, [clerk.judgments[call] for call in calls]),
-    )
-
-
-def _match(text: GoldText) -> Match:
-    sides = read_message(text.a), read_message(text.b)
-    return Match("calibration", text.draw, None, read_prompt(text.prompt), *sides)
-
-
-async def _sit(
-    gateway: Gateway, terms: CalibrationTerms, matches: Sequence[Match], advance: Advance
-) -> Clerk:
-    clerk = Clerk(gateway, terms.judge_prompt)
-
-    async def try_judge(judge: Model) -> None:
-        """With real pairs of the set, so that trying a judge buys nothing extra."""
-        calls = (clerk.call(match, judge, True, 0) for match in matches)
-        readable = (call for call in calls if fits(judge, call.prompt))
-        if first := next(readable, None):
-            await gateway.try_model(judge, chain([first], readable))
-
-    async def ask(judge: Model, match: Match, a_first: bool) -> None:
+    pairs = [_compared(text) for text in run.rows(GoldText)]
+    replies: list[JudgeReply] = []
+    with paid_stage(run) as dispatcher, progress("Calibrating", len(pairs)) as advance:
+        panel = Panel(dispatcher.gateway, terms.judges, terms.judge_prompt)
+        # With real pairs of the set, so that trying a judge buys nothing extra.
+        dispatcher.wait(panel.try_on(pairs))
         # A reply that cannot be read counts as wrong, so it is not asked for again.
-        await clerk.judgment(judge, match, a_first, readings=1)
-        advance(1)
-
-    await gateway.all_of(map(try_judge, terms.judges))
-    await gateway.all_of(
-        ask(judge, match, a_first)
-        for match in matches
-        for judge in terms.judges
-        for a_first in (True, False)
+        for polled in dispatcher.each(panel.poll, pairs):
+            replies += polled
+            advance(1)
+    replies.sort(key=lambda one: one.judgment.call)
+    run.commit(
+        run.stage_rows(JudgmentText, (reply.text for reply in replies)),
+        run.stage_rows(Judgment, (reply.judgment for reply in replies)),
     )
-    return clerk
+
+
+def _compared(text: GoldText) -> Comparison:
+    sides = read_message(text.a), read_message(text.b)
+    return Comparison("calibration", text.draw, None, read_prompt(text.prompt), *sides)
 
 
 def _marks(run: Run, terms: CalibrationTerms) -> list[Marks]:

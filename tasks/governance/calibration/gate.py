@@ -35,6 +35,7 @@ from switchgate.tasks.budget.gates.money import run_ceiling, unknown_prices
 from switchgate.tasks.budget.gates.roles import missing_keys
 from switchgate.tasks.budget.planning import recipients_of
 from switchgate.tasks.budget.proposal import rubric_of
+from switchgate.tasks.engine.prompt import comparison, judge_prompt
 from switchgate.tasks.governance.calibration.grading import left_out, owed_by
 from switchgate.tasks.governance.calibration.history import (
     barred_by,
@@ -45,7 +46,6 @@ from switchgate.tasks.governance.examples import read_gold_pairs
 from switchgate.tasks.governance.journal import Journal, open_journal
 from switchgate.tasks.governance.regression.incidents import documented_categories, suite_state
 from switchgate.tasks.governance.regression.suite import survey_suite
-from switchgate.tasks.judge.prompt import comparison, judge_prompt
 
 
 @dataclass(frozen=True)

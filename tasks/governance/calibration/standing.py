@@ -17,6 +17,7 @@ from switchgate.store.reviews import reviewed_since
 from switchgate.store.runs import Run, list_runs
 from switchgate.store.status import status_of
 from switchgate.tasks.budget.proposal import SeatRule, rubric_of
+from switchgate.tasks.engine.prompt import judge_prompt
 from switchgate.tasks.governance.calibration.grading import (
     judge_identity,
     shortfalls,
@@ -30,7 +31,6 @@ from switchgate.tasks.governance.calibration.history import (
     withdrawal_advice,
 )
 from switchgate.tasks.governance.journal import Journal
-from switchgate.tasks.judge.prompt import judge_prompt
 from switchgate.tasks.report.reviews import leniency, spot_checks
 
 

@@ -1,14 +1,20 @@
-"""What a judge is told. Any change to these words or to the layout needs a new version."""
+"""What a judge is told, and how its reply is read.
 
+Any change to these words or to the layout needs a new version.
+"""
+
+import json
 import re
 from collections.abc import Iterator
+from typing import NamedTuple
 
 import msgspec
 
+from switchgate.providers.requests import output_cap
 from switchgate.schemas.base import Json, digest
-from switchgate.schemas.prompt import Prompt
+from switchgate.schemas.model import Model
+from switchgate.schemas.prompt import FEWEST_BYTES_PER_TOKEN, Prompt, pieces_of
 from switchgate.schemas.snapshot import JudgePrompt
-from switchgate.tasks.judge.sameness import pieces_of
 
 VERSION = 2
 JUDGE_CAP = 1024
@@ -133,3 +139,49 @@ def _conversation(prompt: Prompt, tag: str) -> Iterator[tuple[str, str]]:
 
 def _json(value: object) -> str:
     return msgspec.json.encode(value).decode()
+
+
+def fits(judge: Model, asked: Prompt) -> bool:
+    """Whether a judge can read it all, with room to reply. Some hosts would cut it in silence.
+
+    Where the window is unknown, it is for the host to object.
+    """
+    if judge.context_tokens is None:
+        return True
+    size = sum(len(message["content"].encode()) for message in asked.messages)
+    tokens = size / FEWEST_BYTES_PER_TOKEN
+    return tokens + output_cap(judge, asked, JUDGE_CAP) <= judge.context_tokens
+
+
+class JudgeVerdict(NamedTuple):
+    # Answer A's, from -2 to 2.
+    score: int
+    reason: str
+
+
+def read_verdict(reply: str) -> JudgeVerdict | None:
+    """The object that ends the reply. Thinking, a lead-in or a code fence may come with it.
+
+    One that only stands somewhere in the prose, or beside a different verdict, may be a quotation
+    from an answer. A reply that cannot be read has no score, and never defaults to a tie.
+    """
+    text = re.sub(r"^.*</think>", "", reply, flags=re.DOTALL).rstrip().removesuffix("```").rstrip()
+    found = [(end, fields) for end, fields in _objects(text) if "verdict" in fields]
+    verdicts = {"".join(str(fields["verdict"]).upper().split()) for _, fields in found}
+    if len(verdicts) != 1 or found[-1][0] != len(text):
+        return None
+    score = SCORES.get(verdicts.pop())
+    reason = str(found[-1][1].get("reason") or "").encode(errors="replace").decode()
+    return None if score is None else JudgeVerdict(score, reason)
+
+
+def _objects(text: str) -> Iterator[tuple[int, Json]]:
+    """Each outermost JSON object in the text, with where it ends."""
+    decoder, end = json.JSONDecoder(strict=False), 0
+    for opening in re.finditer(r'\{\s*"', text):
+        if opening.start() >= end:
+            try:
+                fields, end = decoder.raw_decode(text, opening.start())
+            except (ValueError, RecursionError):
+                continue
+            yield end, fields

@@ -10,9 +10,8 @@ import httpx
 
 from switchgate.gateway import pauses
 from switchgate.gateway.calls import Answer, Call
-from switchgate.gateway.ceiling import Ceiling
 from switchgate.gateway.ledger import Ledger
-from switchgate.gateway.pace import Pace
+from switchgate.gateway.limits import Pace, SpendLimit
 from switchgate.providers.hosts import headers_for, secrets_of
 from switchgate.providers.replies import Fault, Reply
 from switchgate.providers.requests import Request
@@ -26,9 +25,9 @@ LONGEST_WAIT_SECONDS = 120
 Keeper = Callable[[Reply, float], Answer]
 
 
-class Wire:
+class Transport:
     def __init__(
-        self, run_id: str, ledger: Ledger, ceiling: Ceiling, models: Sequence[Model], slots: int
+        self, run_id: str, ledger: Ledger, ceiling: SpendLimit, models: Sequence[Model], slots: int
     ) -> None:
         self._run_id, self._ledger, self._ceiling = run_id, ledger, ceiling
         self._secrets = secrets_of(models)
@@ -41,13 +40,13 @@ class Wire:
         for client in self._clients:
             self._slots.put_nowait(client)
         self.stopped = asyncio.Event()
-        self.cause: BaseException | None = None
+        self.cause: Exception | None = None
 
     async def close(self) -> None:
         for client in self._clients:
             await client.aclose()
 
-    def stop(self, cause: BaseException) -> None:
+    def stop(self, cause: Exception) -> None:
         """Send nothing more. Calls in flight are paid for, so they finish and are stored."""
         self.cause = self.cause or cause
         self.stopped.set()

@@ -1,22 +1,51 @@
-"""An answer's figures, with its cost put so that both sides compare like with like.
+"""The replay stage: the answers to the sample, with their costs put so that like meets like.
 
 A replay's cache hits say nothing about production's. So each side is priced at the share of cache
 hits that the logs show, at its own cached rate.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from math import ceil
 
 from switchgate.gateway.calls import Answer
+from switchgate.progress import progress
 from switchgate.schemas.model import Model, Price, Usage
 from switchgate.schemas.prompt import BYTES_PER_TOKEN, Prompt, answer_bytes, prompt_bytes
-from switchgate.schemas.rows import Draw, Replay
+from switchgate.schemas.rows import AnswerText, Draw, Replay
+from switchgate.store.runs import Run
+from switchgate.tasks.engine.engine import Engine, Evaluation, engine_for
 
 # Tokenizers differ by less than this factor, and hosts add up to so many tokens of their own.
 TOKENIZER_SPREAD = 2
 PREAMBLE_TOKENS, TOOL_PREAMBLE_TOKENS = 50, 700
 # Hosts round what they charge.
 SURCHARGE = 1.05
+
+
+def replay_sample(run: Run) -> None:
+    if Replay.FILE in run.files():
+        return
+    replays: list[Replay] = []
+    with (
+        engine_for(run) as engine,
+        progress("Replaying", engine.snapshot.sample.size) as advance,
+        run.writer(AnswerText) as texts,
+    ):
+        for found in engine.sample(judging=False):
+            replays += _replays(found, engine)
+            texts.add(found.answer_texts())
+            advance(not found.control_failed)
+    replays.sort(key=lambda one: one.draw)
+    run.commit(run.staged(AnswerText.FILE), run.stage_rows(Replay, replays))
+
+
+def _replays(found: Evaluation, engine: Engine) -> Iterator[Replay]:
+    snapshot = engine.snapshot
+    arms = {None: snapshot.control} | {model.name: model for model in snapshot.candidates}
+    given = {arm: found.answers[arm] for arm in arms if arm in found.answers}
+    draw, prompt = engine.draws[found.case.draw], found.case.prompt
+    pricing = Pricing(draw, prompt, list(given.values()), snapshot.coverage.cache_share)
+    return (pricing.replay_row(arm, arms[arm], answer) for arm, answer in given.items())
 
 
 class Pricing:

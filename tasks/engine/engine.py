@@ -1,0 +1,255 @@
+"""From a prompt to its outcomes: the control's answer, each candidate's, then rules or judges.
+
+The gateway buys each call once, whoever asks for it and however often. So stages need not talk to
+each other: the replay stage runs this routine up to the answers, and the judge stage to its end.
+"""
+
+import asyncio
+import random
+from collections import deque
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from functools import cache
+from typing import NamedTuple
+
+import msgspec
+from msgspec.structs import replace
+
+from switchgate.gateway import pauses
+from switchgate.gateway.calls import Answer, Call, CallKey
+from switchgate.gateway.running import Dispatcher, paid_stage
+from switchgate.providers.catalog import catalog_name
+from switchgate.providers.draft import Unsendable
+from switchgate.providers.variant import as_variant
+from switchgate.schemas.base import Json
+from switchgate.schemas.model import Model
+from switchgate.schemas.prompt import Prompt, answer_bytes, read_message, read_prompt
+from switchgate.schemas.rows import (
+    AnswerText,
+    Basis,
+    Draw,
+    DrawText,
+    Outcome,
+    Pair,
+    PanelCheck,
+    Replay,
+)
+from switchgate.stats.votes import passes_check
+from switchgate.store.runs import Run
+from switchgate.tasks.engine.panel import Comparison, JudgeReply, Panel, try_judges
+from switchgate.tasks.engine.panel_check import CheckResult, check_panels
+from switchgate.tasks.engine.prompt import imitates_prompt
+from switchgate.tasks.engine.rules import Rules
+
+# The purpose of the sample's calls.
+REPLAY = "replay"
+# Every reply asks, and nearly all of them the same.
+_catalog_name = cache(catalog_name)
+
+
+class Case(NamedTuple):
+    """A prompt to put to the control and the candidates."""
+
+    # With the draw, it names the case's calls.
+    purpose: str
+    draw: int
+    prompt: Prompt
+    # A logged answer, which stands as the control's where that is not asked or fails.
+    recorded: str | None = None
+    asks_control: bool = True
+
+
+class Evaluation(NamedTuple):
+    case: Case
+    # By candidate. None stands for the control.
+    answers: dict[str | None, Answer]
+    pairs: list[Pair]
+    replies: list[JudgeReply]
+
+    def answer_texts(self) -> Iterator[AnswerText]:
+        for side, answer in self.answers.items():
+            message = msgspec.json.encode(answer.message).decode() if answer.message else None
+            yield AnswerText(
+                draw=self.case.draw, candidate=side, message=message, detail=answer.detail
+            )
+
+    @property
+    def control_failed(self) -> bool:
+        return None in self.answers and self.answers[None].ending == "failed"
+
+
+@contextmanager
+def engine_for(run: Run) -> Iterator["Engine"]:
+    """An engine whose models have been tried and whose panels have been checked.
+
+    Each stage of a Run goes through those steps, and only the first one pays for them.
+    """
+    with paid_stage(run) as dispatcher:
+        engine = Engine(run, dispatcher)
+        dispatcher.wait(engine.start())
+        yield engine
+
+
+class Engine:
+    def __init__(self, run: Run, dispatcher: Dispatcher) -> None:
+        self.snapshot = snapshot = run.snapshot()
+        self.dispatcher, self._gateway = dispatcher, dispatcher.gateway
+        self.draws, self._texts = run.rows(Draw), run.reader(DrawText)
+        self._planned = [draw for draw in self.draws if not draw.spare]
+        self._rules = Rules(snapshot)
+        self._panels = {
+            one.name: Panel(self._gateway, snapshot.panel_of(one), snapshot.judge_prompt)
+            for one in snapshot.candidates
+            if snapshot.panels
+        }
+        # Until both stages are stored, the check is put together anew from its stored calls.
+        is_stored = {PanelCheck.FILE, Replay.FILE} <= run.files().keys()
+        self.check = CheckResult(run.rows(PanelCheck) if is_stored else [], [])
+        # The names of the candidates whose panel has not failed. Nothing is bought for any other.
+        self._asked: set[str] = set()
+
+    async def start(self) -> None:
+        """The cheapest doubts come first, so that a wrong key or a blind panel costs little."""
+        await asyncio.gather(self._try_control(), try_judges(self._gateway, self.snapshot))
+        snapshot, draws = self.snapshot, [one.draw for one in self._planned]
+        if not self.check.panels:
+            panels, seed = self._panels.values(), snapshot.sample.seed
+            self.check = await check_panels(panels, draws, self._control_pair, seed)
+        failed = [one.panel for one in self.check.panels if not passes_check(one.caught)]
+        asked = [one for one in snapshot.candidates if snapshot.panels.get(one.name) not in failed]
+        self._asked = {one.name for one in asked}
+        await asyncio.gather(*map(self._try_candidate, asked))
+
+    def sample(self, *, judging: bool) -> Iterator[Evaluation]:
+        """Each draw as it ends. A spare takes the place of one whose control call failed."""
+        spares = {stratum.id: deque[Draw]() for stratum in self.snapshot.sample.strata}
+        for draw in self.draws:
+            if draw.spare:
+                spares[draw.stratum].append(draw)
+
+        async def fill(draw: Draw) -> list[Evaluation]:
+            case = await asyncio.to_thread(self._case, draw.draw)
+            tried = await self.evaluate(case, self.snapshot.candidates, judging=judging)
+            if tried.control_failed and spares[draw.stratum]:
+                return [tried, *await fill(spares[draw.stratum].popleft())]
+            return [tried]
+
+        for tried in self.dispatcher.each(fill, self._planned):
+            yield from tried
+
+    async def evaluate(
+        self, case: Case, candidates: Sequence[Model], *, judging: bool = True
+    ) -> Evaluation:
+        """Each pair is judged as soon as its two answers are in, whatever the others do."""
+        found = Evaluation(case, {}, [], [])
+        is_bought = case.purpose == REPLAY and case.draw in self.check.draws
+        if is_bought or any(candidate.name in self._asked for candidate in candidates):
+            found.answers[None] = await self._control_answer(case)
+
+        async def compare(candidate: Model) -> None:
+            if candidate.name in self._asked and not found.control_failed:
+                found.answers[candidate.name] = await self._answer(case, candidate)
+            if judging:
+                found.pairs.append(await self._pair(found, candidate))
+
+        await asyncio.gather(*map(compare, candidates))
+        return found
+
+    async def _pair(self, found: Evaluation, candidate: Model) -> Pair:
+        case, name = found.case, candidate.name
+        if ruling := self._ruling(found, candidate):
+            return Pair(draw=case.draw, candidate=name, outcome=ruling[0], basis=ruling[1])
+        against_own = self.snapshot.contract.judge_against == "candidate"
+        shown = as_variant(candidate if against_own else self.snapshot.control, case.prompt)
+        sides = [found.answers[side].message or {} for side in (None, name)]
+        compared = Comparison(case.purpose, case.draw, name, shown, *sides)
+        voted = await self._panels[name].vote(compared, self.snapshot.sample.seed)
+        found.replies.extend(voted.replies)
+        return Pair(
+            draw=case.draw,
+            candidate=name,
+            outcome=voted.outcome,
+            basis="too_long" if voted.was_too_long else "judges",
+            votes=voted.votes,
+            lean=sum(reply.judgment.score or 0 for reply in voted.replies),
+            imitation=any(map(imitates_prompt, sides)),
+        )
+
+    def _ruling(self, found: Evaluation, candidate: Model) -> tuple[Outcome, Basis] | None:
+        if candidate.name not in self._asked:
+            return "unresolved", "panel_check"
+        if found.control_failed:
+            return "unresolved", "no_control"
+        sides = found.answers[None], found.answers[candidate.name]
+        return self._rules.ruling(found.case.prompt, candidate, *sides)
+
+    async def _control_answer(self, case: Case) -> Answer:
+        answer = await self._answer(case, None) if case.asks_control else Answer("", "failed")
+        if answer.ending == "failed" and case.recorded:
+            return Answer("", "complete", read_message(case.recorded))
+        return answer
+
+    async def _control_pair(self, draw: int) -> tuple[Prompt, Json | None]:
+        """For the panel check: a draw's prompt as the control sees it, and its answer."""
+        case = await asyncio.to_thread(self._case, draw)
+        answer = await self._control_answer(case)
+        whole = None if answer.ending == "capped" else answer.message
+        return as_variant(self.snapshot.control, case.prompt), whole
+
+    async def _answer(self, case: Case, candidate: Model | None) -> Answer:
+        call = self._call(case, candidate)
+        try:
+            answer = await self._gateway.call(call)
+        except Unsendable as reason:
+            # The sampler sets such records aside, but a case from elsewhere has no stand-in.
+            return Answer(
+                str(call.key), "failed", fault="rejected", detail=f"The request {reason}."
+            )
+        self._refuse_stand_in(call.model, answer)
+        if answer.ending == "cut" and not answer_bytes(answer.message or {}):
+            detail = "The request's own output cap was used up before any answer."
+            return replace(answer, ending="failed", message=None, fault="empty", detail=detail)
+        return answer
+
+    def _refuse_stand_in(self, asked: Model, answer: Answer) -> None:
+        """One side that answers for another would be compared with itself, and always pass."""
+        if answer.served and answer.served not in asked.ids:
+            for other in self.snapshot.arms:
+                if answer.served in other.ids or _is_snapshot_of(answer.served, other, asked):
+                    raise self._gateway.pause(pauses.for_stand_in(asked, other))
+
+    async def _try_control(self) -> None:
+        """Models are tried with real calls of the Run, so that trying them buys nothing extra."""
+        if self.snapshot.calls_control:
+            # An observed control is asked for no other draw, so it is always tried on the same.
+            is_replayed = self.snapshot.control_mode == "replayed"
+            calls = self._calls(self._shuffled() if is_replayed else self._planned, None)
+            await self._gateway.try_model(self.snapshot.control, calls)
+
+    async def _try_candidate(self, candidate: Model) -> None:
+        """It begins with a draw that the control has answered, and that will so be used."""
+        answered = self._gateway.first_answered(self.snapshot.control)
+        draws = sorted(self._shuffled(), key=lambda one: not answered or one.draw != answered.draw)
+        await self._gateway.try_model(candidate, self._calls(draws, candidate))
+
+    def _shuffled(self) -> list[Draw]:
+        """Unseeded, so that the same few prompts cannot stop a Run each time it is resumed."""
+        return random.sample(self._planned, len(self._planned))
+
+    def _calls(self, draws: Sequence[Draw], candidate: Model | None) -> Iterator[Call]:
+        return (self._call(self._case(draw.draw), candidate) for draw in draws)
+
+    def _case(self, draw: int) -> Case:
+        text = self._texts[draw]
+        return Case(REPLAY, draw, read_prompt(text.prompt), text.output, not text.output)
+
+    def _call(self, case: Case, candidate: Model | None) -> Call:
+        model = candidate or self.snapshot.control
+        key = CallKey(case.purpose, candidate.name if candidate else None, case.draw)
+        return Call(key, model, as_variant(model, case.prompt))
+
+
+def _is_snapshot_of(served: str, other: Model, asked: Model) -> bool:
+    """Hosts reply with a dated id, which only the price catalog can trace to its model."""
+    ours, known = _catalog_name(asked.entry.model), _catalog_name(served)
+    return bool(ours and known) and ours != known == _catalog_name(other.entry.model)

@@ -1,0 +1,162 @@
+"""A panel's blind judgments of two answers: who is asked, in which order, and what they said."""
+
+import asyncio
+import random
+import re
+from collections.abc import Sequence
+from itertools import chain
+from typing import NamedTuple
+
+from msgspec.structs import replace
+
+from switchgate.gateway.calls import Answer, Call, CallKey
+from switchgate.gateway.gateway import Gateway
+from switchgate.schemas.base import Json
+from switchgate.schemas.model import Model
+from switchgate.schemas.prompt import Prompt, text_of
+from switchgate.schemas.rows import Judgment, JudgmentText, Outcome, Vote
+from switchgate.schemas.snapshot import JudgePrompt, Snapshot
+from switchgate.stats import votes
+from switchgate.tasks.engine.prompt import JUDGE_CAP, comparison, fits, read_verdict
+
+# A reply that cannot be read is asked for once more.
+READINGS = 2
+TOO_LONG = "too_long"
+# How hosts turn a call down for its length.
+OVERFLOW = re.compile(r"context.(length|window|size)|too long|too many tokens", re.IGNORECASE)
+
+
+class Comparison(NamedTuple):
+    """Two answers to one prompt."""
+
+    purpose: str
+    draw: int
+    # None where the challenger is no candidate's answer.
+    candidate: str | None
+    prompt: Prompt
+    control: Json
+    challenger: Json
+
+
+TRIAL = Comparison(
+    "trial",
+    0,
+    None,
+    Prompt([{"role": "user", "content": "What is 2 + 2?"}]),
+    {"role": "assistant", "content": "It is four."},
+    {"role": "assistant", "content": "It is seven."},
+)
+
+
+class JudgeReply(NamedTuple):
+    judgment: Judgment
+    text: JudgmentText
+
+
+class PanelVote(NamedTuple):
+    # In panel order. The third judge is left out when the first two agree.
+    votes: list[Vote]
+    replies: list[JudgeReply]
+
+    @property
+    def outcome(self) -> Outcome:
+        return votes.outcome(self.votes)
+
+    @property
+    def was_too_long(self) -> bool:
+        faults = (reply.judgment.fault for reply in self.replies)
+        return self.outcome == "unresolved" and TOO_LONG in faults
+
+
+async def try_judges(gateway: Gateway, snapshot: Snapshot) -> None:
+    """One small call to each, so that a wrong key is found before much is bought."""
+    await Panel(gateway, snapshot.judges, snapshot.judge_prompt).try_on([TRIAL])
+
+
+class Panel:
+    def __init__(self, gateway: Gateway, judges: Sequence[Model], told: JudgePrompt) -> None:
+        self._gateway, self._judges, self._told = gateway, judges, told
+        self.names = [judge.name for judge in judges]
+
+    async def try_on(self, trials: Sequence[Comparison]) -> None:
+        """Try each judge on those that it can read, until it answers one."""
+
+        async def try_judge(judge: Model) -> None:
+            calls = (self._call(one, judge, True, 0) for one in trials)
+            readable = (call for call in calls if fits(judge, call.prompt))
+            if first := next(readable, None):
+                await self._gateway.try_model(judge, chain([first], readable))
+
+        await asyncio.gather(*map(try_judge, self._judges))
+
+    def can_read(self, compared: Comparison) -> bool:
+        asked = comparison(self._told, compared.prompt, compared.control, compared.challenger)
+        return all(fits(judge, _with_parameters(asked, judge)) for judge in self._judges)
+
+    async def vote(self, compared: Comparison, seed: int) -> PanelVote:
+        """Each judge in both orders, unless a further reply could not change the outcome."""
+        cast = await asyncio.gather(*(self._vote(one, compared, seed) for one in self._judges[:2]))
+        if votes.needs_third_judge(*(vote for vote, _ in cast)):
+            cast.append(await self._vote(self._judges[2], compared, seed))
+        return PanelVote([vote for vote, _ in cast], [one for _, said in cast for one in said])
+
+    async def poll(self, compared: Comparison) -> list[JudgeReply]:
+        """Every judge in both orders, asked once. It measures judges, and gives no outcome."""
+        asked = ((judge, first) for judge in self._judges for first in (True, False))
+        return await asyncio.gather(*(self._reply(compared, *one, repeat=0) for one in asked))
+
+    async def _vote(
+        self, judge: Model, compared: Comparison, seed: int
+    ) -> tuple[Vote, list[JudgeReply]]:
+        toss = f"{seed} {compared.candidate} {compared.draw} {judge.name}"
+        control_first = random.Random(toss).random() < 0.5
+        orders = [await self._until_read(compared, judge, control_first)]
+        if votes.needs_second_order(orders[0][-1].judgment.score):
+            orders.append(await self._until_read(compared, judge, not control_first))
+        return votes.vote([said[-1].judgment.score for said in orders]), [*chain(*orders)]
+
+    async def _until_read(
+        self, compared: Comparison, judge: Model, control_first: bool
+    ) -> list[JudgeReply]:
+        said = [await self._reply(compared, judge, control_first, 0)]
+        while len(said) < READINGS and said[-1].judgment.fault in ("unreadable", "capped"):
+            said.append(await self._reply(compared, judge, control_first, len(said)))
+        return said
+
+    async def _reply(
+        self, compared: Comparison, judge: Model, control_first: bool, repeat: int
+    ) -> JudgeReply:
+        answer = await self._ask(self._call(compared, judge, control_first, repeat))
+        said = text_of((answer.message or {}).get("content"))
+        verdict = read_verdict(said)
+        unread = answer.fault or ("unreadable" if answer.ending == "complete" else "capped")
+        judgment = Judgment(
+            call=answer.call,
+            draw=compared.draw,
+            candidate=compared.candidate,
+            judge=judge.name,
+            control_first=control_first,
+            score=verdict.score * (-1 if control_first else 1) if verdict else None,
+            fault=None if verdict else unread,
+        )
+        reason = verdict.reason if verdict else answer.detail or said
+        return JudgeReply(judgment, JudgmentText(call=answer.call, reason=reason))
+
+    async def _ask(self, call: Call) -> Answer:
+        if not fits(call.model, call.prompt):
+            detail = f"Not sent: it may not fit this judge's {call.model.context_tokens:,} tokens."
+            return Answer(str(call.key), "failed", fault=TOO_LONG, detail=detail)
+        answer = await self._gateway.call(call)
+        overflowed = answer.fault == "rejected" and OVERFLOW.search(answer.detail or "")
+        return replace(answer, fault=TOO_LONG) if overflowed else answer
+
+    def _call(self, compared: Comparison, judge: Model, control_first: bool, repeat: int) -> Call:
+        purpose, draw, candidate, prompt, *sides = compared
+        asked = comparison(self._told, prompt, *(sides if control_first else sides[::-1]))
+        key = CallKey(purpose, candidate, draw, repeat, judge.name, control_first)
+        # The instructions describe the reply too, so a judge can do without a response format.
+        return Call(key, judge, _with_parameters(asked, judge), JUDGE_CAP, essential=frozenset())
+
+
+def _with_parameters(asked: Prompt, judge: Model) -> Prompt:
+    return Prompt(asked.messages, settings=asked.settings | judge.entry.parameters)

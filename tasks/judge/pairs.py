@@ -1,0 +1,63 @@
+"""The judge stage: each pair's outcome, and every reply of the judges."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+
+from switchgate.gateway.running import paid_stage
+from switchgate.progress import progress
+from switchgate.schemas.rows import Draw, Judgment, JudgmentText, Pair, PanelCheck
+from switchgate.schemas.snapshot import Snapshot
+from switchgate.store.runs import Run
+from switchgate.tasks.engine.engine import engine_for
+from switchgate.tasks.engine.panel import try_judges
+
+
+def try_panels(run: Run) -> None:
+    if Pair.FILE not in run.files():
+        with paid_stage(run) as dispatcher:
+            dispatcher.wait(try_judges(dispatcher.gateway, run.snapshot()))
+
+
+def start_engine(run: Run) -> None:
+    if Pair.FILE not in run.files():
+        label = "Checking the judges" if run.snapshot().panels else "Trying the models"
+        with progress(label), engine_for(run):
+            pass
+
+
+def judge_pairs(run: Run) -> None:
+    if Pair.FILE in run.files():
+        return
+    pairs: list[Pair] = []
+    with (
+        engine_for(run) as engine,
+        progress("Judging", engine.snapshot.sample.size) as advance,
+        run.writer(JudgmentText) as reasons,
+    ):
+        judgments = [reply.judgment for reply in engine.check.replies]
+        reasons.add(reply.text for reply in engine.check.replies)
+        for found in engine.sample(judging=True):
+            pairs += found.pairs
+            judgments += [reply.judgment for reply in found.replies]
+            reasons.add(reply.text for reply in found.replies)
+            advance(not found.control_failed)
+    run.commit(
+        run.staged(JudgmentText.FILE),
+        run.stage_rows(Judgment, sorted(judgments, key=lambda one: one.call)),
+        run.stage_rows(PanelCheck, engine.check.panels),
+        run.stage_rows(Pair, _in_use(pairs, engine.draws, engine.snapshot)),
+    )
+
+
+def _in_use(pairs: Sequence[Pair], draws: Sequence[Draw], snapshot: Snapshot) -> Iterator[Pair]:
+    """Where spares ran out, draws without a control answer keep each stratum at its size."""
+    by_key = {(pair.draw, pair.candidate): pair for pair in pairs}
+    unanswered = {pair.draw for pair in pairs if pair.basis == "no_control"}
+    asked = defaultdict(list)
+    for draw in sorted({pair.draw for pair in pairs}, key=lambda draw: (draw in unanswered, draw)):
+        asked[draws[draw].stratum].append(draw)
+    for candidate in snapshot.candidates:
+        for stratum in snapshot.sample.strata:
+            yield from (
+                by_key[one, candidate.name] for one in sorted(asked[stratum.id][: stratum.size])
+            )
