@@ -9,7 +9,7 @@ from switchgate.schemas.governance.calibration_run import CalibrationResult
 from switchgate.schemas.monitor_file import load_monitor
 from switchgate.store.home import Home
 from switchgate.store.runs import Run, find_run
-from switchgate.tasks.governance.calibration.calibrating import calibration_result
+from switchgate.tasks.governance.calibration.run import calibration_result
 from switchgate.tasks.governance.task import calibrate, calibration_gate
 
 

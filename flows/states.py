@@ -10,7 +10,7 @@ from prefect.client.schemas.objects import State
 from prefect.states import Failed
 
 from switchgate.schemas.errors import RunPaused, RunRefused, SwitchgateError
-from switchgate.schemas.refusal import is_midway
+from switchgate.schemas.notice import is_midway
 from switchgate.schemas.wording import printable
 
 P = ParamSpec("P")

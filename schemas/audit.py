@@ -4,9 +4,8 @@ from datetime import datetime
 from typing import Literal
 
 from switchgate.schemas.base import Shape
-from switchgate.schemas.finding import Finding
+from switchgate.schemas.notice import Finding, Refusal
 from switchgate.schemas.readiness import Miss, Readiness
-from switchgate.schemas.refusal import Refusal
 from switchgate.schemas.versioned import Versioned
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from difflib import get_close_matches
 
-from switchgate.schemas.refusal import Refusal
+from switchgate.schemas.notice import Refusal
 
 FAULTS_SHOWN = 10
 

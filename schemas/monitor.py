@@ -13,7 +13,7 @@ from switchgate.schemas.base import Json, Shape, digest
 from switchgate.schemas.category import category_id
 from switchgate.schemas.contract import Contract
 from switchgate.schemas.errors import suggest
-from switchgate.schemas.extensions import Extensions, load_extensions
+from switchgate.schemas.extension import Extensions, load_extensions
 from switchgate.schemas.fields import EnvName, Names, Regex, Url, Usd
 from switchgate.schemas.platform import Platforms
 from switchgate.schemas.policy import Governed

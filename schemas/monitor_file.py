@@ -14,7 +14,7 @@ from pydantic_core import ErrorDetails
 from switchgate.schemas.base import Json
 from switchgate.schemas.contract import Contract
 from switchgate.schemas.errors import InputError, suggest
-from switchgate.schemas.extensions import load_extensions
+from switchgate.schemas.extension import load_extensions
 from switchgate.schemas.fields import Names
 from switchgate.schemas.monitor import ADDRESSED_HOSTS, HOST_NAMES, Monitor, RunSettings
 

@@ -8,7 +8,7 @@ from functools import partial
 from typing import Any, TypeVar
 
 from switchgate.schemas.errors import InputError
-from switchgate.schemas.finding import Finding, Severity
+from switchgate.schemas.notice import Finding, Severity
 
 R = TypeVar("R")
 

@@ -4,8 +4,7 @@ from typing import Literal
 
 from switchgate.schemas.base import Shape
 from switchgate.schemas.monitor import ControlMode
-from switchgate.schemas.notice import Notice
-from switchgate.schemas.refusal import Refusal
+from switchgate.schemas.notice import Notice, Refusal
 from switchgate.schemas.sample import SampleSizes
 from switchgate.schemas.snapshot import Coverage
 

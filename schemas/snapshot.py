@@ -5,10 +5,12 @@ from collections.abc import Mapping
 from datetime import datetime
 from typing import Literal
 
+from pydantic import ConfigDict
+
 from switchgate.schemas.base import Shape, digest
 from switchgate.schemas.contract import Contract
 from switchgate.schemas.errors import InputError
-from switchgate.schemas.extensions import Extensions, load_extensions
+from switchgate.schemas.extension import Extensions, load_extensions
 from switchgate.schemas.governance.regression import SuiteEntry
 from switchgate.schemas.governance.state import Governance
 from switchgate.schemas.model import Model
@@ -53,6 +55,20 @@ class Suite(Shape):
     entries: list[SuiteEntry]
     against: Literal["control", "recorded"]
     allowed: int
+
+
+class ApprovedJudges(Versioned):
+    """What the gateway reads of the frozen terms of work that calls only judges."""
+
+    model_config = ConfigDict(extra="ignore")
+
+    judges: list[Model]
+    concurrency: int
+    zero_retention: bool
+
+    @property
+    def called(self) -> list[Model]:
+        return self.judges
 
 
 class Snapshot(Versioned):

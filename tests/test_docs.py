@@ -12,7 +12,7 @@ from switchgate.cli.main import app
 from switchgate.schemas.contract import Contract
 from switchgate.schemas.monitor import Budget, ModelEntry, Monitor, RunSettings, Traffic
 from switchgate.schemas.monitor_file import load_monitor
-from switchgate.schemas.refusal import RefusalCode
+from switchgate.schemas.notice import RefusalCode
 from tests.test_packaging import ROOT
 
 PAGES = [

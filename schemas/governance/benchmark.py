@@ -1,4 +1,4 @@
-"""A benchmark: its rubric, versions, alignment and scores, and the reviews that keep it fresh."""
+"""A benchmark: its rubric, versions, alignment and scores, their drift, and its reviews."""
 
 import re
 from typing import Literal, NamedTuple, Self
@@ -7,11 +7,14 @@ from switchgate.schemas.base import Shape
 from switchgate.schemas.category import category_id
 from switchgate.schemas.errors import InputError
 from switchgate.schemas.governance.act import Act
+from switchgate.schemas.review import Rate
 
 MEANINGS = "exact, within-one or pass:N, such as pass:4"
 # The headings of a score sheet that are no dimensions.
 OWN_COLUMNS = ("item", "annotator", "dimension", "score", "conversation", "answer", "note", "notes")
 Origin = Literal["drawn", "imported", "topped up", "refreshed"]
+# Among drifted dimensions, this stands for agreement over all of them. No dimension has brackets.
+OVERALL = "(overall)"
 
 
 def dimension_id(name: str) -> str:
@@ -197,3 +200,56 @@ class Transition(Shape):
     new: int
     cycles: list[str]
     is_open: bool
+
+
+class Drift(Shape):
+    """A fresh annotator against the primary team."""
+
+    overall: float
+    dimensions: dict[str, float]
+    drifted: list[str]
+    signal: bool
+    fresh: str
+    primary: list[str]
+    agreement: str
+    overall_interval: Rate
+    intervals: dict[str, Rate]
+    # By how many points the primary team scores higher, on average.
+    offsets: dict[str, float]
+
+
+class FreshScoring(VersionAct):
+    cycle: str | None
+    scores_file: str
+    found: Drift
+    # Whether it covers the sheet that was drawn for it, and so was no choice of anyone's.
+    as_drawn: bool
+
+
+class DriftCheck(FreshScoring):
+    pass
+
+
+class Qualification(FreshScoring):
+    # The wording of the rubric that was tried.
+    rubric_file: str
+    passed: bool
+
+
+class Reanchoring(BenchmarkAct):
+    dimensions: list[str]
+
+
+class Disagreement(Shape):
+    item: str
+    dimension: str
+    fresh: float
+    primary: dict[str, float]
+
+
+class DriftResult(Drift):
+    disagreements: list[Disagreement]
+    # The version that it was recorded on, if it was.
+    benchmark: str | None = None
+    # Set where the rubric was on trial.
+    qualified: bool | None = None

@@ -5,10 +5,9 @@ from typing import Literal
 from switchgate.schemas.base import Json, Shape
 from switchgate.schemas.governance.calibration import CalibrationWithdrawal, JudgeResult, SetMakeup
 from switchgate.schemas.model import Model
-from switchgate.schemas.notice import Notice
+from switchgate.schemas.notice import Notice, Refusal
 from switchgate.schemas.plan import Estimate, Recipient
 from switchgate.schemas.policy import Policy
-from switchgate.schemas.refusal import Refusal
 from switchgate.schemas.result import RunStatus, Spend
 from switchgate.schemas.snapshot import JudgePrompt
 from switchgate.schemas.versioned import Versioned
@@ -23,10 +22,6 @@ class CalibrationTerms(Versioned):
     policy: Policy
     concurrency: int
     zero_retention: bool
-
-    @property
-    def called(self) -> list[Model]:
-        return self.judges
 
     def asks_as(self, other: "CalibrationTerms") -> bool:
         """Whether the two would make the same calls, and read them alike."""

@@ -5,13 +5,15 @@ from datetime import datetime
 from typing import Literal
 
 from switchgate.schemas.base import Shape
-from switchgate.schemas.finding import Finding
 from switchgate.schemas.governance.benchmark import (
     Alignment,
     AlignmentCheck,
     BenchmarkReview,
     Change,
+    DriftCheck,
     Jump,
+    Qualification,
+    Reanchoring,
     RunScore,
     Scoring,
     Transition,
@@ -19,8 +21,8 @@ from switchgate.schemas.governance.benchmark import (
     Version,
 )
 from switchgate.schemas.governance.calibration import CalibrationWithdrawal, JudgeStanding
-from switchgate.schemas.governance.drift import DriftCheck, Qualification, Reanchoring
 from switchgate.schemas.governance.regression import SuiteState
+from switchgate.schemas.notice import Finding
 from switchgate.schemas.policy import Policy
 
 Part = Literal["alignment", "calibration", "drift", "regression", "staleness"]

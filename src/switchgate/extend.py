@@ -7,7 +7,7 @@ from switchgate.schemas.extension import (
     ModelHost,
     ReportSection,
 )
-from switchgate.schemas.finding import Finding
+from switchgate.schemas.notice import Finding
 from switchgate.terms.share import ShareTerm
 
 __all__ = [

@@ -6,7 +6,7 @@ from datetime import datetime, timedelta
 import polars as pl
 
 from switchgate.schemas.audit import Audit, Expectations
-from switchgate.schemas.finding import Finding
+from switchgate.schemas.notice import Finding
 from switchgate.schemas.readiness import Readiness
 from switchgate.schemas.tables import now
 from switchgate.schemas.wording import counted, moment

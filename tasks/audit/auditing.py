@@ -5,8 +5,8 @@ from datetime import datetime
 
 from switchgate.schemas.audit import Audit, Expectations, Night, Share
 from switchgate.schemas.extension import Internal
-from switchgate.schemas.finding import Finding
 from switchgate.schemas.monitor import Monitor
+from switchgate.schemas.notice import Finding
 from switchgate.schemas.outside_code import findings_from
 from switchgate.schemas.readiness import Readiness
 from switchgate.schemas.tables import now

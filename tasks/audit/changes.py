@@ -4,8 +4,8 @@ from collections.abc import Iterator
 
 import polars as pl
 
-from switchgate.schemas.finding import Finding
 from switchgate.schemas.monitor import Monitor
+from switchgate.schemas.notice import Finding
 from switchgate.schemas.wording import counted
 from switchgate.store.scope import REPLAYABLE
 from switchgate.tasks.audit.shares import Move, drop, newcomers, shifts, takers, tally

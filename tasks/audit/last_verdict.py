@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import polars as pl
 
 from switchgate.schemas.audit import LastVerdict
-from switchgate.schemas.finding import Finding
+from switchgate.schemas.notice import Finding
 from switchgate.schemas.policy import reaches
 from switchgate.schemas.rows import Draw
 from switchgate.schemas.sample import BLIND_SPOT_SAMPLE, BLIND_SPOT_TRAFFIC

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from switchgate.schemas.audit import ObservedControl
 from switchgate.schemas.errors import InputError
-from switchgate.schemas.finding import Finding
+from switchgate.schemas.notice import Finding
 from switchgate.schemas.readiness import Readiness
 from switchgate.tasks.audit.stretches import Tonight
 from switchgate.tasks.budget.gates.observed import observed_control

@@ -8,8 +8,8 @@ from prefect.events import emit_event
 from prefect.settings import get_current_settings
 
 from switchgate.schemas.audit import Audit
-from switchgate.schemas.finding import Finding
 from switchgate.schemas.monitor import Monitor
+from switchgate.schemas.notice import Finding
 from switchgate.store.audits import mark_published, unpublished_before
 from switchgate.store.home import Home
 from switchgate.tasks.audit.auditing import audit_corpus

@@ -3,13 +3,11 @@
 from collections.abc import Iterable, Iterator
 
 from switchgate.schemas.extension import Internal
-from switchgate.schemas.finding import Finding
 from switchgate.schemas.model import Model
 from switchgate.schemas.monitor import Monitor
-from switchgate.schemas.notice import Notice
+from switchgate.schemas.notice import Finding, Notice, Refusal
 from switchgate.schemas.outside_code import findings_from
 from switchgate.schemas.plan import Estimate, Plan, Recipient, Requirement
-from switchgate.schemas.refusal import Refusal
 from switchgate.store.home import Home
 from switchgate.store.runs import seed_for
 from switchgate.tasks.budget.estimate import estimate_cost

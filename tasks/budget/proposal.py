@@ -9,7 +9,7 @@ import polars as pl
 from switchgate.providers.catalog import resolve
 from switchgate.schemas.base import Json
 from switchgate.schemas.category import Category
-from switchgate.schemas.extensions import built_in
+from switchgate.schemas.extension import built_in
 from switchgate.schemas.model import Model
 from switchgate.schemas.monitor import Monitor
 from switchgate.schemas.monitor_file import read_text_file

@@ -13,9 +13,8 @@ from switchgate.schemas.wording import by_cause, counted
 from switchgate.stats.savings import mean_costs
 from switchgate.stats.tally import Rates
 from switchgate.store.history import earlier_runs, is_repeat
-from switchgate.store.outdated import require_current
 from switchgate.store.runs import DECISION, Run
-from switchgate.store.status import complete
+from switchgate.store.status import complete, require_current
 from switchgate.tasks.decide.evidence import evidence_of, preference_of
 from switchgate.tasks.decide.findings import Findings, count_pairs, findings_of
 from switchgate.tasks.decide.follow_up import Rerun

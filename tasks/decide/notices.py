@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Collection, Iterator
 from itertools import chain
 
-from switchgate.schemas.extensions import built_in
+from switchgate.schemas.extension import built_in
 from switchgate.schemas.notice import Notice
 from switchgate.schemas.rows import Pair
 from switchgate.schemas.wording import counted, percent

@@ -11,25 +11,23 @@ from typing import Any, NamedTuple
 
 from switchgate.progress import remark
 from switchgate.schemas.errors import InputError, suggest
-from switchgate.schemas.finding import Finding, warning
 from switchgate.schemas.governance.benchmark import (
+    OVERALL,
     AgreementRule,
     BenchmarkAct,
+    Drift,
+    DriftCheck,
+    FreshScoring,
     HumanScore,
+    Qualification,
+    Reanchoring,
     Scoring,
     Version,
     dimension_id,
 )
-from switchgate.schemas.governance.drift import (
-    OVERALL,
-    Drift,
-    DriftCheck,
-    FreshScoring,
-    Qualification,
-    Reanchoring,
-)
 from switchgate.schemas.governance.state import BenchmarkState, Governance
 from switchgate.schemas.monitor import Monitor
+from switchgate.schemas.notice import Finding, warning
 from switchgate.schemas.policy import Policy, reaches
 from switchgate.schemas.review import Rate
 from switchgate.schemas.wording import counted, day, percent

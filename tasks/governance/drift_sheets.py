@@ -7,11 +7,18 @@ from typing import NamedTuple
 
 from switchgate.progress import remark
 from switchgate.schemas.errors import InputError
-from switchgate.schemas.finding import Finding
-from switchgate.schemas.governance.benchmark import MEANINGS, AgreementRule, Rubric, Scale
-from switchgate.schemas.governance.drift import Disagreement, DriftResult, Qualification
+from switchgate.schemas.governance.benchmark import (
+    MEANINGS,
+    AgreementRule,
+    Disagreement,
+    DriftResult,
+    Qualification,
+    Rubric,
+    Scale,
+)
 from switchgate.schemas.governance.example import Example
 from switchgate.schemas.monitor import Monitor
+from switchgate.schemas.notice import Finding
 from switchgate.schemas.policy import Policy
 from switchgate.schemas.review import reviewer_id
 from switchgate.schemas.wording import counted

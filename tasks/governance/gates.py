@@ -4,8 +4,7 @@ from collections.abc import Iterator
 
 from switchgate.providers.variant import missed_edits
 from switchgate.schemas.governance.calibration import JudgeStanding
-from switchgate.schemas.notice import Notice
-from switchgate.schemas.refusal import Refusal
+from switchgate.schemas.notice import Notice, Refusal
 from switchgate.schemas.wording import counted
 from switchgate.tasks.budget.proposal import Proposal
 from switchgate.tasks.governance.benchmark.alignment import gap_in_words, gaps_of, todays_traffic

@@ -17,11 +17,13 @@ from switchgate.schemas.governance.benchmark import (
     BenchmarkReview,
     BenchmarkRun,
     Change,
+    DriftCheck,
+    Qualification,
+    Reanchoring,
     Scoring,
     Version,
 )
 from switchgate.schemas.governance.calibration import Calibration, CalibrationWithdrawal
-from switchgate.schemas.governance.drift import DriftCheck, Qualification, Reanchoring
 from switchgate.schemas.governance.regression import Enrolment, Erasure, Incident, Withdrawal
 from switchgate.schemas.review import MAX_NAME, MAX_NOTE
 from switchgate.schemas.tables import ActRow, login_name

@@ -9,23 +9,22 @@ from datetime import datetime, timedelta
 from typing import Literal
 
 from switchgate.schemas.errors import InputError
-from switchgate.schemas.finding import Finding, warning
 from switchgate.schemas.governance.act import Act
 from switchgate.schemas.governance.benchmark import (
     Alignment,
     AlignmentCheck,
     BenchmarkReview,
     Change,
+    DriftCheck,
     Jump,
     Scoring,
     Transition,
     Trigger,
     Version,
 )
-from switchgate.schemas.governance.drift import DriftCheck
 from switchgate.schemas.governance.state import BenchmarkState, Governance
 from switchgate.schemas.monitor import Monitor
-from switchgate.schemas.notice import Notice
+from switchgate.schemas.notice import Finding, Notice, warning
 from switchgate.schemas.policy import Policy
 from switchgate.schemas.snapshot import Snapshot
 from switchgate.schemas.wording import day

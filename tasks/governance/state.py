@@ -7,13 +7,19 @@ from collections.abc import Callable, Iterator, Sequence
 from datetime import datetime, timedelta
 
 from switchgate.schemas.errors import InputError
-from switchgate.schemas.finding import Finding
-from switchgate.schemas.governance.benchmark import AlignmentCheck, Change, Version
+from switchgate.schemas.governance.benchmark import (
+    AlignmentCheck,
+    Change,
+    DriftCheck,
+    Qualification,
+    Reanchoring,
+    Version,
+)
 from switchgate.schemas.governance.calibration import CalibrationWithdrawal
-from switchgate.schemas.governance.drift import DriftCheck, Qualification, Reanchoring
 from switchgate.schemas.governance.regression import SuiteEntry
 from switchgate.schemas.governance.state import BenchmarkState, Governance, Part
 from switchgate.schemas.monitor import Monitor
+from switchgate.schemas.notice import Finding
 from switchgate.schemas.policy import Policy
 from switchgate.schemas.tables import now
 from switchgate.store.home import Home

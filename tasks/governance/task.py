@@ -4,9 +4,9 @@ from pathlib import Path
 
 from switchgate.schemas.monitor import Monitor
 from switchgate.store.runs import Run
-from switchgate.tasks.governance.calibration.calibrating import calibrate_judges
 from switchgate.tasks.governance.calibration.gate import approve_calibration
-from switchgate.tasks.governance.regression.replaying import run_suite
+from switchgate.tasks.governance.calibration.run import calibrate_judges
+from switchgate.tasks.governance.regression.run import run_suite
 from switchgate.tasks.stage import stage
 
 

@@ -8,7 +8,7 @@ import polars as pl
 
 from switchgate.schemas.base import Json
 from switchgate.schemas.corpus import NARROW, Record
-from switchgate.schemas.extensions import load_extensions
+from switchgate.schemas.extension import load_extensions
 from switchgate.schemas.monitor import Columns
 from switchgate.schemas.notice import Notice
 from switchgate.schemas.readiness import Readiness

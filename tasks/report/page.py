@@ -1,18 +1,20 @@
 """The HTML report: one file that needs no network."""
 
 import secrets
+from math import ceil, floor
 from pathlib import Path
+from typing import NamedTuple, Self
 
 from upath import UPath
 
 from switchgate.schemas import wording
 from switchgate.schemas.decision import CHECK_PAIRS, CandidateDecision
+from switchgate.schemas.result import RunResult
 from switchgate.schemas.snapshot import Snapshot
 from switchgate.stats.power import Design
 from switchgate.store.files import whole_file
 from switchgate.store.runs import Run
 from switchgate.tasks.report import sentences
-from switchgate.tasks.report.axis import Axis
 from switchgate.tasks.report.markup import html_templates
 from switchgate.tasks.report.pairs import listed_pairs
 from switchgate.tasks.report.result import completed_result
@@ -20,11 +22,41 @@ from switchgate.tasks.report.sections import SectionRequest, added_sections
 from switchgate.terms.term import Reading
 from switchgate.terms.verdict import readings_of
 
+STEP = 0.05
+
 
 def deciding_loss(candidate: CandidateDecision) -> Reading:
     """The loss to lead with: a good average must not stand in front of a failed category."""
     losses = [term for term in readings_of(candidate) if term.is_ceiling]
     return min(losses, key=lambda term: ("fail", "uncertain", "pass").index(term.gate.status))
+
+
+class Axis(NamedTuple):
+    """Where a term's figures fall on its chart."""
+
+    low: float
+    high: float
+
+    @classmethod
+    def shared(cls, result: RunResult, term: Reading) -> Self:
+        """One for all candidates, so that their bars compare, with room beyond the limit."""
+        if term.out_of:
+            return cls(0, max(term.out_of, term.gate.limit))
+        alike = [
+            other.gate
+            for one in result.candidates
+            for other in readings_of(one)
+            if other.name == term.name
+        ]
+        bounds = [bound or 0 for gate in alike for bound in (gate.lower, gate.upper)]
+        limit = term.gate.limit
+        low = min(0, 2 * limit, *bounds)
+        high = min(1, max(2 * limit, *bounds)) if term.is_ceiling else 1
+        return cls(STEP * floor(round(low / STEP, 9)), STEP * ceil(round(high / STEP, 9)))
+
+    def at(self, value: float) -> float:
+        """In percent of the chart's width."""
+        return round(100 * (value - self.low) / (self.high - self.low), 2)
 
 
 TEMPLATES = html_templates()

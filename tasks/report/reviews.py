@@ -10,7 +10,7 @@ from switchgate.schemas.policy import reaches
 from switchgate.schemas.review import Agreement, NoReviews, Review, Reviews
 from switchgate.schemas.rows import Draw, Outcome, Pair
 from switchgate.schemas.wording import counted, percent
-from switchgate.stats.agreement import Comparison, agreement_of, share_of
+from switchgate.stats.agreement import RatedPair, agreement_of, share_of
 from switchgate.store.reviews import latest_reviews
 from switchgate.store.runs import Run
 
@@ -24,8 +24,8 @@ class SpotCheck(NamedTuple):
     category: str
     weight: float
 
-    def against(self, outcome: str) -> Comparison:
-        return Comparison(self.review.pair, outcome, self.review.outcome, self.weight)
+    def against(self, outcome: str) -> RatedPair:
+        return RatedPair(self.review.pair, outcome, self.review.outcome, self.weight)
 
 
 def reviewable_pairs(run: Run) -> list[Pair]:
@@ -48,7 +48,7 @@ def spot_checks(run: Run) -> list[SpotCheck]:
     ]
 
 
-def with_panel(checks: Iterable[SpotCheck]) -> list[Comparison]:
+def with_panel(checks: Iterable[SpotCheck]) -> list[RatedPair]:
     return [one.against(one.pair.outcome) for one in checks]
 
 
@@ -114,7 +114,7 @@ def _by_judge(checks: Sequence[SpotCheck], panels: dict[str, list[str]]) -> dict
     return {judge: agreement_of(votes) for judge, votes in sorted(cast.items())}
 
 
-def _among_reviewers(checks: Sequence[SpotCheck]) -> Iterator[Comparison]:
+def _among_reviewers(checks: Sequence[SpotCheck]) -> Iterator[RatedPair]:
     by_pair = defaultdict(list)
     for one in sorted(checks, key=lambda one: one.review.reviewer):
         by_pair[one.review.pair].append(one)

@@ -6,8 +6,7 @@ from markupsafe import Markup
 
 from switchgate.progress import remark
 from switchgate.schemas.errors import InputError
-from switchgate.schemas.extension import Internal, ReportSection, SectionWriter
-from switchgate.schemas.extensions import load_extensions
+from switchgate.schemas.extension import Internal, ReportSection, SectionWriter, load_extensions
 from switchgate.schemas.outside_code import call_outside, name_of
 from switchgate.schemas.result import RunResult
 from switchgate.store.runs import Run

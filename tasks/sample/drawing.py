@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from switchgate.providers.catalog import resolve
 from switchgate.schemas.errors import InputError
-from switchgate.schemas.extensions import built_in
+from switchgate.schemas.extension import built_in
 from switchgate.schemas.monitor import Monitor
 from switchgate.schemas.rows import Draw, DrawText
 from switchgate.schemas.sample import Sample, Stratum

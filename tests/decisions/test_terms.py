@@ -9,7 +9,7 @@ from switchgate.extend import ShareTerm
 from switchgate.schemas.contract import Contract
 from switchgate.schemas.decision import PairCounts
 from switchgate.schemas.errors import InputError
-from switchgate.schemas.extensions import _load
+from switchgate.schemas.extension import _load
 from switchgate.schemas.monitor_file import load_monitor
 from switchgate.schemas.rows import PairFigures
 from switchgate.stats.tally import Tally

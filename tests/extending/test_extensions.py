@@ -7,7 +7,7 @@ from textwrap import dedent
 import pytest
 
 from switchgate import api, extend
-from switchgate.schemas import extensions
+from switchgate.schemas import extension
 from tests.shortcuts import unjudged
 from tests.team import CANDIDATE, answering, error
 from tests.test_docs import blocks, read
@@ -29,7 +29,7 @@ def install(team, tmp_path, monkeypatch):
 
     def forget():
         sys.modules.pop("ours", None)
-        extensions._load.cache_clear()
+        extension._load.cache_clear()
         importlib.invalidate_caches()
 
     def with_code(code):

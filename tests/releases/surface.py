@@ -10,12 +10,12 @@ from switchgate import api, extend
 from switchgate.cli.main import app
 from switchgate.flows import deployed
 from switchgate.schemas.category import Category, Discovery
+from switchgate.schemas.governance.benchmark import DriftResult
 from switchgate.schemas.governance.calibration_run import CalibrationResult
-from switchgate.schemas.governance.drift import DriftResult
 from switchgate.schemas.monitor import Monitor
+from switchgate.schemas.notice import RefusalCode
 from switchgate.schemas.plan import Plan
 from switchgate.schemas.readiness import Readiness
-from switchgate.schemas.refusal import RefusalCode
 from switchgate.schemas.writeback import WriteBack
 from switchgate.store.home import Home
 from switchgate.store.runs import Run

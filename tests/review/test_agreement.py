@@ -5,7 +5,7 @@ import sqlite3
 
 import pytest
 
-from switchgate.stats.agreement import Comparison, agreement_of
+from switchgate.stats.agreement import RatedPair, agreement_of
 from tests.report.finished import finished
 from tests.review.reviewer import (
     contrary,
@@ -108,7 +108,7 @@ def test_a_second_reviewer_who_stops_early_widens_no_interval(team, cli):
 def test_agreement_its_interval_and_kappa_match_the_textbook():
     table = {("yes", "yes"): 20, ("yes", "no"): 5, ("no", "yes"): 10, ("no", "no"): 15}
     ratings = [cell for cell, count in table.items() for _ in range(count)]
-    once = [Comparison(pair, *cell, weight=1) for pair, cell in enumerate(ratings)]
+    once = [RatedPair(pair, *cell, weight=1) for pair, cell in enumerate(ratings)]
 
     found = agreement_of(once)
 

@@ -52,10 +52,10 @@ def report(run: RunName, /, *, markdown: bool = False, json: JsonFlag = False) -
 
 def purge(run: RunName, /, *, json: JsonFlag = False) -> None:
     """Delete a Run's prompts, answers, reasons and notes. Its decision and figures stay."""
-    from switchgate.store import retention
+    from switchgate.store import status
 
     found = _find(run)
-    retention.purge(found)
+    status.purge(found)
     said = f"The text of Run {found.id} is deleted. The corpus that it was drawn from is untouched."
     Output(json).show({"run_id": found.id, "text": "none"}, lambda: [line(said)])
 

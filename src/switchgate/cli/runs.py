@@ -127,8 +127,7 @@ def _result_of(run: "Run") -> "RunResult":
 def _taken_up(run: "Run", ceiling: float | None) -> Iterator[None]:
     from switchgate.schemas.tables import login_name
     from switchgate.store.lease import lease
-    from switchgate.store.outdated import require_current
-    from switchgate.store.retention import require_text
+    from switchgate.store.status import require_current, require_text
     from switchgate.tasks.budget.approval import change_ceiling
 
     require_text(run)

@@ -17,9 +17,8 @@ from switchgate.gateway.gateway import Gateway
 from switchgate.providers.hosts import unusable_variables
 from switchgate.schemas.errors import InputError, RunPaused
 from switchgate.store.lease import lease
-from switchgate.store.outdated import require_current
 from switchgate.store.runs import Run
-from switchgate.store.status import INTERRUPTED, marked_running
+from switchgate.store.status import INTERRUPTED, marked_running, require_current
 
 # Each piece of work has a call to make, unless it is waiting to retry one. With twice as many
 # pieces as slots, a call is ready for every slot that comes free, and memory stays bounded.

@@ -9,8 +9,8 @@ from upath import UPath
 
 from switchgate.gateway.calls import Answer
 from switchgate.store.files import whole_file
-from switchgate.store.retention import SPOOL
 from switchgate.store.runs import Run
+from switchgate.store.status import SPOOL
 
 
 class Place(NamedTuple):

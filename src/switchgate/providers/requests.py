@@ -18,8 +18,7 @@ from switchgate.providers.hosts import host_for
 from switchgate.providers.quirks import drop_refused_settings, needs_responses
 from switchgate.providers.replies import Fault, Reply
 from switchgate.schemas.base import Json
-from switchgate.schemas.extension import ModelHost
-from switchgate.schemas.extensions import load_extensions
+from switchgate.schemas.extension import ModelHost, load_extensions
 from switchgate.schemas.model import Model, Usage
 from switchgate.schemas.outside_code import call_outside
 from switchgate.schemas.prompt import Prompt

@@ -13,7 +13,7 @@ from switchgate.stats.bounds import lower, upper
 ERROR = 0.025
 
 
-class Comparison(NamedTuple):
+class RatedPair(NamedTuple):
     pair: Hashable
     first: str
     second: str
@@ -21,7 +21,7 @@ class Comparison(NamedTuple):
     weight: float
 
 
-def agreement_of(comparisons: Sequence[Comparison]) -> Agreement:
+def agreement_of(comparisons: Sequence[RatedPair]) -> Agreement:
     observed = share_of(comparisons, lambda one: one.first == one.second)
     # As for a verdict, the heaviest pair sets the effective size.
     size = 1 / max(_shares(comparisons, lambda one: one.pair).values())
@@ -42,11 +42,11 @@ def rate_of(agreements: Sequence[float], items: int) -> Rate:
     )
 
 
-def share_of(comparisons: Sequence[Comparison], holds: Callable[[Comparison], bool]) -> float:
+def share_of(comparisons: Sequence[RatedPair], holds: Callable[[RatedPair], bool]) -> float:
     return _shares(comparisons, holds).get(True, 0.0)
 
 
-def _kappa(comparisons: Sequence[Comparison], observed: float) -> float | None:
+def _kappa(comparisons: Sequence[RatedPair], observed: float) -> float | None:
     """Cohen's: the agreement beyond what the two raters' habits would give by chance."""
     firsts = _shares(comparisons, lambda one: one.first)
     seconds = _shares(comparisons, lambda one: one.second)
@@ -55,7 +55,7 @@ def _kappa(comparisons: Sequence[Comparison], observed: float) -> float | None:
 
 
 def _shares(
-    comparisons: Sequence[Comparison], key: Callable[[Comparison], Hashable]
+    comparisons: Sequence[RatedPair], key: Callable[[RatedPair], Hashable]
 ) -> dict[Hashable, float]:
     """Several reviews of one pair are not independent, so they share that pair's weight."""
     weights, reviews = defaultdict(list), Counter(one.pair for one in comparisons)

@@ -6,9 +6,8 @@ from switchgate.schemas.decision import EarlierRun, PilotAdvice
 from switchgate.schemas.model import Model
 from switchgate.schemas.snapshot import Snapshot
 from switchgate.store.home import Home
-from switchgate.store.outdated import why_outdated
 from switchgate.store.runs import DECISION, Run, list_runs
-from switchgate.store.status import status_of
+from switchgate.store.status import status_of, why_outdated
 
 
 def earlier_runs(home: Home, monitor_name: str, question: str) -> list[EarlierRun]:

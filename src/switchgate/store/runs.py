@@ -14,10 +14,9 @@ from upath import UPath
 from switchgate.schemas.base import digest
 from switchgate.schemas.decision import Decision
 from switchgate.schemas.errors import InputError
-from switchgate.schemas.governance.calibration_run import CalibrationTerms
 from switchgate.schemas.monitor import Monitor
 from switchgate.schemas.rows import Row
-from switchgate.schemas.snapshot import Snapshot
+from switchgate.schemas.snapshot import ApprovedJudges, Snapshot
 from switchgate.schemas.tables import RunFileRow, RunRow, now
 from switchgate.store.files import remove_folder, sha256_of, whole_file
 from switchgate.store.home import Home
@@ -31,6 +30,7 @@ ANY_KIND = ("run", "calibration")
 DRAFT_LIFE = timedelta(hours=6)
 
 R = TypeVar("R", bound=Row)
+D = TypeVar("D", bound=BaseModel)
 
 
 @dataclass(frozen=True)
@@ -67,17 +67,18 @@ class Run:
         """Every paid stage starts from this, and only the budget gate writes it."""
         if not self.is_approved():
             raise InputError(f"Run {self.id} has not passed the budget gate, so it cannot go on.")
-        return Snapshot.model_validate_json(self._checked(SNAPSHOT).read_bytes())
+        return self.document(SNAPSHOT, Snapshot)
 
-    def calibration(self) -> CalibrationTerms:
-        """What the snapshot is to a Run. Only the budget gate writes it."""
-        return CalibrationTerms.model_validate_json(self._checked(CALIBRATION).read_bytes())
-
-    def approved(self) -> Snapshot | CalibrationTerms:
-        return self.calibration() if self.is_calibration() else self.snapshot()
+    def approved(self) -> Snapshot | ApprovedJudges:
+        if self.is_calibration():
+            return self.document(CALIBRATION, ApprovedJudges)
+        return self.snapshot()
 
     def decision(self) -> Decision:
-        return Decision.model_validate_json(self._checked(DECISION).read_bytes())
+        return self.document(DECISION, Decision)
+
+    def document(self, name: str, shape: type[D]) -> D:
+        return shape.model_validate_json(self._checked(name).read_bytes())
 
     def rows(self, kind: type[R]) -> list[R]:
         return list(self.reader(kind))

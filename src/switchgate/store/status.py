@@ -1,22 +1,30 @@
-"""A Run's status: running while a process holds it, then completed or paused."""
+"""A Run's life after its approval: running, paused, outdated, completed and purged.
 
+All of a Run's text lies under text/, so deleting that leaves its figures and hashes untouched.
+"""
+
+import shlex
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from typing import cast
 
 from sqlalchemy.exc import OperationalError
+from sqlmodel import col, delete
 
-from switchgate.schemas.errors import RunPaused, SwitchgateError
+from switchgate.schemas.errors import InputError, RunPaused, RunRefused, SwitchgateError
+from switchgate.schemas.extension import built_in
+from switchgate.schemas.notice import Refusal
 from switchgate.schemas.result import RunStatus
-from switchgate.schemas.tables import RunRow, now
+from switchgate.schemas.rows import AnswerText, GoldText, JudgmentText, SuiteAnswer, SuiteReason
+from switchgate.schemas.tables import RunFileRow, RunRow, now
 from switchgate.store.files import remove_folder
 from switchgate.store.lease import is_held, lease
-from switchgate.store.outdated import require_current
-from switchgate.store.retention import SPOOL, drop_answers, require_text
-from switchgate.store.runs import Run
+from switchgate.store.reviews import notes_folder
+from switchgate.store.runs import DECISION, SNAPSHOT, Run
 from switchgate.store.trouble import storage_trouble
 
 INTERRUPTED = "It was interrupted."
+SPOOL = "text/spool"
 
 
 @contextmanager
@@ -73,3 +81,54 @@ def _set_status(run: Run, status: RunStatus, reason: str | None) -> None:
         if row.status != "completed":
             row.status, row.pause_reason = status, reason
             row.completed_at = now() if status == "completed" else None
+
+
+def require_current(run: Run) -> None:
+    """A snapshot is frozen, but no switch may rest on what has since been disproved."""
+    if causes := why_outdated(run):
+        advice = (
+            f"Run {run.id} cannot go on, as its terms are frozen. Start a new Run with "
+            f"`switchgate run {shlex.quote(run.snapshot().monitor_file)}`, and delete this one's "
+            f"text with `switchgate purge {run.id}`."
+        )
+        message, figures = " ".join([*causes, advice]), {"run_id": run.id}
+        raise RunRefused([Refusal(code="run_outdated", message=message, figures=figures)])
+
+
+def why_outdated(run: Run) -> list[str]:
+    """Nothing for a calibration, a Run that is decided, or one that cannot give a switch."""
+    files = run.files()
+    if SNAPSHOT not in files or DECISION in files or not (snapshot := run.snapshot()).can_switch:
+        return []
+    return [cause for one in built_in() if one.outdated for cause in one.outdated(run, snapshot)]
+
+
+def drop_answers(run: Run) -> None:
+    """For zero retention: generated answers and judges' reasons go, and prompts stay."""
+    names = [kind.FILE for kind in (AnswerText, JudgmentText, SuiteAnswer, SuiteReason, GoldText)]
+    _forget(run, names)
+    for path in map(run.path, names):
+        path.unlink(missing_ok=True)
+
+
+def purge(run: Run) -> None:
+    """Delete every text of the Run, and the notes and the report that quote it."""
+    with lease(run):
+        with run.home.session() as session:
+            row = session.get_one(RunRow, run.id)
+            row.purged_at = row.purged_at or now()
+        _forget(run, [name for name in run.files() if name.startswith("text/")])
+        remove_folder(run.path("text"))
+        remove_folder(notes_folder(run))
+        run.report_path().unlink(missing_ok=True)
+
+
+def require_text(run: Run) -> None:
+    if run.row().purged_at:
+        raise InputError(f"Run {run.id} was purged, so it cannot go on. Start a new Run.")
+
+
+def _forget(run: Run, names: list[str]) -> None:
+    with run.home.session() as session:
+        named = (col(RunFileRow.run_id) == run.id, col(RunFileRow.name).in_(names))
+        session.exec(delete(RunFileRow).where(*named))

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from switchgate.schemas.decision import CandidateDecision, Gate, Gates, Verdict
-from switchgate.schemas.extensions import load_extensions
+from switchgate.schemas.extension import load_extensions
 from switchgate.stats.power import RUNS, Design, Simulation, Truth
 from switchgate.terms.term import Observed, Reading, Term
 

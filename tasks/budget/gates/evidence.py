@@ -7,7 +7,7 @@ from switchgate.schemas.category import UNCATEGORIZED, category_id
 from switchgate.schemas.corpus import CLASSIFIER_VERSION
 from switchgate.schemas.errors import suggest
 from switchgate.schemas.monitor import STORAGE_SETTINGS
-from switchgate.schemas.refusal import Refusal
+from switchgate.schemas.notice import Refusal
 from switchgate.schemas.sample import BLIND_SPOT_SAMPLE, BLIND_SPOT_TRAFFIC, MIN_SAMPLE, Stratum
 from switchgate.schemas.wording import counted, percent
 from switchgate.store.scope import categorized

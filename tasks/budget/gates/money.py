@@ -7,8 +7,8 @@ from sqlmodel import Session
 
 from switchgate.schemas.model import Model
 from switchgate.schemas.monitor import Monitor
+from switchgate.schemas.notice import Refusal
 from switchgate.schemas.plan import Estimate
-from switchgate.schemas.refusal import Refusal
 from switchgate.schemas.sample import MIN_SAMPLE
 from switchgate.schemas.wording import dollars
 from switchgate.store.spend import prompts_this_month

@@ -7,7 +7,7 @@ import polars as pl
 from switchgate.providers.catalog import catalog_name
 from switchgate.schemas.base import Json
 from switchgate.schemas.corpus import CLASSIFIER_VERSION
-from switchgate.schemas.refusal import ObservedCheck, Refusal
+from switchgate.schemas.notice import ObservedCheck, Refusal
 from switchgate.schemas.wording import counted, percent
 from switchgate.store.scope import prompt_or_template
 from switchgate.tasks.budget.proposal import Proposal

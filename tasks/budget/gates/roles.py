@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 
 from switchgate.providers.hosts import unusable_variables
 from switchgate.schemas.model import Model
-from switchgate.schemas.refusal import Refusal
+from switchgate.schemas.notice import Refusal
 from switchgate.schemas.wording import counted
 from switchgate.stats.votes import PANEL_SIZE
 from switchgate.store.monitors import judge_pool, register

@@ -9,7 +9,7 @@ from switchgate.providers.quirks import ignored_settings
 from switchgate.providers.variant import as_variant, missed_edits
 from switchgate.schemas.base import Json
 from switchgate.schemas.model import Model
-from switchgate.schemas.refusal import Refusal
+from switchgate.schemas.notice import Refusal
 from switchgate.tasks.budget.proposal import Proposal
 
 # A setting that shapes answers is a parameter, even when it is written in extra_body.

@@ -6,10 +6,10 @@ from datetime import timedelta
 import polars as pl
 
 from switchgate.schemas.errors import InputError
-from switchgate.schemas.finding import Finding, warning
 from switchgate.schemas.governance.benchmark import Alignment, AlignmentCheck, Version
 from switchgate.schemas.governance.state import BenchmarkState, Governance
 from switchgate.schemas.monitor import Monitor
+from switchgate.schemas.notice import Finding, warning
 from switchgate.schemas.policy import Policy, reaches
 from switchgate.schemas.tables import now
 from switchgate.schemas.wording import counted, day, percent

@@ -17,13 +17,13 @@ from scipy.special import stdtrit
 from switchgate.schemas.errors import InputError
 from switchgate.schemas.governance.benchmark import (
     BenchmarkRun,
+    FreshScoring,
     HumanScore,
     Mean,
     RunScore,
     Scoring,
     Version,
 )
-from switchgate.schemas.governance.drift import FreshScoring
 from switchgate.schemas.governance.example import Example
 from switchgate.schemas.prompt import read_message
 from switchgate.schemas.rows import AnswerText, Draw

@@ -18,11 +18,10 @@ from switchgate.schemas.governance.example import GoldPair
 from switchgate.schemas.governance.regression import SuiteEntry
 from switchgate.schemas.model import Model
 from switchgate.schemas.monitor import Monitor
-from switchgate.schemas.notice import Notice
+from switchgate.schemas.notice import Notice, Refusal
 from switchgate.schemas.plan import Estimate
 from switchgate.schemas.policy import reaches
 from switchgate.schemas.prompt import prompt_bytes
-from switchgate.schemas.refusal import Refusal
 from switchgate.schemas.rows import GoldItem, GoldText
 from switchgate.schemas.wording import dollars, percent
 from switchgate.store.home import Home

@@ -13,9 +13,11 @@ from switchgate.schemas.governance.calibration import (
     JudgeResult,
     Marking,
 )
+from switchgate.schemas.governance.calibration_run import CalibrationTerms
 from switchgate.schemas.model import Model
 from switchgate.schemas.monitor import Monitor
 from switchgate.schemas.wording import day, first_few
+from switchgate.store.runs import CALIBRATION, Run
 from switchgate.tasks.governance.journal import Journal
 
 
@@ -33,6 +35,11 @@ class JudgeRecord(NamedTuple):
         return failure.calibration.run_id in self.marking.against and self.is_of(
             failure.marking.ids
         )
+
+
+def terms_of(run: Run) -> CalibrationTerms:
+    """What the snapshot is to a Run. Only the calibration's gate writes it."""
+    return run.document(CALIBRATION, CalibrationTerms)
 
 
 def judge_records(journal: Journal) -> list[JudgeRecord]:

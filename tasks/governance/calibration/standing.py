@@ -5,12 +5,12 @@ from itertools import takewhile
 
 from switchgate.providers.catalog import resolve
 from switchgate.schemas.base import digest
-from switchgate.schemas.finding import Finding, warning
 from switchgate.schemas.governance.calibration import JudgeStanding
 from switchgate.schemas.governance.calibration_run import CalibrationTerms
 from switchgate.schemas.governance.state import Governance
 from switchgate.schemas.model import Model
 from switchgate.schemas.monitor import Monitor
+from switchgate.schemas.notice import Finding, warning
 from switchgate.store.history import latest_switch
 from switchgate.store.home import Home
 from switchgate.store.reviews import reviewed_since
@@ -28,6 +28,7 @@ from switchgate.tasks.governance.calibration.history import (
     barred_by,
     judge_records,
     open_failures,
+    terms_of,
     withdrawal_advice,
 )
 from switchgate.tasks.governance.journal import Journal
@@ -176,4 +177,4 @@ def paused_calibrations(home: Home, monitor_name: str) -> Iterator[Run]:
 def paused_twin(home: Home, terms: CalibrationTerms) -> Run | None:
     """One that has already paid for some of the very same calls."""
     paused = paused_calibrations(home, terms.monitor)
-    return next((run for run in paused if run.calibration().asks_as(terms)), None)
+    return next((run for run in paused if terms_of(run).asks_as(terms)), None)

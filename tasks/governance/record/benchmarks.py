@@ -2,8 +2,14 @@
 
 from collections.abc import Iterator, Sequence
 
-from switchgate.schemas.governance.benchmark import Mean, Version
-from switchgate.schemas.governance.drift import OVERALL, Drift, DriftCheck, Qualification
+from switchgate.schemas.governance.benchmark import (
+    OVERALL,
+    Drift,
+    DriftCheck,
+    Mean,
+    Qualification,
+    Version,
+)
 from switchgate.schemas.governance.state import BenchmarkState, Governance
 from switchgate.schemas.wording import counted, day, percent
 from switchgate.tasks.governance.record.layout import (

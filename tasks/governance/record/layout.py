@@ -5,10 +5,10 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from switchgate.schemas.errors import InputError
-from switchgate.schemas.finding import Finding
 from switchgate.schemas.governance.act import Act
 from switchgate.schemas.governance.benchmark import Version
 from switchgate.schemas.governance.calibration import CalibrationWithdrawal
+from switchgate.schemas.notice import Finding
 from switchgate.schemas.review import Rate
 from switchgate.schemas.wording import day, percent
 from switchgate.tasks.governance.benchmark.rubrics import wording_of

@@ -4,7 +4,6 @@ from collections.abc import Iterator, Sequence
 from typing import Literal
 
 from switchgate.schemas.errors import InputError
-from switchgate.schemas.finding import Finding, warning
 from switchgate.schemas.governance.regression import (
     Enrolment,
     Erasure,
@@ -16,6 +15,7 @@ from switchgate.schemas.governance.regression import (
 )
 from switchgate.schemas.governance.state import Governance
 from switchgate.schemas.monitor import Monitor
+from switchgate.schemas.notice import Finding, warning
 from switchgate.schemas.policy import Policy
 from switchgate.schemas.wording import counted
 from switchgate.tasks.governance.examples import failure_category

@@ -7,7 +7,6 @@ import msgspec
 from msgspec.structs import replace
 
 from switchgate.schemas.errors import InputError
-from switchgate.schemas.finding import Finding, warning
 from switchgate.schemas.governance.example import Example
 from switchgate.schemas.governance.regression import (
     Enrolment,
@@ -15,6 +14,7 @@ from switchgate.schemas.governance.regression import (
     SuiteEntry,
 )
 from switchgate.schemas.monitor import Monitor
+from switchgate.schemas.notice import Finding, warning
 from switchgate.schemas.wording import counted, first_few
 from switchgate.tasks.governance.examples import read_suite, suite_line
 from switchgate.tasks.governance.journal import Journal, file_name

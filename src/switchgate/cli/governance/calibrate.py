@@ -90,7 +90,7 @@ def withdraw(
 
 
 def result_of(run: Run) -> CalibrationResult:
-    from switchgate.tasks.governance.calibration.calibrating import calibration_result
+    from switchgate.tasks.governance.calibration.run import calibration_result
 
     return calibration_result(run)
 

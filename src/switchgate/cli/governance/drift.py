@@ -18,8 +18,8 @@ from switchgate.cli.terminal import JsonFlag, Output, line, table
 from switchgate.schemas.wording import counted
 
 if TYPE_CHECKING:
-    from switchgate.schemas.finding import Finding
-    from switchgate.schemas.governance.drift import DriftResult
+    from switchgate.schemas.governance.benchmark import DriftResult
+    from switchgate.schemas.notice import Finding
 
 drift = App(name="drift", help="Set a fresh annotator's scores against the primary team's.")
 SHOWN = 10

@@ -13,7 +13,7 @@ from switchgate.cli.governance.arguments import opened
 from switchgate.cli.terminal import JsonFlag, Output, line, table
 
 if TYPE_CHECKING:
-    from switchgate.schemas.finding import Finding
+    from switchgate.schemas.notice import Finding
     from switchgate.tasks.governance.record.document import DecisionRecord
     from switchgate.tasks.governance.record.layout import Block, Cell, Table
 

@@ -16,9 +16,9 @@ from switchgate.cli.terminal import JsonFlag, Output, line
 from switchgate.schemas.wording import counted
 
 if TYPE_CHECKING:
-    from switchgate.schemas.finding import Finding
     from switchgate.schemas.governance.regression import SuiteState
     from switchgate.schemas.monitor import Monitor
+    from switchgate.schemas.notice import Finding
     from switchgate.tasks.governance.journal import Journal
     from switchgate.tasks.governance.record.layout import Words
 

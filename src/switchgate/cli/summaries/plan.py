@@ -5,9 +5,8 @@ from collections.abc import Iterator, Sequence
 from rich.console import RenderableType
 
 from switchgate.cli.terminal import line, table
-from switchgate.schemas.notice import Notice
+from switchgate.schemas.notice import Notice, Refusal, is_midway
 from switchgate.schemas.plan import Chance, Plan
-from switchgate.schemas.refusal import Refusal, is_midway
 from switchgate.tasks.report.plan import chance_rows, plan_facts
 
 

@@ -12,12 +12,17 @@ from switchgate.store.spend import spend_of
 from switchgate.store.status import complete, status_of
 from switchgate.tasks.engine.panel import Comparison, JudgeReply, Panel
 from switchgate.tasks.governance.calibration.grading import Marks, owed_by, weakness_in_words
-from switchgate.tasks.governance.calibration.history import barred_by, judge_records, withdrawal_of
+from switchgate.tasks.governance.calibration.history import (
+    barred_by,
+    judge_records,
+    terms_of,
+    withdrawal_of,
+)
 from switchgate.tasks.governance.journal import Journal, open_journal
 
 
 def calibrate_judges(run: Run) -> None:
-    terms = run.calibration()
+    terms = terms_of(run)
     if Judgment.FILE not in run.files():
         _ask_judges(run, terms)
     journal = open_journal(run.home, terms.monitor)
@@ -30,7 +35,7 @@ def calibrate_judges(run: Run) -> None:
 
 
 def calibration_result(run: Run) -> CalibrationResult:
-    terms, (status, pause_reason) = run.calibration(), status_of(run.row())
+    terms, (status, pause_reason) = terms_of(run), status_of(run.row())
     journal = open_journal(run.home, terms.monitor)
     act = _act_of(journal, run) if status == "completed" else None
     marks, records = _marks(run, terms) if act else [], judge_records(journal)
