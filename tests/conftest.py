@@ -11,6 +11,8 @@ import pytest
 from hypothesis import settings
 
 from switchgate.cli.main import run_command
+from switchgate.providers.sending import send
+from switchgate.store import database
 from switchgate.store.home import Home
 from tests.team import Host, Team
 
@@ -26,6 +28,15 @@ gc.set_threshold(100_000)
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("seeded")
+
+
+def pytest_collection_modifyitems(items):
+    """Tests on Prefect come first. One worker then gets them all, and only it starts a server."""
+    items.sort(key=lambda item: not item.get_closest_marker("prefect"))
+
+
+def takes_real_path(request):
+    return any(map(request.node.get_closest_marker, ("prefect", "slow")))
 
 
 @dataclass
@@ -64,13 +75,27 @@ def plain_flows(request, monkeypatch):
         monkeypatch.setenv("PREFECT__RUNTIME__FLOW_RUN__ID", str(uuid4()))
         return flow.fn.__wrapped__(*given, **named)
 
-    if any(map(request.node.get_closest_marker, ("prefect", "slow"))):
+    if takes_real_path(request):
         return
     monkeypatch.setattr(Flow, "__call__", call)
     monkeypatch.setattr(Task, "__call__", lambda task, *given, **named: task.fn(*given, **named))
     monkeypatch.setattr("switchgate.cli.prefect_session.prefect_session", lambda **_: nullcontext())
     monkeypatch.setattr("switchgate.tasks.report.task._publish", lambda result: None)
     monkeypatch.setattr("switchgate.flows.audit.publish_findings", lambda home, audited: None)
+
+
+@pytest.fixture(autouse=True)
+def no_waits_for_the_disk(request, monkeypatch):
+    """Only a power cut would show the difference. Tests marked `prefect` or `slow` still wait."""
+    tune = database._tune_sqlite
+
+    def tune_for_tests(connection, record):
+        connection.execute("PRAGMA synchronous = OFF")
+        tune(connection, record)
+
+    if not takes_real_path(request):
+        monkeypatch.setattr(os, "fsync", lambda descriptor: None)
+        monkeypatch.setattr(database, "_tune_sqlite", tune_for_tests)
 
 
 @pytest.fixture(scope="session", autouse=True)
@@ -106,8 +131,20 @@ def cli(capsys):
 
 
 @pytest.fixture
-def host():
+def sockets():
+    """A test that asks for this reaches its host over HTTP, which nearly doubles a Run's cost."""
+
+
+@pytest.fixture
+def host(request, monkeypatch):
+    """The gateway calls it directly, except in a test on `sockets`, `prefect` or `slow`."""
+
+    def send_directly(client, sent, *rest):
+        return send(serving if sent.url.startswith(serving.url) else client, sent, *rest)
+
     with Host() as serving:
+        if not (takes_real_path(request) or "sockets" in request.fixturenames):
+            monkeypatch.setattr("switchgate.gateway.transport.send", send_directly)
         yield serving
 
 

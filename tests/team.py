@@ -3,18 +3,24 @@
 Each question has one right answer, which any model may word in its own way. The judges know it.
 """
 
+import asyncio
 import hashlib
 import json
 import re
+import socket
 import threading
 import time
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from pathlib import Path
+from urllib.parse import urlsplit
 
+import httpx
 import tomli_w
 from sqlmodel import select
 
 from switchgate.sandbox.judges import judge_by
-from switchgate.sandbox.provider import Response, SimulatedModel, SimulatedProvider
+from switchgate.sandbox.provider import Received, Response, SimulatedModel, SimulatedProvider
 from switchgate.schemas.monitor_file import load_monitor
 from switchgate.schemas.prompt import text_of
 from switchgate.schemas.tables import PartRow
@@ -97,6 +103,28 @@ class Host(SimulatedProvider):
         self.delay = 0
         self.most_in_flight = self._in_flight = 0
         self._counting = threading.Lock()
+        # A test may hold up any reply, so each request in flight needs a thread.
+        self._threads = ThreadPoolExecutor(256)
+
+    def __exit__(self, *error):
+        self._threads.shutdown(wait=False)
+        # This wakes the server, which would otherwise stop only at its next poll.
+        with suppress(OSError):
+            self._server.socket.shutdown(socket.SHUT_RDWR)
+        super().__exit__(*error)
+
+    async def post(self, url, *, content, headers):
+        """Stands in for an HTTP client, and gives the reply that the server would have sent."""
+        headers = {name.lower(): value for name, value in headers.items()}
+        request = Received(urlsplit(url).path, headers, json.loads(content))
+        response = await asyncio.wrap_future(self._threads.submit(self.respond, request))
+        if response is None:
+            raise httpx.RemoteProtocolError("Server disconnected without sending a response.")
+        body = response.body
+        body = body if isinstance(body, bytes) else json.dumps(body).encode()
+        if int(response.headers.get("Content-Length", 0)) > len(body):
+            raise httpx.RemoteProtocolError("The connection was closed before the body's end.")
+        return httpx.Response(response.status, headers=response.headers, content=body)
 
     def respond(self, request):
         with self._counting:

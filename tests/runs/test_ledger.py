@@ -118,6 +118,21 @@ def test_a_call_that_may_have_been_billed_raises_no_later_reservation(team, home
     assert len({row.reserved_usd for row in attempts(run) if row.state == "settled"}) == 30
 
 
+@pytest.mark.parametrize(
+    "broken",
+    [None, Response(200, b'{"choices": [', {"Content-Length": "99", "Connection": "close"})],
+)
+def test_a_dropped_line_or_half_a_reply_keeps_its_reservation_and_is_retried(
+    sockets, team, run, broken
+):
+    faults = [broken]
+    team.host.intercept = lambda request, answer: faults.pop() if faults else answer()
+
+    replay_sample(run)
+
+    assert [(row.attempt, row.state) for row in attempts(run)[:2]] == [(1, "kept"), (2, "settled")]
+
+
 def test_free_models_are_no_overrun(team, home):
     team.set("run", control_mode="observed").set("models.small", input_price=0, output_price=0)
     free, *terms = sampled(team.set("contract", compare="exact"), home)
