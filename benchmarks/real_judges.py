@@ -31,7 +31,7 @@ from switchgate.tasks.decide.decision import decide_run
 from switchgate.tasks.ingest.corpus.update import ingest_traffic
 from switchgate.tasks.judge.pairs import judge_pairs
 from switchgate.tasks.replay.replays import replay_sample
-from switchgate.tasks.sample.storing import store_sample
+from switchgate.tasks.sample.drawing import store_sample
 
 STRONG = ("gpt-4", "gpt-3.5-turbo-0301", "claude-1")
 # The three that agree least with the human votes.

@@ -19,8 +19,8 @@ from switchgate.schemas.monitor import Monitor
 from switchgate.schemas.sample import Stratum
 from switchgate.stats.tally import Tally
 from switchgate.stats.votes import outcome, vote
-from switchgate.tasks.sample.deck import seeded_order
 from switchgate.tasks.sample.drawing import fit_strata, reserves
+from switchgate.tasks.sample.sampler import seeded_order
 from switchgate.tasks.sample.strata import Frame, stratify
 from switchgate.terms.catalog import TERMS
 from switchgate.terms.term import Observed
@@ -66,19 +66,19 @@ class Record(NamedTuple):
     conversation: str
 
 
-class Card(NamedTuple):
+class Pick(NamedTuple):
     draw: Record
 
 
-class Deck:
+class Sampler:
     """The product's seeded order, over records that are held in memory."""
 
-    def __init__(self, cards: list[Card], stratum: str, seed: int, depth: int) -> None:
-        self.available = len(cards)
-        self._cards = [cards[at] for at in seeded_order(seed, stratum, len(cards), depth)]
+    def __init__(self, picks: list[Pick], stratum: str, seed: int, depth: int) -> None:
+        self.available = len(picks)
+        self._picks = [picks[at] for at in seeded_order(seed, stratum, len(picks), depth)]
 
-    def deal(self, count: int) -> list[Card]:
-        return self._cards[:count]
+    def take(self, count: int) -> list[Pick]:
+        return self._picks[:count]
 
 
 class Population:
@@ -91,7 +91,7 @@ class Population:
         self._outcomes, self._doubted = self._judge()
         self._costs = self._draw_costs()
         self._frames = self._stratify()
-        self._cards = {id_: self._cards_of(frame) for id_, frame in self._frames.items()}
+        self._picks = {id_: self._picks_of(frame) for id_, frame in self._frames.items()}
 
     def runs(self, seeds: range) -> Iterator[tuple[Gates, Gates]]:
         """Each Run's gates, and those with doubted pairs counted as losses. Refusals give none."""
@@ -99,11 +99,11 @@ class Population:
         required = reserves(self._monitor)
         doubting = np.where(self._doubted & (self._outcomes != UNRESOLVED), LOSS, self._outcomes)
         for seed in seeds:
-            decks = {id_: Deck(cards, id_, seed, size) for id_, cards in self._cards.items()}
-            strata = fit_strata(size, self._frames, decks, required)
+            samplers = {id_: Sampler(picks, id_, seed, size) for id_, picks in self._picks.items()}
+            strata = fit_strata(size, self._frames, samplers, required)
             if any(one.is_short for one in strata) or sum(one.size for one in strata) > size:
                 continue
-            rows = [[card.draw.row for card in decks[one.id].deal(one.size)] for one in strata]
+            rows = [[pick.draw.row for pick in samplers[one.id].take(one.size)] for one in strata]
             views = (
                 [self._outcomes] if self.scenario.true_loss is None else [self._outcomes, doubting]
             )
@@ -191,8 +191,8 @@ class Population:
         )
         return stratify(records.with_columns(replayable=True, drawable=True), self._monitor)
 
-    def _cards_of(self, frame: Frame) -> list[Card]:
-        return [Card(Record(row, str(self._conversations[row]))) for row in frame.drawable["row"]]
+    def _picks_of(self, frame: Frame) -> list[Pick]:
+        return [Pick(Record(row, str(self._conversations[row]))) for row in frame.drawable["row"]]
 
 
 def _monitor(scenario: Scenario) -> Monitor:

@@ -1,6 +1,7 @@
 """A Run, from a Monitor file to a verdict."""
 
 from collections.abc import Callable
+from pathlib import Path
 
 from prefect.runtime import flow_run
 
@@ -37,7 +38,7 @@ def run_name() -> str:
 
 @flow_with_named_stops("switchgate-run", run_name)
 def run_flow(
-    monitor_file: str,
+    monitor_file: str | Path,
     *,
     control_mode: ControlMode | None = None,
     sample_size: int | None = None,

@@ -9,12 +9,21 @@ from prefect import Flow
 from prefect.client.schemas.objects import State
 from prefect.states import Failed
 
+from switchgate.flows.server import start_embedded_server
 from switchgate.schemas.errors import RunPaused, RunRefused, SwitchgateError
 from switchgate.schemas.notice import is_midway
 from switchgate.schemas.wording import printable
 
 P = ParamSpec("P")
 R = TypeVar("R")
+
+
+class InterruptibleFlow(Flow[P, R]):
+    """Called from Python, it starts the embedded server in the way that a command does."""
+
+    def __call__(self, *given: Any, **named: Any) -> Any:
+        start_embedded_server()
+        return super().__call__(*given, **named)
 
 
 def flow_with_named_stops(
@@ -31,7 +40,7 @@ def flow_with_named_stops(
                 return _stopped(stop)
 
         # No retries, whatever the team's default: a refusal would only come again.
-        return Flow(
+        return InterruptibleFlow(
             with_named_stops, name=name, flow_run_name=run_name, retries=0, persist_result=False
         )
 

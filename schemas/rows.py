@@ -235,7 +235,7 @@ class GoldText(Row, frozen=True, kw_only=True):
 
 
 @cache
-def arrow_schema(row: type[Row]) -> pa.Schema:
+def arrow_schema(row: type[msgspec.Struct]) -> pa.Schema:
     fields = msgspec.structs.fields(row)
     return pa.schema([(field.name, _arrow(inspect.type_info(field.type))) for field in fields])
 

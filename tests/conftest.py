@@ -78,6 +78,7 @@ def plain_flows(request, monkeypatch):
     if takes_real_path(request):
         return
     monkeypatch.setattr(Flow, "__call__", call)
+    monkeypatch.setattr("switchgate.flows.states.start_embedded_server", lambda: None)
     monkeypatch.setattr(Task, "__call__", lambda task, *given, **named: task.fn(*given, **named))
     monkeypatch.setattr("switchgate.cli.prefect_session.prefect_session", lambda **_: nullcontext())
     monkeypatch.setattr("switchgate.tasks.report.task._publish", lambda result: None)

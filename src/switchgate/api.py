@@ -1,19 +1,34 @@
 """The supported Python surface, with `switchgate.extend`. Everything else may change."""
 
+from collections.abc import Sequence
+from os import PathLike, fspath
+from typing import Any
+
+import polars as pl
+
 from switchgate.flows.audit import audit_flow
 from switchgate.flows.run import carry_out, current_run, resume_flow, run_flow
 from switchgate.gateway.running import running
 from switchgate.schemas.audit import Audit
 from switchgate.schemas.errors import InputError, RunPaused, RunRefused, SwitchgateError
 from switchgate.schemas.monitor_file import load_monitor
+from switchgate.schemas.plan import Plan
+from switchgate.schemas.readiness import Readiness
 from switchgate.schemas.result import RunResult
+from switchgate.schemas.run_modes import load_for_run
+from switchgate.store.home import Home
+from switchgate.store.runs import find_run
+from switchgate.tasks.budget.planning import plan_run
 from switchgate.tasks.budget.task import budget_gate
 from switchgate.tasks.classify.task import classify
 from switchgate.tasks.decide.task import decide
 from switchgate.tasks.governance.task import regression_suite
+from switchgate.tasks.ingest.check import LogCheck
+from switchgate.tasks.ingest.corpus.update import ingest_traffic
 from switchgate.tasks.ingest.task import ingest
 from switchgate.tasks.judge.task import check_panels, judge, try_judges
 from switchgate.tasks.replay.task import replay
+from switchgate.tasks.report.frame import pairs_frame
 from switchgate.tasks.report.task import report
 from switchgate.tasks.sample.task import sample
 from switchgate.tasks.writeback.task import write_back
@@ -21,6 +36,8 @@ from switchgate.tasks.writeback.task import write_back
 __all__ = [
     "Audit",
     "InputError",
+    "Plan",
+    "Readiness",
     "RunPaused",
     "RunRefused",
     "RunResult",
@@ -28,6 +45,7 @@ __all__ = [
     "audit_flow",
     "budget_gate",
     "carry_out",
+    "check",
     "check_panels",
     "classify",
     "current_run",
@@ -35,6 +53,8 @@ __all__ = [
     "ingest",
     "judge",
     "load_monitor",
+    "pairs",
+    "plan",
     "regression_suite",
     "replay",
     "report",
@@ -45,3 +65,25 @@ __all__ = [
     "try_judges",
     "write_back",
 ]
+
+
+def check(*logs: str | PathLike[str], extensions: Sequence[str] = ()) -> Readiness:
+    """How much of these files, folders or globs can be replayed. It stores nothing."""
+    if not logs:
+        raise InputError('Name the logs to check, as in check("logs/").')
+    return LogCheck([fspath(one) for one in logs], extensions).readiness()
+
+
+def plan(monitor_file: str | PathLike[str], **options: Any) -> Plan:
+    """Ingest what is new, and plan the Run that `run_flow` would start with the same options.
+
+    It calls no model. A Run that the gates would refuse has the status "refused".
+    """
+    home, monitor = Home(), load_for_run(fspath(monitor_file), **options)
+    ingest_traffic(home, monitor)
+    return plan_run(home, monitor)
+
+
+def pairs(run: RunResult | str = "latest", *, text: bool = True) -> pl.DataFrame:
+    """A completed Run's pairs, a row for each. `run` is a result, an id or "latest"."""
+    return pairs_frame(find_run(Home(), run if isinstance(run, str) else run.run_id), text=text)

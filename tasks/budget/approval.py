@@ -29,7 +29,7 @@ def pass_gate(run: Run, monitor: Monitor, sample: Sample) -> None:
         return
     if sample.monitor_hash != monitor.whole_hash():
         raise InputError("The sample was drawn under other settings. Draw it with this Monitor.")
-    proposal = propose(run.home, monitor, Drawn(sample, run.rows(Draw), run.rows(DrawText)))
+    proposal = propose(run.home, monitor, Drawn(sample, run.rows(Draw), run.reader(DrawText)))
     try:
         plan = assess(proposal)
         if plan.refusals:

@@ -1,6 +1,6 @@
 """A Run as proposed: its snapshot-to-be, and the facts that the gates weigh."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
@@ -69,6 +69,25 @@ class Contribution:
 
 
 @dataclass(frozen=True)
+class SampledPrompts:
+    """The sample without its spares. Each pass reads the prompts anew, one at a time."""
+
+    drawn: Drawn
+
+    @property
+    def draws(self) -> list[Draw]:
+        return [draw for draw in self.drawn.draws if not draw.spare]
+
+    def __len__(self) -> int:
+        return len(self.draws)
+
+    def __iter__(self) -> Iterator[tuple[Draw, Prompt]]:
+        for draw, text in zip(self.drawn.draws, self.drawn.texts, strict=True):
+            if not draw.spare:
+                yield draw, read_prompt(text.prompt)
+
+
+@dataclass(frozen=True)
 class Proposal:
     monitor: Monitor
     corpus: Corpus
@@ -77,8 +96,7 @@ class Proposal:
     categories: list[Category]
     # The FACTS of each replayable record in scope.
     records: pl.DataFrame
-    # The sample, without its spares.
-    prompts: list[tuple[Draw, Prompt]]
+    prompts: SampledPrompts
     contributions: list[Contribution]
 
     @property
@@ -108,11 +126,7 @@ def propose(home: Home, monitor: Monitor, drawn: Drawn) -> Proposal:
     if drawn.sample.benchmark:
         size, cached = drawn.sample.size, coverage.cache_share
         coverage = Coverage(records=size, in_scope=size, replayable=size, cache_share=cached)
-    prompts = [
-        (draw, read_prompt(text.prompt))
-        for draw, text in zip(drawn.draws, drawn.texts, strict=True)
-        if not draw.spare
-    ]
+    prompts = SampledPrompts(drawn)
     added = [one.contribution(home, monitor) for one in built_in() if one.contribution]
     snapshot = _snapshot(monitor, drawn, pool, coverage, added)
     return Proposal(monitor, corpus, snapshot, pool, categories, records, prompts, added)

@@ -1,5 +1,6 @@
 """What `plan` adds to the gates: whether the Run is likely to be worth its money."""
 
+from collections import Counter
 from collections.abc import Iterator
 
 from switchgate.schemas.decision import PairCounts
@@ -47,14 +48,22 @@ def _chance(snapshot: Snapshot, loss: float) -> Chance:
 
 def _too_long(proposal: Proposal) -> Iterator[Notice]:
     snapshot = proposal.snapshot
-    asked = [comparison(snapshot.judge_prompt, prompt, {}, {}) for _, prompt in proposal.prompts]
-    for judge in snapshot.judges:
-        if count := sum(not fits(judge, one) for one in asked):
+    bounded = [judge for judge in snapshot.judges if judge.context_tokens]
+    asked = (comparison(snapshot.judge_prompt, one, {}, {}) for _, one in proposal.prompts)
+    unfit = Counter(
+        judge.name
+        for one in (asked if bounded else ())
+        for judge in bounded
+        if not fits(judge, one)
+    )
+    for judge in bounded:
+        if count := unfit[judge.name]:
             yield Notice(
                 code="too_long",
-                message=f"{count} of {len(asked)} conversations may not fit {judge.name}'s "
-                f"{judge.context_tokens:,} tokens even without the answers, so it will not vote on "
-                "them. Seat a judge with a larger window, or correct its context_tokens.",
+                message=f"{count} of {len(proposal.prompts)} conversations may not fit "
+                f"{judge.name}'s {judge.context_tokens:,} tokens even without the answers, so it "
+                "will not vote on them. Seat a judge with a larger window, or correct its "
+                "context_tokens.",
             )
 
 

@@ -16,7 +16,7 @@ from switchgate.store.files import whole_file
 from switchgate.store.runs import Run
 from switchgate.tasks.report import sentences
 from switchgate.tasks.report.markup import html_templates
-from switchgate.tasks.report.pairs import listed_pairs
+from switchgate.tasks.report.pairs import Setups, listed_pairs
 from switchgate.tasks.report.result import completed_result
 from switchgate.tasks.report.sections import SectionRequest, added_sections
 from switchgate.terms.term import Reading
@@ -74,19 +74,17 @@ def write_report(run: Run) -> UPath:
     result, snapshot = completed_result(run), run.snapshot()
     has_text = snapshot.report_text and result.text != "none"
     pairs = listed_pairs(run, [one.name for one in result.ranked]) if has_text else []
-    # Most pairs share their system prompt and tools, which the page then holds once.
-    setups = dict.fromkeys(one.exchange.setup for one in pairs)
-    page = TEMPLATES.get_template("report.html.jinja").render(
+    page = TEMPLATES.get_template("report.html.jinja").generate(
         result=result,
         snapshot=snapshot,
         pairs=pairs,
-        setups={setup: number for number, setup in enumerate(setups)},
+        setups=Setups(),
         sections=added_sections(SectionRequest(run, result, "html", has_text)),
         rerun=_rerun_command(snapshot),
         nonce=secrets.token_urlsafe(),
     )
     with whole_file(run.report_path()) as file:
-        file.write(page.encode())
+        file.writelines(piece.encode() for piece in page)
     return run.report_path()
 
 

@@ -1,14 +1,16 @@
 """A Run's pairs as the report lists them: worst first, each with what the judges said."""
 
 from collections import defaultdict
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import PurePath
 
+from switchgate.schemas.base import digest
 from switchgate.schemas.review import Review
 from switchgate.schemas.rows import FAILURES, Draw, Judgment, JudgmentText, Pair
 from switchgate.store.reviews import latest_reviews
 from switchgate.store.runs import Run
-from switchgate.tasks.report.transcript import Exchange, Transcript
+from switchgate.tasks.report.transcript import Exchange, Transcript, Turn
 
 WORST_FIRST = ("loss", "unresolved", "level", "win")
 ERRORS = (*FAILURES, "output_cap", "no_control", "too_long")
@@ -19,10 +21,14 @@ class ListedPair:
     pair: Pair
     draw: Draw
     critical: bool
-    exchange: Exchange
+    transcript: Transcript
     # Each with its reason, which is empty under zero retention.
     judgments: list[tuple[Judgment, str]]
     reviews: list[Review]
+
+    @property
+    def exchange(self) -> Exchange:
+        return self.transcript.of(self.pair)
 
     @property
     def marks(self) -> list[str]:
@@ -43,6 +49,20 @@ class ListedPair:
         return PurePath(self.draw.source).name
 
 
+class Setups:
+    """Most pairs share their system prompt and tools, which the page then holds once."""
+
+    def __init__(self) -> None:
+        # By its hash, each setup's number and a pair that has it.
+        self._seen: dict[str, tuple[int, ListedPair]] = {}
+
+    def number(self, setup: tuple[Turn, ...], pair: ListedPair) -> int:
+        return self._seen.setdefault(digest(setup), (len(self._seen), pair))[0]
+
+    def __iter__(self) -> Iterator[tuple[int, tuple[Turn, ...]]]:
+        return ((number, pair.exchange.setup) for number, pair in self._seen.values())
+
+
 def listed_pairs(run: Run, candidates: list[str]) -> list[ListedPair]:
     """Among pairs of one outcome, those of the earlier candidates come first."""
     transcript, judgments = Transcript(run), _judgments(run)
@@ -55,7 +75,7 @@ def listed_pairs(run: Run, candidates: list[str]) -> list[ListedPair]:
             pair=pair,
             draw=draws[pair.draw],
             critical=draws[pair.draw].category in critical,
-            exchange=transcript.of(pair),
+            transcript=transcript,
             judgments=judgments[pair.draw, pair.candidate],
             reviews=reviews[pair.draw, pair.candidate],
         )

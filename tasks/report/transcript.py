@@ -44,7 +44,7 @@ class Exchange(NamedTuple):
 
 
 class Transcript:
-    """Answers are absent under zero retention."""
+    """It reads a pair's text only when asked. Answers are absent under zero retention."""
 
     def __init__(self, run: Run) -> None:
         snapshot = run.snapshot()
@@ -52,21 +52,24 @@ class Transcript:
         self._judged_as = {
             one.name: one if against_own else snapshot.control for one in snapshot.candidates
         }
-        self._prompts = {text.draw: text.prompt for text in run.rows(DrawText)}
-        answers = run.rows(AnswerText) if AnswerText.FILE in run.files() else []
-        self._answers = {(answer.draw, answer.candidate): answer for answer in answers}
+        self._prompts = run.reader(DrawText)
+        self._answers = run.reader(AnswerText) if AnswerText.FILE in run.files() else None
+        answers = enumerate(self._answers or ())
+        self._places = {(answer.draw, answer.candidate): place for place, answer in answers}
 
     def of(self, pair: Pair) -> Exchange:
         """With the conversation as the judges saw it."""
-        prompt = as_variant(self._judged_as[pair.candidate], read_prompt(self._prompts[pair.draw]))
+        logged = read_prompt(self._prompts[pair.draw].prompt)
+        prompt = as_variant(self._judged_as[pair.candidate], logged)
         return exchange_of(prompt)._replace(
             control=self._answer(pair.draw, None),
             candidate=self._answer(pair.draw, pair.candidate),
         )
 
     def _answer(self, draw: int, candidate: str | None) -> Turn | None:
-        if not (answer := self._answers.get((draw, candidate))):
+        if not self._answers or (draw, candidate) not in self._places:
             return None
+        answer = self._answers[self._places[draw, candidate]]
         if answer.message:
             return _turn(read_message(answer.message))
         return Turn("error", answer.detail or "No answer.")

@@ -14,14 +14,25 @@ from switchgate.schemas.rows import Draw, DrawText
 from switchgate.schemas.sample import Sample, Stratum
 from switchgate.stats.allocation import allocate, conversation_factor, critical_reserve
 from switchgate.stats.gates import error_rates
-from switchgate.store.corpus import Corpus
-from switchgate.tasks.sample.deck import Deck
+from switchgate.store.corpus import Corpus, open_corpus
+from switchgate.store.runs import Run, draft_run
+from switchgate.tasks.sample.sampler import RecordReader, Sampler, TextBuffer
 from switchgate.tasks.sample.strata import Drawn, Frame, sampling_frames
 
 SPARE_SHARE = 0.2
 FEWEST_SPARES = 5
 # How far past its need a stratum is searched, for conversations and for records set aside.
 SEARCH_DEPTH = 20
+
+
+def store_sample(run: Run, monitor: Monitor) -> Sample:
+    """Freeze the sampled records, so that no later change to the corpus reaches the Run."""
+    if run.is_approved():
+        return run.snapshot().sample
+    seed = draft_run(run, monitor)
+    drawn = draw_sample(open_corpus(run.home, monitor.name), monitor, seed)
+    run.commit(run.stage_rows(Draw, drawn.draws), run.stage_rows(DrawText, drawn.texts))
+    return drawn.sample
 
 
 def draw_sample(corpus: Corpus, monitor: Monitor, seed: int) -> Drawn:
@@ -38,19 +49,22 @@ def draw_sample(corpus: Corpus, monitor: Monitor, seed: int) -> Drawn:
     required = reserves(monitor)
     depth = SEARCH_DEPTH * max([run.sample_size, *required.values()])
     frames = sampling_frames(corpus, monitor)
-    decks = {id_: Deck(corpus, id_, frame, seed, depth, models) for id_, frame in frames.items()}
-    strata = fit_strata(run.sample_size, frames, decks, required)
-    sizes = dict.fromkeys(decks, 1) | {stratum.id: max(1, stratum.size) for stratum in strata}
-    set_aside = sum((deck.set_aside(sizes[id_]) for id_, deck in decks.items()), Counter[str]())
+    reader = RecordReader(corpus, models, with_answers=observed)
+    samplers = {id_: Sampler(reader, id_, frame, seed, depth) for id_, frame in frames.items()}
+    strata = fit_strata(run.sample_size, frames, samplers, required)
+    sizes = dict.fromkeys(samplers, 1) | {stratum.id: max(1, stratum.size) for stratum in strata}
+    set_aside = sum(
+        (sampler.set_aside(sizes[id_]) for id_, sampler in samplers.items()), Counter[str]()
+    )
     sample = Sample(
         requested=run.sample_size,
         seed=seed,
         strata=strata,
         set_aside=dict(set_aside),
-        set_aside_records=round(sum(deck.unsendable_records() for deck in decks.values())),
+        set_aside_records=round(sum(sampler.unsendable_records() for sampler in samplers.values())),
         monitor_hash=monitor.whole_hash(),
     )
-    return _dealt(sample, decks, corpus, observed)
+    return _with_spares(sample, samplers, reader.texts, observed)
 
 
 def reserves(monitor: Monitor) -> dict[str, int]:
@@ -61,17 +75,21 @@ def reserves(monitor: Monitor) -> dict[str, int]:
 
 
 def fit_strata(
-    size: int, frames: Mapping[str, Frame], decks: Mapping[str, Deck], required: Mapping[str, int]
+    size: int,
+    frames: Mapping[str, Frame],
+    samplers: Mapping[str, Sampler],
+    required: Mapping[str, int],
 ) -> list[Stratum]:
-    """Dealing can show that a stratum has fewer records, or is worth less, than was assumed."""
+    """Drawing can show that a stratum has fewer records, or is worth less, than was assumed."""
     floors = dict(required)
     while True:
-        available = {id_: deck.available for id_, deck in decks.items()}
-        shares = _shares(frames, [id_ for id_ in decks if available[id_] or id_ in required])
+        available = {id_: sampler.available for id_, sampler in samplers.items()}
+        shares = _shares(frames, [id_ for id_ in samplers if available[id_] or id_ in required])
         sizes = allocate(size, shares, available, floors)
-        dealt = {id_: [card.draw for card in decks[id_].deal(sizes[id_])] for id_ in sizes}
+        taken = {id_: [pick.draw for pick in samplers[id_].take(sizes[id_])] for id_ in sizes}
         if any(
-            len(dealt[id_]) < sizes[id_] and decks[id_].available < available[id_] for id_ in sizes
+            len(taken[id_]) < sizes[id_] and samplers[id_].available < available[id_]
+            for id_ in sizes
         ):
             continue
         strata = [
@@ -79,12 +97,12 @@ def fit_strata(
                 id=id_,
                 critical=id_ in required,
                 share=shares[id_],
-                available=decks[id_].available,
+                available=samplers[id_].available,
                 required=required.get(id_, 0),
                 size=len(draws),
                 conversation_factor=conversation_factor(draws),
             )
-            for id_, draws in dealt.items()
+            for id_, draws in taken.items()
         ]
         thin = [one for one in strata if one.is_short and one.size == sizes[one.id] < one.available]
         if not thin:
@@ -97,16 +115,14 @@ def _shares(frames: Mapping[str, Frame], ids: list[str]) -> dict[str, float]:
     return {id_: frames[id_].replayable / whole for id_ in ids}
 
 
-def _dealt(sample: Sample, decks: Mapping[str, Deck], corpus: Corpus, observed: bool) -> Drawn:
+def _with_spares(
+    sample: Sample, samplers: Mapping[str, Sampler], texts: TextBuffer, observed: bool
+) -> Drawn:
     draws: list[Draw] = []
-    texts: list[DrawText] = []
     for stratum in sample.strata:
         # A logged answer cannot fail, so observed control needs no spares.
         spares = 0 if observed else max(FEWEST_SPARES, ceil(SPARE_SHARE * stratum.size))
-        cards = decks[stratum.id].deal(stratum.size + spares)
-        logged = corpus.read_rows([card.row for card in cards if observed], ["output"])
-        for place, card in enumerate(cards):
-            output = logged[card.row]["output"] if observed else None
-            texts.append(DrawText(draw=len(draws), prompt=card.prompt, output=output))
-            draws.append(replace(card.draw, draw=len(draws), spare=place >= stratum.size))
+        for place, pick in enumerate(samplers[stratum.id].take(stratum.size + spares)):
+            texts.drawn.append(pick.text)
+            draws.append(replace(pick.draw, draw=len(draws), spare=place >= stratum.size))
     return Drawn(sample, draws, texts)

@@ -1,5 +1,6 @@
 """Splits the records in scope into strata: critical categories, large ones, and a pool."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 import polars as pl
@@ -27,7 +28,8 @@ class Frame:
 class Drawn:
     sample: Sample
     draws: list[Draw]
-    texts: list[DrawText]
+    # In the order of the draws. They may not all fit in memory, so each pass reads them anew.
+    texts: Iterable[DrawText]
 
 
 def sampling_frames(corpus: Corpus, monitor: Monitor) -> dict[str, Frame]:

@@ -3,7 +3,7 @@
 from switchgate.schemas.monitor import Monitor
 from switchgate.schemas.sample import Sample
 from switchgate.store.runs import Run
-from switchgate.tasks.sample.storing import store_sample
+from switchgate.tasks.sample.drawing import store_sample
 from switchgate.tasks.stage import stage
 
 

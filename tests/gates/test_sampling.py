@@ -100,8 +100,8 @@ def test_the_same_seed_and_records_give_the_same_sample_wherever_the_files_lie(t
     shutil.rmtree(team.folder / "logs")
     team.set("", name="moved").log(lines[:50:-1], "x.jsonl").log(lines[:51], "y.jsonl")
 
-    assert drawn(team).texts == first.texts
-    assert drawn(team, seed=8).texts != first.texts
+    assert list(drawn(team).texts) == list(first.texts)
+    assert list(drawn(team, seed=8).texts) != list(first.texts)
 
 
 def test_every_record_has_the_same_chance(team):

@@ -107,7 +107,7 @@ def test_a_fixed_seed_draws_other_records_for_each_use(shop, home):
 
     # Chance alone would share about 9 with the refresh, and 14 with a sample and its spares.
     assert len(first & second) < 18
-    assert len(first & set(re.findall(r"Question \d+", str(texts)))) < 22
+    assert len(first & set(re.findall(r"Question \d+", str(list(texts))))) < 22
 
 
 def test_a_top_up_fills_what_it_thins_out_too(shop):

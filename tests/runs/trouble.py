@@ -8,7 +8,7 @@ from uuid import uuid4
 from switchgate.sandbox.provider import Response
 from switchgate.store.runs import Run
 from switchgate.tasks.classify.categories import classify_corpus
-from switchgate.tasks.sample.storing import store_sample
+from switchgate.tasks.sample.drawing import store_sample
 from tests.team import error
 
 

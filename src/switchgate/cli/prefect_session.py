@@ -2,9 +2,9 @@
 
 import logging
 import os
-import signal
-from collections.abc import Iterator
-from contextlib import contextmanager, nullcontext
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from importlib import import_module
 
 from switchgate.progress import progress
 from switchgate.schemas.errors import InputError
@@ -13,10 +13,11 @@ DEFAULT_PORT = 4200
 
 
 @contextmanager
-def prefect_session() -> Iterator[None]:
+def prefect_session(*, preload: Sequence[str] = ()) -> Iterator[None]:
+    """The modules in `preload` are imported while the embedded server starts."""
     with progress("Connecting to Prefect"):
         _quieten_console()
-        _reach_server()
+        _reach_server(lambda: [import_module(name) for name in preload])
     yield
 
 
@@ -58,32 +59,19 @@ def _quieten_console() -> None:
                 handler.setLevel(logging.CRITICAL + 1)
 
 
-def _reach_server() -> None:
+def _reach_server(meanwhile: Callable[[], object] = lambda: None) -> None:
     from prefect import get_client
     from prefect.settings import get_current_settings
 
-    url = get_current_settings().api.url
-    # With no URL set, making a client starts the embedded server, which later clients share.
-    with nullcontext() if url else _children_deaf_to_ctrl_c():
-        client = get_client(sync_client=True)
-    with client:
+    from switchgate.flows.server import start_embedded_server
+
+    if not (url := get_current_settings().api.url):
+        start_embedded_server(meanwhile)
+        return
+    with get_client(sync_client=True) as client:
         error = client.api_healthcheck()
-    if error and url:
+    if error:
         raise InputError(
             f"Prefect's server at {url} cannot be reached ({error}). Start it, or unset "
             "PREFECT_API_URL to use the embedded one."
         )
-
-
-@contextmanager
-def _children_deaf_to_ctrl_c() -> Iterator[None]:
-    """A terminal sends Ctrl-C to the embedded server too, which must outlast the flow.
-
-    Otherwise the flow spends minutes trying to report that it was interrupted. A process inherits
-    the signals that were blocked when it was started.
-    """
-    before = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
-    try:
-        yield
-    finally:
-        signal.pthread_sigmask(signal.SIG_SETMASK, before)

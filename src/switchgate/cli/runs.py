@@ -72,7 +72,7 @@ def _start(monitor: Path, overrides: Overrides | None, *, pilot: bool) -> "RunRe
     keys = (overrides or Overrides()).run_keys()
     # A fault in the file is told at once, not after Prefect has started.
     load_for_run(monitor, pilot, **keys)
-    with prefect_session():
+    with prefect_session(preload=["switchgate.flows.run", "great_expectations"]):
         from switchgate.flows.run import run_flow
 
         result: RunResult = run_flow(str(monitor.absolute()), pilot=pilot, **keys)

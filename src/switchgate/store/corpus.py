@@ -50,13 +50,16 @@ class Corpus:
         return pl.scan_parquet(paths, glob=False, hive_partitioning=False, row_index_name="row")
 
     def read_rows(self, rows: Sequence[int], columns: list[str]) -> dict[int, dict[str, Any]]:
-        """These rows by place, unpacking only the row groups that hold them."""
-        found: dict[int, dict[str, Any]] = {}
+        return dict(self.each_row(rows, columns))
+
+    def each_row(
+        self, rows: Sequence[int], columns: list[str]
+    ) -> Iterator[tuple[int, dict[str, Any]]]:
+        """These rows with their places, unpacking only the row groups that hold them."""
         starts = accumulate((part.rows for part in self.parts), initial=0)
         for part, start in zip(self.parts, starts, strict=False):
             if inside := sorted(row - start for row in rows if start <= row < start + part.rows):
-                found |= {start + row: read for row, read in self._read(part, inside, columns)}
-        return found
+                yield from ((start + row, read) for row, read in self._read(part, inside, columns))
 
     def _read(
         self, part: PartRow, rows: list[int], columns: list[str]

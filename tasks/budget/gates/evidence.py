@@ -136,7 +136,7 @@ def _unfilled(stratum: Stratum) -> Refusal:
 
 
 def no_blind_spot(proposal: Proposal) -> Iterator[Refusal]:
-    sampled = Counter(draw.category for draw, _ in proposal.prompts)
+    sampled = Counter(draw.category for draw in proposal.prompts.draws)
     # A benchmark has a gate of its own for this, under the policy's thresholds.
     is_drawn = sampled and not proposal.snapshot.sample.benchmark
     for category in proposal.categories if is_drawn else []:

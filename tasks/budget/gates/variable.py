@@ -76,7 +76,8 @@ def prompts_apply(proposal: Proposal) -> Iterator[Refusal]:
                 "system_prompt_edits, or narrow the scope with traffic.system_prompt.",
                 figures={"candidate": model.name, "system_prompts": logged},
             )
-        missed = [edits for _, prompt in proposal.prompts if (edits := missed_edits(model, prompt))]
+        prompts = proposal.prompts if model.entry.system_prompt_edits else ()
+        missed = [edits for _, prompt in prompts if (edits := missed_edits(model, prompt))]
         if missed:
             yield Refusal(
                 code="variable_mismatch",

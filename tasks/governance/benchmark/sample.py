@@ -17,7 +17,7 @@ from switchgate.stats.allocation import conversation_factor
 from switchgate.store.home import Home
 from switchgate.tasks.governance.benchmark.versions import examples_of, find_version
 from switchgate.tasks.governance.journal import open_journal
-from switchgate.tasks.sample.deck import history_hashes, why_unsendable
+from switchgate.tasks.sample.sampler import history_hashes, why_unsendable
 from switchgate.tasks.sample.strata import OWN_STRATUM_PROMPTS, Drawn
 
 
