@@ -2,6 +2,7 @@
 
 import json
 import os
+import random
 import subprocess
 import sys
 import tempfile
@@ -16,6 +17,7 @@ from benchmarks.slow_host import WAIT_SECONDS, Host
 SWITCHGATE = Path(sys.executable).with_name("switchgate")
 MODELS = ("control", "candidate", "judge-1", "judge-2", "judge-3")
 SYSTEM = "You are the support assistant of a shop. Answer briefly, and promise nothing. " * 5
+WORDS = [f"{number:06x}" for number in range(0, 0xFFFFFF, 997)]
 MONITOR = """name = "benchmark"
 [traffic]
 paths = ["log.jsonl"]
@@ -75,18 +77,30 @@ def timed(command: Sequence[object], folder: Path, host: Host, env: Mapping[str,
     return Figures(wall, cpu, used.ru_maxrss >> 10, len(host.calls) - before)
 
 
-def write_job(folder: Path, url: str, prompts: int, in_flight: int) -> None:
-    requests = ({"model": "control", "messages": one} for one in conversations(prompts))
-    (folder / "log.jsonl").write_text("".join(json.dumps({"request": r}) + "\n" for r in requests))
+def with_document(messages: list[dict[str, str]], dice: random.Random) -> list[dict[str, str]]:
+    """With 50 to 200 KB of text of its own, as a retrieval step would add."""
+    size = dice.randint(50_000, 200_000)
+    document = " ".join(dice.choices(WORDS, k=size // 7))
+    return [messages[0], {"role": "user", "content": f"{messages[1]['content']}\n\n{document}"}]
+
+
+def write_job(folder: Path, url: str, prompts: int, in_flight: int, is_long: bool = False) -> None:
+    dice = random.Random(0)
+    with (folder / "log.jsonl").open("w") as log:
+        for one in conversations(prompts):
+            messages = with_document(one, dice) if is_long else one
+            log.write(json.dumps({"request": {"model": "control", "messages": messages}}) + "\n")
     entries = "".join(ENTRY.format(name=name, url=url) for name in MODELS)
     settings = MONITOR.format(prompts=prompts, in_flight=in_flight)
     (folder / "monitor.toml").write_text(settings + entries)
 
 
-def switchgate(host: Host, prompts: int, in_flight: int, prefect_url: str | None) -> Figures:
+def switchgate(
+    host: Host, prompts: int, in_flight: int, prefect_url: str | None, *, is_long: bool = False
+) -> Figures:
     """From the log to the report, in a new home: ingest and Great Expectations are included."""
     with tempfile.TemporaryDirectory() as name:
-        write_job(Path(name), host.url, prompts, in_flight)
+        write_job(Path(name), host.url, prompts, in_flight, is_long)
         env = {"SWITCHGATE_HOME": name} | ({"PREFECT_API_URL": prefect_url} if prefect_url else {})
         return timed([SWITCHGATE, "run", "monitor.toml"], Path(name), host, env)
 

@@ -11,10 +11,19 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 WAIT_SECONDS = 0.2
 FILLER = "The order is on its way, and the tracking link follows by mail. " * 6
 HEAD = b"HTTP/1.1 200 OK\r\nContent-Type: application/json\r\nContent-Length: %d\r\n\r\n"
+
+
+class Served(NamedTuple):
+    came: float
+    ended: float
+    model: str
+    # The order that its prompt asks about.
+    order: str
 
 
 @dataclass
@@ -22,8 +31,7 @@ class Host:
     # Every hundredth reply takes this long instead.
     straggler_seconds: float = WAIT_SECONDS
     url: str = ""
-    # When each call came in and was answered.
-    calls: list[tuple[float, float]] = field(default_factory=list)
+    calls: list[Served] = field(default_factory=list)
     received: int = 0
 
     async def converse(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
@@ -34,15 +42,20 @@ class Host:
                 request, came = json.loads(await reader.readexactly(length)), time.monotonic()
                 self.received += 1
                 await asyncio.sleep(WAIT_SECONDS if self.received % 100 else self.straggler_seconds)
-                body = json.dumps(completion(request)).encode()
+                text = json.dumps(request["messages"])
+                body = json.dumps(completion(request["model"], text)).encode()
                 writer.write(HEAD % len(body) + body)
-                self.calls.append((came, time.monotonic()))
+                self.calls.append(Served(came, time.monotonic(), request["model"], order_in(text)))
         writer.close()
 
 
-def completion(request: dict) -> dict:
-    model, text = request["model"], json.dumps(request["messages"])
-    order = (re.findall(r"my order (\d+)", text) or ["0"])[0]
+def order_in(text: str) -> str:
+    found = re.search(r"my order (\d+)", text)
+    return found[1] if found else "0"
+
+
+def completion(model: str, text: str) -> dict:
+    order = order_in(text)
     content = verdict(model, order, text) if "judge" in model else f"<{model} {order}> {FILLER}"
     choice = {"index": 0, "message": {"role": "assistant", "content": content}}
     tokens = {"prompt_tokens": len(text) // 4, "completion_tokens": len(content) // 4}
