@@ -14,6 +14,7 @@ from nbclient import NotebookClient
 from switchgate import api
 from tests.processes import hold_from
 from tests.runs.trouble import after
+from tests.test_docs import blocks, read
 from tests.team import CANDIDATE, answering, error, fact, number_in, traffic
 
 CELLS = [
@@ -89,11 +90,16 @@ def test_a_paused_run_has_no_frame(team):
 
 
 @pytest.mark.prefect
-def test_a_run_works_inside_a_running_event_loop(team):
+def test_the_manuals_notebook_works_inside_a_running_event_loop(team, capsys):
     async def cell():
-        return api.run_flow(team.write())
+        exec(blocks(read("docs/notebooks.md"), "python")[0], {})
 
-    assert asyncio.run(cell()).candidates[0].verdict == "switch"
+    team.write()
+    asyncio.run(cell())
+
+    printed = capsys.readouterr().out
+    assert "{'small': 'switch'}" in printed
+    assert "general" in printed
 
 
 @pytest.mark.slow
