@@ -38,7 +38,7 @@ PARTS = {
     ),
     "observed": ("tasks/budget/gates/observed.py", "tests/gates/test_observed_control.py"),
     "roles": (
-        "tasks/budget/gates/roles.py tasks/budget/gates/variable.py tasks/judge/seating.py",
+        "tasks/budget/gates/roles.py tasks/budget/gates/variable.py tasks/budget/proposal.py",
         "tests/gates/test_panels.py tests/gates/test_doubts.py tests/gates/test_refusals.py "
         "tests/governance/test_calibration.py",
     ),

@@ -11,23 +11,29 @@ from pathlib import Path
 from typing import Annotated, Any, Literal
 
 from prefect import get_client
+from prefect.artifacts import create_markdown_artifact
 from prefect.client.schemas.objects import State
 from prefect.context import FlowRunContext
 from prefect.states import Completed
 from pydantic import Field
 
 from switchgate.flows.audit import whole_audit
-from switchgate.flows.plan import whole_plan
 from switchgate.flows.progress import shown_in_prefect
 from switchgate.flows.run import run_name, whole_run
 from switchgate.flows.states import flow_with_named_stops
-from switchgate.schemas.errors import InputError, suggest
+from switchgate.schemas.errors import InputError, RunRefused, suggest
 from switchgate.schemas.monitor import MAX_SAMPLE, Monitor
 from switchgate.schemas.monitor_file import load_monitor
+from switchgate.schemas.plan import Plan
 from switchgate.schemas.wording import dollars, printable
-from switchgate.store.home import require_lasting_state
+from switchgate.store.home import Home, require_lasting_state
 from switchgate.tasks.audit.page import headline
+from switchgate.tasks.budget.planning import plan_run
+from switchgate.tasks.classify.task import classify
+from switchgate.tasks.ingest.task import ingest
 from switchgate.tasks.report import sentences as of_run
+from switchgate.tasks.report.plan import plan_markdown
+from switchgate.tasks.stage import artifact_key, stage
 
 MONITOR_VARIABLE = "SWITCHGATE_MONITOR"
 # Served deployments have no job variables, so `serve` hands its children each one's file here.
@@ -35,6 +41,8 @@ SERVED_VARIABLE = "SWITCHGATE_SERVED"
 
 
 # No field takes None, for which the UI would show a choice of types in place of a plain input.
+
+
 @flow_with_named_stops("switchgate-run", run_name)
 def run(
     candidates: Sequence[str] = (),
@@ -59,7 +67,7 @@ def run(
 
     with shown_in_prefect():
         if plan_only:
-            cost = dollars(whole_plan(monitor()).estimate.expected_usd)
+            cost = dollars(_whole_plan(monitor()).estimate.expected_usd)
             return _done(f"Plan only. Every gate passes, and the Run would cost about {cost}.")
         result = whole_run(monitor)
     said = [f"{of_run.headline(result)}.", *of_run.disclaimers(result), f"Report: {result.report}"]
@@ -108,3 +116,21 @@ def _named_in(file: str, candidates: Sequence[str]) -> list[str] | None:
                 f'The Monitor file names no candidate "{name}". {suggest(name, known)}'
             )
     return [*candidates] or None
+
+
+def _whole_plan(monitor: Monitor) -> Plan:
+    """A plan on today's traffic, told on the flow run's page. It calls no model."""
+    home = Home()
+    ingest(home, monitor)
+    classify(home, monitor)
+    planned = plan(home, monitor)
+    if planned.refusals:
+        raise RunRefused(planned.refusals)
+    return planned
+
+
+@stage
+def plan(home: Home, monitor: Monitor) -> Plan:
+    planned = plan_run(home, monitor)
+    create_markdown_artifact(plan_markdown(planned), artifact_key(monitor.name, "plan"), "Plan")
+    return planned

@@ -21,7 +21,7 @@ class Usage(msgspec.Struct, frozen=True, omit_defaults=True):
     charged_usd: float | None = None
 
 
-class Rates(Shape):
+class PriceTier(Shape):
     """USD per million tokens, for a call with more than `above` input tokens."""
 
     above: int = 0
@@ -32,7 +32,7 @@ class Rates(Shape):
 
 
 class Price(Shape):
-    tiers: list[Rates]
+    tiers: list[PriceTier]
     source: Literal["declared", "catalog"]
 
     def billed(self, usage: Usage) -> float:
@@ -63,7 +63,7 @@ class Price(Shape):
             if rates.above <= input_tokens
         )
 
-    def _rates(self, input_tokens: float) -> Rates:
+    def _rates(self, input_tokens: float) -> PriceTier:
         # Crossing a threshold reprices the whole call.
         crossed = [rates for rates in self.tiers if rates.above < input_tokens]
         return crossed[-1] if crossed else self.tiers[0]

@@ -5,9 +5,10 @@ import shlex
 from datetime import UTC, date, datetime, time, timedelta
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self, get_args
+from zoneinfo import available_timezones
 
 from dateutil.parser import isoparse
-from pydantic import Field, field_validator, model_validator
+from pydantic import BeforeValidator, Field, field_validator, model_validator
 
 from switchgate.schemas.base import Json, Shape, digest
 from switchgate.schemas.category import category_id
@@ -17,7 +18,6 @@ from switchgate.schemas.extension import Extensions, load_extensions
 from switchgate.schemas.fields import EnvName, Names, Regex, Url, Usd
 from switchgate.schemas.platform import Platforms
 from switchgate.schemas.policy import Governed
-from switchgate.schemas.schedule import Schedule
 
 HostName = Literal[
     "openai-compatible", "openai", "azure", "openrouter", "gemini", "ollama", "anthropic"
@@ -189,6 +189,31 @@ class RunSettings(Shape):
 class Budget(Shape):
     run_ceiling_usd: Usd
     monthly_prompts: int | None = Field(None, ge=0)
+
+
+def _unless_never(value: object) -> object:
+    return None if value is False or str(value).lower() in ("never", "none") else value
+
+
+# Prefect checks the expression itself, when the Monitor is served.
+Cron = Annotated[str | None, BeforeValidator(_unless_never)]
+
+
+class Schedule(Shape):
+    """When a served Monitor's flows start by themselves."""
+
+    audit: Cron = "0 3 * * *"
+    # A Run spends money, so none is scheduled unless asked for.
+    run: Cron = None
+    timezone: str = "UTC"
+
+    @field_validator("timezone")
+    @classmethod
+    def _known_zone(cls, name: str) -> str:
+        zones = {zone.lower(): zone for zone in available_timezones()}
+        if name.lower() not in zones:
+            raise ValueError('must be a time zone such as "Europe/Berlin" or "UTC"')
+        return zones[name.lower()]
 
 
 class Monitor(Governed):

@@ -14,8 +14,8 @@ from nbclient import NotebookClient
 from switchgate import api
 from tests.processes import hold_from
 from tests.runs.trouble import after
-from tests.test_docs import blocks, read
 from tests.team import CANDIDATE, answering, error, fact, number_in, traffic
+from tests.test_docs import blocks, read
 
 CELLS = [
     "from switchgate import api\nprint(api.check('logs').replayable)",

@@ -25,7 +25,6 @@ from switchgate.store.runs import Run
 from switchgate.store.scope import REPLAYABLE, in_scope
 from switchgate.tasks.classify.categories import categories_of, classify_corpus
 from switchgate.tasks.engine.prompt import judge_prompt
-from switchgate.tasks.judge.seating import barred_vendors, seat_panel
 from switchgate.tasks.sample.strata import Drawn
 
 FACTS = (
@@ -143,8 +142,8 @@ def panels_of(
 
     def panel_of(candidate: Model) -> list[Model]:
         barred = barred_from(monitor, candidate, leniently=leniently)
-        panel = seat_panel(preferred, barred, candidates)
-        return panel if len(panel) == PANEL_SIZE else seat_panel(fit, barred, candidates)
+        panel = _seat_panel(preferred, barred, candidates)
+        return panel if len(panel) == PANEL_SIZE else _seat_panel(fit, barred, candidates)
 
     return {one.name: panel_of(one) for one in candidates if monitor.contract.compare == "judges"}
 
@@ -154,7 +153,7 @@ def barred_from(monitor: Monitor, candidate: Model, *, leniently: bool = False) 
     if isinstance(monitor, Pilot) and monitor.panel_for:
         candidate = resolve(monitor, monitor.panel_for)
     control = resolve(monitor, monitor.run.control)
-    return barred_vendors(candidate, control, leniently or monitor.run.allow_control_vendor)
+    return _barred_vendors(candidate, control, leniently or monitor.run.allow_control_vendor)
 
 
 def _cache_share(records: pl.DataFrame) -> float:
@@ -207,3 +206,27 @@ def rubric_of(monitor: Monitor) -> str | None:
     """The team's own criteria for the judges."""
     file = monitor.contract.rubric_file
     return read_text_file(monitor.locate(file), "rubric") if file else None
+
+
+def _barred_vendors(candidate: Model, control: Model, allow_control_vendor: bool) -> set[str]:
+    """Models tend to favour their own maker's answers."""
+    vendors = [candidate.vendor, None if allow_control_vendor else control.vendor]
+    return {vendor for vendor in vendors if vendor}
+
+
+def _seat_panel(
+    pool: Sequence[Model], barred: set[str], candidates: Sequence[Model]
+) -> list[Model]:
+    """In pool order, preferring different vendors. Short of three when the pool cannot fill it."""
+    on_trial = {(model.entry.model, model.vendor) for model in candidates}
+    eligible = [
+        judge
+        for judge in pool
+        if judge.vendor
+        and judge.vendor not in barred
+        and (judge.entry.model, judge.vendor) not in on_trial
+    ]
+    vendors = [judge.vendor for judge in eligible]
+    # The first of each vendor comes before the second of any, and so on.
+    places = sorted(range(len(eligible)), key=lambda at: vendors[:at].count(vendors[at]))
+    return [eligible[place] for place in sorted(places[:PANEL_SIZE])]

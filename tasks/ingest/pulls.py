@@ -19,9 +19,8 @@ from switchgate.schemas.errors import InputError
 from switchgate.schemas.monitor import Monitor, Traffic
 from switchgate.schemas.notice import Notice
 from switchgate.schemas.platform import Platform
-from switchgate.schemas.platform_tables import PullFailureRow
 from switchgate.schemas.source import PULLED, Pull
-from switchgate.schemas.tables import PartRow, now
+from switchgate.schemas.tables import PartRow, PullFailureRow, now
 from switchgate.store.corpus import Corpus
 from switchgate.store.home import Home
 from switchgate.tasks.ingest.corpus.selection import Selection

@@ -21,9 +21,9 @@ from switchgate.schemas.errors import InputError
 from switchgate.schemas.monitor import Monitor
 from switchgate.schemas.notice import Notice
 from switchgate.schemas.platform import Platform
-from switchgate.schemas.platform_tables import ScoreRow
 from switchgate.schemas.rows import Draw, Pair
 from switchgate.schemas.snapshot import Snapshot
+from switchgate.schemas.tables import ScoreRow
 from switchgate.schemas.wording import counted
 from switchgate.schemas.writeback import Address, Obstacle, PlatformScore, Unwritable, WriteBack
 from switchgate.store.runs import Run

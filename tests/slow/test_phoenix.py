@@ -11,8 +11,8 @@ import httpx
 import pytest
 from sqlmodel import delete
 
-from switchgate.schemas.platform_tables import ScoreRow
 from switchgate.schemas.rows import Draw, Pair
+from switchgate.schemas.tables import ScoreRow
 from tests.platforms.fake_phoenix import attributes_of
 from tests.platforms.fakes import calls
 from tests.slow.servers import free_port, serving

@@ -7,9 +7,9 @@ from hypothesis import strategies as st
 from switchgate.schemas.contract import Contract
 from switchgate.schemas.decision import PairCounts
 from switchgate.stats.allocation import allocate, critical_reserve
-from switchgate.stats.strength import grade_evidence
 from switchgate.stats.tally import Tally
 from switchgate.stats.votes import outcome, vote
+from switchgate.tasks.decide.evidence import grade_evidence
 from switchgate.terms.catalog import TERMS
 from switchgate.terms.term import Observed
 from switchgate.terms.verdict import gates_of, verdict

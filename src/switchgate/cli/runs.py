@@ -5,8 +5,8 @@ from contextlib import contextmanager, nullcontext
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+from switchgate.cli.arguments import Overrides
 from switchgate.cli.exits import PAUSED, REFUSED, GateFlags
-from switchgate.cli.overrides import Overrides
 from switchgate.cli.terminal import JsonFlag, Output
 
 if TYPE_CHECKING:

@@ -10,6 +10,7 @@ from collections import defaultdict
 from collections.abc import Callable, Coroutine, Hashable, Iterable
 from dataclasses import dataclass, field, replace
 from functools import partial
+from math import inf
 from time import monotonic
 from typing import Any, TypeVar
 from uuid import uuid4
@@ -19,12 +20,11 @@ from pydantic_settings import BaseSettings, SettingsConfigDict
 
 from switchgate.gateway import pauses
 from switchgate.gateway.calls import Answer, Call, CallKey
-from switchgate.gateway.health import PROBE, Health
 from switchgate.gateway.ledger import Ledger
 from switchgate.gateway.limits import SpendLimit, sleep_unless
 from switchgate.gateway.transport import LONGEST_WAIT_SECONDS, Transport
 from switchgate.providers.replies import OURS, Fault, Reply
-from switchgate.providers.requests import Request, blamed_settings, write_request
+from switchgate.providers.requests import Request, Setting, blamed_settings, write_request
 from switchgate.schemas.errors import RunPaused
 from switchgate.schemas.model import Model, Usage
 from switchgate.schemas.rows import Ending
@@ -35,6 +35,11 @@ ATTEMPTS = 5
 # How many prompts a model may fail before its first answer, by the fault. Rejections are free.
 PATIENCE = {"unreachable": 1, "rate_limited": 2, "timeout": 2, "rejected": 30}
 USUAL_PATIENCE = 5
+# Past this share of failed attempts, bad luck alone would exhaust one call in 700.
+UNSTEADY = 1 / 3
+FEWEST_FLAKES = 5
+PROBE = "probe"
+
 
 T = TypeVar("T")
 
@@ -47,6 +52,41 @@ class _Tries:
     failed: int = 0
     empty: int = 0
     billed: list[Usage] = field(default_factory=list)
+
+
+@dataclass
+class Health:
+    """What a Run has learned about one model from its replies."""
+
+    # A call that it has answered, and so should answer again if it is up.
+    known_good: Call | None = None
+    answers: int = 0
+    # Failed attempts of calls that it went on to answer: faults of the host, not of a prompt.
+    flakes: int = 0
+    refused: set[Setting] = field(default_factory=set)
+    # When the latest call that it has answered was sent, by the monotonic clock.
+    up_at: float = -inf
+    next_answer: asyncio.Event = field(default_factory=asyncio.Event)
+    probing: asyncio.Lock = field(default_factory=asyncio.Lock)
+
+    def answered(self, call: Call, flakes: int, sent_at: float) -> None:
+        self.up_at = max(self.up_at, sent_at)
+        self.known_good = self.known_good or call
+        self.answers += 1
+        self.flakes += flakes
+        self.next_answer.set()
+        self.next_answer = asyncio.Event()
+
+    def can_be_probed(self, failed: Call) -> bool:
+        return self.known_good is not None and failed.key.purpose != PROBE
+
+    @property
+    def flaky_share(self) -> float:
+        return self.flakes / max(1, self.flakes + self.answers)
+
+    @property
+    def is_unsteady(self) -> bool:
+        return self.flakes >= FEWEST_FLAKES and self.flaky_share > UNSTEADY
 
 
 class Retries(BaseSettings):

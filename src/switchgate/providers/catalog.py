@@ -11,7 +11,7 @@ from genai_prices.types import ModelPrice, PriceCalculation, TieredPrices
 
 from switchgate.providers.hosts import host_for
 from switchgate.providers.makers import maker_of, vendor_id
-from switchgate.schemas.model import Model, Price, Rates
+from switchgate.schemas.model import Model, Price, PriceTier
 from switchgate.schemas.monitor import ModelEntry, Monitor
 from switchgate.schemas.monitor_file import read_text_file
 
@@ -101,7 +101,7 @@ def _at_peak(found: PriceCalculation) -> ModelPrice:
     return max(prices, key=lambda price: _at(price.output_mtok, 0) or 0)
 
 
-def _rates(entry: ModelEntry, listed: ModelPrice, above: int) -> Rates | None:
+def _rates(entry: ModelEntry, listed: ModelPrice, above: int) -> PriceTier | None:
     input_rate = _first(entry.input_price, _at(listed.input_mtok, above))
     output_rate = _first(entry.output_price, _at(listed.output_mtok, above))
     if input_rate is None or output_rate is None:
@@ -114,7 +114,7 @@ def _rates(entry: ModelEntry, listed: ModelPrice, above: int) -> Rates | None:
         return rate * scale if rate and scale else input_rate
 
     cached = entry.cached_input_price
-    return Rates(
+    return PriceTier(
         above=above,
         input=input_rate,
         output=output_rate,

@@ -37,6 +37,9 @@ async def send(
             response = await client.post(request.url, content=request.body, headers=headers)
     except (httpx.HTTPError, TimeoutError, ssl.SSLError) as error:
         return _fault_of_exception(error)
+    # The response and its stream refer to each other, which would keep the request's body in
+    # memory until the next garbage collection.
+    response.stream = httpx.ByteStream(b"")
     # Hosts echo keys in their errors. Hiding them here covers everything that is stored later.
     text = without_secrets(response.text, secrets)
     body = _parsed(text)

@@ -5,9 +5,8 @@ from dataclasses import dataclass
 import msgspec
 from sqlmodel import col, delete, select, update
 
-from switchgate.schemas.platform_tables import PullRow
 from switchgate.schemas.source import Pull, Source
-from switchgate.schemas.tables import MonitorRow, PartRow, SourceRow
+from switchgate.schemas.tables import MonitorRow, PartRow, PullRow, SourceRow
 from switchgate.store.corpus import Corpus, open_corpus
 from switchgate.store.home import Home
 
