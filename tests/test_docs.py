@@ -33,12 +33,21 @@ def blocks(text, language):
     ]
 
 
-def test_the_readme_shows_what_the_demo_prints(cli):
-    printed = [line.rstrip() for line in cli("demo").out.splitlines()]
+def test_the_demo_holds_one_candidate_on_its_critical_category_as_the_readme_shows(cli):
+    demo = cli("demo")
 
+    printed = [line.rstrip() for line in demo.out.splitlines()]
     shown = blocks(read("README.md"), "")[0].splitlines()
     assert len(shown) > 10
     assert [line for line in shown if line not in printed] == []
+    result = cli("show", "latest", "--json").json
+    medium, small = result["candidates"]
+    assert (demo.code, result["simulated"]) == (0, True)
+    assert (medium["verdict"], small["verdict"]) == ("switch", "hold")
+    assert small["gates"]["overall"]["status"] == "pass"
+    assert small["gates"]["critical"]["refunds"]["status"] == "fail"
+    assert small["gates"]["savings"]["lower"] > medium["gates"]["savings"]["upper"]
+    assert "simulated" in cli("show", "latest").out
 
 
 def test_the_reference_monitor_loads_and_every_key_is_described(tmp_path):
@@ -82,7 +91,6 @@ def test_links_lead_somewhere_and_toml_parses(page):
     assert all(tomllib.loads(block) for block in blocks(text, "toml"))
 
 
-@pytest.mark.prefect
 def test_the_quickstart_leads_from_a_log_to_an_audit(team, cli):
     commands = re.findall(r"^switchgate (.+)", read("docs/quickstart.md"), re.MULTILINE)
     for command in map(shlex.split, commands):

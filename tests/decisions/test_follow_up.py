@@ -4,8 +4,12 @@ import shlex
 
 import pytest
 
-from tests.decisions.helpers import notices, wrong_on
-from tests.team import CANDIDATE, CONTROL, answering, fact, number_in, question_in, traffic
+from switchgate.tasks.decide.follow_up import Rerun
+from switchgate.tasks.decide.next_step import next_step
+from switchgate.tasks.decide.notices import notices_for
+from tests.decisions.helpers import found, lost_on
+from tests.runs.trouble import approved
+from tests.team import CANDIDATE, answering, fact, number_in, question_in, traffic
 
 
 @pytest.fixture
@@ -17,6 +21,10 @@ def labeller(team):
 
 def differs_on(team, differs):
     team.host.script(CANDIDATE, answering("Logged:", lambda asked: differs(number_in(asked))))
+
+
+def advice_on(findings):
+    return next_step(findings, Rerun(findings.run, settled=[]), repeat=False)
 
 
 def test_the_plan_gives_the_chance_of_each_verdict(team):
@@ -62,11 +70,11 @@ def test_an_undecided_critical_category_gets_a_larger_reserve(labeller, cli):
 
 
 def test_a_loss_at_the_margin_is_too_close_to_settle(labeller):
-    differs_on(labeller.log(traffic(general=30)), lambda number: number < 3)
+    run = approved(labeller.log(traffic(general=30)))
 
-    small = labeller.decide()
+    step, offer = advice_on(found(run, lost_on(lambda number: number < 3)))
 
-    assert (small["follow_up"], "too close to the margin" in small["next_step"]) == (None, True)
+    assert (offer, "too close to the margin" in step) == (None, True)
 
 
 def test_an_unresolved_pair_is_not_blamed_when_savings_are_what_is_open(team):
@@ -91,8 +99,6 @@ def test_a_bad_critical_sample_is_told(team, given):
 
 
 def test_a_switch_after_a_hold_says_that_it_is_a_repeat(team):
-    wrong_on(team, lambda number: True)
-    team.decide()
-    team.host.script(CANDIDATE, team.host.models[CONTROL].answer)
+    (notice,) = notices_for(found(approved(team)), repeat=True)
 
-    assert "--accept-repeat" in notices(team.decide())["repeat"]
+    assert (notice.code, "--accept-repeat" in notice.message) == ("repeat", True)

@@ -3,7 +3,10 @@
 import pytest
 
 from switchgate.sandbox.judges import shown_in
-from tests.decisions.helpers import notices, script_judges, wrong_on
+from switchgate.schemas.rows import Judgment
+from switchgate.tasks.decide.notices import notices_for
+from tests.decisions.helpers import found, lost_on, notices, said_of, script_judges
+from tests.runs.trouble import approved
 from tests.team import CANDIDATE, JUDGES, always, answering, logged, traffic
 
 
@@ -25,13 +28,12 @@ def test_a_clean_run_has_no_notice(team):
 @pytest.mark.parametrize(("lost", "named"), [({56, 57, 58, 59}, True), ({1, 2, 3, 59}, False)])
 def test_losses_that_cluster_in_a_small_category(team, lost, named):
     team.log(traffic(general=55, legal=5)).set("run", sample_size=60)
-    wrong_on(team, lost.__contains__)
 
-    small = team.set("contract", allowed_loss=0.2).decide()
+    small = found(approved(team.set("contract", allowed_loss=0.2)), lost_on(lost.__contains__))
 
-    assert small["verdict"] == "switch"
-    assert ('"legal": 4 of its 5' in notices(small).get("clustered_losses", "")) == named
-    assert len(small["notices"]) == named
+    assert small.verdict == "switch"
+    assert ('"legal": 4 of its 5' in said_of(small).get("clustered_losses", "")) == named
+    assert len(notices_for(small, repeat=False)) == named
 
 
 def test_a_lean_to_the_control_that_goes_with_length(team):
@@ -59,16 +61,14 @@ def test_a_judge_that_picks_by_position_is_named_and_its_doubts_are_counted(team
 
 
 def test_a_loss_that_one_judge_saw_and_that_would_not_undo_the_switch(team):
-    def strict(one):
-        against = "A>>B" if "Sure" in one.answer_b else "B>>A"
-        return against if one.question.startswith("Question 3 ") else "A=B"
+    run = approved(team.set("contract", allowed_loss=0.2))
+    strict = {"call": "", "draw": 3, "candidate": "small", "judge": "j2", "fault": None}
+    both_orders = [Judgment(control_first=first, score=-2, **strict) for first in (True, False)]
 
-    team.log(traffic(general=30)).host.script(JUDGES[1], on_real_pairs(team, strict))
+    said = said_of(found(run, judgments=both_orders))
 
-    small = team.set("contract", allowed_loss=0.2).decide()
-
-    assert notices(small).keys() == {"minority_losses"}
-    assert notices(small)["minority_losses"].startswith("In 1 pair that the panel passed")
+    assert said.keys() == {"minority_losses"}
+    assert said["minority_losses"].startswith("In 1 pair that the panel passed")
 
 
 def test_traffic_that_could_not_be_drawn_is_counted_by_cause(team):
@@ -77,7 +77,7 @@ def test_traffic_that_could_not_be_drawn_is_counted_by_cause(team):
         "traffic", exclude_categories=["internal"]
     )
 
-    said = notices(team.decide("--control-mode", "observed"))["not_covered"]
+    said = said_of(found(approved(team, control_mode="observed")))["not_covered"]
 
     assert said.startswith("20% of the logged records")
     assert "(6 out of scope, 4 without a usable logged answer)" in said

@@ -4,6 +4,9 @@ from collections import Counter
 
 import pytest
 
+from switchgate.tasks.decide.pilot import pilot_advice
+from tests.decisions.helpers import found, lost_on
+from tests.runs.trouble import approved
 from tests.team import CANDIDATE, CONTROL, answering, error, number_in, traffic
 
 
@@ -59,13 +62,15 @@ def test_a_noisy_control_is_advised_to_use_net(team):
     assert warned(team) == ["noise_floor"]
 
 
-@pytest.mark.parametrize(("every", "said"), [(30, "allowed_loss = 0.25"), (2, "varies too much")])
-def test_without_judges_only_margins_can_help(team, every, said):
-    noisy(team.log(traffic(general=30)).set("contract", compare="exact"), every)
+@pytest.mark.parametrize(
+    ("differing", "said"), [(2, "allowed_loss = 0.25"), (30, "varies too much")]
+)
+def test_without_judges_only_margins_can_help(team, differing, said):
+    run = approved(team.log(traffic(general=30)).set("contract", compare="exact"), pilot=True)
 
-    (twin,) = pilot(team).json["candidates"]
+    step, advice = pilot_advice(found(run, lost_on(lambda number: number < differing)))
 
-    assert (twin["pilot"]["measure"], said in twin["next_step"]) == ("gross", True)
+    assert (advice.measure, said in step) == ("gross", True)
 
 
 def test_a_pilot_that_resolved_little_gives_no_advice(team):
@@ -95,9 +100,12 @@ def test_a_paused_pilot_resumes_as_a_pilot(team, cli):
 
 def test_a_noisy_pilot_widens_the_critical_margin_too(team):
     team.log(traffic(general=60, refunds=30)).set("categories.refunds")
-    noisy(team.set("contract", critical=["refunds"], allowed_loss=0.3), every=10)
+    team.set("contract", critical=["refunds"], allowed_loss=0.3)
+    run, noise = approved(team, pilot=True, sample_size=90), {0: "loss", 1: "win"}
 
-    advice = pilot(team, "--sample-size", 90).json["candidates"][0]["pilot"]
+    _, advice = pilot_advice(
+        found(run, lambda number: {"outcome": noise.get(number % 10, "level")})
+    )
 
-    assert (advice["allowed_loss"], advice["chance_as_advised"] >= 0.8) == (0.3, True)
-    assert advice["allowed_critical_loss"] > 0.15
+    assert (advice.allowed_loss, advice.chance_as_advised >= 0.8) == (0.3, True)
+    assert advice.allowed_critical_loss > 0.15

@@ -6,6 +6,7 @@ import socket
 import pytest
 
 from tests.processes import start
+from tests.shortcuts import unjudged
 from tests.team import logged
 
 
@@ -45,7 +46,7 @@ def test_a_cut_last_line_is_named_and_the_run_goes_on(team):
     with (team.folder / "logs" / "day.jsonl").open("a") as log:
         log.write(json.dumps(logged(60))[:40])
 
-    result = team.command("run")
+    result = unjudged(team).set("contract", compare="exact").command("run")
 
     assert (result.code, records(team)) == (0, 60)
     assert "day.jsonl:61" in result.out + result.err
@@ -54,6 +55,7 @@ def test_a_cut_last_line_is_named_and_the_run_goes_on(team):
 def test_a_log_that_lost_turns_is_named_beside_the_verdict(team):
     line = logged(100)
     line["response"]["usage"]["prompt_tokens"] = 5000
+    unjudged(team).set("contract", compare="exact")
 
     (warning,) = team.log([line], "more.jsonl").run().json["warnings"]
 

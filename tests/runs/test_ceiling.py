@@ -90,7 +90,7 @@ def test_a_reply_without_usage_keeps_its_reservation(team):
 
     team.host.intercept = without_usage
 
-    result = team.run().json
+    result = team.set("contract", compare="exact").run().json
 
     assert result["spend"]["kept_usd"] > 30 * 4096 * 3.0 / 1e6
     assert result["candidates"][0]["cost"]["estimated"]

@@ -4,12 +4,15 @@ import random
 import socket
 import threading
 import time
+from dataclasses import replace
 from itertools import pairwise
 
 import pytest
 
 from switchgate.schemas.rows import Pair
-from tests.runs.trouble import after, paused, resumed, stormy
+from switchgate.tasks.decide.findings import findings_of
+from tests.runs.trouble import after, paused, replayed, resumed, stormy
+from tests.shortcuts import unjudged
 from tests.team import CANDIDATE, CONTROL, JUDGES, answering, error, logged, number_in, traffic
 
 # A candidate is first called after the panel check: 24 answers of the control, and 40 judgments.
@@ -112,6 +115,7 @@ def test_a_host_that_gives_out_midway_pauses_the_run_and_loses_no_pair(
 def test_a_host_that_fails_most_attempts_gives_no_verdict(team):
     dice = random.Random(3)
     team.log(traffic(general=150)).set("run", sample_size=150)
+    unjudged(team).set("contract", compare="exact")
     is_past_trial = after(1)
     team.host.fail(CANDIDATE, error(500), lambda body: is_past_trial(body) and dice.random() < 0.7)
 
@@ -127,16 +131,13 @@ def test_a_long_retry_after_pauses_at_once(team):
     assert len(team.host.bodies(CANDIDATE)) == 1
 
 
-@pytest.mark.parametrize("measure", ["gross", "net"])
 @pytest.mark.parametrize("failure", ["rejects", "errors", "says nothing"])
-def test_a_candidate_that_fails_one_prompt_in_five_is_held_however_many_it_wins(
-    team, measure, failure
-):
+def test_a_candidate_that_fails_one_prompt_in_five_is_held_however_many_it_wins(team, failure):
     def unlucky(body):
         return number_in(body) % 5 == 0
 
     winning = answering("Outstanding:")
-    team.log(traffic(general=100)).set("run", sample_size=100).set("contract", measure=measure)
+    team.log(traffic(general=100)).set("run", sample_size=100).set("contract", measure="net")
     team.host.script(CANDIDATE, lambda body: " " if unlucky(body) else winning(body))
     if failure != "says nothing":
         team.host.fail(CANDIDATE, error(400 if failure == "rejects" else 500), unlucky)
@@ -145,6 +146,11 @@ def test_a_candidate_that_fails_one_prompt_in_five_is_held_however_many_it_wins(
 
     assert (small["verdict"], small["pairs"]["loss"], small["pairs"]["win"]) == ("hold", 20, 80)
     assert len(team.host.bodies(CANDIDATE)) < 80 + 20 * 7 + 40
+    (net,) = findings_of(team.stored())
+    gross = net.snapshot.contract.model_copy(update={"measure": "gross"})
+    assert (
+        replace(net, snapshot=net.snapshot.model_copy(update={"contract": gross})).verdict == "hold"
+    )
 
 
 def test_a_setting_that_the_host_names_as_unsupported_is_dropped_and_reported(team):
@@ -187,7 +193,7 @@ def test_retry_after_is_waited_for(team):
     )
     moments = arrivals(team.host, CANDIDATE)
 
-    team.decide()
+    replayed(team)
 
     assert moments[1] - moments[0] >= 0.4
 
@@ -195,7 +201,7 @@ def test_retry_after_is_waited_for(team):
 def test_requests_per_minute_spaces_a_models_calls(team):
     moments = arrivals(team.host, CANDIDATE)
 
-    team.set("models.small", requests_per_minute=1500).decide()
+    replayed(team.set("models.small", requests_per_minute=1500))
 
     assert sum(later - earlier for earlier, later in pairwise(moments)) >= 0.8 * 29 * 0.04
 
@@ -212,5 +218,5 @@ def test_the_pace_backs_off_by_itself_to_what_a_host_allows(team):
 
     team.host.intercept = limited
 
-    assert team.decide()["pairs"]["level"] == 30
+    assert unjudged(team).set("contract", compare="exact").decide()["pairs"]["level"] == 30
     assert len(team.host.received) < 2 * len(team.host.charges)

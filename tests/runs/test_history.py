@@ -1,10 +1,12 @@
 """Completed Runs never change, and later ones know of them."""
 
+from tests.decisions.helpers import notices
+from tests.shortcuts import unjudged
 from tests.team import CANDIDATE, answering, logged
 
 
 def test_a_version_1_part_blocks_runs_until_reingest_and_earlier_runs_stay_the_same(team, cli):
-    earlier = team.run().json
+    earlier = unjudged(team).run().json
     folder = team.stored().path()
     files = {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
 
@@ -29,15 +31,16 @@ def test_a_version_1_part_blocks_runs_until_reingest_and_earlier_runs_stay_the_s
 
 
 def test_a_switch_after_a_hold_is_a_repeat_and_does_not_pass_the_gate(team):
-    team.host.script(CANDIDATE, answering("Sure:", wrong=lambda question: True))
+    team.set("contract", compare="exact").host.script(CANDIDATE, answering("Otherwise:"))
     held = team.run("--fail-on-hold")
-    team.host.script(CANDIDATE, answering("Sure:"))
+    team.host.script(CANDIDATE, answering("Certainly:"))
     team.set("contract", monthly_volume=5).set("run", seed=8)
 
     again = team.run("--gate")
 
     small = again.json["candidates"][0]
     assert (held.code, again.code, small["verdict"], small["repeat"]) == (10, 10, "switch", True)
+    assert "repeat" in notices(small)
     assert small["earlier_runs"] == [
         {"run_id": held.json["run_id"], "verdict": "hold", "sample_size": 30}
     ]
@@ -47,7 +50,7 @@ def test_a_switch_after_a_hold_is_a_repeat_and_does_not_pass_the_gate(team):
 
 
 def test_only_a_larger_sample_follows_an_inconclusive_run_without_being_a_repeat(team):
-    team.set("contract", allowed_loss=0.06)
+    unjudged(team).set("contract", compare="exact", allowed_loss=0.06)
 
     decisions = [team.decide("--sample-size", size) for size in (30, 30, 60)]
 
@@ -60,7 +63,7 @@ def test_only_a_larger_sample_follows_an_inconclusive_run_without_being_a_repeat
 
 
 def test_a_changed_file_of_a_run_is_noticed(team, cli):
-    team.decide()
+    unjudged(team).set("contract", compare="exact").decide()
     decision = team.stored().path("decision.json")
     decision.write_text(decision.read_text().replace('"switch"', '"hold"'))
 

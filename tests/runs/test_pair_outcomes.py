@@ -4,10 +4,14 @@ import json
 
 import pytest
 
+from switchgate.gateway.calls import Answer
 from switchgate.sandbox.judges import shown_in
+from switchgate.schemas.prompt import Prompt
 from switchgate.schemas.rows import Judgment, JudgmentText
 from switchgate.tasks.engine.prompt import read_verdict
+from switchgate.tasks.engine.rules import Rules
 from tests.decisions.helpers import bases
+from tests.runs.trouble import approved
 from tests.team import (
     CANDIDATE,
     CONTROL,
@@ -104,18 +108,17 @@ def test_with_no_spare_left_the_pair_is_unresolved(team):
 
 def test_breaking_the_requests_schema_is_a_loss_unless_the_control_breaks_it_too(team):
     wanted = {"type": "json_schema", "json_schema": {"name": "reply", "schema": SCHEMA}}
-    team.log([logged(number, response_format=wanted) for number in range(30)])
+    prompt = Prompt([{"role": "user", "content": "Why?"}], settings={"response_format": wanted})
+    snapshot = approved(team).snapshot()
 
-    def as_json(wrong_below, **more):
-        return lambda body: json.dumps(
-            {"fcat" if number_in(body) < wrong_below else "fact": fact(question_in(body)), **more}
-        )
+    def ruling(*sides):
+        answers = (Answer("", "complete", {"content": json.dumps(side)}) for side in sides)
+        return Rules(snapshot).ruling(prompt, snapshot.candidates[0], *answers)
 
-    team.host.script(CONTROL, as_json(4))
-    team.host.script(CANDIDATE, as_json(10, extra=1))
-    team.decide()
-
-    assert bases(team) == {("loss", "broke_schema"): 6, ("level", "judges"): 24}
+    assert ruling({"fact": "x"}, {"fcat": "x", "extra": 1}) == ("loss", "broke_schema")
+    # The judges must say.
+    assert ruling({"fcat": "x"}, {"fcat": "x", "extra": 1}) is None
+    assert ruling({"fact": "x"}, {"fact": "x", "extra": 1}) is None
 
 
 def test_a_tool_call_is_an_answer_and_is_held_to_its_definition(team):

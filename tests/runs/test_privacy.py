@@ -18,8 +18,6 @@ from tests.prefect_records import settled_task_runs
 from tests.runs.trouble import after, paused, resumed, sampled
 from tests.team import CANDIDATE, CONTROL, JUDGES, Host, answering, error, grade, logged, number_in
 
-pytestmark = pytest.mark.prefect
-
 KEY = "sk-planted/7d41c0a9e3"
 ANSWER, REASON, LOGGED, PROMPT = "MARKED-ANSWER", "MARKED-REASON", "MARKED-LOGGED", "MARKED-PROMPT"
 
@@ -68,6 +66,7 @@ def every_fourth(body):
     return number_in(body) % 4 == 0
 
 
+@pytest.mark.prefect
 def test_a_key_is_nowhere_even_when_the_host_echoes_it(team, cli, home, monkeypatch, caplog):
     caplog.set_level(logging.DEBUG)
     monkeypatch.setenv("TEAM_KEY", KEY)
@@ -92,7 +91,7 @@ def test_a_key_is_nowhere_even_when_the_host_echoes_it(team, cli, home, monkeypa
         assert (tail in str(request)) == (request.body["model"] == CANDIDATE)
 
 
-def test_a_key_does_not_follow_a_redirect(team, monkeypatch):
+def test_a_key_does_not_follow_a_redirect(sockets, team, monkeypatch):
     monkeypatch.setenv("TEAM_KEY", KEY)
     with Host() as elsewhere:
         moved = Response(307, b"", {"Location": f"{elsewhere.url}/chat/completions"})
@@ -102,6 +101,7 @@ def test_a_key_does_not_follow_a_redirect(team, monkeypatch):
     assert elsewhere.received == []
 
 
+@pytest.mark.prefect
 def test_zero_retention_leaves_no_answer_and_no_reasoning(team, cli, home, marked, caplog):
     caplog.set_level(logging.DEBUG)
     quoting = error(402, f"No credit left for: {marked[ANSWER]}")
@@ -120,6 +120,7 @@ def test_zero_retention_leaves_no_answer_and_no_reasoning(team, cli, home, marke
     assert cli("report", "latest").code == 0
 
 
+@pytest.mark.prefect
 def test_without_report_text_the_report_and_prefect_hold_figures_only(team, home, marked):
     team.set("", report_text=False).decide()
 
@@ -128,6 +129,7 @@ def test_without_report_text_the_report_and_prefect_hold_figures_only(team, home
     assert holders(marked[ANSWER], home.home) == ["answers.parquet"]
 
 
+@pytest.mark.prefect
 def test_purge_deletes_a_runs_text_and_keeps_its_decision(team, cli, home, marked):
     before = team.run().json
 

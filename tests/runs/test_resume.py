@@ -15,12 +15,11 @@ from tests.processes import hold_from, start
 from tests.runs.trouble import after, bought_again, paused, resumed
 from tests.team import CANDIDATE, error
 
-pytestmark = pytest.mark.prefect
-
 CONCURRENCY = 8
 
 
 @pytest.mark.parametrize(("stop", "code"), [(signal.SIGKILL, -9), (signal.SIGINT, 4)])
+@pytest.mark.prefect
 def test_a_stopped_process_loses_only_the_calls_in_flight(team, cli, prefect_url, stop, code):
     team.set("run", concurrency=CONCURRENCY).ingest()
     reached, release = hold_from(team.host, 120)

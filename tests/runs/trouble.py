@@ -6,8 +6,14 @@ import time
 from uuid import uuid4
 
 from switchgate.sandbox.provider import Response
+from switchgate.schemas.rows import Replay
+from switchgate.schemas.run_modes import load_for_run
+from switchgate.store.home import Home
 from switchgate.store.runs import Run
+from switchgate.tasks.budget.approval import pass_gate
 from switchgate.tasks.classify.categories import classify_corpus
+from switchgate.tasks.ingest.corpus.update import ingest_traffic
+from switchgate.tasks.replay.replays import replay_sample
 from switchgate.tasks.sample.drawing import store_sample
 from tests.team import error
 
@@ -55,6 +61,22 @@ def sampled(team, home):
     monitor, run = team.ingest(), Run(home, uuid4().hex)
     classify_corpus(home, monitor)
     return run, monitor, store_sample(run, monitor)
+
+
+def approved(team, pilot=False, **overrides):
+    """A Run that has passed the budget gate and called no model, for a test of one stage."""
+    run, monitor = Run(Home(), uuid4().hex), load_for_run(team.write(), pilot, **overrides)
+    ingest_traffic(run.home, monitor)
+    classify_corpus(run.home, monitor)
+    pass_gate(run, monitor, store_sample(run, monitor))
+    return run
+
+
+def replayed(team):
+    """The candidate's replays in a Run that has no judges and no later stage."""
+    run = approved(team.set("contract", compare="exact"))
+    replay_sample(run)
+    return [one for one in run.rows(Replay) if one.candidate]
 
 
 def bought_again(team):
