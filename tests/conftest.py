@@ -11,10 +11,9 @@ import pytest
 from hypothesis import settings
 
 from switchgate.cli.main import run_command
-from switchgate.providers.sending import send
 from switchgate.store import database
 from switchgate.store.home import Home
-from tests.team import Host, Team
+from tests.team import Direct, Host, Team
 
 # Flows run on one embedded Prefect server, which the first of them starts and all the rest share.
 PREFECT_HOME = tempfile.TemporaryDirectory(ignore_cleanup_errors=True)
@@ -139,13 +138,9 @@ def sockets():
 @pytest.fixture
 def host(request, monkeypatch):
     """The gateway calls it directly, except in a test on `sockets`, `prefect` or `slow`."""
-
-    def send_directly(client, sent, *rest):
-        return send(serving if sent.url.startswith(serving.url) else client, sent, *rest)
-
     with Host() as serving:
         if not (takes_real_path(request) or "sockets" in request.fixturenames):
-            monkeypatch.setattr("switchgate.gateway.transport.send", send_directly)
+            monkeypatch.setattr("switchgate.gateway.transport.new_client", lambda: Direct(serving))
         yield serving
 
 

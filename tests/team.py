@@ -19,6 +19,7 @@ import httpx
 import tomli_w
 from sqlmodel import select
 
+from switchgate.providers.sending import new_client
 from switchgate.sandbox.judges import judge_by
 from switchgate.sandbox.provider import Received, Response, SimulatedModel, SimulatedProvider
 from switchgate.schemas.monitor_file import load_monitor
@@ -104,27 +105,14 @@ class Host(SimulatedProvider):
         self.most_in_flight = self._in_flight = 0
         self._counting = threading.Lock()
         # A test may hold up any reply, so each request in flight needs a thread.
-        self._threads = ThreadPoolExecutor(256)
+        self.threads = ThreadPoolExecutor(256)
 
     def __exit__(self, *error):
-        self._threads.shutdown(wait=False)
+        self.threads.shutdown(wait=False)
         # This wakes the server, which would otherwise stop only at its next poll.
         with suppress(OSError):
             self._server.socket.shutdown(socket.SHUT_RDWR)
         super().__exit__(*error)
-
-    async def post(self, url, *, content, headers):
-        """Stands in for an HTTP client, and gives the reply that the server would have sent."""
-        headers = {name.lower(): value for name, value in headers.items()}
-        request = Received(urlsplit(url).path, headers, json.loads(content))
-        response = await asyncio.wrap_future(self._threads.submit(self.respond, request))
-        if response is None:
-            raise httpx.RemoteProtocolError("Server disconnected without sending a response.")
-        body = response.body
-        body = body if isinstance(body, bytes) else json.dumps(body).encode()
-        if int(response.headers.get("Content-Length", 0)) > len(body):
-            raise httpx.RemoteProtocolError("The connection was closed before the body's end.")
-        return httpx.Response(response.status, headers=response.headers, content=body)
 
     def respond(self, request):
         with self._counting:
@@ -161,6 +149,31 @@ class Host(SimulatedProvider):
     @property
     def bill(self):
         return sum(self.charges)
+
+
+class Direct:
+    """Stands in for an HTTP client, and gives the reply that the host's server would have sent."""
+
+    def __init__(self, host):
+        self._host = host
+
+    async def post(self, url, *, content, headers):
+        if not url.startswith(self._host.url):
+            async with new_client() as client:
+                return await client.post(url, content=content, headers=headers)
+        headers = {name.lower(): value for name, value in headers.items()}
+        request = Received(urlsplit(url).path, headers, json.loads(content))
+        response = await asyncio.wrap_future(self._host.threads.submit(self._host.respond, request))
+        if response is None:
+            raise httpx.RemoteProtocolError("Server disconnected without sending a response.")
+        body = response.body
+        body = body if isinstance(body, bytes) else json.dumps(body).encode()
+        if int(response.headers.get("Content-Length", 0)) > len(body):
+            raise httpx.RemoteProtocolError("The connection was closed before the body's end.")
+        return httpx.Response(response.status, headers=response.headers, content=body)
+
+    async def aclose(self):
+        """It holds no connection."""
 
 
 class Team:

@@ -15,6 +15,8 @@ from tests.runs.trouble import after, paused, replayed, resumed, stormy
 from tests.shortcuts import unjudged
 from tests.team import CANDIDATE, CONTROL, JUDGES, answering, error, logged, number_in, traffic
 
+pytestmark = pytest.mark.usefixtures("no_report")
+
 # A candidate is first called after the panel check: 24 answers of the control, and 40 judgments.
 PANEL_CHECK = 24 + 40
 # Three trials, the check's judgments, and two answers and two judgments for each of 30 prompts.

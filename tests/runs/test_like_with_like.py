@@ -7,6 +7,8 @@ import pytest
 from tests.runs.trouble import paused, resumed
 from tests.team import CANDIDATE, CONTROL, answering, error, logged, number_in, traffic
 
+pytestmark = pytest.mark.usefixtures("no_report")
+
 
 @pytest.fixture
 def labeller(team):
