@@ -35,7 +35,7 @@ def _bar(label: str, total: int | None) -> Iterator[Advance]:
 
     artifact = create_progress_artifact(0.0, description=as_markdown(label))
     ended = threading.Event()
-    # Steps are counted on the event loop that makes the calls, which must never wait for Prefect.
+    # Steps are counted by the stage that feeds the gateway, which must never wait for Prefect.
     teller = threading.Thread(target=_tell, args=(artifact, lambda: done / total, ended))
     teller.start()
     try:

@@ -156,6 +156,10 @@ class Extensions:
     def audit_checks(self) -> list[AuditCheck | Internal]:
         return [each for one in self._with_built_in for each in one.audit_checks]
 
+    @property
+    def terms_by_contract_key(self) -> dict[str, "Term"]:
+        return {term.contract_key: term for term in self.terms if term.contract_key}
+
     @cached_property
     def classifier_identity(self) -> list[str]:
         """Stands for what decides the stored rows. Like the others, it is empty without any."""

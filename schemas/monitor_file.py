@@ -91,7 +91,7 @@ def _term_faults(settings: Json) -> Iterator[Fault]:
     # Extensions that cannot be loaded have a fault of their own.
     with suppress(InputError, ValidationError):
         names = TypeAdapter(Names).validate_python(settings.get("extensions", []))
-        terms = {one.contract_key: one for one in load_extensions(names).terms} if keys else {}
+        terms = load_extensions(names).terms_by_contract_key if keys else {}
         for key in keys:
             if key not in terms:
                 yield (
@@ -160,7 +160,7 @@ def _right_key(key: str, table: Keys, further: Iterable[str] = ()) -> str:
             return f"It belongs under [{name}]."
     if table and key in _keys_of([]):
         return "It belongs at the top of the file, above the first table."
-    return suggest(key, {*_keys_of(table), *filter(None, further)})
+    return suggest(key, {*_keys_of(table), *further})
 
 
 def _keys_of(table: Keys) -> list[str]:

@@ -157,6 +157,13 @@ class Snapshot(Versioned):
                 f"The answer checks or terms of {', '.join(self.extensions)} have changed since "
                 "this Run was approved. Install the version that it began with, or start a new Run."
             )
+        # A term that was frozen and is then passed over could let a candidate switch.
+        for key in self.contract.model_extra or ():
+            if key not in extended.terms_by_contract_key:
+                raise InputError(
+                    f'The contract of this Run sets "{key}", which no term here knows. Install '
+                    "the Switchgate and the extensions that it began with, or start a new Run."
+                )
         return extended
 
     def panel_of(self, candidate: Model) -> list[Model]:

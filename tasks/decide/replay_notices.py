@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator
+from functools import partial
 
 from switchgate.schemas.model import Model
 from switchgate.schemas.notice import Notice
@@ -15,7 +16,8 @@ def replay_notices(findings: Findings) -> list[Notice]:
         (findings.snapshot.control, list(findings.control_replays.values())),
         (findings.candidate, list(findings.replays.values())),
     ]
-    checks = (_capped, _failed, _changed, _estimated, _surcharged)
+    failed = partial(_failed, was_judged=not findings.failed_check)
+    checks = (_capped, failed, _changed, _estimated, _surcharged)
     return [
         *(notice for check in checks for side in sides for notice in check(*side)),
         *_cache_share(findings),
@@ -31,14 +33,14 @@ def _capped(model: Model, replays: list[Replay]) -> Iterator[Notice]:
         )
 
 
-def _failed(model: Model, replays: list[Replay]) -> Iterator[Notice]:
+def _failed(model: Model, replays: list[Replay], *, was_judged: bool) -> Iterator[Notice]:
     if faults := Counter(replay.fault or "" for replay in replays if replay.ending == "failed"):
         is_control = replays[0].candidate is None
-        effect = "Spare prompts took their place" if is_control else "Each is a loss"
+        effect = " Spare prompts took their place." if is_control else " Each is a loss."
         yield Notice(
             code="failed_calls",
             message=f"{model.name} gave no answer to {counted(faults.total(), 'prompt')} "
-            f"({by_cause(faults)}). {effect}.",
+            f"({by_cause(faults)}).{effect if was_judged else ''}",
         )
 
 

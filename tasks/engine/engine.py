@@ -7,9 +7,9 @@ each other: the replay stage runs this routine up to the answers, and the judge 
 import asyncio
 import random
 from collections import deque
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from functools import cache
+from functools import cache, partial
 from typing import NamedTuple
 
 import msgspec
@@ -36,13 +36,13 @@ from switchgate.schemas.rows import (
 )
 from switchgate.stats.votes import passes_check
 from switchgate.store.runs import Run
-from switchgate.tasks.engine.panel import Comparison, JudgeReply, Panel, try_judges
-from switchgate.tasks.engine.panel_check import CheckResult, check_panels
+from switchgate.tasks.engine.panel import Comparison, JudgeReply, Panel, try_seated_judges
+from switchgate.tasks.engine.panel_check import CheckResult, check_each_panel
 from switchgate.tasks.engine.prompt import imitates_prompt
 from switchgate.tasks.engine.rules import Rules
 
-# The purpose of the sample's calls.
-REPLAY = "replay"
+# The purposes of the sample's calls. A paused Run's stored answers are found under these words.
+REPLAY, JUDGE = "replay", "judge"
 # Every reply asks, and nearly all of them the same.
 _catalog_name = cache(catalog_name)
 
@@ -95,7 +95,11 @@ class Engine:
         self.snapshot = snapshot = run.snapshot()
         self.dispatcher, self._gateway = dispatcher, dispatcher.gateway
         self.draws, self._texts = run.rows(Draw), run.reader(DrawText)
-        self._planned = [draw for draw in self.draws if not draw.spare]
+        self.planned = [draw for draw in self.draws if not draw.spare]
+        self._spares = {
+            stratum.id: deque(one for one in self.draws if one.spare and one.stratum == stratum.id)
+            for stratum in snapshot.sample.strata
+        }
         self._rules = Rules(snapshot)
         self._panels = {
             one.name: Panel(self._gateway, snapshot.panel_of(one), snapshot.judge_prompt)
@@ -110,31 +114,30 @@ class Engine:
 
     async def start(self) -> None:
         """The cheapest doubts come first, so that a wrong key or a blind panel costs little."""
-        await asyncio.gather(self._try_control(), try_judges(self._gateway, self.snapshot))
-        snapshot, draws = self.snapshot, [one.draw for one in self._planned]
+        await asyncio.gather(self._try_control(), try_seated_judges(self._gateway, self.snapshot))
+        snapshot, draws = self.snapshot, [one.draw for one in self.planned]
         if not self.check.panels:
             panels, seed = self._panels.values(), snapshot.sample.seed
-            self.check = await check_panels(panels, draws, self._control_pair, seed)
+            self.check = await check_each_panel(panels, draws, self._control_pair, seed)
         failed = [one.panel for one in self.check.panels if not passes_check(one.caught)]
         asked = [one for one in snapshot.candidates if snapshot.panels.get(one.name) not in failed]
         self._asked = {one.name for one in asked}
         await asyncio.gather(*map(self._try_candidate, asked))
 
-    def sample(self, *, judging: bool) -> Iterator[Evaluation]:
-        """Each draw as it ends. A spare takes the place of one whose control call failed."""
-        spares = {stratum.id: deque[Draw]() for stratum in self.snapshot.sample.strata}
-        for draw in self.draws:
-            if draw.spare:
-                spares[draw.stratum].append(draw)
+    def evaluate_wave(self, wave: Iterable[Draw], *, judging: bool) -> Iterator[Evaluation]:
+        """Each draw as it ends. A spare takes the place of one whose control call failed.
+
+        Which spares a whole wave uses does not depend on the order of the replies.
+        """
 
         async def fill(draw: Draw) -> list[Evaluation]:
-            case = await asyncio.to_thread(self._case, draw.draw)
+            case = await self.dispatcher.in_stage(partial(self._case, draw.draw))
             tried = await self.evaluate(case, self.snapshot.candidates, judging=judging)
-            if tried.control_failed and spares[draw.stratum]:
-                return [tried, *await fill(spares[draw.stratum].popleft())]
+            if tried.control_failed and self._spares[draw.stratum]:
+                return [tried, *await fill(self._spares[draw.stratum].popleft())]
             return [tried]
 
-        for tried in self.dispatcher.each(fill, self._planned):
+        for tried in self.dispatcher.each(fill, wave):
             yield from tried
 
     async def evaluate(
@@ -157,12 +160,15 @@ class Engine:
 
     async def _pair(self, found: Evaluation, candidate: Model) -> Pair:
         case, name = found.case, candidate.name
-        if ruling := self._ruling(found, candidate):
+        # Rules run users' code, and hold answers to schemas of any size.
+        if ruling := await self.dispatcher.in_stage(partial(self._ruling, found, candidate)):
             return Pair(draw=case.draw, candidate=name, outcome=ruling[0], basis=ruling[1])
         against_own = self.snapshot.contract.judge_against == "candidate"
         shown = as_variant(candidate if against_own else self.snapshot.control, case.prompt)
         sides = [found.answers[side].message or {} for side in (None, name)]
-        compared = Comparison(case.purpose, case.draw, name, shown, *sides)
+        compared = Comparison(
+            JUDGE if case.purpose == REPLAY else case.purpose, case.draw, name, shown, *sides
+        )
         voted = await self._panels[name].vote(compared, self.snapshot.sample.seed)
         found.replies.extend(voted.replies)
         return Pair(
@@ -191,7 +197,7 @@ class Engine:
 
     async def _control_pair(self, draw: int) -> tuple[Prompt, Json | None]:
         """For the panel check: a draw's prompt as the control sees it, and its answer."""
-        case = await asyncio.to_thread(self._case, draw)
+        case = await self.dispatcher.in_stage(partial(self._case, draw))
         answer = await self._control_answer(case)
         whole = None if answer.ending == "capped" else answer.message
         return as_variant(self.snapshot.control, case.prompt), whole
@@ -223,7 +229,7 @@ class Engine:
         if self.snapshot.calls_control:
             # An observed control is asked for no other draw, so it is always tried on the same.
             is_replayed = self.snapshot.control_mode == "replayed"
-            calls = self._calls(self._shuffled() if is_replayed else self._planned, None)
+            calls = self._calls(self._shuffled() if is_replayed else self.planned, None)
             await self._gateway.try_model(self.snapshot.control, calls)
 
     async def _try_candidate(self, candidate: Model) -> None:
@@ -234,7 +240,7 @@ class Engine:
 
     def _shuffled(self) -> list[Draw]:
         """Unseeded, so that the same few prompts cannot stop a Run each time it is resumed."""
-        return random.sample(self._planned, len(self._planned))
+        return random.sample(self.planned, len(self.planned))
 
     def _calls(self, draws: Sequence[Draw], candidate: Model | None) -> Iterator[Call]:
         return (self._call(self._case(draw.draw), candidate) for draw in draws)

@@ -68,7 +68,7 @@ class PanelVote(NamedTuple):
         return self.outcome == "unresolved" and TOO_LONG in faults
 
 
-async def try_judges(gateway: Gateway, snapshot: Snapshot) -> None:
+async def try_seated_judges(gateway: Gateway, snapshot: Snapshot) -> None:
     """One small call to each, so that a wrong key is found before much is bought."""
     await Panel(gateway, snapshot.judges, snapshot.judge_prompt).try_on([TRIAL])
 

@@ -42,12 +42,12 @@ class Decoy(NamedTuple):
     answer: Json
 
 
-async def check_panels(
+async def check_each_panel(
     panels: Iterable[Panel], draws: Sequence[int], ask: AskControl, seed: int
 ) -> CheckResult:
     """Each distinct panel sees the same pairs, so panels that share a judge share its replies."""
     distinct = list({tuple(panel.names): panel for panel in panels}.values())
-    order = random.Random(f"{seed} panel check").sample(draws, min(len(draws), MOST_DRAWS))
+    order = random.Random(f"{seed} panel check").sample(draws, len(draws))[:MOST_DRAWS]
     pairs = KnownPairs(order, ask, lambda one: all(panel.can_read(one) for panel in distinct))
     checked = await asyncio.gather(*(_check(panel, pairs, seed) for panel in distinct))
     replies = {one.judgment.call: one for _, said in checked for one in said}

@@ -9,16 +9,17 @@ from switchgate.schemas.rows import Draw, Judgment, JudgmentText, Pair, PanelChe
 from switchgate.schemas.snapshot import Snapshot
 from switchgate.store.runs import Run
 from switchgate.tasks.engine.engine import engine_for
-from switchgate.tasks.engine.panel import try_judges
+from switchgate.tasks.engine.panel import try_seated_judges
 
 
-def try_panels(run: Run) -> None:
+def run_judge_trials(run: Run) -> None:
     if Pair.FILE not in run.files():
         with paid_stage(run) as dispatcher:
-            dispatcher.wait(try_judges(dispatcher.gateway, run.snapshot()))
+            dispatcher.wait(try_seated_judges(dispatcher.gateway, run.snapshot()))
 
 
-def start_engine(run: Run) -> None:
+def run_panel_check(run: Run) -> None:
+    """An engine checks the panels as it starts."""
     if Pair.FILE not in run.files():
         label = "Checking the judges" if run.snapshot().panels else "Trying the models"
         with progress(label), engine_for(run):
@@ -36,7 +37,7 @@ def judge_pairs(run: Run) -> None:
     ):
         judgments = [reply.judgment for reply in engine.check.replies]
         reasons.add(reply.text for reply in engine.check.replies)
-        for found in engine.sample(judging=True):
+        for found in engine.evaluate_wave(engine.planned, judging=True):
             pairs += found.pairs
             judgments += [reply.judgment for reply in found.replies]
             reasons.add(reply.text for reply in found.replies)

@@ -31,7 +31,7 @@ def replay_sample(run: Run) -> None:
         progress("Replaying", engine.snapshot.sample.size) as advance,
         run.writer(AnswerText) as texts,
     ):
-        for found in engine.sample(judging=False):
+        for found in engine.evaluate_wave(engine.planned, judging=False):
             replays += _replays(found, engine)
             texts.add(found.answer_texts())
             advance(not found.control_failed)

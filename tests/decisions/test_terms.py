@@ -13,8 +13,11 @@ from switchgate.schemas.extension import _load
 from switchgate.schemas.monitor_file import load_monitor
 from switchgate.schemas.rows import PairFigures
 from switchgate.stats.tally import Tally
+from switchgate.tasks.budget.approval import pass_gate
+from switchgate.tasks.replay.replays import replay_sample
 from switchgate.terms import catalog
 from switchgate.terms.term import Observed
+from tests.runs.trouble import sampled
 from tests.team import CANDIDATE, answering
 
 LONG = ShareTerm(
@@ -115,3 +118,14 @@ def test_a_decision_on_an_extensions_term_reads_without_the_extension(team, cli,
 
     assert "Long answers" in cli("show", "latest").out
     assert "Long answers" in Path(cli("report", "latest").out.strip()).read_text()
+
+
+def test_a_run_does_not_go_on_without_a_term_that_it_froze(team, home, monkeypatch):
+    with monkeypatch.context() as listing:
+        listing.setitem(vars(catalog.extension), "terms", [*catalog.TERMS, LONG])
+        run, *terms = sampled(team.set("contract", allowed_long=0.2), home)
+        pass_gate(run, *terms)
+
+    with pytest.raises(InputError, match='sets "allowed_long", which no term here knows'):
+        replay_sample(run)
+    assert team.host.received == []

@@ -97,11 +97,19 @@ def test_a_run_paused_among_its_judge_calls_ends_as_its_release_ended_it(release
 
     with recorded_host() as host:
         with_models(host)
-        ended = cli("resume", "latest", "--json").json["candidates"]
+        result = cli("resume", "latest", "--json").json
 
+    ended = result["candidates"]
     assert [*missing(json.loads(Path("ended.json").read_text()), ended)] == []
     assert (ended[0]["repeat"], ended[0]["earlier_runs"][0]["verdict"]) == (True, "hold")
     assert host.bodies(CONTROL, CANDIDATE, "other-2026") == []
+    settled = "SELECT purpose, count(*), count(DISTINCT call) FROM attempt WHERE state = 'settled'"
+    bought = sql(f"{settled} AND run_id = '{result['run_id']}' GROUP BY purpose")
+    assert [purpose for purpose, calls, different in bought if calls > different] == []
+    # Two judges for each of 45 prompts and two candidates, and both orders for each loss.
+    assert {purpose: calls for purpose, calls, _ in bought}["judge"] == 2 * (
+        90 + ended[0]["pairs"]["loss"]
+    )
 
 
 @each_paused
@@ -162,7 +170,7 @@ def test_a_record_is_shown_with_every_released_key(release, cli):
 
 def sql(statement):
     with closing(sqlite3.connect(".switchgate/switchgate.db")) as database, database:
-        database.execute(statement)
+        return database.execute(statement).fetchall()
 
 
 def newer_part(home):

@@ -1,16 +1,20 @@
 """One gateway and one routine for a Run: what is bought, in which order, and only once."""
 
 import threading
+import time
 
 import pytest
 
 from switchgate.gateway import running as gateway
 from switchgate.gateway.running import running, side_by_side
+from switchgate.gateway.spool import Spool
 from switchgate.sandbox.judges import shown_in
 from switchgate.schemas.errors import InputError, RunPaused
 from switchgate.schemas.rows import DrawText, Pair, Replay
 from switchgate.store import rows
+from switchgate.store.spend import spend_of
 from switchgate.tasks.budget.approval import pass_gate
+from switchgate.tasks.engine import rules
 from switchgate.tasks.engine.engine import engine_for
 from switchgate.tasks.judge.pairs import judge_pairs
 from switchgate.tasks.replay.replays import replay_sample
@@ -169,8 +173,12 @@ def test_a_stage_that_fails_for_good_stops_the_one_beside_it(team, home):
 def test_work_is_taken_up_only_as_there_is_room_so_a_stage_can_stop_early(team, home):
     run = approved(team.set("run", concurrency=2).set("contract", compare="exact"), home)
 
-    with engine_for(run) as engine:
-        next(engine.sample(judging=True))
+    team.host.delay = 0.05
+
+    with running(run):
+        with engine_for(run) as engine:
+            next(engine.evaluate_wave(engine.planned, judging=True))
+        assert spend_of(run).kept_usd == 0
 
     # The four draws that there was room for, and the one on which the models were tried.
     assert len(team.host.bodies(CANDIDATE)) <= 5
@@ -186,3 +194,32 @@ def test_rows_are_read_back_in_order_and_by_place_across_groups(team, home, monk
 
     assert (list(reader), len(reader)) == (texts, 50)
     assert [reader[n] for n in reversed(range(50))] == texts[::-1]
+
+
+def test_rules_run_in_the_thread_that_called_the_stage(team, home, monkeypatch):
+    """On the gateway's loop, a slow answer check would time out the calls in flight."""
+    run, threads = approved(team, home), set()
+    monkeypatch.setattr(rules, "breaks_request", lambda *_: threads.add(threading.current_thread()))
+
+    side_by_side(run, replay_sample, judge_pairs)
+
+    assert threads == {threading.current_thread()}
+
+
+def test_a_stage_that_comes_while_a_trial_is_being_stored_does_not_buy_it_again(
+    team, home, monkeypatch
+):
+    run = approved(team.set("contract", compare="exact").set("run", concurrency=30), home)
+    add, storing = Spool.add, threading.Event()
+
+    def slowly(spool, answers):
+        if '"small"' in answers[0].call and not storing.is_set():
+            storing.set()
+            time.sleep(0.5)
+        add(spool, answers)
+
+    monkeypatch.setattr(Spool, "add", slowly)
+
+    side_by_side(run, replay_sample, lambda run: storing.wait(30) and judge_pairs(run))
+
+    assert (len(run.rows(Pair)), bought_again(team)) == (30, 0)

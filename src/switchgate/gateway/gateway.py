@@ -123,7 +123,7 @@ class Gateway:
 
         This comes before any other call to a model, so that a wrong key costs next to nothing.
         """
-        if not self._health[model.name].known_good:
+        if model.name in self._under_way or not self._health[model.name].known_good:
             await self._once(model.name, lambda: self._try(model, calls))
 
     def first_answered(self, model: Model) -> CallKey | None:
@@ -134,11 +134,18 @@ class Gateway:
         """Send nothing more, and return the error to raise."""
         return self._transport.pause(reason)
 
+    async def drain(self) -> None:
+        """Wait for the calls that are under way now."""
+        await asyncio.gather(*self._under_way.values(), return_exceptions=True)
+
     async def close(self) -> None:
         """Calls in flight are paid for, so they end and are stored first."""
         self.pause("The Run has ended.")
-        await asyncio.gather(*self._under_way.values(), return_exceptions=True)
-        await self._transport.close()
+        try:
+            await self.drain()
+            await self._transport.close()
+        finally:
+            self._ledger.close()
 
     async def _once(self, key: Hashable, work: Callable[[], Coroutine[Any, Any, T]]) -> T:
         """The work is a task of its own, so it goes on if whoever asked for it gives up."""

@@ -6,6 +6,7 @@ call that it records.
 
 import asyncio
 from collections.abc import Collection
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 
 from sqlalchemy import bindparam
@@ -45,6 +46,8 @@ class Ledger:
         self._attempts = _attempts_so_far(run)
         self._open: _Group | None = None
         self._writing = asyncio.Lock()
+        # Its own, so that no commit waits behind reads from a bucket.
+        self._thread = ThreadPoolExecutor(1)
         self._writers: set[asyncio.Task[None]] = set()
         self.overruns = _overruns(run)
 
@@ -84,6 +87,10 @@ class Ledger:
         group.answers.append(answer)
         return group.committed
 
+    def close(self) -> None:
+        """A commit that has begun must end before the lease is given up."""
+        self._thread.shutdown()
+
     def _group(self) -> _Group:
         if self._open is None:
             self._open = _Group(asyncio.get_running_loop().create_future())
@@ -99,7 +106,7 @@ class Ledger:
         async with self._writing:
             self._open = None
             try:
-                await asyncio.to_thread(self._write, group)
+                await asyncio.get_running_loop().run_in_executor(self._thread, self._write, group)
             except Exception as error:
                 group.committed.set_exception(error)
             else:
@@ -109,12 +116,12 @@ class Ledger:
         # Answers go first. A crash between the two then overstates the spend, and loses nothing.
         if group.answers:
             self._spool.add(group.answers)
-        with self._run.home.session() as session:
-            renew(session, self._run, self._owner)
+        with self._run.home.transaction() as connection:
+            renew(connection, self._run, self._owner)
             if group.reservations:
-                session.connection().execute(_RESERVE, group.reservations)
+                connection.execute(_RESERVE, group.reservations)
             if group.settlements:
-                session.connection().execute(_SETTLE, group.settlements)
+                connection.execute(_SETTLE, group.settlements)
 
 
 def spent_on(run: Run, candidates: Collection[str]) -> float:

@@ -7,9 +7,10 @@ an event loop or minds being called from one. It opens only for what the budget 
 import asyncio
 import threading
 from collections.abc import Callable, Coroutine, Iterable, Iterator
-from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
-from contextlib import contextmanager
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import contextmanager, suppress
 from contextvars import ContextVar, copy_context
+from queue import Empty, SimpleQueue
 from typing import Any, TypeVar
 
 from switchgate.gateway import pauses
@@ -24,6 +25,7 @@ from switchgate.store.status import INTERRUPTED, marked_running, require_current
 # pieces as slots, a call is ready for every slot that comes free, and memory stays bounded.
 PIECES_PER_SLOT = 2
 WAKE_SECONDS = 0.2
+OTHER_FAILED = "Another stage of the Run failed."
 
 T = TypeVar("T")
 R = TypeVar("R")
@@ -68,7 +70,7 @@ def side_by_side(run: Run, first: Callable[[Run], object], second: Callable[[Run
         # The context holds the lease, this gateway and Prefect's flow run.
         started = beside.submit(copy_context().run, stage, first)
         stage(second)
-        stage(lambda _: _first_done({started}))
+        stage(lambda _: _result_of(started))
     if thread.ended_by:
         raise thread.ended_by
 
@@ -97,6 +99,8 @@ class Dispatcher:
     def __init__(self, gateway: Gateway, loop: asyncio.AbstractEventLoop) -> None:
         self.gateway, self._loop = gateway, loop
         self._under_way: set[Future[Any]] = set()
+        # Work that has ended, and errands that work has sent back to the stage.
+        self._inbox: SimpleQueue[Future[Any] | Callable[[], None]] = SimpleQueue()
 
     def wait(self, work: Coroutine[Any, Any, R]) -> R:
         (result,) = self.each(lambda _: work, [None])
@@ -109,21 +113,35 @@ class Dispatcher:
         on what it has seen so far, by giving no more.
         """
         for item in items:
-            self._under_way.add(asyncio.run_coroutine_threadsafe(work(item), self._loop))
+            self._under_way.add(future := asyncio.run_coroutine_threadsafe(work(item), self._loop))
+            future.add_done_callback(self._inbox.put)
             if len(self._under_way) >= PIECES_PER_SLOT * self.gateway.slots:
-                yield from self._next_results()
+                yield self._next_result()
         while self._under_way:
-            yield from self._next_results()
+            yield self._next_result()
 
-    def abandon(self) -> None:
-        """Calls that this work has asked for still end, and their answers are stored."""
+    async def in_stage(self, function: Callable[[], R]) -> R:
+        """Call it in the stage's own thread. On the loop, slow code would time calls out."""
+        future: Future[R] = Future()
+
+        def errand() -> None:
+            if future.set_running_or_notify_cancel():
+                future.set_result(function())
+
+        self._inbox.put(errand)
+        return await asyncio.wrap_future(future)
+
+    def abandon(self) -> bool:
+        """Whether any work was left. Calls that it has asked for still end, and are stored."""
         for future in self._under_way:
             future.cancel()
+        return bool(self._under_way)
 
-    def _next_results(self) -> list[Any]:
-        done = _first_done(self._under_way)
-        self._under_way -= done
-        return [future.result() for future in done]
+    def _next_result(self) -> Any:
+        while not isinstance(arrived := _next_in(self._inbox), Future):
+            arrived()
+        self._under_way.remove(arrived)
+        return arrived.result()
 
 
 class GatewayThread:
@@ -154,17 +172,20 @@ class GatewayThread:
             self.end(error)
             raise
         finally:
-            dispatcher.abandon()
+            stopped_early = dispatcher.abandon()
+        if stopped_early:
+            # The Run may be completed next, and no answer may arrive after that.
+            self._wait(dispatcher.gateway.drain())
 
     def end(self, error: BaseException) -> None:
         """Send nothing more. Calls in flight are paid for, so only an interrupt drops them."""
         is_interrupt = not isinstance(error, Exception)
-        with self._opening:
-            if is_interrupt or not self.ended_by:
-                self.ended_by = error
-            reason = INTERRUPTED if is_interrupt else "Another stage of the Run failed."
-            if self._gateway:
-                self._loop.call_soon_threadsafe(self._gateway.pause, reason)
+        if is_interrupt or not self.ended_by:
+            self.ended_by = error
+        if gateway := self._gateway:
+            self._loop.call_soon_threadsafe(
+                gateway.pause, INTERRUPTED if is_interrupt else OTHER_FAILED
+            )
         if is_interrupt:
             self._loop.call_soon_threadsafe(_cancel_others)
 
@@ -181,25 +202,32 @@ class GatewayThread:
     def _open(self) -> Gateway:
         """A stage that knows why the gateway stopped and comes again is a retry, and reopens it."""
         with self._opening:
-            if self.ended_by:
-                raise RunPaused(self.run.id, "Another stage of the Run failed.")
             if self._gateway and self._gateway.stopped_by and threading.get_ident() in self._told:
                 self._wait(self._gateway.close())
                 self._gateway, self._told = None, set()
             if not self._gateway:
                 _require_keys(self.run)
                 self._gateway = Gateway(self.run, self._owner)
+            # Asked last, as `end` takes no lock and may have come before there was a gateway.
+            if self.ended_by:
+                raise RunPaused(self.run.id, OTHER_FAILED)
             return self._gateway
 
     def _wait(self, work: Coroutine[Any, Any, None]) -> None:
-        _first_done({asyncio.run_coroutine_threadsafe(work, self._loop)}).pop().result()
+        _result_of(asyncio.run_coroutine_threadsafe(work, self._loop))
 
 
-def _first_done(futures: set[Future[R]]) -> set[Future[R]]:
+def _next_in(inbox: SimpleQueue[T]) -> T:
     """It wakes now and then. Under polars' signal handler, Ctrl-C does not end an endless wait."""
-    while not (done := wait(futures, WAKE_SECONDS, FIRST_COMPLETED).done):
-        pass
-    return done
+    while True:
+        with suppress(Empty):
+            return inbox.get(timeout=WAKE_SECONDS)
+
+
+def _result_of(future: Future[R]) -> R:
+    ended: SimpleQueue[Future[R]] = SimpleQueue()
+    future.add_done_callback(ended.put)
+    return _next_in(ended).result()
 
 
 def _require_keys(run: Run) -> None:
@@ -218,5 +246,4 @@ def _cancel_others() -> set[asyncio.Task[Any]]:
 
 async def _wind_down() -> None:
     await asyncio.gather(*_cancel_others(), return_exceptions=True)
-    # A commit that has begun must end before the lease is given up.
     await asyncio.get_running_loop().shutdown_default_executor()

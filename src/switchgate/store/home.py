@@ -5,14 +5,14 @@ bucket.
 """
 
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from functools import cache
 from pathlib import Path
 from typing import Any
 
 from pydantic import Field, SecretStr, field_validator
 from pydantic_settings import BaseSettings, SettingsConfigDict
-from sqlalchemy import make_url
+from sqlalchemy import Connection, make_url
 from sqlmodel import Session
 from upath import UPath
 
@@ -47,6 +47,10 @@ class Home(BaseSettings):
         """One transaction, which commits when the block ends without an error."""
         with Session(engine_for(self._url()), expire_on_commit=False) as session, session.begin():
             yield session
+
+    def transaction(self) -> AbstractContextManager[Connection]:
+        """The same without the ORM, for statements that run very often."""
+        return engine_for(self._url()).begin()
 
     def _url(self) -> str:
         if self.database_url:

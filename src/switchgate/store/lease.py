@@ -10,7 +10,7 @@ from datetime import timedelta
 from uuid import uuid4
 
 import psutil
-from sqlalchemy import bindparam
+from sqlalchemy import Connection, bindparam
 from sqlalchemy.exc import OperationalError
 from sqlmodel import Session, SQLModel, col, update
 
@@ -51,10 +51,10 @@ def lease(run: Run) -> Iterator[str]:
             _hand_over(session, run, owner, None)
 
 
-def renew(session: Session, run: Run, owner: str) -> None:
+def renew(connection: Connection, run: Run, owner: str) -> None:
     """As part of a transaction, this also stops an owner that was taken for dead from writing."""
     given = {"run": run.id, "owner": owner, "lease_until": now() + TERM}
-    if not session.connection().execute(_RENEW, given).rowcount:
+    if not connection.execute(_RENEW, given).rowcount:
         raise InputError(f"Another process has taken over Run {run.id}. Let that one finish it.")
 
 
@@ -85,8 +85,8 @@ def _hand_over(session: Session, run: Run, old: str | None, new: str | None) -> 
 def _keep_alive(run: Run, owner: str, done: threading.Event) -> None:
     while not done.wait(RENEW_EVERY_SECONDS):
         # If the lease is lost, the ledger's next commit says so.
-        with suppress(OperationalError, InputError), run.home.session() as session:
-            renew(session, run, owner)
+        with suppress(OperationalError, InputError), run.home.transaction() as connection:
+            renew(connection, run, owner)
 
 
 def _start_of(pid: int) -> str | None:

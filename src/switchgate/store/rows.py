@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from functools import lru_cache
 from itertools import accumulate
-from typing import Generic, TypeVar
+from typing import IO, Generic, TypeVar
 
 import msgspec
 import pyarrow as pa
@@ -57,7 +57,7 @@ class RowReader(Generic[R]):
 
     def __init__(self, path: UPath, kind: type[R]) -> None:
         self._path, self._kind = path, kind
-        with path.open("rb") as file:
+        with self._open() as file:
             self._footer = footer = parquet_reader(file).metadata
         require_known_parquet(footer.metadata)
         sizes = (footer.row_group(number).num_rows for number in range(footer.num_row_groups))
@@ -77,7 +77,12 @@ class RowReader(Generic[R]):
         with self._reading:
             return self._kept(number)[place - self._starts[number]]
 
+    def _open(self) -> IO[bytes]:
+        """A bucket's client would otherwise read many groups ahead, each time."""
+        file: IO[bytes] = self._path.fs.open(self._path.path, "rb", cache_type="none")
+        return file
+
     def _group(self, number: int) -> list[R]:
-        with self._path.open("rb") as file:
+        with self._open() as file:
             table = parquet_reader(file, self._footer).read_row_group(number, use_threads=False)
         return [msgspec.convert(row, self._kind) for row in table.to_pylist()]

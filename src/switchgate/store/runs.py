@@ -8,6 +8,7 @@ from datetime import timedelta
 from typing import TypeVar
 
 from pydantic import BaseModel
+from sqlalchemy import bindparam
 from sqlmodel import col, delete, select
 from upath import UPath
 
@@ -28,6 +29,9 @@ DECISION = "decision.json"
 CALIBRATION = "calibration.json"
 ANY_KIND = ("run", "calibration")
 DRAFT_LIFE = timedelta(hours=6)
+
+# Built once, as every stage asks for it many times.
+_FILES = select(RunFileRow.name, RunFileRow.sha256).where(RunFileRow.run_id == bindparam("run"))
 
 R = TypeVar("R", bound=Row)
 D = TypeVar("D", bound=BaseModel)
@@ -59,9 +63,8 @@ class Run:
 
     def files(self) -> dict[str, str]:
         """The files that count, each with its SHA-256."""
-        with self.home.session() as session:
-            rows = session.exec(select(RunFileRow).where(RunFileRow.run_id == self.id))
-            return {row.name: row.sha256 for row in rows}
+        with self.home.transaction() as connection:
+            return dict(connection.execute(_FILES, {"run": self.id}).tuples().all())
 
     def snapshot(self) -> Snapshot:
         """Every paid stage starts from this, and only the budget gate writes it."""

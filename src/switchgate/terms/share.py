@@ -1,7 +1,7 @@
 """A term on the share of a candidate's answers that have some fault, such as being slow."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from switchgate.schemas.decision import Gate, PairCounts
@@ -18,7 +18,7 @@ class ShareTerm(Term):
     """It applies once a contract sets `contract_key`, to the share of traffic that it allows."""
 
     key: str
-    contract_key: str
+    contract_key: str = field()
     # A plural, such as "Slow answers".
     name: str
     # Whether a pair counts toward the share. It is asked only where the candidate answered.

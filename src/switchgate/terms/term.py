@@ -99,7 +99,7 @@ class Term(ABC):
 
     # Its key under "gates" in a decision, and the key of its limit in the contract.
     key: str
-    contract_key: str
+    contract_key: str | None = None
     name: str
     is_ceiling = True
     # Whether it is measured on the sample, so that another sample could change its outcome.
@@ -107,7 +107,7 @@ class Term(ABC):
 
     def limit(self, contract: Contract) -> float | None:
         """None where the contract does not hold candidates to this term."""
-        limit: float | None = dict(contract).get(self.contract_key)
+        limit: float | None = dict(contract).get(self.contract_key or "")
         return limit
 
     def limit_fault(self, value: object) -> str | None:
@@ -139,8 +139,8 @@ class Term(ABC):
         return {}
 
     def code(self) -> list[Callable[..., Any]]:
-        """Users' functions that it rests on. A change to them makes another contract."""
-        return []
+        """The functions that it rests on. In an extension, a change to them is a new contract."""
+        return [self.measure]
 
     def requirements(self, snapshot: Snapshot) -> Iterator[tuple[str, str]]:
         """For a plan, the name of each of its gates and what that asks for."""

@@ -26,7 +26,7 @@ from switchgate.schemas.governance.benchmark import (
 )
 from switchgate.schemas.governance.example import Example
 from switchgate.schemas.prompt import read_message
-from switchgate.schemas.rows import AnswerText, Draw
+from switchgate.schemas.rows import AnswerText, Draw, Replay
 from switchgate.stats.agreement import ERROR
 from switchgate.store.runs import DECISION, Run
 from switchgate.tasks.governance.benchmark.versions import examples_of, index_of
@@ -77,6 +77,11 @@ class Items:
                 f"Run {run.id} holds no answers: it is unfinished, or they were deleted."
             )
         ids = {draw.draw: draw.record for draw in run.rows(Draw)}
+        if {one.draw for one in run.rows(Replay)} != ids.keys():
+            raise InputError(
+                f"Run {run.id} stopped at its panel check, before it had asked for every answer. "
+                "Score a Run whose judges passed it."
+            )
         texts = (one for one in run.rows(AnswerText) if one.candidate is None)
         answers = {ids[one.draw]: read_message(one.message) for one in texts if one.message}
         return {id_: replace(one, answer=answers.get(id_)) for id_, one in examples.items()}
@@ -93,7 +98,9 @@ def cycle_scores(journal: Journal, name: str) -> list[Scoring]:
 def run_scores(journal: Journal, name: str) -> Iterator[RunScore]:
     for act in journal.on(name, BenchmarkRun):
         run = Run(journal.home, act.run_id)
-        for candidate in run.decision().candidates if DECISION in run.files() else []:
+        decided = run.decision().candidates if DECISION in run.files() else []
+        # Where the panel failed its check, no loss was measured.
+        for candidate in (one for one in decided if not one.evidence.failed_check):
             yield RunScore(
                 run_id=run.id,
                 cycle=act.cycle,

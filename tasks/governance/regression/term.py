@@ -19,7 +19,7 @@ REPLAYS = 3
 
 class RegressionTerm(Term):
     # Its limit stands in the policy, and is frozen with the suite.
-    key, contract_key, name = "regressions", "", "Regressions"
+    key, name = "regressions", "Regressions"
     is_sampled = False
 
     def measure(self, observed: Observed) -> Gate | None:
