@@ -130,14 +130,14 @@ class Engine:
         Which spares a whole wave uses does not depend on the order of the replies.
         """
 
-        async def fill(draw: Draw) -> list[Evaluation]:
-            case = await self.dispatcher.in_stage(partial(self._case, draw.draw))
+        async def fill(case: Case) -> list[Evaluation]:
             tried = await self.evaluate(case, self.snapshot.candidates, judging=judging)
-            if tried.control_failed and self._spares[draw.stratum]:
-                return [tried, *await fill(self._spares[draw.stratum].popleft())]
+            if tried.control_failed and (spares := self._spares[self.draws[case.draw].stratum]):
+                spare = await self.dispatcher.in_stage(partial(self._case, spares.popleft().draw))
+                return [tried, *await fill(spare)]
             return [tried]
 
-        for tried in self.dispatcher.each(fill, wave):
+        for tried in self.dispatcher.each(fill, (self._case(one.draw) for one in wave)):
             yield from tried
 
     async def evaluate(

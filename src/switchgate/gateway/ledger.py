@@ -52,9 +52,7 @@ class Ledger:
         self.overruns = _overruns(run)
 
     async def answer_to(self, call: Call) -> Answer | None:
-        """The stored one. Reading it may mean a request to a bucket, so that is off the loop."""
-        key = str(call.key)
-        return await asyncio.to_thread(self._spool.read, key) if key in self._spool else None
+        return await self._spool.read(str(call.key))
 
     async def reserve(self, call: Call, usd: float) -> Json:
         """Record an attempt that is about to be sent, and return its identity."""

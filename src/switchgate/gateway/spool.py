@@ -1,6 +1,8 @@
 """Keeps a Run's answers as they arrive, so that none is bought again."""
 
+import asyncio
 import os
+from functools import partial
 from typing import NamedTuple
 from uuid import uuid4
 
@@ -29,12 +31,14 @@ class Spool:
         for file in self._folder.glob("*.jsonl"):
             self._find_answers(file)
 
-    def __contains__(self, call: str) -> bool:
-        return call in self._places
-
-    def read(self, call: str) -> Answer:
+    async def read(self, call: str) -> Answer | None:
+        if call not in self._places:
+            return None
         file, start, end = self._places[call]
-        return msgspec.json.decode(file.fs.cat_file(file.path, start, end), type=Answer)
+        read = partial(file.fs.cat_file, file.path, start, end)
+        # A local read costs less than a thread would. One from a bucket must not stop the loop.
+        line = read() if isinstance(file, os.PathLike) else await asyncio.to_thread(read)
+        return msgspec.json.decode(line, type=Answer)
 
     def add(self, answers: list[Answer]) -> None:
         """Returns when they are stored. After a failure, the next go to a new file."""
