@@ -20,7 +20,7 @@ from switchgate.schemas.tables import AttemptRow, now
 from switchgate.store.lease import renew
 from switchgate.store.runs import Run
 
-GATHER_SECONDS = 0.002
+GATHER_SECONDS = 0.004
 
 # Built once and run without the ORM, which would triple the cost of a commit.
 _TABLE = SQLModel.metadata.tables[str(AttemptRow.__tablename__)]

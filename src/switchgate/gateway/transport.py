@@ -6,8 +6,6 @@ from collections.abc import Callable, Sequence
 from contextlib import ExitStack
 from time import monotonic
 
-import httpx
-
 from switchgate.gateway import pauses
 from switchgate.gateway.calls import Answer, Call
 from switchgate.gateway.ledger import Ledger
@@ -34,17 +32,12 @@ class Transport:
         self._headers = {model.name: headers_for(model) for model in models}
         self._model_pace = {model.name: Pace(model.entry.requests_per_minute) for model in models}
         self._host_pace: dict[str, Pace] = defaultdict(Pace)
-        # A client for each slot: one shared pool costs many times the CPU at high concurrency.
-        self._clients = [new_client() for _ in range(slots)]
-        self._slots: asyncio.LifoQueue[httpx.AsyncClient] = asyncio.LifoQueue()
-        for client in self._clients:
-            self._slots.put_nowait(client)
+        self._client, self._slots = new_client(), asyncio.Semaphore(slots)
         self.stopped = asyncio.Event()
         self.cause: Exception | None = None
 
     async def close(self) -> None:
-        for client in self._clients:
-            await client.aclose()
+        await self._client.aclose()
 
     def stop(self, cause: Exception) -> None:
         """Send nothing more. Calls in flight are paid for, so they finish and are stored."""
@@ -63,18 +56,17 @@ class Transport:
             self._model_pace[model.name].turn(self.stopped),
             self._host_pace[model.base_url].turn(self.stopped),
         ):
-            client = await self._slots.get()
+            await self._slots.acquire()
         with ExitStack() as slot:
-            slot.callback(self._slots.put_nowait, client)
+            slot.callback(self._slots.release)
             try:
-                return await self._buy(client, slot.close, call, request, keeper)
+                return await self._buy(slot.close, call, request, keeper)
             except Exception as error:
                 self.stop(error)
                 raise
 
     async def _buy(
         self,
-        client: httpx.AsyncClient,
         free_slot: Callable[[], None],
         call: Call,
         request: Request,
@@ -87,7 +79,7 @@ class Transport:
         await self._reserve(worst)
         try:
             attempt = await self._ledger.reserve(call, worst)
-            reply, latency_ms = await self._send(client, model, request)
+            reply, latency_ms = await self._send(model, request)
             result = keeper(reply, latency_ms) if isinstance(reply, Reply) else reply
             state, usd = _charge(reply, model, worst)
             if isinstance(result, Answer):
@@ -114,12 +106,10 @@ class Transport:
             ceiling.settle(usd, 0.0)
         raise RunPaused(self._run_id, "Another call stopped the Run.")
 
-    async def _send(
-        self, client: httpx.AsyncClient, model: Model, request: Request
-    ) -> tuple[Reply | Fault, float]:
+    async def _send(self, model: Model, request: Request) -> tuple[Reply | Fault, float]:
         pace, sent_at = self._host_pace[model.base_url], monotonic()
         headers = self._headers[model.name]
-        reply = await send(client, request, headers, model.entry.timeout_s, self._secrets)
+        reply = await send(self._client, request, headers, model.entry.timeout_s, self._secrets)
         if isinstance(reply, Reply):
             pace.speed_up()
         elif reply.kind == "rate_limited":

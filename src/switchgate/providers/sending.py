@@ -5,9 +5,12 @@ import json
 import ssl
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from urllib.request import getproxies
 
+import aiohttp
 import httpx
 import msgspec
+from httpx_aiohttp import HttpxAiohttpClient
 
 from switchgate.network import direct_mounts, tls_context, without_secrets
 from switchgate.providers.replies import Fault, Reply, fault_in_body, fault_of_status
@@ -18,9 +21,13 @@ CONNECT_SECONDS = 10
 
 def new_client() -> httpx.AsyncClient:
     """Redirects are not followed, so a key goes nowhere but to the address that its entry names."""
-    return httpx.AsyncClient(
+    # aiohttp's transport spares a call a quarter of its CPU, but it cannot speak SOCKS.
+    is_socks = any(proxy.startswith("socks") for proxy in getproxies().values())
+    return (httpx.AsyncClient if is_socks else HttpxAiohttpClient)(
         verify=tls_context(),
         timeout=httpx.Timeout(None, connect=CONNECT_SECONDS),
+        # The gateway's slots limit the connections.
+        limits=httpx.Limits(max_connections=None),
         mounts=direct_mounts(),
     )
 
@@ -35,7 +42,7 @@ async def send(
     try:
         async with asyncio.timeout(timeout_s):
             response = await client.post(request.url, content=request.body, headers=headers)
-    except (httpx.HTTPError, TimeoutError, ssl.SSLError) as error:
+    except (httpx.HTTPError, aiohttp.ClientError, TimeoutError, ssl.SSLError) as error:
         return _fault_of_exception(error)
     # The response and its stream refer to each other, which would keep the request's body in
     # memory until the next garbage collection.
@@ -74,8 +81,17 @@ def _read(request: Request, body: object) -> Reply | Fault:
 
 
 def _fault_of_exception(error: Exception) -> Fault:
-    if isinstance(error, httpx.ConnectError | httpx.ConnectTimeout | httpx.ProxyError):
-        return Fault("unreachable", str(error) or "no connection", maybe_billed=False)
+    cause = error.__cause__
+    # aiohttp's transport gives a ConnectError for a line that drops later too, which may be billed.
+    was_sent = isinstance(cause, aiohttp.ClientConnectionError) and not isinstance(
+        cause, aiohttp.ClientConnectorError | aiohttp.ConnectionTimeoutError
+    )
+    if (
+        isinstance(error, httpx.ConnectError | httpx.ConnectTimeout | httpx.ProxyError)
+        and not was_sent
+    ):
+        said = str(getattr(cause, "os_error", error))
+        return Fault("unreachable", said or "no connection", maybe_billed=False)
     if isinstance(error, TimeoutError):
         return Fault("timeout", "no reply within timeout_s")
     return Fault("dropped", "a broken connection")

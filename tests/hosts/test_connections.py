@@ -1,0 +1,74 @@
+"""What becomes of a call on a real socket, and whether it may have been billed."""
+
+import asyncio
+import socket
+import struct
+import threading
+
+import pytest
+
+from switchgate.providers.catalog import resolve
+from switchgate.providers.requests import write_request
+from switchgate.providers.sending import new_client, send
+from switchgate.schemas.monitor_file import load_monitor
+from switchgate.schemas.prompt import Prompt
+
+ASKED = Prompt([{"role": "user", "content": "Question 1?"}])
+
+
+def sent_to(team, url):
+    model = resolve(load_monitor(team.set("models.small", base_url=url).write()), "small")
+
+    async def call():
+        async with new_client() as client:
+            return await send(client, write_request(model, ASKED), {}, 5, [])
+
+    return asyncio.run(call())
+
+
+def reset(line):
+    line.setsockopt(socket.SOL_SOCKET, socket.SO_LINGER, struct.pack("ii", 1, 0))
+
+
+@pytest.mark.parametrize(
+    "ending",
+    [
+        lambda line: None,
+        reset,
+        lambda line: line.sendall(b"no HTTP at all\r\n\r\n"),
+        lambda line: line.sendall(b"HTTP/1.1 200 OK\r\nContent-Length: 99\r\n\r\n{"),
+    ],
+    ids=["closed", "reset", "garbled", "cut"],
+)
+def test_a_line_that_fails_after_the_request_may_have_been_billed(team, ending):
+    def serve():
+        with server.accept()[0] as line:
+            line.recv(65536)
+            ending(line)
+
+    with socket.create_server(("127.0.0.1", 0)) as server:
+        threading.Thread(target=serve, daemon=True).start()
+        fault = sent_to(team, f"http://127.0.0.1:{server.getsockname()[1]}/v1")
+
+    assert (fault.kind, fault.maybe_billed) == ("dropped", True)
+
+
+def test_a_refused_connection_and_a_failed_handshake_cost_nothing(team):
+    with socket.socket() as closed:
+        closed.bind(("127.0.0.1", 0))
+        refused = sent_to(team, f"http://127.0.0.1:{closed.getsockname()[1]}/v1")
+    not_tls = sent_to(team, team.host.url.replace("http:", "https:"))
+
+    assert {(one.kind, one.maybe_billed) for one in (refused, not_tls)} == {("unreachable", False)}
+
+
+def test_a_proxy_in_the_environment_carries_calls_to_other_machines_only(team, monkeypatch):
+    """The simulated host plays the proxy, which is sent a request's whole URL."""
+    monkeypatch.setenv("http_proxy", team.host.url.removesuffix("/v1"))
+    monkeypatch.setenv("no_proxy", "")
+
+    replies = [sent_to(team, url) for url in ("http://models.invalid/v1", team.host.url)]
+
+    assert all(reply.message for reply in replies)
+    paths = [one.path for one in team.host.received]
+    assert paths == ["http://models.invalid/v1/chat/completions", "/v1/chat/completions"]
