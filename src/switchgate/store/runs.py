@@ -64,7 +64,7 @@ class Run:
     def files(self) -> dict[str, str]:
         """The files that count, each with its SHA-256."""
         with self.home.transaction() as connection:
-            return dict(connection.execute(_FILES, {"run": self.id}).tuples().all())
+            return dict(connection.execute(_FILES, {"run": self.id}).all())
 
     def snapshot(self) -> Snapshot:
         """Every paid stage starts from this, and only the budget gate writes it."""
