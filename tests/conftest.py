@@ -13,6 +13,7 @@ from hypothesis import settings
 from switchgate.cli.main import run_command
 from switchgate.store import database
 from switchgate.store.home import Home
+from tests.shortcuts import expectations, migrated_database, no_expectations, no_migrations  # noqa: F401
 from tests.team import Direct, Host, Team
 
 # Flows run on one embedded Prefect server, which the first of them starts and all the rest share.
@@ -20,6 +21,7 @@ PREFECT_HOME = tempfile.TemporaryDirectory(ignore_cleanup_errors=True)
 for name in [name for name in os.environ if name.startswith("PREFECT_API_")]:
     del os.environ[name]
 os.environ["PREFECT_HOME"] = PREFECT_HOME.name
+os.environ["PREFECT_SERVER_LOGGING_LEVEL"] = "CRITICAL"
 os.environ["SWITCHGATE_FIRST_RETRY_SECONDS"] = "0.01"
 
 # As the command sets it.
@@ -99,23 +101,9 @@ def no_waits_for_the_disk(request, monkeypatch):
 
 
 @pytest.fixture(scope="session", autouse=True)
-def validate_each_part_once():
-    """Many tests ingest the very same lines, of which Great Expectations says the same."""
-    from switchgate.tasks.ingest.corpus import validation
-
-    validate, said = validation.validate_part, {}
-
-    def remembering(narrow, reasons):
-        content = repr((narrow.to_pydict(), reasons))
-        if content not in said:
-            said[content] = validate(narrow, reasons)
-        return said[content]
-
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(validation, "validate_part", remembering)
-        # The libraries are loaded by now, and no collection need search them again.
-        gc.freeze()
-        yield
+def frozen_imports():
+    """The libraries are loaded by now, and no collection need search them again."""
+    gc.freeze()
 
 
 @pytest.fixture

@@ -4,6 +4,7 @@ import sqlite3
 from contextlib import closing
 
 import pytest
+from sqlalchemy import inspect
 
 from switchgate.store import database
 from switchgate.store.home import Home
@@ -18,8 +19,8 @@ def expectations():
 
 @pytest.fixture(autouse=True)
 def no_expectations(request, monkeypatch):
-    """Any other test has its parts stored unchecked."""
-    if "expectations" not in request.fixturenames:
+    """Any other test has its parts stored unchecked, unless it is marked `slow`."""
+    if "expectations" not in request.fixturenames and not request.node.get_closest_marker("slow"):
         monkeypatch.setattr(validation, "validate_part", lambda *_: [])
 
 
@@ -37,7 +38,7 @@ def no_migrations(migrated_database, monkeypatch):
     migrate = database._migrate
 
     def copy(engine):
-        if engine.dialect.name != "sqlite":
+        if engine.dialect.name != "sqlite" or inspect(engine).get_table_names():
             return migrate(engine)
         with closing(sqlite3.connect(migrated_database)) as built, engine.connect() as connection:
             return built.backup(connection.connection.driver_connection)

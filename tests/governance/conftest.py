@@ -1,12 +1,7 @@
 import pytest
 
 from tests.governance.steward import Steward
-from tests.shortcuts import (  # noqa: F401
-    migrated_database,
-    no_chances,
-    no_expectations,
-    no_migrations,
-)
+from tests.shortcuts import no_chances  # noqa: F401
 
 
 @pytest.fixture

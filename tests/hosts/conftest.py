@@ -1,11 +1,5 @@
 import pytest
 
-from tests.shortcuts import (  # noqa: F401
-    expectations,
-    migrated_database,
-    no_expectations,
-    no_migrations,
-)
 from tests.team import CANDIDATE, answering
 
 

@@ -2,13 +2,6 @@ from contextlib import ExitStack
 
 import pytest
 
-from tests.shortcuts import (  # noqa: F401
-    expectations,
-    migrated_database,
-    no_expectations,
-    no_migrations,
-)
-
 
 @pytest.fixture
 def connect(team, monkeypatch):

@@ -1,6 +1,1 @@
-from tests.shortcuts import (  # noqa: F401
-    migrated_database,
-    no_chances,
-    no_expectations,
-    no_migrations,
-)
+from tests.shortcuts import no_chances  # noqa: F401

@@ -1,11 +1,5 @@
 import pytest
 
-from tests.shortcuts import (  # noqa: F401
-    migrated_database,
-    no_expectations,
-    no_migrations,
-)
-
 
 @pytest.fixture
 def no_report(monkeypatch):

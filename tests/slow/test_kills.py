@@ -10,8 +10,9 @@ import pytest
 from switchgate.schemas.rows import Pair
 from switchgate.store.home import Home
 from switchgate.store.runs import list_runs
+from switchgate.store.spend import spend_of
 from tests.processes import start
-from tests.team import CANDIDATE, answering, traffic
+from tests.team import CANDIDATE, answering, error, traffic
 
 pytestmark = pytest.mark.slow
 
@@ -77,3 +78,28 @@ def test_a_run_killed_at_twenty_moments_ends_with_the_same_pairs_and_decision(
     print(json.dumps(bought_again))
     assert len(bought_again) == 20
     assert 0 < max(bought_again.values()) <= CONCURRENCY
+
+
+def test_one_run_killed_twenty_times_under_a_tight_ceiling_never_passes_it(
+    team, cli, prefect_url, monkeypatch
+):
+    """Each resume may spend only a little more, so kills meet calls that wait at the ceiling."""
+    team.log(traffic(general=300)).set("run", sample_size=150, concurrency=8)
+    team.set("models.big", max_output_tokens=200).set("models.small", max_output_tokens=200)
+    team.host.delay = 0.02
+    whole, calls, dice = team.run().json, len(team.host.received), random.Random(20)
+    monkeypatch.setenv("SWITCHGATE_HOME", str(team.folder / "killed"))
+    team.host.charges.clear()
+    team.host.fail(CANDIDATE, error(402))
+    assert team.run().code == 4
+    team.host.mend()
+
+    for _ in range(20):
+        ceiling = spend_of(team.stored()).usd + 0.03
+        moment = len(team.host.received) + dice.randint(1, 20)
+        kill_at(moment, start(prefect_url, "resume", "latest", "--ceiling", ceiling), team)
+        assert team.host.bill <= spend_of(team.stored()).usd + 1e-9 <= ceiling + 2e-9
+
+    ended = cli("resume", "latest", "--json", "--ceiling", 25).json
+    assert ended["decision_hash"] == whole["decision_hash"]
+    assert calls < len(team.host.charges) <= calls + 20 * 8

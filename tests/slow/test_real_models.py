@@ -47,7 +47,9 @@ def test_real_prompts_on_real_models_that_cannot_judge_give_no_switch(team):
     assert (result["status"], result["sample"]["size"]) == ("completed", 30)
     assert decision["verdict"] != "switch"
     assert decision["evidence"]["panel_check_caught"] < 9
-    assert sum(one.ending != "failed" for one in team.stored().rows(Replay)) >= 57
+    replays = team.stored().rows(Replay)
+    assert sum(one.ending != "failed" for one in replays) >= 23
+    assert {one.candidate for one in replays} == {None}
     assert any(one.score is not None for one in team.stored().rows(Judgment))
     assert result["spend"]["usd"] > result["spend"]["kept_usd"]
 
