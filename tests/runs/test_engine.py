@@ -13,12 +13,11 @@ from switchgate.schemas.errors import InputError, RunPaused
 from switchgate.schemas.rows import DrawText, Pair, Replay
 from switchgate.store import rows
 from switchgate.store.spend import spend_of
-from switchgate.tasks.budget.approval import pass_gate
 from switchgate.tasks.engine import rules
 from switchgate.tasks.engine.engine import engine_for
 from switchgate.tasks.judge.pairs import judge_pairs
 from switchgate.tasks.replay.replays import replay_sample
-from tests.runs.trouble import after, bought_again, sampled
+from tests.runs.trouble import after, approved, bought_again, sampled
 from tests.team import (
     CANDIDATE,
     CONTROL,
@@ -31,12 +30,6 @@ from tests.team import (
 )
 
 BLIND = always("A=B")
-
-
-def approved(team, home):
-    run, *terms = sampled(team, home)
-    pass_gate(run, *terms)
-    return run
 
 
 def test_a_failed_panel_check_buys_nothing_for_its_candidate_and_makes_no_repeat(team):
@@ -101,9 +94,9 @@ def test_a_control_that_gives_no_whole_answer_is_named_and_not_the_judges(team):
     assert team.host.bodies(CANDIDATE) == []
 
 
-def test_a_slow_answer_holds_up_no_other_pair(team, home):
+def test_a_slow_answer_holds_up_no_other_pair(team):
     """The candidate's second answer comes only when all 29 other pairs have been judged."""
-    run, others_judged = approved(team, home), threading.Event()
+    run, others_judged = approved(team), threading.Event()
     is_later, held, judged = after(1), threading.Lock(), set()
 
     def intercept(request, answer):
@@ -132,8 +125,8 @@ def test_a_run_opens_one_gateway_for_all_its_stages(team, monkeypatch):
     assert len(opened) == 1
 
 
-def test_replay_alone_has_no_real_pair_judged_and_judging_then_buys_no_answer(team, home):
-    run = approved(team, home)
+def test_replay_alone_has_no_real_pair_judged_and_judging_then_buys_no_answer(team):
+    run = approved(team)
 
     replay_sample(run)
     assert (len(run.rows(Replay)), "Sure, it is" in str(team.host.bodies(*JUDGES))) == (60, False)
@@ -142,8 +135,8 @@ def test_replay_alone_has_no_real_pair_judged_and_judging_then_buys_no_answer(te
     assert (len(run.rows(Pair)), len(team.host.bodies(CONTROL, CANDIDATE))) == (30, 60)
 
 
-def test_a_stage_can_go_on_after_a_pause_within_one_block(team, home):
-    run = approved(team, home)
+def test_a_stage_can_go_on_after_a_pause_within_one_block(team):
+    run = approved(team)
     team.host.fail(CANDIDATE, error(402), after(5))
 
     with running(run):
@@ -155,9 +148,9 @@ def test_a_stage_can_go_on_after_a_pause_within_one_block(team, home):
     assert len(run.rows(Replay)) == 60
 
 
-def test_a_stage_that_fails_for_good_stops_the_one_beside_it(team, home):
+def test_a_stage_that_fails_for_good_stops_the_one_beside_it(team):
     team.log(traffic(general=300)).set("run", sample_size=300, concurrency=2)
-    run = approved(team, home)
+    run = approved(team)
 
     def broken(run):
         with engine_for(run):
@@ -170,8 +163,8 @@ def test_a_stage_that_fails_for_good_stops_the_one_beside_it(team, home):
     assert (run.row().status, Replay.FILE in run.files()) == ("paused", False)
 
 
-def test_work_is_taken_up_only_as_there_is_room_so_a_stage_can_stop_early(team, home):
-    run = approved(team.set("run", concurrency=2).set("contract", compare="exact"), home)
+def test_work_is_taken_up_only_as_there_is_room_so_a_stage_can_stop_early(team):
+    run = approved(team.set("run", concurrency=2).set("contract", compare="exact"))
 
     team.host.delay = 0.05
 
@@ -196,9 +189,9 @@ def test_rows_are_read_back_in_order_and_by_place_across_groups(team, home, monk
     assert [reader[n] for n in reversed(range(50))] == texts[::-1]
 
 
-def test_rules_run_in_the_thread_that_called_the_stage(team, home, monkeypatch):
+def test_rules_run_in_the_thread_that_called_the_stage(team, monkeypatch):
     """On the gateway's loop, a slow answer check would time out the calls in flight."""
-    run, threads = approved(team, home), set()
+    run, threads = approved(team), set()
     monkeypatch.setattr(rules, "breaks_request", lambda *_: threads.add(threading.current_thread()))
 
     side_by_side(run, replay_sample, judge_pairs)
@@ -206,10 +199,8 @@ def test_rules_run_in_the_thread_that_called_the_stage(team, home, monkeypatch):
     assert threads == {threading.current_thread()}
 
 
-def test_a_stage_that_comes_while_a_trial_is_being_stored_does_not_buy_it_again(
-    team, home, monkeypatch
-):
-    run = approved(team.set("contract", compare="exact").set("run", concurrency=30), home)
+def test_a_stage_that_comes_while_a_trial_is_being_stored_does_not_buy_it_again(team, monkeypatch):
+    run = approved(team.set("contract", compare="exact").set("run", concurrency=30))
     add, storing = Spool.add, threading.Event()
 
     def slowly(spool, answers):
