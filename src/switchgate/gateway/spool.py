@@ -35,7 +35,7 @@ class Spool:
         if call not in self._places:
             return None
         file, start, end = self._places[call]
-        read = partial(file.fs.cat_file, file.path, start, end)
+        read = partial(file.fs.cat_file, file.path, start=start, end=end)
         # A local read costs less than a thread would. One from a bucket must not stop the loop.
         line = read() if isinstance(file, os.PathLike) else await asyncio.to_thread(read)
         return msgspec.json.decode(line, type=Answer)
