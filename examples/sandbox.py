@@ -3,10 +3,10 @@
 python examples/sandbox.py FOLDER
 """
 
+import argparse
 import json
 import re
 import shutil
-import sys
 import threading
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
@@ -117,8 +117,13 @@ def _write(path: Path, lines: Iterable[Json]) -> None:
 
 
 if __name__ == "__main__":
-    if len(sys.argv) != 2 or Path(sys.argv[1]).resolve() == Path(__file__).parent.resolve():
-        sys.exit("Give a folder to copy the examples to: python examples/sandbox.py FOLDER")
-    with sandbox(Path(sys.argv[1])), suppress(KeyboardInterrupt):
-        print(f"The examples are in {sys.argv[1]}. Their models answer until you press Ctrl-C.")
+    parser = argparse.ArgumentParser(
+        description="Copies the examples, and serves simulated models."
+    )
+    parser.add_argument("folder", type=Path, help="where the copy goes")
+    folder = parser.parse_args().folder
+    if folder.resolve() == Path(__file__).parent.resolve():
+        parser.error("give another folder than the one that holds the examples")
+    with sandbox(folder), suppress(KeyboardInterrupt):
+        print(f"The examples are in {folder}. Their models answer until you press Ctrl-C.")
         threading.Event().wait()

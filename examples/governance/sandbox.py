@@ -3,11 +3,11 @@
 python examples/governance/sandbox.py FOLDER
 """
 
+import argparse
 import csv
 import json
 import re
 import shutil
-import sys
 import threading
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
@@ -138,10 +138,11 @@ def _write_sheet(path: Path, rows: Iterable[list[object]]) -> None:
 
 
 if __name__ == "__main__":
-    if len(sys.argv) != 2 or Path(sys.argv[1]).resolve() == HERE.resolve():
-        sys.exit(
-            "Give a folder to copy the example to: python examples/governance/sandbox.py FOLDER"
-        )
-    with sandbox(Path(sys.argv[1])), suppress(KeyboardInterrupt):
-        print(f"The example is in {sys.argv[1]}. Its models answer until you press Ctrl-C.")
+    parser = argparse.ArgumentParser(description="Copies the example, and serves simulated models.")
+    parser.add_argument("folder", type=Path, help="where the copy goes")
+    folder = parser.parse_args().folder
+    if folder.resolve() == HERE.resolve():
+        parser.error("give another folder than the one that holds the example")
+    with sandbox(folder), suppress(KeyboardInterrupt):
+        print(f"The example is in {folder}. Its models answer until you press Ctrl-C.")
         threading.Event().wait()

@@ -63,7 +63,7 @@ def test_every_safeguard(shared, steward, team):
     steward.does("benchmark purge", "golden")
     steward.does("regression erase", "r1", "--note", "Asked for.")
     assert stored(b"Old 1?") == stored(b"Known failure 1") == []
-    assert [path.name for path in Path(".switchgate").iterdir()] == ["switchgate.db"]
+    assert not Path(".switchgate").exists()
 
     def act(name):
         with suppress(InputError):
