@@ -24,7 +24,7 @@ test: install
 	$(BIN)/pytest --numprocesses 2 --dist worksteal
 
 .venv/extras: .venv/installed
-	$(BIN)/python -m pip install --quiet --constraint constraints.txt --editable '.[postgres,s3,dask,embeddings]'
+	$(BIN)/python -m pip install --quiet --constraint constraints.txt --editable '.[postgres,s3,dask,embeddings,bedrock,vertex,azure,sdks]'
 	touch $@
 
 test-slow: .venv/extras

@@ -18,6 +18,16 @@ def _plain_url(url: str) -> str:
     return url.rstrip("/")
 
 
+def _proxy_url(url: str) -> str:
+    parts = urlsplit(url)
+    if parts.username or parts.password:
+        raise ValueError("must hold no credentials; name a variable for them in proxy_auth_env")
+    schemes = ("http", "https", "socks5", "socks5h")
+    if parts.scheme not in schemes or not parts.hostname or parts.port == 0:
+        raise ValueError('must be a URL such as "http://proxy:3128" or "socks5://proxy:1080"')
+    return url
+
+
 def _compiles(pattern: str) -> str:
     try:
         re.compile(pattern)
@@ -43,3 +53,4 @@ ONE_OR_MANY = BeforeValidator(_listed)
 Names = Annotated[list[str], ONE_OR_MANY]
 Usd = Annotated[float, Field(ge=0)]
 Url = Annotated[str, AfterValidator(_plain_url)]
+ProxyUrl = Annotated[str, AfterValidator(_proxy_url)]

@@ -82,6 +82,8 @@ class Model(Shape):
     context_tokens: int | None = None
     # The extensions among which its host is found. Empty for a host of ours.
     extensions: list[str] = []
+    # Whether it is served at another address than the control, which production's calls go to.
+    is_new_host: bool = False
 
     @property
     def ids(self) -> list[str]:

@@ -15,16 +15,18 @@ from switchgate.schemas.category import category_id
 from switchgate.schemas.contract import Contract
 from switchgate.schemas.errors import suggest
 from switchgate.schemas.extension import Extensions, load_extensions
-from switchgate.schemas.fields import EnvName, Names, Regex, Url, Usd
+from switchgate.schemas.fields import EnvName, Names, ProxyUrl, Regex, Url, Usd
 from switchgate.schemas.platform import Platforms
 from switchgate.schemas.policy import Governed
 
 HostName = Literal[
     "openai-compatible", "openai", "azure", "openrouter", "gemini", "ollama", "anthropic"
 ]
-HOST_NAMES: tuple[str, ...] = get_args(HostName)
+# An extension's host of one of these names comes first, as release 0.1.0 had neither.
+CLOUDS = ("bedrock", "vertex")
+HOST_NAMES: tuple[str, ...] = (*get_args(HostName), *CLOUDS)
 # These have an address of their own, so "host:model" is enough to reach them.
-ADDRESSED_HOSTS = frozenset(HOST_NAMES) - {"openai-compatible", "azure"}
+ADDRESSED_HOSTS = frozenset(HOST_NAMES) - {"openai-compatible", "azure", *CLOUDS}
 ControlMode = Literal["replayed", "observed"]
 
 MAX_SAMPLE = 100_000
@@ -33,7 +35,27 @@ STORAGE_SETTINGS = (
     "category_field, where, columns, transforms, zero_retention, or formats or rules of extensions"
 )
 WINDOW_UNITS = {"h": "hours", "d": "days", "w": "weeks"}
-REPRICING = ("service_tier", "prediction", "plugins", "web_search_options")
+REPRICING = (
+    *("service_tier", "speed", "prediction", "plugins", "web_search_options"),
+    *("serviceTier", "performanceConfig", "guardrailConfig"),
+)
+STANDARD_TIERS = (None, "default", "standard", "standard_only")
+# The price catalog has the prices of these tiers.
+LISTED_TIERS = {("openai", "service_tier"), ("gemini", "service_tier"), ("anthropic", "speed")}
+VERTEX_TIER_HEADER = "x-vertex-ai-llm-shared-request-type"
+# The keys that only some hosts take.
+HOSTS_OF_KEY = {
+    "region": (*CLOUDS, "azure"),
+    "project": ("vertex",),
+    "auth": ("azure", "anthropic", "openai-compatible"),
+}
+NEEDED_BY_KEY = {"auth": "base_url", "client_key": "client_cert", "proxy_auth_env": "proxy"}
+# The clouds have their own names for the conversation, the output cap and the number of answers.
+OUR_CLOUD_FIELDS = re.compile(
+    r"contents|generation_config|max_?(output_?|new_?|completion_?)?tokens|max_gen_len"
+    r"|candidate_?count",
+    re.IGNORECASE,
+)
 # These shape the request itself; the ceiling could not hold if an entry were free to change them.
 OUR_FIELDS = frozenset(
     {"model", "messages", "input", "stream", "n", "best_of"}
@@ -116,10 +138,19 @@ class ModelEntry(Shape):
     # One of HOST_NAMES, or a host that an extension adds.
     host: str = "openai-compatible"
     base_url: Url | None = None
-    api: Literal["chat", "responses"] | None = None
+    region: str | None = None
+    project: str | None = None
+    api: Literal["chat", "responses", "converse"] | None = None
     api_version: str | None = None
     api_key_env: EnvName | None = None
+    api_key_block: str | None = None
+    auth: Literal["entra"] | None = None
     headers_env: dict[str, EnvName] = {}
+    proxy: ProxyUrl | None = None
+    proxy_auth_env: EnvName | None = None
+    ca_bundle: str | None = None
+    client_cert: str | None = None
+    client_key: str | None = None
     model: str = Field(min_length=1)
     aliases: Names = []
     vendor: str | None = None
@@ -136,6 +167,40 @@ class ModelEntry(Shape):
     timeout_s: float = Field(600, gt=0)
     simulated: bool = False
 
+    @property
+    def cloud(self) -> str | None:
+        """Bedrock or Vertex. An extension's host of the same name has no region."""
+        return self.host if self.host in CLOUDS and self.region else None
+
+    @property
+    def brings_authorization(self) -> bool:
+        return "authorization" in map(str.lower, self.headers_env)
+
+    @field_validator("region", "project")
+    @classmethod
+    def _fits_an_address(cls, name: str | None) -> str | None:
+        if name is not None and not re.fullmatch(r"([a-z0-9.-]+:)?[a-z0-9][a-z0-9-]*", name):
+            raise ValueError(
+                'must be the cloud\'s own id for it, such as "us-east-1" or "shop-prod"'
+            )
+        return name
+
+    @field_validator("api_key_block")
+    @classmethod
+    def _names_a_block(cls, name: str | None) -> str | None:
+        if name is not None and not re.fullmatch(r"(?!sk-)[a-z0-9-]+", name):
+            raise ValueError(
+                'must name a Prefect Secret block, such as "openai-key", not hold the key'
+            )
+        return name
+
+    @field_validator("client_cert", "client_key")
+    @classmethod
+    def _names_a_file(cls, path: str | None) -> str | None:
+        if path and "-----BEGIN" in path:
+            raise ValueError("must be the path of a PEM file, not its text")
+        return path
+
     @field_validator("base_url")
     @classmethod
     def _without_its_route(cls, url: str | None) -> str | None:
@@ -151,7 +216,9 @@ class ModelEntry(Shape):
     @model_validator(mode="after")
     def _is_complete(self) -> Self:
         sent = self.parameters | self.extra_body
-        dearer = [name for name in REPRICING if sent.get(name) not in (None, "default")]
+        unlisted = (name for name in REPRICING if (self.host, name) not in LISTED_TIERS)
+        dearer = [name for name in unlisted if sent.get(name) not in STANDARD_TIERS]
+        dearer += [name for name in self.headers_env if name.lower() == VERTEX_TIER_HEADER]
         if dearer and None in (self.input_price, self.output_price):
             raise ValueError(
                 f"sets {dearer[0]}, which changes what a call costs, so it needs its own "
@@ -159,6 +226,24 @@ class ModelEntry(Shape):
             )
         if self.system_prompt_file and self.system_prompt_edits:
             raise ValueError("takes system_prompt_file or system_prompt_edits, not both")
+        return self
+
+    @model_validator(mode="after")
+    def _suits_its_host(self) -> Self:
+        for key, hosts in HOSTS_OF_KEY.items():
+            if getattr(self, key) and self.host not in hosts:
+                raise ValueError(f"sets {key}, which is only for the host {' or '.join(hosts)}")
+        for key, needed in NEEDED_BY_KEY.items():
+            if getattr(self, key) and not getattr(self, needed):
+                raise ValueError(f"sets {key}, so it needs {needed} too")
+        if sum(map(bool, (self.api_key_env, self.api_key_block, self.auth))) > 1:
+            raise ValueError("takes only one of api_key_env, api_key_block and auth")
+        if self.api == "converse" and self.host != "bedrock":
+            raise ValueError('sets api = "converse", which is only for the host bedrock')
+        sent = self.parameters | self.extra_body if self.cloud else {}
+        names = [*sent, *(name for one in sent.values() if isinstance(one, dict) for name in one)]
+        if taken := next(filter(OUR_CLOUD_FIELDS.fullmatch, names), None):
+            raise ValueError(f"cannot set {taken}; use max_output_tokens and parameters")
         return self
 
 
@@ -257,7 +342,8 @@ class Monitor(Governed):
         if host not in self.host_names():
             raise ValueError(f'names the host "{host}". {suggest(host, self.host_names())}')
         if host not in ADDRESSED_HOSTS:
-            raise ValueError(f'names "{name}", which needs a [models] entry with its base_url.')
+            needed = "region" if host in CLOUDS else "base_url"
+            raise ValueError(f'names "{name}", which needs a [models] entry with its {needed}.')
         return ModelEntry.model_validate({"host": host, "model": model})
 
     def extended(self) -> Extensions:

@@ -16,7 +16,7 @@ from switchgate.schemas.contract import Contract
 from switchgate.schemas.errors import InputError, suggest
 from switchgate.schemas.extension import load_extensions
 from switchgate.schemas.fields import Names
-from switchgate.schemas.monitor import ADDRESSED_HOSTS, HOST_NAMES, Monitor, RunSettings
+from switchgate.schemas.monitor import ADDRESSED_HOSTS, CLOUDS, HOST_NAMES, Monitor, RunSettings
 
 MAX_BYTES = 1_000_000
 SHARES = ("allowed_loss", "allowed_critical_loss", "min_savings", "alpha")
@@ -104,7 +104,7 @@ def _term_faults(settings: Json) -> Iterator[Fault]:
 
 def _extension_faults(monitor: Monitor) -> list[Fault]:
     try:
-        taken = monitor.extended().hosts.keys() & HOST_NAMES
+        taken = monitor.extended().hosts.keys() & (set(HOST_NAMES) - set(CLOUDS))
         if monitor.extensions:
             # Reading them finds two that share a key.
             _ = monitor.extended().terms
@@ -118,6 +118,10 @@ def _unreachable(monitor: Monitor) -> Iterator[Fault]:
     for name, entry in monitor.models.items():
         if entry.host not in hosts:
             yield ["models", name, "host"], f"is not a known host. {suggest(entry.host, hosts)}"
+        elif entry.host in CLOUDS and entry.host not in monitor.extended().hosts:
+            for key in ("region", "project") if entry.host == "vertex" else ("region",):
+                if not getattr(entry, key):
+                    yield ["models", name], f'needs a {key}, since its host is "{entry.host}".'
         elif entry.host not in ADDRESSED_HOSTS and not entry.base_url:
             yield ["models", name], f'needs a base_url, since its host is "{entry.host}".'
 

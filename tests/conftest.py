@@ -128,7 +128,9 @@ def host(request, monkeypatch):
     """The gateway calls it directly, except in a test on `sockets`, `prefect` or `slow`."""
     with Host() as serving:
         if not (takes_real_path(request) or "sockets" in request.fixturenames):
-            monkeypatch.setattr("switchgate.gateway.transport.new_client", lambda: Direct(serving))
+            monkeypatch.setattr(
+                "switchgate.gateway.transport.new_client", lambda _: Direct(serving)
+            )
         yield serving
 
 

@@ -155,7 +155,8 @@ class Panel:
         asked = comparison(self._told, prompt, *(sides if control_first else sides[::-1]))
         key = CallKey(purpose, candidate, draw, repeat, judge.name, control_first)
         # The instructions describe the reply too, so a judge can do without a response format.
-        return Call(key, judge, _with_parameters(asked, judge), JUDGE_CAP, essential=frozenset())
+        asked = _with_parameters(asked, judge)
+        return Call(key, judge, asked, JUDGE_CAP, essential=frozenset(), takes_misplaced=True)
 
 
 def _with_parameters(asked: Prompt, judge: Model) -> Prompt:

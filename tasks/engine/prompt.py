@@ -55,6 +55,19 @@ IMITATION = re.compile(
     r"|(?i:verdict)\W{1,8}[AB] ?(>>?|=) ?[AB]\b|\b(A ?>> ?B|B ?>> ?A)\b"
 )
 
+# Templates that open <think> themselves leave only its end in the reply. Any other mark counts
+# only where the reply begins with it, since a reason may well quote one from an answer.
+THINKING = re.compile(
+    r"\A(?:\s*<(thought|thinking|reasoning|seed:think)>.*</\1>|\s*\[THINK\].*\[/THINK\]"
+    r"|\s*<\|channel>.*<channel\|>|\s*<\|channel\|>.*<\|message\|>|.*</think>)",
+    re.DOTALL,
+)
+_FIELDS = (r'"reason"\s*:\s*"(?P<reason>.*)"', r'"verdict"\s*:\s*"(?P<verdict>[^"]*)"')
+LOOSE_SHAPES = [
+    re.compile(rf"\s*(?:```\w*\s*)?\{{\s*{first}\s*,\s*{second}\s*\}}", re.DOTALL)
+    for first, second in (_FIELDS, _FIELDS[::-1])
+]
+
 REPLY_FORMAT = {
     "type": "json_schema",
     "json_schema": {
@@ -165,14 +178,23 @@ def read_verdict(reply: str) -> JudgeVerdict | None:
     One that only stands somewhere in the prose, or beside a different verdict, may be a quotation
     from an answer. A reply that cannot be read has no score, and never defaults to a tie.
     """
-    text = re.sub(r"^.*</think>", "", reply, flags=re.DOTALL).rstrip().removesuffix("```").rstrip()
+    text = THINKING.sub("", reply, count=1).rstrip().removesuffix("```").rstrip()
     found = [(end, fields) for end, fields in _objects(text) if "verdict" in fields]
+    found = found or _with_bare_quotes(text)
     verdicts = {"".join(str(fields["verdict"]).upper().split()) for _, fields in found}
     if len(verdicts) != 1 or found[-1][0] != len(text):
         return None
     score = SCORES.get(verdicts.pop())
     reason = str(found[-1][1].get("reason") or "").encode(errors="replace").decode()
     return None if score is None else JudgeVerdict(score, reason)
+
+
+def _with_bare_quotes(text: str) -> list[tuple[int, Json]]:
+    """A reply that is the object alone, though its reason holds quotes that were not escaped."""
+    for shape in LOOSE_SHAPES:
+        if (found := shape.fullmatch(text)) and not IMITATION.search(found["reason"]):
+            return [(len(text), found.groupdict())]
+    return []
 
 
 def _objects(text: str) -> Iterator[tuple[int, Json]]:

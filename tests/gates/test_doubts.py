@@ -129,7 +129,7 @@ def test_two_models_on_one_azure_deployment(team, monkeypatch, deployment, refus
 
 
 @pytest.mark.parametrize(
-    ("model", "refused"), [("gemini-3.6-flash", True), ("gemini-2.5-pro", False)]
+    ("model", "refused"), [("gemini-3.6-flash", True), ("gemini-3.5-flash", False)]
 )
 def test_a_parameter_that_the_model_ignores_tests_nothing(team, model, refused):
     team.set("contract", variable="parameters").set("models.big", host="gemini", model=model)

@@ -165,6 +165,8 @@ def ollama_chat(body):
 def check_closed(schema):
     if isinstance(schema, dict):
         require(not UNSUPPORTED_IN_SCHEMAS & set(schema), "unsupported schema keyword")
+        is_union = isinstance(schema.get("type"), list)
+        require(not (is_union and "enum" in schema), "Enum value does not match declared type")
         if schema.get("type") == "object":
             require(schema.get("additionalProperties") is False, "objects must be closed")
         for inner in (*schema.get("properties", {}).values(), schema.get("items")):
@@ -200,6 +202,7 @@ def anthropic_messages(body):
     for tool in body.get("tools", []):
         only(tool, ("name", "description", "input_schema", "strict"), "tool")
         require(tool["input_schema"]["type"] == "object", "input_schema must be an object")
+        check_closed(tool["input_schema"] if tool.get("strict") else None)
     output = body.get("output_config", {})
     require(output.get("effort", "low") in ("low", "medium", "high", "xhigh", "max"), "bad effort")
     check_closed(output.get("format", {}).get("schema"))

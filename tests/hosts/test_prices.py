@@ -53,6 +53,49 @@ def test_prices_that_are_not_known(entry):
     assert model_of(**entry).price is None
 
 
+AZURE = {"host": "azure", "base_url": LOCAL, "model": "gpt-5.4"}
+OPUS = {"host": "anthropic", "model": "claude-opus-5"}
+GPT = {"host": "openai", "model": "gpt-5.4"}
+VERTEX = {"host": "vertex", "project": "shop", "region": "global", "model": "claude-haiku-4-5"}
+BEDROCK = {"host": "bedrock", "region": "us-east-1", "model": "amazon.nova-pro-v1:0"}
+
+
+@pytest.mark.parametrize(
+    ("entry", "more", "factor"),
+    [
+        (GPT, {"base_url": "https://eu.api.openai.com/v1"}, 1.1),
+        (GPT | {"model": "gpt-4o"}, {"base_url": "https://eu.api.openai.com/v1"}, 1),
+        (GPT, {"extra_body": {"service_tier": "fast"}}, 2),
+        (GPT, {"parameters": {"service_tier": "priority"}}, 2),
+        (OPUS, {"extra_body": {"speed": "fast"}}, 2),
+        (OPUS, {"extra_body": {"speed": "fast", "inference_geo": "us"}}, 2.2),
+        (AZURE, {"region": "eu"}, 1.1),
+        (VERTEX, {"region": "europe-west1"}, 1.1),
+        (VERTEX | {"model": "gemini-3.5-flash"}, {"region": "eu"}, 1.1),
+        (VERTEX | {"model": "claude-sonnet-4@20250514"}, {"region": "us-east5"}, 1),
+        (VERTEX | {"input_price": 1, "output_price": 5}, {"region": "eu"}, 1),
+    ],
+)
+def test_a_region_or_a_fast_tier_raises_the_bill_and_the_reservation(entry, more, factor):
+    usual, dearer = model_of(**entry).price, model_of(**entry | more).price
+    usage = Usage(1000, 100, cached=300)
+
+    assert dearer.billed(usage) == pytest.approx(factor * usual.billed(usage))
+    assert dearer.at_worst(1000, 100) == pytest.approx(factor * usual.at_worst(1000, 100))
+
+
+@pytest.mark.parametrize(
+    "entry",
+    [
+        GPT | {"extra_body": {"service_tier": "auto"}},
+        OPUS | {"model": "claude-haiku-4-5", "extra_body": {"speed": "fast"}},
+        BEDROCK | {"region": "us-gov-west-1"},
+    ],
+)
+def test_a_tier_or_a_region_that_the_catalog_lacks_is_never_given_the_list_price(entry):
+    assert model_of(**entry).price is None
+
+
 def with_usage(number, **usage):
     line = logged(number)
     line["response"]["usage"] = usage or None

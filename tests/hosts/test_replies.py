@@ -22,7 +22,9 @@ def read(body, status=200, headers=None, model=CHAT):
     transport = httpx.MockTransport(
         lambda _: httpx.Response(status, content=content, headers=headers)
     )
-    request = write_request(model_of(model), Prompt(HELLO))
+    request = write_request(
+        model_of(**model) if isinstance(model, dict) else model_of(model), Prompt(HELLO)
+    )
     return asyncio.run(send(httpx.AsyncClient(transport=transport), request, {}, 5, []))
 
 

@@ -184,7 +184,7 @@ def test_the_older_function_calling_becomes_tools_on_a_strict_host():
 
     assert body["messages"][1]["tool_calls"][0]["id"] == body["messages"][2]["tool_call_id"]
     assert (body["tools"], body["tool_choice"]) == (TOOLS, "auto")
-    assert changes == ["renamed functions to tools"]
+    assert changes == ["renamed functions to tools", "added a stand-in thought signature"]
 
 
 @pytest.mark.parametrize(
@@ -219,7 +219,10 @@ def test_the_older_function_calling_becomes_tools_on_a_strict_host():
         (
             {"host": "openrouter", "model": "a/b", "extra_body": {"provider": {"zdr": True}}},
             {"stream": True, "n": 1},
-            {"max_tokens": 4096, "provider": {"zdr": True}},
+            {
+                "max_tokens": 4096,
+                "provider": {"zdr": True, "data_collection": "deny", "require_parameters": True},
+            },
             [],
         ),
     ],

@@ -30,8 +30,10 @@ def serving_session(port: int | None) -> Iterator[tuple[str, str]]:
     from prefect.settings import PREFECT_API_URL, get_current_settings, temporary_settings
 
     from switchgate.cli.prefect_server import own_server
+    from switchgate.flows.server import prepare_proxies
     from switchgate.store.home import Home
 
+    prepare_proxies()
     settings = get_current_settings()
     if url := settings.api.url:
         if port is not None:
@@ -65,8 +67,8 @@ def _reach_server(meanwhile: Callable[[], object] = lambda: None) -> None:
 
     from switchgate.flows.server import start_embedded_server
 
+    start_embedded_server(meanwhile)
     if not (url := get_current_settings().api.url):
-        start_embedded_server(meanwhile)
         return
     with get_client(sync_client=True) as client:
         error = client.api_healthcheck()

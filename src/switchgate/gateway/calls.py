@@ -40,6 +40,9 @@ class Call:
     default_cap: int = ANSWER_CAP
     # Settings that are not dropped even if the host refuses them.
     essential: frozenset[str] = ESSENTIAL
+    # Some servers put a JSON answer in reasoning_content. A verdict is as good from there, but an
+    # answer under test is not, since production would find nothing.
+    takes_misplaced: bool = False
 
 
 class Answer(msgspec.Struct, frozen=True, omit_defaults=True):

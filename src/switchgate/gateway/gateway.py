@@ -208,6 +208,7 @@ class Gateway:
     async def _attempt(self, tries: _Tries) -> Answer | Fault:
         call, health = tries.call, self._health[tries.call.model.name]
         request = write_request(call.model, call.prompt, call.default_cap, health.refused)
+        request = replace(request, takes_misplaced=call.takes_misplaced)
 
         def keep_answer(reply: Reply, latency_ms: float) -> Answer:
             health.answered(call, tries.failed, monotonic() - latency_ms / 1000)

@@ -1,32 +1,54 @@
 """Why the gateway pauses a Run, and what the user can do about it."""
 
+from switchgate.providers.credentials import source_of
 from switchgate.providers.replies import Fault
+from switchgate.providers.routes import route_of
 from switchgate.schemas.model import Model
 from switchgate.schemas.wording import dollars, percent
 
 ANEW = "If you change its entry, start a new Run: this one keeps the entry that it began with."
+OPENROUTER_ADVICE = (
+    "Check the model's id. Or allow backends that keep data or lack a setting, by "
+    'data_collection = "allow" or require_parameters = false in extra_body.provider.'
+)
 
 
 def for_fault(model: Model, fault: Fault) -> str:
     who = f"{model.name} at {model.base_url}"
     said = f"({fault.what})"
     match fault.kind:
+        case "bad_key" if source := source_of(model):
+            return f"{who} does not work with {source.what} {said}. {source.advice}"
         case "bad_key" if model.key_env:
             return f"{who} refused the key {said}. Put a working one in {model.key_env}."
         case "bad_key":
             return f"{who} wants a key {said}. Name its variable in api_key_env. {ANEW}"
         case "no_quota":
             return f"The account for {who} is out of money or quota {said}. Top it up."
+        case "no_model" if "No endpoints found" in fault.host_said:
+            return f"{who} has no backend for this request {said}. {OPENROUTER_ADVICE} {ANEW}"
         case "no_model":
             advice = f'Check the id "{model.entry.model}" and the base_url. {ANEW}'
             return f"{who} was not found {said}. {advice}"
         case "unreachable":
-            return f"{who} cannot be reached {said}. Start that server, or check base_url. {ANEW}"
+            return f"{who} cannot be reached {said}. {_way_there(model, fault)} {ANEW}"
         case "rate_limited":
             return f"{who} keeps limiting our rate {said}. Wait until the limit has passed."
         case "rejected":
             return f"{who} rejects every request {said}. Check its entry. {ANEW}"
     return f"{who} is failing every call {said}. Wait until it is back."
+
+
+def _way_there(model: Model, fault: Fault) -> str:
+    if "certificate verify failed" in fault.what.lower():
+        return (
+            "If your company's authority signs it, name its PEM file in ca_bundle or SSL_CERT_FILE."
+        )
+    if fault.what.startswith("ALERT_"):
+        return "It wants a client certificate that it trusts. Set client_cert and client_key."
+    if route_of(model).proxy:
+        return "Its calls go through a proxy. Check that proxy and its password, and base_url."
+    return "Start that server, or check base_url."
 
 
 def for_unsteady_host(model: Model, flaky_share: float, fault: Fault) -> str:

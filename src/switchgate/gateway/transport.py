@@ -10,9 +10,10 @@ from switchgate.gateway import pauses
 from switchgate.gateway.calls import Answer, Call
 from switchgate.gateway.ledger import Ledger
 from switchgate.gateway.limits import Pace, SpendLimit
-from switchgate.providers.hosts import headers_for, secrets_of
+from switchgate.providers.credentials import Keyring
 from switchgate.providers.replies import Fault, Reply
 from switchgate.providers.requests import Request
+from switchgate.providers.routes import route_of
 from switchgate.providers.sending import new_client, send
 from switchgate.schemas.errors import RunPaused
 from switchgate.schemas.model import Model
@@ -28,16 +29,18 @@ class Transport:
         self, run_id: str, ledger: Ledger, ceiling: SpendLimit, models: Sequence[Model], slots: int
     ) -> None:
         self._run_id, self._ledger, self._ceiling = run_id, ledger, ceiling
-        self._secrets = secrets_of(models)
-        self._headers = {model.name: headers_for(model) for model in models}
+        self._keyring = Keyring(models)
         self._model_pace = {model.name: Pace(model.entry.requests_per_minute) for model in models}
         self._host_pace: dict[str, Pace] = defaultdict(Pace)
-        self._client, self._slots = new_client(), asyncio.Semaphore(slots)
+        self._routes = {model.name: route_of(model) for model in models}
+        self._clients = {route: new_client(route) for route in set(self._routes.values())}
+        self._slots = asyncio.Semaphore(slots)
         self.stopped = asyncio.Event()
         self.cause: Exception | None = None
 
     async def close(self) -> None:
-        await self._client.aclose()
+        for client in self._clients.values():
+            await client.aclose()
 
     def stop(self, cause: Exception) -> None:
         """Send nothing more. Calls in flight are paid for, so they finish and are stored."""
@@ -107,9 +110,11 @@ class Transport:
         raise RunPaused(self._run_id, "Another call stopped the Run.")
 
     async def _send(self, model: Model, request: Request) -> tuple[Reply | Fault, float]:
+        if isinstance(headers := await self._keyring.headers(model, request), Fault):
+            return headers, 0.0
         pace, sent_at = self._host_pace[model.base_url], monotonic()
-        headers = self._headers[model.name]
-        reply = await send(self._client, request, headers, model.entry.timeout_s, self._secrets)
+        client = self._clients[self._routes[model.name]]
+        reply = await send(client, request, headers, model.entry.timeout_s, self._keyring.secrets)
         if isinstance(reply, Reply):
             pace.speed_up()
         elif reply.kind == "rate_limited":

@@ -16,7 +16,7 @@ import httpx
 from pydantic import Field
 from pydantic_settings import BaseSettings
 
-from switchgate.network import direct_mounts, retry_after, tls_context, without_secrets
+from switchgate.network import proxy_for, retry_after, tls_context, without_secrets
 from switchgate.schemas.base import Json
 from switchgate.schemas.errors import InputError
 from switchgate.schemas.platform import Platform
@@ -67,7 +67,8 @@ class PlatformApi:
             timeout=TIMEOUT,
             verify=tls_context(),
             follow_redirects=False,
-            mounts=direct_mounts(),
+            proxy=proxy_for(platform.url),
+            trust_env=False,
         )
 
     def close(self) -> None:

@@ -3,14 +3,18 @@
 Prices come from the bundled genai-prices catalog, under the user's own. Nothing is fetched.
 """
 
+import os
+import re
 from datetime import UTC, datetime
 from decimal import Decimal
 
 from genai_prices import Usage, calc_price
 from genai_prices.types import ModelPrice, PriceCalculation, TieredPrices
 
-from switchgate.providers.hosts import host_for
+from switchgate.providers import clouds
+from switchgate.providers.hosts import BEDROCK_KEY, host_for
 from switchgate.providers.makers import maker_of, vendor_id
+from switchgate.providers.premiums import regional_factor, tier_of
 from switchgate.schemas.model import Model, Price, PriceTier
 from switchgate.schemas.monitor import ModelEntry, Monitor
 from switchgate.schemas.monitor_file import read_text_file
@@ -21,15 +25,22 @@ ONLY_HOSTS = {"azure", "azure-openai", "bedrock", "openrouter", "ollama", "verte
 Listed = Decimal | TieredPrices | None
 # Ollama's smallest default, whatever the model could take. It cuts a longer prompt in silence.
 OLLAMA_CONTEXT = 4096
+FILES = ("ca_bundle", "client_cert", "client_key")
+# After this day the catalog prices Gemini 2.5 as the models to which the Gemini API reroutes it.
+# Vertex still serves it, at its own price.
+BEFORE_REROUTING = datetime(2026, 11, 30, tzinfo=UTC)
 
 
 def resolve(monitor: Monitor, name: str) -> Model:
     entry = monitor.entry(name)
     file = entry.system_prompt_file
+    # A Run may be resumed from another folder.
+    paths = {key: str(monitor.locate(path)) for key in FILES if (path := getattr(entry, key))}
     return Model(
         name=name,
-        entry=entry,
-        base_url=entry.base_url or host_for(entry).base_url,
+        entry=entry.model_copy(update=paths),
+        base_url=_address(entry),
+        is_new_host=_address(entry) != _address(monitor.entry(monitor.run.control)),
         key_env=entry.api_key_env or _usual_key(entry),
         vendor=_maker(entry),
         price=price_of(entry),
@@ -37,6 +48,10 @@ def resolve(monitor: Monitor, name: str) -> Model:
         system_prompt=read_text_file(monitor.locate(file), "system prompt") if file else None,
         extensions=monitor.extensions if entry.host in monitor.extended().hosts else [],
     )
+
+
+def _address(entry: ModelEntry) -> str:
+    return entry.base_url or (clouds.address_of(entry) if entry.cloud else host_for(entry).base_url)
 
 
 def _maker(entry: ModelEntry) -> str | None:
@@ -48,14 +63,16 @@ def _usual_key(entry: ModelEntry) -> str | None:
     """A host's usual key goes to that host alone, never to another address put in its place."""
     host = host_for(entry)
     is_elsewhere = host.base_url and entry.base_url not in (None, host.base_url)
-    brings_its_own = "authorization" in map(str.lower, entry.headers_env)
-    return None if is_elsewhere or brings_its_own else host.key_env
+    if is_elsewhere or entry.brings_authorization or entry.auth or entry.api_key_block:
+        return None
+    # As in AWS's own SDKs, a Bedrock key comes before any other credentials.
+    return BEDROCK_KEY if entry.cloud == "bedrock" and os.environ.get(BEDROCK_KEY) else host.key_env
 
 
 def price_of(entry: ModelEntry) -> Price | None:
     """None when it is unknown. The catalog's zeros often mean "not by token", so they are too."""
     found = _look_up(entry.model, entry)
-    listed = _at_peak(found) if found else ModelPrice()
+    listed = _at_peak(found, entry) if found else ModelPrice()
     declared = (entry.input_price, entry.output_price)
     if None in declared and listed.requests_kcount:
         # A fee for each request has no place among rates by the token.
@@ -78,8 +95,12 @@ def context_of(entry: ModelEntry) -> int | None:
 
 def catalog_name(model_id: str, entry: ModelEntry | None = None) -> str | None:
     """The model that the catalog takes this id for, at the entry's host or else at its maker."""
-    found = _look_up(model_id, entry) or _look_up(model_id, None)
-    return found.model.id.rpartition("/")[2] if found else None
+    # A cloud lists one model several times, by its regions, so the maker's name comes first.
+    plain = clouds.plain_id(model_id)
+    is_clouds = plain != model_id or (entry and entry.cloud)
+    at_maker = _look_up(plain, None) if is_clouds else None
+    found = at_maker or _look_up(model_id, entry) or _look_up(model_id, None)
+    return clouds.plain_id(found.model.id.rpartition("/")[2]) if found else None
 
 
 def _look_up(model_id: str, entry: ModelEntry | None) -> PriceCalculation | None:
@@ -87,23 +108,30 @@ def _look_up(model_id: str, entry: ModelEntry | None) -> PriceCalculation | None
         if entry is None:
             return calc_price(Usage(), model_id)
         if catalog := host_for(entry).catalog:
-            return calc_price(Usage(), model_id.removeprefix("models/"), provider_id=catalog)
+            name = re.sub(r"^(.*publishers/\w+/)?models/", "", model_id)
+            return calc_price(Usage(), name, provider_id=catalog)
         # A compatible server charges its own rates, whatever the model's maker does.
         return calc_price(Usage(), model_id, provider_api_url=entry.base_url or "none")
     except LookupError:
         return None
 
 
-def _at_peak(found: PriceCalculation) -> ModelPrice:
+def _at_peak(found: PriceCalculation, entry: ModelEntry) -> ModelPrice:
     """Some hosts charge less at night. Runs and production go on at any hour."""
-    today = datetime.now(UTC)
-    prices = (found.model.get_prices(today.replace(hour=hour)) for hour in range(24))
+    is_kept = entry.cloud == "vertex" and found.model.id.startswith("gemini-2.5")
+    day, tier = BEFORE_REROUTING if is_kept else datetime.now(UTC), tier_of(entry)
+    standard = found.model.get_prices(day)
+    if any(found.model.get_prices(day, dict([asked])) == standard for asked in tier.items()):
+        # The catalog gives the standard price for a tier that it does not know.
+        return ModelPrice()
+    prices = (found.model.get_prices(day.replace(hour=hour), tier) for hour in range(24))
     return max(prices, key=lambda price: _at(price.output_mtok, 0) or 0)
 
 
 def _rates(entry: ModelEntry, listed: ModelPrice, above: int) -> PriceTier | None:
-    input_rate = _first(entry.input_price, _at(listed.input_mtok, above))
-    output_rate = _first(entry.output_price, _at(listed.output_mtok, above))
+    factor = regional_factor(entry)
+    input_rate = _first(entry.input_price, _at(listed.input_mtok, above), factor)
+    output_rate = _first(entry.output_price, _at(listed.output_mtok, above), factor)
     if input_rate is None or output_rate is None:
         return None
     # Cache rates are set relative to the input rate, so they follow a price that the user gives.
@@ -133,5 +161,8 @@ def _at(price: Listed, above: int) -> float | None:
     return float(price) if price else None
 
 
-def _first(declared: float | None, listed: float | None) -> float | None:
-    return listed if declared is None else declared
+def _first(declared: float | None, listed: float | None, factor: float | None) -> float | None:
+    """A declared price is what the user pays, so no premium is added to it."""
+    if declared is not None:
+        return declared
+    return listed * factor if listed and factor else None

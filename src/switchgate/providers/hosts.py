@@ -10,7 +10,7 @@ from dataclasses import dataclass, field
 
 from switchgate.schemas.base import Json
 from switchgate.schemas.model import Model
-from switchgate.schemas.monitor import ModelEntry
+from switchgate.schemas.monitor import CLOUDS, ModelEntry
 
 COMMON = frozenset({"temperature", "top_p", "stop", "response_format", "reasoning_effort"})
 PENALTIES = frozenset({"frequency_penalty", "presence_penalty", "seed"})
@@ -23,6 +23,7 @@ OPENAI = (
 )
 
 ANTHROPIC_VERSION = "2026-10-21"
+BEDROCK_KEY = "AWS_BEARER_TOKEN_BEDROCK"
 LONGEST_WORD = 15
 CREDENTIAL = re.compile("key|token|auth|secret|pass|cookie|credential", re.IGNORECASE)
 
@@ -62,7 +63,11 @@ HOSTS: Mapping[str, Host] = {
         settings=OPENAI,
     ),
     "openrouter": Host(
-        base_url="https://openrouter.ai/api/v1", key_env="OPENROUTER_API_KEY", catalog="openrouter"
+        base_url="https://openrouter.ai/api/v1",
+        key_env="OPENROUTER_API_KEY",
+        catalog="openrouter",
+        # Left out, a backend may train on users' text, or pass over a setting in silence.
+        always={"provider": {"data_collection": "deny", "require_parameters": True}},
     ),
     "gemini": Host(
         base_url="https://generativelanguage.googleapis.com/v1beta/openai",
@@ -78,16 +83,32 @@ HOSTS: Mapping[str, Host] = {
         catalog="anthropic",
         settings=COMMON | {"tool_choice", "parallel_tool_calls"},
     ),
+    # Their addresses depend on the region. The settings are those of their compatible routes.
+    "bedrock": Host(catalog="aws", settings=COMMON | {"tool_choice"}),
+    "vertex": Host(catalog="google", settings=COMMON | {"tool_choice"}),
 }
 
 
 def host_for(entry: ModelEntry) -> Host:
     """A host that an extension adds is given what a compatible server would be."""
-    return HOSTS.get(entry.host, HOSTS["openai-compatible"])
+    is_ours = entry.host in HOSTS and (entry.cloud or entry.host not in CLOUDS)
+    return HOSTS[entry.host if is_ours else "openai-compatible"]
+
+
+def always_sent(model: Model) -> Json:
+    is_openrouter = model.base_url == HOSTS["openrouter"].base_url
+    return (HOSTS["openrouter"] if is_openrouter else host_for(model.entry)).always
+
+
+def key_header(entry: ModelEntry) -> tuple[str, str]:
+    """Its name, and what stands before the key."""
+    name = host_for(entry).key_header
+    return name, "Bearer " if name == "Authorization" else ""
 
 
 def key_variables(model: Model) -> list[str]:
-    return [name for name in (model.key_env, *model.entry.headers_env.values()) if name]
+    entry = model.entry
+    return list(filter(None, [model.key_env, entry.proxy_auth_env, *entry.headers_env.values()]))
 
 
 def unusable_variables(model: Model) -> list[str]:
@@ -100,8 +121,8 @@ def headers_for(model: Model) -> dict[str, str]:
     if model.entry.host == "anthropic":
         headers["anthropic-version"] = model.entry.api_version or ANTHROPIC_VERSION
     if model.key_env:
-        name = host_for(model.entry).key_header
-        headers[name] = ("Bearer " if name == "Authorization" else "") + _value(model.key_env)
+        name, scheme = key_header(model.entry)
+        headers[name] = scheme + _value(model.key_env)
     return headers | {name: _value(variable) for name, variable in model.entry.headers_env.items()}
 
 
@@ -113,7 +134,7 @@ def secrets_of(models: Iterable[Model]) -> list[str]:
 
 def _secret_variables(model: Model) -> Iterator[str]:
     """A header may also hold a plain word, such as "production", that answers are free to use."""
-    yield from filter(None, [model.key_env])
+    yield from filter(None, [model.key_env, model.entry.proxy_auth_env])
     for header, variable in model.entry.headers_env.items():
         if CREDENTIAL.search(f"{header} {variable}") or len(_value(variable)) > LONGEST_WORD:
             yield variable

@@ -2,6 +2,7 @@
 
 import re
 
+from switchgate.providers.clouds import BEDROCK_ID
 from switchgate.schemas.monitor import HostName
 
 # By the name of the model's family. Derived models come before those that they are built on.
@@ -12,8 +13,8 @@ FAMILIES = {
     "perplexity": r"sonar",
     "openai": r"(chat)?gpt-?(\d|oss|audio|daybreak|rosalind)|o\d(-|$)|codex|davinci",
     "anthropic": r"claude",
-    "google": r"gemini|(code|med)?gemma|palm|(text|chat)-bison",
-    "meta": r"(code)?llama",
+    "google": r"gemini|(code|med)?gemma|palm(?!yra)|(text|chat)-bison",
+    "meta": r"(code)?llama|muse-(spark|ember|wonder)",
     "mistral": r"(mi[sx]|mini|code|pix|magi|dev)s?tral",
     "alibaba": r"qwen|qwq",
     "xai": r"grok",
@@ -27,6 +28,7 @@ FAMILIES = {
     "huggingface": r"smollm",
     "ai21": r"jamba",
     "allenai": r"olmo",
+    "writer": r"palmyra",
 }
 OTHER_NAMES = {
     "googledeepmind": "google",
@@ -49,7 +51,9 @@ def maker_of(model_id: str) -> str | None:
     for maker, family in FAMILIES.items():
         if re.search(rf"(?<![a-z0-9])(?:{family})", model_id.lower()):
             return maker
-    return None
+    # Bedrock's ids name the maker, so a new family is known there from its first day.
+    named = vendor_id(found["maker"]) if (found := BEDROCK_ID.fullmatch(model_id)) else None
+    return named if named in FAMILIES else None
 
 
 def host_of(model_id: str) -> HostName | None:

@@ -59,26 +59,44 @@ def _tools_need_responses(draft: Draft) -> bool:
 
 # Gemini 3 refuses an earlier tool call without its signature, which other makers' logs never have.
 STAND_IN_SIGNATURE = {"google": {"thought_signature": "skip_thought_signature_validator"}}
-WITHOUT_SIGNATURES = re.compile(r"gemini-[12]\b")
+BEFORE_GEMINI_3 = re.compile(r"gemini-[12]\b")
 # These refuse a prefill, and pass over sampling settings in silence.
-RECENT = re.compile(r"gemini-(3\.5-flash-lite|3\.[6-9]|[4-9])")
+RECENT = re.compile(r"gemini-(3\.5-flash-lite|3\.[6-9]|[4-9]|flash(-lite)?-latest)")
+# The Gemini API has such a model answer these ids. Vertex does not reroute them.
+REROUTED_TO_RECENT = re.compile(r"gemini-2\.5-(pro|flash(-latest|-preview-09-2025)?$)")
 
 
 def fit_to_gemini(draft: Draft) -> None:
     functions_of(draft)
     _join_system_messages(draft)
     _name_results(draft)
-    model_id = draft.model.entry.model
-    if not WITHOUT_SIGNATURES.search(model_id):
+    fit_to_gemini_model(draft)
+
+
+def fit_to_gemini_model(draft: Draft) -> None:
+    """What holds in Google's own API too."""
+    entry = draft.model.entry
+    # Any older id may come to be answered by a newer model, except on Vertex.
+    if not (entry.cloud and BEFORE_GEMINI_3.search(entry.model)):
         _sign_calls(draft)
     draft.drop(ignored_settings(draft.model))
-    if RECENT.search(model_id) and draft.messages and draft.messages[-1]["role"] == "assistant":
+    if _is_recent(draft.model) and draft.messages and draft.messages[-1]["role"] == "assistant":
         raise Unsendable(NO_PREFILL)
 
 
 def ignored_settings(model: Model) -> set[str]:
-    is_recent = model.entry.host == "gemini" and RECENT.search(model.entry.model)
-    return {"temperature", "top_p"} if is_recent else set()
+    return {"temperature", "top_p"} if _is_recent(model) else set()
+
+
+def signature_of(call: Json) -> str | None:
+    return ((call.get("extra_content") or {}).get("google") or {}).get("thought_signature")
+
+
+def _is_recent(model: Model) -> bool:
+    entry = model.entry
+    is_rerouted = entry.host == "gemini" and REROUTED_TO_RECENT.search(entry.model)
+    is_googles = entry.host == "gemini" or entry.cloud == "vertex"
+    return bool(is_rerouted or (is_googles and RECENT.search(entry.model)))
 
 
 def _join_system_messages(draft: Draft) -> None:
@@ -103,7 +121,7 @@ def _name_results(draft: Draft) -> None:
 def _sign_calls(draft: Draft) -> None:
     for index, message in enumerate(draft.messages):
         calls = message.get("tool_calls")
-        if calls and not calls[0].get("extra_content"):
+        if calls and not signature_of(calls[0]):
             signed = [calls[0] | {"extra_content": STAND_IN_SIGNATURE}, *calls[1:]]
             draft.messages[index] = message | {"tool_calls": signed}
             draft.note("added a stand-in thought signature")

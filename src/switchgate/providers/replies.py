@@ -42,12 +42,19 @@ OUT_OF_MONEY = re.compile(
     r"insufficient_quota|insufficient (credits|balance)|credit.balance|billing_hard_limit"
     r"|(spend|usage).limit.(exceeded|reached)|api usage limits|billing_error"
     # Gemini's. It asks for a wait of seconds even when the quota is that of a whole day.
-    r'|spending cap|credits are depleted|"quotaId": ?"[^"]*(PerDay|Daily)',
+    r'|spending cap|credits are depleted|"quotaId": ?"[^"]*(PerDay|Daily)'
+    # Bedrock's and Vertex's.
+    r"|too many tokens per day|BILLING_DISABLED",
     re.IGNORECASE,
 )
 # Gemini answers a wrong key with 400, and OpenRouter a wrong model id.
 WRONG_KEY = re.compile(r"API_KEY_INVALID|API key (not valid|expired)|valid.API.key", re.IGNORECASE)
-WRONG_MODEL = re.compile(r"model_not_found|not a valid model", re.IGNORECASE)
+WRONG_MODEL = re.compile(
+    r"model_not_found|not a valid model"
+    # Bedrock's, for a wrong id and for one that needs an inference profile.
+    r"|model identifier is invalid|on-demand throughput",
+    re.IGNORECASE,
+)
 FILTERED = re.compile(
     r'content_filter|moderation|flagged|policy_violation|bio_policy|"error_type": ?"refusal"',
     re.IGNORECASE,
@@ -61,6 +68,9 @@ STATUS_OF_CODE = {
     "misalignment_policy_violation": 400,
 }
 OVERLOADED = 529
+PROXY_WANTS_PASSWORD = 407
+# Bedrock answers 424 when the model itself has failed.
+PASSING = (408, 409, 424)
 # Gemini sends no Retry-After, but a RetryInfo among the error's details.
 RETRY_DELAY = re.compile(r'"retryDelay": ?"(\d{1,9}(?:\.\d+)?)s"')
 
@@ -87,6 +97,8 @@ class Fault:
     retry_after: float | None = None
     # A 400 may only be quoting the prompt, and a router's 404 may concern one of its features.
     may_be_of_request: bool = False
+    # The text of a finished answer that the server put in its field for reasoning.
+    misplaced: str | None = None
 
     @property
     def detail(self) -> str:
@@ -109,8 +121,10 @@ def answer_of(
     return Fault("empty", "an empty answer", usage=usage)
 
 
-def tool_call(call_id: object, name: object, arguments: str) -> Json:
-    function = {"name": str(name), "arguments": arguments}
+def tool_call(call_id: object, name: object, arguments: object) -> Json:
+    """Hosts write a call without arguments as "", "null", null or {}. All are the same call."""
+    text = arguments if isinstance(arguments, str) else msgspec.json.encode(arguments).decode()
+    function = {"name": str(name), "arguments": "{}" if text.strip() in ("", "null") else text}
     return {"id": str(call_id), "type": "function", "function": function}
 
 
@@ -129,8 +143,8 @@ def tokens(counts: object, *path: str) -> int:
 def fault_of_status(status: int, headers: Mapping[str, str], text: str, body: object) -> Fault:
     kind = _kind(status, headers, text)
     # A 5xx can come after the work was done. Only "overloaded" says that it was not.
-    maybe_billed = status == 408 or (status >= 500 and status != OVERLOADED)
-    said = _shortened(_message(body) or text)
+    maybe_billed = status in (408, 424) or (status >= 500 and status != OVERLOADED)
+    said = shortened(_message(body) or text)
     wait = retry_after(headers) or _delay_in(text)
     fault = Fault(kind, f"HTTP {status}", said, maybe_billed, retry_after=wait)
     return replace(fault, may_be_of_request=status in (400, 404))
@@ -142,7 +156,7 @@ def fault_in_body(error: object) -> Fault:
     text = msgspec.json.encode(error).decode()
     status = code if isinstance(code, int) and code >= 400 else STATUS_OF_CODE.get(str(code), 500)
     kind = _kind(status, {}, text)
-    return Fault(kind, "an error under HTTP 200", _shortened(_message({"error": error}) or text))
+    return Fault(kind, "an error under HTTP 200", shortened(_message({"error": error}) or text))
 
 
 def _delay_in(text: str) -> float | None:
@@ -150,11 +164,13 @@ def _delay_in(text: str) -> float | None:
     return float(found[1]) if found else None
 
 
-def _shortened(text: str) -> str:
+def shortened(text: str) -> str:
     return " ".join(text[: 2 * LONGEST_DETAIL].split())[:LONGEST_DETAIL]
 
 
 def _kind(status: int, headers: Mapping[str, str], text: str) -> FaultKind:
+    if status == PROXY_WANTS_PASSWORD:
+        return "unreachable"
     if status == 402:
         # With a delay, OpenRouter means only that too much is in flight.
         return "rate_limited" if "retry-after" in headers else "no_quota"
@@ -162,14 +178,14 @@ def _kind(status: int, headers: Mapping[str, str], text: str) -> FaultKind:
         return "no_quota"
     if status in (400, 403) and FILTERED.search(text):
         return "filtered"
-    if status in (401, 403, 407) or (status == 400 and WRONG_KEY.search(text)):
+    if status in (401, 403) or (status == 400 and WRONG_KEY.search(text)):
         return "bad_key"
     if status < 400 or status in (404, 405, 410) or (status == 400 and WRONG_MODEL.search(text)):
         return "no_model"
     if status == 429:
         return "rate_limited"
     passing = {"true": True, "false": False}.get(
-        headers.get("x-should-retry", ""), status >= 500 or status in (408, 409)
+        headers.get("x-should-retry", ""), status >= 500 or status in PASSING
     )
     return "server_error" if passing else "rejected"
 

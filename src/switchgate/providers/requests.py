@@ -12,9 +12,9 @@ from urllib.parse import quote
 
 import msgspec
 
-from switchgate.providers.apis import chat, messages, responses
+from switchgate.providers.apis import chat, converse, generate_content, messages, responses
 from switchgate.providers.draft import Draft, Unsendable
-from switchgate.providers.hosts import host_for
+from switchgate.providers.hosts import always_sent
 from switchgate.providers.quirks import drop_refused_settings, needs_responses
 from switchgate.providers.replies import Fault, Reply
 from switchgate.schemas.base import Json
@@ -27,11 +27,19 @@ ANSWER_CAP = 4096
 CAP_FIELDS = ("max_tokens", "max_completion_tokens")
 NEVER_SENT = (
     # Each could take the bill past a call's reservation, or leave users' text stored at the host.
-    *("n", "best_of", "prediction", "service_tier", "store", "plugins"),
+    *("n", "best_of", "prediction", "service_tier", "store", "plugins", "speed"),
     *("n_predict", "num_predict", "max_new_tokens", "max_output_tokens"),
     # With these, a router may let another model answer.
     *("models", "route", "fallbacks"),
 )
+# These tell who the end user is, and shape no answer. Only the host that had them is sent them.
+END_USER = re.compile(
+    r"(end_?)?user(_?id)?|(session|conversation|customer)_?id|safety_identifier|prompt_cache_key"
+    r"|\w*metadata|labels|trace",
+    re.IGNORECASE,
+)
+# Tables that we write into as well, so an entry's extra_body adds to them and replaces none.
+SHARED_TABLES = ("provider", "generationConfig", "inferenceConfig", "outputConfig", "output_config")
 
 # A setting's name and its value as JSON.
 Setting = tuple[str, bytes]
@@ -39,16 +47,17 @@ Setting = tuple[str, bytes]
 BLAME = re.compile(
     r"unsupported|not support|unknown|unrecogni[sz]ed|deprecated|not permitted|not allowed"
     r"|unavailable|cannot both|only supported|extra inputs|invalid reasoning.(value|effort)"
-    r"|only works in",
+    r"|only works in|doesn.t support",
     re.IGNORECASE,
 )
 # These say what the answer must be. A model that cannot do them would fail in production too.
 ESSENTIAL = frozenset({"response_format", "tool_choice", "functions", "function_call"})
-# How the Responses and Messages APIs, Gemini and Ollama call them.
+# How the other APIs, Gemini and Ollama call them.
 OTHER_NAMES = {
     "reasoning_effort": "effort|support thinking|(think|reasoning) value|[Tt]hinking.(level|mode)",
-    "response_format": r"json_schema|format",
-    "stop": "stop_sequences",
+    "response_format": r"json_schema|format|outputConfig|textFormat",
+    "stop": "stop_sequences|stopSequences",
+    "top_p": "topP",
 }
 
 
@@ -59,6 +68,9 @@ class HostApi(Protocol):
     def write(self, draft: Draft) -> Json: ...
     def read(self, body: Json) -> Reply | Fault: ...
     def usage(self, counts: object) -> Usage | None: ...
+
+
+NAMED_APIS: dict[str, HostApi] = {"chat": chat, "responses": responses, "converse": converse}
 
 
 @dataclass(frozen=True)
@@ -73,6 +85,8 @@ class Request:
     cap_is_ours: bool
     # No host counts more input tokens than this.
     input_bound: int
+    # Whether an answer counts that the server has put in its field for reasoning.
+    takes_misplaced: bool = False
 
 
 def write_request(
@@ -88,8 +102,9 @@ def write_request(
     except (KeyError, TypeError, AttributeError):
         raise Unsendable("has a message, tool or setting of a shape that no API takes") from None
     entry = model.entry
-    named = {} if isinstance(api, _OutsideApi) else {"model": entry.model}
-    whole = {**named, **fields, **host_for(entry).always, **entry.extra_body}
+    is_in_url = isinstance(api, _OutsideApi) or (entry.cloud and api not in (chat, responses))
+    named = {} if is_in_url else {"model": entry.model}
+    whole = _overlaid(_overlaid(named | fields, always_sent(model)), entry.extra_body)
     body = msgspec.json.encode(whole)
     return Request(
         api=api,
@@ -120,6 +135,12 @@ def blamed_settings(fault: Fault, request: Request, keep: Collection[str]) -> se
     }
 
 
+def _overlaid(fields: Json, above: Json) -> Json:
+    shared = (name for name in SHARED_TABLES if isinstance(fields.get(name), dict))
+    both = [name for name in shared if isinstance(above.get(name), dict)]
+    return fields | above | {name: fields[name] | above[name] for name in both}
+
+
 def _setting(name: str, settings: Json) -> Setting:
     return name, msgspec.json.encode(settings[name])
 
@@ -138,6 +159,8 @@ def _start(model: Model, prompt: Prompt, default_cap: int) -> tuple[Draft, int |
     if settings.get("n") == 1:
         del settings["n"]
     draft.drop(name for name in NEVER_SENT if settings.get(name) is not False)
+    if model.is_new_host:
+        draft.drop(filter(END_USER.fullmatch, settings))
     drop_refused_settings(draft)
     return draft, logged_cap
 
@@ -155,7 +178,11 @@ def _api_for(draft: Draft) -> HostApi:
     if entry.host == "anthropic":
         return messages
     if entry.api:
-        return responses if entry.api == "responses" else chat
+        return NAMED_APIS[entry.api]
+    if entry.cloud and "claude" in entry.model:
+        return messages
+    if entry.cloud:
+        return converse if entry.cloud == "bedrock" else generate_content
     return responses if needs_responses(draft) else chat
 
 

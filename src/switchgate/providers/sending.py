@@ -2,33 +2,40 @@
 
 import asyncio
 import json
+import re
 import ssl
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping
 from dataclasses import replace
-from urllib.request import getproxies
 
 import aiohttp
 import httpx
 import msgspec
 from httpx_aiohttp import HttpxAiohttpClient
+from socksio import SOCKSError
 
-from switchgate.network import direct_mounts, tls_context, without_secrets
+from switchgate.network import without_secrets
 from switchgate.providers.replies import Fault, Reply, fault_in_body, fault_of_status
 from switchgate.providers.requests import Request
+from switchgate.providers.routes import Route
 
 CONNECT_SECONDS = 10
+# Under TLS 1.3 a server turns down the client's certificate only once the request is on its way.
+CERTIFICATE_REFUSED = re.compile(r"ALERT_(CERTIFICATE_\w+|UNKNOWN_CA|BAD_CERTIFICATE)")
 
 
-def new_client() -> httpx.AsyncClient:
+def new_client(route: Route) -> httpx.AsyncClient:
     """Redirects are not followed, so a key goes nowhere but to the address that its entry names."""
-    # aiohttp's transport spares a call a quarter of its CPU, but it cannot speak SOCKS.
-    is_socks = any(proxy.startswith("socks") for proxy in getproxies().values())
-    return (httpx.AsyncClient if is_socks else HttpxAiohttpClient)(
-        verify=tls_context(),
+    # aiohttp's transport spares a call a quarter of its CPU, but it cannot speak SOCKS, and it
+    # would not hold a proxy's own certificate to the route's authorities.
+    is_plain = (route.proxy or "http:").startswith("http:")
+    is_tls = (route.proxy or "").startswith("https:")
+    return (HttpxAiohttpClient if is_plain else httpx.AsyncClient)(
+        verify=route.tls,
+        proxy=route.proxy and httpx.Proxy(route.proxy, ssl_context=route.tls if is_tls else None),
+        trust_env=False,
         timeout=httpx.Timeout(None, connect=CONNECT_SECONDS),
         # The gateway's slots limit the connections.
         limits=httpx.Limits(max_connections=None),
-        mounts=direct_mounts(),
     )
 
 
@@ -37,12 +44,12 @@ async def send(
     request: Request,
     headers: Mapping[str, str],
     timeout_s: float,
-    secrets: Sequence[str],
+    secrets: Collection[str],
 ) -> Reply | Fault:
     try:
         async with asyncio.timeout(timeout_s):
             response = await client.post(request.url, content=request.body, headers=headers)
-    except (httpx.HTTPError, aiohttp.ClientError, TimeoutError, ssl.SSLError) as error:
+    except (httpx.HTTPError, aiohttp.ClientError, TimeoutError, ssl.SSLError, SOCKSError) as error:
         return _fault_of_exception(error)
     # The response and its stream refer to each other, which would keep the request's body in
     # memory until the next garbage collection.
@@ -75,13 +82,20 @@ def _read(request: Request, body: object) -> Reply | Fault:
         result = fault_in_body(body["error"]) if body.get("error") else request.api.read(body)
     except (LookupError, TypeError, AttributeError):
         result = Fault("garbled", "a reply that lacks this API's shape")
-    if isinstance(result, Reply) and isinstance(body.get("model"), str):
-        result = replace(result, model=body["model"])
+    if isinstance(result, Fault) and result.misplaced and request.takes_misplaced:
+        result = Reply({"role": "assistant", "content": result.misplaced}, result.usage)
+    served = body.get("model") or body.get("modelVersion")
+    if isinstance(result, Reply) and isinstance(served, str):
+        result = replace(result, model=served)
     return replace(result, usage=result.usage or request.api.usage(body.get("usage")))
 
 
 def _fault_of_exception(error: Exception) -> Fault:
     cause = error.__cause__
+    if isinstance(error, SOCKSError):
+        return Fault("unreachable", "the proxy does not speak SOCKS 5", maybe_billed=False)
+    if refusal := CERTIFICATE_REFUSED.search(str(error)):
+        return Fault("unreachable", refusal[0], maybe_billed=False)
     # aiohttp's transport gives a ConnectError for a line that drops later too, which may be billed.
     was_sent = isinstance(cause, aiohttp.ClientConnectionError) and not isinstance(
         cause, aiohttp.ClientConnectorError | aiohttp.ConnectionTimeoutError

@@ -2,7 +2,9 @@
 
 from collections.abc import Iterable, Iterator
 
+from switchgate.providers.credentials import Keyring, Source, Unavailable, source_of
 from switchgate.providers.hosts import unusable_variables
+from switchgate.providers.routes import route_of
 from switchgate.schemas.model import Model
 from switchgate.schemas.notice import Refusal
 from switchgate.schemas.wording import counted
@@ -73,7 +75,12 @@ def keys_are_set(proposal: Proposal) -> Iterator[Refusal]:
 
 def missing_keys(models: Iterable[Model]) -> Iterator[Refusal]:
     needed: dict[str, list[str]] = {}
+    sourced: dict[Source, list[Model]] = {}
     for model in models:
+        # A proxy or a certificate that cannot be used is bad input, and is found here too.
+        route_of(model)
+        if source := source_of(model):
+            sourced.setdefault(source, []).append(model)
         for variable in unusable_variables(model):
             needed.setdefault(variable, []).append(model.name)
     for variable, names in needed.items():
@@ -82,4 +89,19 @@ def missing_keys(models: Iterable[Model]) -> Iterator[Refusal]:
             message=f"{variable} is not set to a key, and is needed for {', '.join(names)}. "
             "Set it in the environment that starts the Run.",
             figures={"variable": variable, "models": names},
+        )
+    for source, users in sourced.items():
+        yield from _unavailable(source, users)
+
+
+def _unavailable(source: Source, models: list[Model]) -> Iterator[Refusal]:
+    try:
+        Keyring(models).sign(source, models[0].base_url, b"")
+    except Unavailable as error:
+        names = [model.name for model in models]
+        yield Refusal(
+            code="missing_key",
+            message=f"Switchgate cannot get {source.what} for {', '.join(names)}: "
+            f"{error.said.rstrip('.')}. {error.advice}",
+            figures={"models": names},
         )

@@ -17,6 +17,8 @@ SHAPING = (OPENAI - {"user", "safety_identifier", "prompt_cache_key"}) | {
     *("top_k", "min_p", "top_a", "typical_p", "repetition_penalty", "repeat_penalty", "options"),
     *("think", "thinking", "enable_thinking", "reasoning", "output_config", "chat_template_kwargs"),
     *("system", "instructions", "tools", "plugins", "grammar", "guided_json", "guided_choice"),
+    *("generationConfig", "inferenceConfig", "outputConfig", "additionalModelRequestFields"),
+    *("systemInstruction", "toolConfig", "safetySettings", "guardrailConfig"),
 }
 
 

@@ -61,6 +61,8 @@ class LoggedTurn:
     # Each is a Block, or a logged block in any dialect.
     blocks: list[Any]
     name: Any = None
+    # The Responses API's mark on an assistant's text: commentary, or the final answer.
+    phase: Any = None
 
 
 @dataclass(slots=True)

@@ -62,7 +62,7 @@ def _message(message: Json) -> LoggedTurn | None:
             )
         case {"role": role}:
             blocks = [*blocks_of(message.get("content")), *_beside_content(message)]
-            return LoggedTurn(role, blocks, message.get("name"))
+            return LoggedTurn(role, blocks, message.get("name"), message.get("phase"))
     return None
 
 

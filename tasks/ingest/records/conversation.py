@@ -92,6 +92,8 @@ def _messages_of(turn: LoggedTurn, request: LoggedRequest) -> Iterator[Json]:
         message = {"role": role, "content": _content(texts) or (None if calls else "")}
         if isinstance(turn.name, str) and _VALID_NAME.fullmatch(turn.name):
             message["name"] = turn.name
+        if role == "assistant" and turn.phase in ("commentary", "final_answer"):
+            message["phase"] = turn.phase
         yield message | {"tool_calls": calls} if calls else message
 
 

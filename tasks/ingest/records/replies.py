@@ -99,4 +99,5 @@ def _translated(logged: list[Any], request: LoggedRequest) -> Json:
     content = answers[0]["content"]
     # Streams and citations split one text anywhere, so nothing goes between its pieces.
     pieces = content if isinstance(content, list) else [{"text": text_of(content)}]
-    return answers[0] | {"content": "".join(piece["text"] for piece in pieces) or None}
+    text = "".join(piece["text"] for piece in pieces)
+    return without(answers[0], "phase") | {"content": text or None}

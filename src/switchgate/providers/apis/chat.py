@@ -1,8 +1,8 @@
 """Chat Completions: OpenAI, Azure, Gemini, OpenRouter, Ollama and every compatible server."""
 
-import msgspec
+from dataclasses import replace
 
-from switchgate.providers import azure
+from switchgate.providers import azure, clouds
 from switchgate.providers.draft import Draft, tidy_tool_calls
 from switchgate.providers.hosts import host_for
 from switchgate.providers.quirks import OPENAI_HOSTS, fit_to_gemini, fit_to_ollama
@@ -21,17 +21,24 @@ from switchgate.schemas.prompt import calls_of, text_of
 
 MESSAGE_FIELDS = ("role", "content", "name", "tool_calls", "tool_call_id")
 MAY_LACK_MESSAGE = ("content_filter", "function_call_filter", "length")
+THOUGHTS = ("thinking", "reasoning")
+ONLY_REASONING = (
+    "an empty answer, with text only in reasoning_content; turn off the server's reasoning"
+)
 FITTINGS = {"gemini": fit_to_gemini, "ollama": fit_to_ollama}
 
 
 def url(model: Model) -> str:
     is_azure = model.entry.host == "azure"
-    return azure.chat_url(model) if is_azure else f"{model.base_url}/chat/completions"
+    return (
+        azure.chat_url(model) if is_azure else f"{clouds.compatible_root(model)}/chat/completions"
+    )
 
 
 def write(draft: Draft) -> Json:
     host_name = draft.model.entry.host
     host = host_for(draft.model.entry)
+    _drop_phases(draft)
     if host.settings is not None:
         tidy_tool_calls(draft)
         draft.keep_only(host.settings)
@@ -56,16 +63,19 @@ def read(body: Json) -> Reply | Fault:
     finish = str(choice.get("finish_reason")).partition(":")[0]
     message = (choice.get("message") or {}) if finish in MAY_LACK_MESSAGE else choice["message"]
     calls = [
-        tool_call(f"call{index}", call["name"], _arguments(call))
+        tool_call(f"call{index}", call["name"], call.get("arguments", call.get("input")))
         for index, call in enumerate(calls_of(message))
     ]
-    return answer_of(
-        text_of(message.get("content")) or text_of(message.get("refusal")) or None,
+    result = answer_of(
+        _text(message.get("content")) or text_of(message.get("refusal")) or None,
         calls,
         usage(body.get("usage")),
         was_cut=finish == "length",
         filtered=finish == "content_filter",
     )
+    if isinstance(result, Fault) and result.kind == "empty" and (text := _misplaced(message)):
+        return replace(result, what=ONLY_REASONING, misplaced=text)
+    return result
 
 
 def usage(counts: object) -> Usage | None:
@@ -96,9 +106,15 @@ def _dollars(holder: object, name: str) -> float:
     return max(0.0, float(amount)) if isinstance(amount, int | float) else 0.0
 
 
-def _arguments(call: Json) -> str:
-    arguments = call.get("arguments", call.get("input")) or ""
-    return arguments if isinstance(arguments, str) else msgspec.json.encode(arguments).decode()
+def _text(content: object) -> str:
+    """Reasoning may come between the pieces of one text, so nothing is put in its place."""
+    parts = content if isinstance(content, list) else [{"text": text_of(content)}]
+    return "".join(text_of([part]) for part in parts if part.get("type") not in THOUGHTS)
+
+
+def _misplaced(message: Json) -> str | None:
+    found = (message.get(name) for name in ("reasoning_content", "reasoning"))
+    return next((text for text in found if isinstance(text, str) and text.strip()), None)
 
 
 def _known_fields(message: Json, draft: Draft) -> Json:
@@ -113,6 +129,14 @@ def _known_fields(message: Json, draft: Draft) -> Json:
     for name in sorted(unknown):
         draft.note(f"dropped {name} from messages")
     return known
+
+
+def _drop_phases(draft: Draft) -> None:
+    """Only the Responses API tells an assistant's commentary from its final answer."""
+    for index, message in enumerate(draft.messages):
+        if "phase" in message:
+            draft.messages[index] = {name: message[name] for name in message if name != "phase"}
+            draft.note("dropped phase from messages")
 
 
 def _rename_developer(draft: Draft) -> None:

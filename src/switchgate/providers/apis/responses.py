@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from switchgate.providers import azure
+from switchgate.providers import azure, clouds
 from switchgate.providers.draft import Draft, functions_of, tidy_tool_calls
 from switchgate.providers.replies import Fault, Reply, answer_of, reports, tokens, tool_call
 from switchgate.schemas.base import Json
@@ -16,7 +16,7 @@ LEAST_CAP = 16
 
 def url(model: Model) -> str:
     is_azure = model.entry.host == "azure"
-    return azure.responses_url(model) if is_azure else f"{model.base_url}/responses"
+    return azure.responses_url(model) if is_azure else f"{clouds.compatible_root(model)}/responses"
 
 
 def write(draft: Draft) -> Json:
@@ -44,7 +44,7 @@ def read(body: Json) -> Reply | Fault:
     items = without_commentary(body["output"])
     texts = [text_of(item["content"]) for item in items if item["type"] == "message"]
     calls = [
-        tool_call(item["call_id"], item["name"], str(item["arguments"]))
+        tool_call(item["call_id"], item["name"], item.get("arguments"))
         for item in items
         if item["type"] == "function_call"
     ]
@@ -75,7 +75,8 @@ def _items(message: Json) -> Iterator[Json]:
     if message["role"] == "tool":
         yield {"type": "function_call_output", "call_id": message["tool_call_id"], "output": text}
     elif text or not calls:
-        yield {"type": "message", "role": message["role"], "content": text}
+        phase = {"phase": message["phase"]} if message.get("phase") else {}
+        yield {"type": "message", "role": message["role"], "content": text, **phase}
     for call in calls:
         name, arguments = call["function"]["name"], call["function"].get("arguments") or "{}"
         yield {"type": "function_call", "call_id": call["id"], "name": name, "arguments": arguments}
