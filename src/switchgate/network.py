@@ -3,6 +3,7 @@
 import os
 import re
 import ssl
+import sys
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from datetime import UTC, datetime
@@ -34,7 +35,11 @@ def _shared_context(
     usual: str | None, ca_bundle: str | None, client_cert: str | None, client_key: str | None
 ) -> ssl.SSLContext:
     """Loading the certificates costs as much as twenty calls, so all clients share them."""
-    context = truststore.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
+    # On Linux the system's store is OpenSSL's own. truststore would read it anew for each
+    # connection, which costs 50 ms on the event loop.
+    kind = ssl.SSLContext if sys.platform == "linux" else truststore.SSLContext
+    context: ssl.SSLContext = kind(ssl.PROTOCOL_TLS_CLIENT)
+    context.load_default_certs()
     # A slim container has no store of its own, so Mozilla's authorities come with us.
     for bundle in filter(None, [usual or certifi.where(), ca_bundle]):
         context.load_verify_locations(bundle)

@@ -36,7 +36,10 @@ def for_fault(model: Model, fault: Fault) -> str:
             return f"{who} keeps limiting our rate {said}. Wait until the limit has passed."
         case "rejected":
             return f"{who} rejects every request {said}. Check its entry. {ANEW}"
-    return f"{who} is failing every call {said}. Wait until it is back."
+    # A host that wants a client certificate may just close the connection.
+    may_want_one = fault.kind == "dropped" and model.base_url.startswith("https:")
+    more = " If it wants a client certificate, check client_cert." if may_want_one else ""
+    return f"{who} is failing every call {said}. Wait until it is back.{more}"
 
 
 def _way_there(model: Model, fault: Fault) -> str:

@@ -148,7 +148,7 @@ class Keyring:
             async with self._turn:
                 signed = await asyncio.to_thread(self.sign, source, request.url, request.body)
         except Unavailable as error:
-            return Fault("bad_key", "they could not be fetched", error.said, maybe_billed=False)
+            return Fault("bad_key", "the fetch failed", error.said, maybe_billed=False)
         return self._fixed[model.name] | signed
 
     def sign(self, source: Source, url: str, body: bytes) -> Headers:
