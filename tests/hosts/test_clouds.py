@@ -4,7 +4,8 @@ import sys
 
 import pytest
 
-from switchgate.providers.catalog import catalog_name
+from switchgate.providers.catalog import catalog_name, resolve
+from switchgate.providers.credentials import source_of
 from switchgate.providers.draft import Unsendable
 from switchgate.providers.replies import Fault
 from switchgate.providers.requests import blamed_settings, write_request
@@ -202,3 +203,18 @@ def test_a_missing_library_is_refused_with_its_extra_and_a_bedrock_key_needs_non
     assert extras == ["bedrock", "vertex", "azure"]
     monkeypatch.setenv("AWS_BEARER_TOKEN_BEDROCK", "a-bedrock-key")
     assert model_of(**NOVA).key_env == "AWS_BEARER_TOKEN_BEDROCK"
+
+
+def test_an_extension_that_calls_its_host_bedrock_keeps_that_name(team, monkeypatch):
+    (team.folder / "own_bedrock.py").write_text(
+        "from switchgate.extend import Extension, ModelHost\n"
+        "host = ModelHost(path='own', write=dict, read=dict)\n"
+        "extension = Extension(hosts={'bedrock': host})\n"
+    )
+    monkeypatch.syspath_prepend(team.folder)
+    team.set("", extensions=["own_bedrock:extension"]).set("models.small", host="bedrock")
+
+    model = resolve(load_monitor(team.write()), "small")
+
+    assert write_request(model, Prompt(HELLO)).url == f"{team.host.url}/own"
+    assert source_of(model) is None
