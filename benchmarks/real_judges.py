@@ -1,20 +1,25 @@
-"""Real judges' recorded verdicts, replayed through whole Runs and set against human votes.
+"""Real judges' recorded verdicts, set against people's.
 
-    python -m benchmarks.real_judges FOLDER
+    python -m benchmarks.real_judges VICUNA80 [LLMBAR]
 
-FOLDER holds the Vicuna80 data of Li, Patel and Du, "PRD: Peer Rank and Discussion Improve Large
-Language Model based Evaluations" (MIT): prompts.jsonl, outputs.jsonl, verdicts.jsonl.gz and
-human.jsonl. The questions are LMSYS's, and the votes those of the studies' anonymous raters.
+VICUNA80 holds the data of Li, Patel and Du, "PRD: Peer Rank and Discussion Improve Large Language
+Model based Evaluations" (MIT): prompts.jsonl, outputs.jsonl, verdicts.jsonl.gz and human.jsonl. The
+questions are LMSYS's, and the votes those of the studies' anonymous raters. It is replayed through
+whole Runs.
+
+LLMBAR holds items.jsonl and verdicts.jsonl.gz of Zeng and others, "Evaluating Large Language Models
+at Evaluating Instruction Following" (MIT), with their gold labels. It gives each panel's recall.
 """
 
 import gzip
 import json
 import sys
 import tempfile
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from itertools import permutations
 from pathlib import Path
+from statistics import fmean
 from typing import NamedTuple
 
 from switchgate.sandbox.judges import shown_in
@@ -23,11 +28,13 @@ from switchgate.schemas.base import Json
 from switchgate.schemas.decision import CandidateDecision
 from switchgate.schemas.monitor import Monitor
 from switchgate.schemas.rows import Judgment
+from switchgate.stats.votes import outcome, vote
 from switchgate.store.home import Home
 from switchgate.store.runs import Run
 from switchgate.tasks.budget.approval import pass_gate
 from switchgate.tasks.classify.categories import classify_corpus
 from switchgate.tasks.decide.decision import decide_run
+from switchgate.tasks.governance.calibration.recall import flagged_share
 from switchgate.tasks.ingest.corpus.update import ingest_traffic
 from switchgate.tasks.judge.pairs import judge_pairs
 from switchgate.tasks.replay.replays import replay_sample
@@ -39,6 +46,7 @@ WEAK = ("vicuna-13b", "text-bison@001", "claude-1")
 # The judges were not asked how large a difference is, so every preference is read as material.
 VERDICTS = {"first": "A>>B", "second": "B>>A", "tie": "A=B"}
 MARGIN = 0.10
+LLMBAR_PANELS = (("GPT-4", "PaLM2", "LLaMA2"), ("ChatGPT", "Falcon", "LLaMA2"))
 
 
 class Recording:
@@ -144,6 +152,25 @@ def _monitor(
     )
 
 
+def llmbar_recall(data: Path, panel: Sequence[str]) -> dict[str, tuple[float, float]]:
+    """Of the ordinary and the adversarial losses, the share flagged under vote rules 1 and 2."""
+    items = {one["item_id"]: one for one in _rows(data / "items.jsonl")}
+    scores = {judge: defaultdict(lambda: [None, None]) for judge in panel}
+    for one in _rows(data / "verdicts.jsonl.gz"):
+        if one["judge"] in panel and one["style"] == "Vanilla" and one["winner"]:
+            gold = items[one["item_id"]]["gold"]
+            better_second = (gold == 2) != one["swapped"]
+            scores[one["judge"]][one["item_id"]][better_second] = -2 if one["winner"] == gold else 2
+    recall = {}
+    for kind, is_hard in (("ordinary", False), ("adversarial", True)):
+        ids = [id_ for id_, item in items.items() if item["adversarial"] == is_hard]
+        own = [{id_: scores[judge][id_] for id_ in ids} for judge in panel]
+        outcomes = (outcome([vote(judge[id_]) for judge in own]) for id_ in ids)
+        # Under rule 1 an unresolved pair is all that counts against a switch beside a loss.
+        recall[kind] = fmean(one in ("loss", "unresolved") for one in outcomes), flagged_share(own)
+    return recall
+
+
 def _rows(path: Path) -> list[Json]:
     content = gzip.decompress(path.read_bytes()) if path.suffix == ".gz" else path.read_bytes()
     return [json.loads(line) for line in content.splitlines()]
@@ -160,9 +187,9 @@ def _report(results: list[Result]) -> None:
             *(notice.code for notice in decision.notices),
         )
     verdicts = Counter(one.decision.verdict for one in results)
-    saved = 1 - sum(one.judge_calls for one in results) / (6 * 80 * len(results))
+    calls = sum(one.judge_calls for one in results) / (80 * len(results))
     wrong = sum(one.contradicts for one in results)
-    print(f"  {dict(verdicts)}; {wrong} contradict the humans; early exit saved {saved:.0%}")
+    print(f"  {dict(verdicts)}; {wrong} contradict the humans; {calls:.1f} judge calls a pair")
 
 
 if __name__ == "__main__":
@@ -170,3 +197,7 @@ if __name__ == "__main__":
         print("Panel:", ", ".join(judges))
         with tempfile.TemporaryDirectory() as folder:
             _report(list(replay_all(Path(sys.argv[1]), Path(folder), judges)))
+    for judges in LLMBAR_PANELS if sys.argv[2:] else ():
+        print("LLMBar, under rules 1 and 2:", ", ".join(judges))
+        for kind, recall in llmbar_recall(Path(sys.argv[2]), judges).items():
+            print(f"  {kind}: {recall[0]:.1%}, {recall[1]:.1%}")

@@ -27,7 +27,9 @@ from switchgate.schemas.monitor_file import load_monitor
 from switchgate.schemas.plan import Plan
 from switchgate.schemas.wording import dollars, printable
 from switchgate.store.home import Home, require_lasting_state
+from switchgate.store.runs import find_run
 from switchgate.tasks.audit.page import headline
+from switchgate.tasks.budget.gates.extending import monitor_to_extend
 from switchgate.tasks.budget.planning import plan_run
 from switchgate.tasks.classify.task import classify
 from switchgate.tasks.ingest.task import ingest
@@ -49,6 +51,8 @@ def run(
     sample_size: Annotated[int, Field(ge=0, le=MAX_SAMPLE)] = 0,
     control_mode: Literal["as in the file", "replayed", "observed"] = "as in the file",
     plan_only: bool = False,
+    design: Literal["as in the file", "fixed", "sequential"] = "as in the file",
+    extend_run: str = "",
 ) -> State[Any]:
     """Decide whether a candidate may replace the control. This spends money.
 
@@ -57,13 +61,20 @@ def run(
         sample_size: Prompts to replay, 30 or more. With 0, the file's own number.
         control_mode: "replayed" asks the control afresh; "observed" takes its logged answers.
         plan_only: Show the gates, sample, panel and cost, and call no model.
+        design: A "sequential" Run stops as soon as it knows, and uses at most sample_size prompts.
+        extend_run: The id of an inconclusive sequential Run, to carry it on to sample_size.
     """
     file = _deployed_monitor()
 
     def monitor() -> Monitor:
-        mode = None if control_mode == "as in the file" else control_mode
-        keys = {"sample_size": sample_size or None, "control_mode": mode}
-        return load_monitor(file, candidates=_named_in(file, candidates), **keys)
+        chosen = {"control_mode": control_mode, "design": design}
+        keys = {key: value for key, value in chosen.items() if value != "as in the file"}
+        if not extend_run.strip():
+            named = _named_in(file, candidates)
+            return load_monitor(file, candidates=named, sample_size=sample_size or None, **keys)
+        if candidates or keys:
+            raise InputError("An extension keeps its Run's settings, so give only its sample_size.")
+        return monitor_to_extend(find_run(Home(), extend_run.strip()), sample_size, file)
 
     with shown_in_prefect():
         if plan_only:

@@ -7,12 +7,14 @@ from prefect.runtime import flow_run
 
 from switchgate.flows.states import flow_with_named_stops
 from switchgate.gateway.running import running, side_by_side
+from switchgate.schemas.contract import DesignName
 from switchgate.schemas.errors import InputError
 from switchgate.schemas.monitor import ControlMode, Monitor
 from switchgate.schemas.result import RunResult
 from switchgate.schemas.run_modes import load_for_run
 from switchgate.store.home import Home
 from switchgate.store.runs import Run, find_run, run_id_for
+from switchgate.tasks.budget.gates.extending import monitor_to_extend
 from switchgate.tasks.budget.task import budget_gate
 from switchgate.tasks.classify.task import classify
 from switchgate.tasks.decide.task import decide
@@ -48,6 +50,7 @@ def run_flow(
     candidates: list[str] | None = None,
     benchmark: str | None = None,
     cycle: str | None = None,
+    design: DesignName | None = None,
 ) -> RunResult:
     """Ingest what is new, pass the budget gate, and decide on each candidate.
 
@@ -65,8 +68,15 @@ def run_flow(
             critical_sample=critical_sample,
             seed=seed,
             candidates=candidates,
+            design=design,
         )
     )
+
+
+@flow_with_named_stops("switchgate-extend", run_name)
+def extend_flow(run_id: str, sample_size: int, monitor_file: str | Path | None = None) -> RunResult:
+    """Carry an inconclusive sequential Run to a larger cap, in a new Run that reuses its pairs."""
+    return whole_run(lambda: monitor_to_extend(find_run(Home(), run_id), sample_size, monitor_file))
 
 
 @flow_with_named_stops("switchgate-resume")

@@ -32,3 +32,8 @@ def digest(*values: object) -> str:
 
 def _as_json(value: object) -> Any:
     return value.hashed() if isinstance(value, Shape) else to_jsonable_python(value)
+
+
+def is_unset(value: object) -> bool:
+    """For `exclude_if`: a key that says nothing is left out of the JSON."""
+    return not value

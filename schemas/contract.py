@@ -1,6 +1,6 @@
 """The contract: the terms of a decision, fixed before any money is spent."""
 
-from typing import Annotated, Literal
+from typing import Annotated, Literal, cast
 
 from pydantic import ConfigDict, Field, field_serializer, field_validator
 
@@ -10,6 +10,10 @@ from switchgate.schemas.fields import ONE_OR_MANY, Names
 
 Variable = Literal["model", "system_prompt", "parameters"]
 Margin = Annotated[float, Field(gt=0, lt=1)]
+Measure = Literal["gross", "net"]
+DesignName = Literal["fixed", "sequential"]
+# Judges that notice less than this could pass nothing on any sample that can be paid for.
+LEAST_RECALL = 0.05
 
 
 class Contract(Shape):
@@ -23,7 +27,11 @@ class Contract(Shape):
     }
 
     variable: Annotated[list[Variable], ONE_OR_MANY] = Field(["model"], min_length=1)
-    measure: Literal["gross", "net"] = "gross"
+    measure: Measure = "gross"
+    critical_measure: Measure = "gross"
+    design: DesignName = "fixed"
+    judge_recall: float | Literal["calibrated"] = 1.0
+    max_p95_latency_ms: float | None = Field(None, gt=0)
     allowed_loss: Margin = 0.10
     allowed_critical_loss: Margin = 0.15
     alpha: float = Field(0.05, gt=0, le=0.2)
@@ -43,6 +51,17 @@ class Contract(Shape):
     @classmethod
     def _as_ids(cls, names: list[str]) -> list[str]:
         return sorted({category_id(name) for name in names})
+
+    @field_validator("judge_recall", mode="before")
+    @classmethod
+    def _a_share_or_calibrated(cls, value: object) -> object:
+        if str(value).lower() == "calibrated":
+            return "calibrated"
+        if type(value) not in (int, float) or not LEAST_RECALL <= cast(float, value) <= 1:
+            raise ValueError(
+                f'must lie between {LEAST_RECALL} and 1, or be "calibrated". Write 0.8 for 80%'
+            )
+        return value
 
     @field_validator("min_savings", mode="before")
     @classmethod

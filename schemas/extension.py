@@ -117,6 +117,8 @@ class BuiltInExtension(Extension):
 
     # A sample in place of one drawn from the traffic with this seed, or None to leave it so.
     sample: "Callable[[Home, Monitor, int], Drawn | None] | None" = None
+    # For judge_recall = "calibrated": that of each candidate whose panel has one.
+    calibrated_recall: "Callable[[Home, Monitor], Mapping[str, float]] | None" = None
     # What it adds to a proposed Run: rules for the seats, further calls, and what is frozen.
     contribution: "Callable[[Home, Monitor], Contribution] | None" = None
     # Each cause for which an approved Run may no longer give a switch, as a sentence.

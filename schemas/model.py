@@ -91,6 +91,11 @@ class Model(Shape):
 
     def identity(self) -> str:
         """Stands for what answers, whatever the entry is called and wherever it listens."""
+        plain = self.plain_identity()
+        return digest(plain, self.entry.extra_body) if self.entry.extra_body else plain
+
+    def plain_identity(self) -> str:
+        """Without extra_body. Stored hashes rest on it, so it never changes."""
         entry = self.entry
         return digest(
             entry.host, entry.model, entry.parameters, self.system_prompt, entry.system_prompt_edits

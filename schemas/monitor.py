@@ -29,7 +29,7 @@ HOST_NAMES: tuple[str, ...] = (*get_args(HostName), *CLOUDS)
 ADDRESSED_HOSTS = frozenset(HOST_NAMES) - {"openai-compatible", "azure", *CLOUDS}
 ControlMode = Literal["replayed", "observed"]
 
-MAX_SAMPLE = 100_000
+USUAL_SAMPLE, MAX_SAMPLE = 150, 100_000
 MAX_CONCURRENCY = 1_024
 STORAGE_SETTINGS = (
     "category_field, where, columns, transforms, zero_retention, or formats or rules of extensions"
@@ -252,7 +252,7 @@ class RunSettings(Shape):
     candidates: Names = []
     judges: Names = []
     control_mode: ControlMode = "replayed"
-    sample_size: int = Field(150, gt=0, le=MAX_SAMPLE)
+    sample_size: int = Field(USUAL_SAMPLE, gt=0, le=MAX_SAMPLE)
     concurrency: int = Field(16, gt=0, le=MAX_CONCURRENCY)
     seed: int | None = Field(None, ge=0, lt=2**63)
     allow_control_vendor: bool = False

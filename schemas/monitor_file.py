@@ -12,7 +12,7 @@ from pydantic import BaseModel, TypeAdapter, ValidationError
 from pydantic_core import ErrorDetails
 
 from switchgate.schemas.base import Json
-from switchgate.schemas.contract import Contract
+from switchgate.schemas.contract import Contract, DesignName
 from switchgate.schemas.errors import InputError, suggest
 from switchgate.schemas.extension import load_extensions
 from switchgate.schemas.fields import Names
@@ -25,13 +25,20 @@ Keys = Sequence[str | int]
 Fault = tuple[Keys, str]
 
 
-def load_monitor(path: Path | str, **run_overrides: object) -> Monitor:
-    """The Monitor in this file. An override that is not None replaces that key of [run]."""
+def load_monitor(path: Path | str, *, design: object = None, **run_overrides: object) -> Monitor:
+    """The Monitor in this file. An override that is not None replaces that key of [run].
+
+    So does `design` in [contract], as it is no part of the question that a Run asks.
+    """
     path = Path(path)
     text = read_text_file(path, "Monitor file", "Write one with `switchgate init YOUR_LOG`.")
     settings = _parse(path, text)
     if isinstance(settings.get("run"), dict):
         settings["run"] |= _checked_overrides(run_overrides)
+    if design not in (None, *get_args(DesignName)):
+        raise InputError('The given design should be "fixed" or "sequential".')
+    if design and isinstance(settings.get("contract"), dict):
+        settings["contract"]["design"] = design
     faults: list[Fault] = [(["file"], "is not a known key.")] if "file" in settings else []
     faults += _term_faults(settings)
     try:

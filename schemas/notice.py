@@ -5,7 +5,7 @@ from typing import Literal
 
 from pydantic import Field
 
-from switchgate.schemas.base import Json, Shape
+from switchgate.schemas.base import Json, Shape, is_unset
 
 Severity = Literal["blocking", "warning"]
 RefusalCode = Literal[
@@ -30,6 +30,7 @@ RefusalCode = Literal[
     "regression_suite",
     "run_outdated",
     "extension",
+    "cannot_extend",
 ]
 
 ObservedCheck = Literal[
@@ -47,6 +48,8 @@ class Notice(Shape):
 
     code: str
     message: str
+    # Whether it must be read before all else, as the rest may be beside the point.
+    leads: bool = Field(False, exclude_if=is_unset)
 
 
 class Finding(Shape):

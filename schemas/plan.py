@@ -2,7 +2,9 @@
 
 from typing import Literal
 
-from switchgate.schemas.base import Shape
+from pydantic import Field
+
+from switchgate.schemas.base import Shape, is_unset
 from switchgate.schemas.monitor import ControlMode
 from switchgate.schemas.notice import Notice, Refusal
 from switchgate.schemas.sample import SampleSizes
@@ -17,6 +19,11 @@ class Estimate(Shape):
     # With no early exit and no retry.
     calls: int
     cautious_usd_by_model: dict[str, float]
+    # What each prompt adds to the expected figure.
+    usd_per_prompt: float = 0.0
+    # For a sequential Run: the true loss that `expected_usd` assumes, and the cost of its cap.
+    expected_at_loss: float | None = Field(None, exclude_if=is_unset)
+    highest_usd: float | None = Field(None, exclude_if=lambda usd: usd is None)
 
 
 class Recipient(Shape):
@@ -32,6 +39,9 @@ class Chance(Shape):
     loss: float
     switch: float
     hold: float
+    # For a sequential Run: the prompts that it reads on average, and what it then costs.
+    prompts: int | None = Field(None, exclude_if=is_unset)
+    usd: float | None = Field(None, exclude_if=lambda usd: usd is None)
 
 
 class Requirement(Shape):
@@ -54,6 +64,8 @@ class Plan(Shape):
     sample: SampleSizes
     coverage: Coverage
     panels: dict[str, list[str]]
+    # By candidate, where the contract does not take its panel to notice every loss.
+    judge_recall: dict[str, float] = {}
     estimate: Estimate
     ceiling_usd: float
     recipients: list[Recipient]

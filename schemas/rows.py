@@ -1,5 +1,6 @@
 """The rows of a Run's Parquet files. Text stands only in those that live under text/."""
 
+from collections.abc import Iterable, Sequence
 from functools import cache
 from typing import Any, ClassVar, Literal, Self
 
@@ -14,6 +15,7 @@ Outcome = Literal["loss", "level", "win", "unresolved"]
 # What decided a pair's outcome.
 Basis = Literal[
     "judges",
+    "disputed",
     "identical",
     "differs",
     "failed_call",
@@ -33,7 +35,10 @@ class Row(msgspec.Struct, frozen=True, kw_only=True):
 
 
 class Draw(Row, frozen=True, kw_only=True):
-    """A sampled record. A spare stands in for a draw of its stratum whose control call fails."""
+    """A sampled record. A spare stands in for a draw of its stratum whose control call fails.
+
+    In a sequential Run, the spares are those that lie beyond the sample of a typical full Run.
+    """
 
     FILE = "sample.parquet"
 
@@ -59,6 +64,17 @@ class Draw(Row, frozen=True, kw_only=True):
     span_id: str | None = None
     # When the logged call began, in ISO 8601.
     logged_at: str | None = None
+    # In a sequential Run, its place in the order.
+    place: int | None = None
+
+
+class Ordered(Row, frozen=True, kw_only=True):
+    """A record in a sequential Run's order, which is kept as far as an extension could need it."""
+
+    FILE = "order.parquet"
+
+    record: str
+    category: str
 
 
 class DrawText(Row, frozen=True, kw_only=True):
@@ -90,6 +106,9 @@ class Replay(Row, frozen=True, kw_only=True):
     surcharged: bool = False
     # The attempts that came back empty.
     empty_attempts: int = 0
+    # The fault of each attempt that failed.
+    faults: list[str] = []
+    # Of all its attempts, and the waits between them.
     latency_ms: float | None
     cap: int | None
     changes: list[str]
@@ -143,12 +162,18 @@ class Pair(Row, frozen=True, kw_only=True):
     candidate: str
     outcome: Outcome
     basis: Basis
-    # In panel order. Judge 3 is left out when the first two agree.
+    # In panel order. Vote rule 1 leaves judge 3 out when the first two agree.
     votes: list[Vote] = []
     # The sum of all the judges' scores: below zero leans to the control.
     lean: int = 0
     # Whether either answer imitates the judge prompt's markers or a verdict.
     imitation: bool = False
+
+
+class UnreadPair(Pair, frozen=True, kw_only=True):
+    """One that a sequential Run bought and no gate read. An extension may come to it."""
+
+    FILE = "unread-pairs.parquet"
 
 
 class PairFigures(msgspec.Struct, frozen=True, kw_only=True):
@@ -164,6 +189,9 @@ class PairFigures(msgspec.Struct, frozen=True, kw_only=True):
     control_latency_ms: float | None
     control_usd: float | None
     candidate_answered: bool
+    # Why its call failed, and whether its answer ran into an output cap that we added.
+    candidate_fault: str | None
+    candidate_capped: bool
     candidate_output_tokens: int | None
     candidate_latency_ms: float | None
     candidate_usd: float | None
@@ -180,10 +208,25 @@ class PairFigures(msgspec.Struct, frozen=True, kw_only=True):
             control_latency_ms=control.latency_ms if control else None,
             control_usd=control.usd if control else None,
             candidate_answered=ours is not None and ours.ending != "failed",
+            candidate_fault=ours.fault if ours else None,
+            candidate_capped=ours is not None and ours.ending == "capped",
             candidate_output_tokens=ours.output_tokens if ours else None,
             candidate_latency_ms=ours.latency_ms if ours else None,
             candidate_usd=ours.usd if ours else None,
         )
+
+    @classmethod
+    def by_draw(
+        cls, pairs: Iterable[Pair], draws: Sequence[Draw], replays: Iterable[Replay]
+    ) -> dict[int, dict[str, Self]]:
+        """And then by candidate."""
+        sides = {(one.draw, one.candidate): one for one in replays}
+        found: dict[int, dict[str, Self]] = {}
+        for pair in pairs:
+            control, ours = sides.get((pair.draw, None)), sides.get((pair.draw, pair.candidate))
+            figures = cls.of(pair, draws[pair.draw], control, ours)
+            found.setdefault(pair.draw, {})[pair.candidate] = figures
+        return found
 
 
 class SuitePrompt(Row, frozen=True, kw_only=True):

@@ -2,7 +2,7 @@
 
 from pydantic import Field
 
-from switchgate.schemas.base import Shape
+from switchgate.schemas.base import Shape, is_unset
 
 MIN_SAMPLE = 30
 # A category above the first share of the traffic, yet below the second of the sample, is unseen.
@@ -12,6 +12,8 @@ BLIND_SPOT_SAMPLE = 0.05
 FEWEST_RECENT = 100
 # The stratum that pools the small categories. The brackets keep it apart from a category's id.
 POOLED = "(other)"
+# Of a stratum's prompts, so many may be replaced because the control's call failed.
+SPARE_SHARE, FEWEST_SPARES = 0.2, 5
 
 
 class Stratum(Shape):
@@ -50,7 +52,21 @@ class BenchmarkUse(Shape):
 class SampleSizes(Shape):
     size: int
     strata: dict[str, int]
-    benchmark: BenchmarkUse | None = Field(None, exclude_if=lambda used: used is None)
+    benchmark: BenchmarkUse | None = Field(None, exclude_if=is_unset)
+    # The most that a sequential Run may use. Once it is decided, `size` is what its gates read.
+    cap: int | None = Field(None, exclude_if=is_unset)
+    # The Run that it carries on.
+    extends: str | None = Field(None, exclude_if=is_unset)
+
+
+class Extended(Shape):
+    """An earlier Run that a sequential one carries on."""
+
+    run_id: str
+    sample_size: int
+    # The prompts that it started, and the candidates that it gave a switch or a hold.
+    prompts: int
+    settled: list[str]
 
 
 class Sample(Shape):
@@ -67,6 +83,17 @@ class Sample(Shape):
     monitor_hash: str
     # Null for a fresh random sample, the only kind that can switch.
     benchmark: BenchmarkUse | None = None
+    # That of all strata together.
+    conversation_factor: float = 1.0
+    # Its strata then have the sizes of a Run that uses its whole cap.
+    is_sequential: bool = False
+    # Oldest first.
+    extends: list[Extended] = []
+
+    @property
+    def new_prompts(self) -> int:
+        """The most that it may buy."""
+        return self.requested - (self.extends[-1].prompts if self.extends else 0)
 
     @property
     def size(self) -> int:
@@ -74,4 +101,10 @@ class Sample(Shape):
 
     def sizes(self) -> SampleSizes:
         strata = {one.id: one.size for one in self.strata}
-        return SampleSizes(size=self.size, strata=strata, benchmark=self.benchmark)
+        return SampleSizes(
+            size=self.size,
+            strata=strata,
+            benchmark=self.benchmark,
+            cap=self.requested if self.is_sequential else None,
+            extends=self.extends[-1].run_id if self.extends else None,
+        )

@@ -7,7 +7,7 @@ from typing import Literal
 
 from pydantic import ConfigDict
 
-from switchgate.schemas.base import Shape, digest
+from switchgate.schemas.base import Json, Shape, digest
 from switchgate.schemas.contract import Contract
 from switchgate.schemas.errors import InputError
 from switchgate.schemas.extension import Extensions, load_extensions
@@ -20,6 +20,9 @@ from switchgate.schemas.platform import Platforms
 from switchgate.schemas.policy import Policy
 from switchgate.schemas.sample import Sample
 from switchgate.schemas.versioned import Versioned
+
+# So much traffic outside a verdict is worth telling of.
+NOTABLE_UNCOVERED = 0.05
 
 
 class Coverage(Shape):
@@ -34,6 +37,10 @@ class Coverage(Shape):
     unanswered: int = 0
     # Those that some model's host cannot take, as estimated from the ones that were drawn.
     set_aside: int = 0
+    # By category, the records that exclude_categories alone keeps out of the scope, and those in
+    # scope that cannot be replayed.
+    excluded: dict[str, int] = {}
+    unreplayable: dict[str, int] = {}
 
     @property
     def drawable(self) -> int:
@@ -42,6 +49,12 @@ class Coverage(Shape):
     @property
     def share(self) -> float:
         return self.drawable / self.records if self.records else 0.0
+
+    @property
+    def share_of_use(self) -> float:
+        """Filters by model, prompt or time pick the use whose monthly volume the contract gives."""
+        of_use = self.in_scope + sum(self.excluded.values())
+        return self.drawable / of_use if of_use else 0.0
 
 
 class JudgePrompt(Shape):
@@ -88,6 +101,9 @@ class Snapshot(Versioned):
     judges: list[Model]
     panels: dict[str, list[str]]
     judge_prompt: JudgePrompt
+    vote_rule: Literal[1, 2] = 1
+    # By candidate, the share of the true losses that its panel is taken to notice, if not all.
+    judge_recall: dict[str, float] = {}
     sample: Sample
     coverage: Coverage
     # A pilot's one candidate is the control again. It measures noise and decides nothing.
@@ -112,7 +128,11 @@ class Snapshot(Versioned):
 
     @property
     def contract_hash(self) -> str:
-        return digest(self.contract.hashed("rubric_file"), self.rubric, *self.answer_checks)
+        calibrated = (
+            self.judge_recall.values() if self.contract.judge_recall == "calibrated" else ()
+        )
+        terms = self.contract.hashed("rubric_file")
+        return digest(terms, self.rubric, *self.answer_checks, *sorted(calibrated))
 
     @property
     def policy(self) -> Policy:
@@ -136,6 +156,10 @@ class Snapshot(Versioned):
     def can_switch(self) -> bool:
         """Neither a pilot nor a Run on a benchmark gives a verdict on the traffic."""
         return not self.pilot and not self.sample.benchmark
+
+    @property
+    def takes_judges_as_faultless(self) -> bool:
+        return bool(self.panels) and self.contract.judge_recall == 1
 
     @property
     def calls_control(self) -> bool:
@@ -170,6 +194,9 @@ class Snapshot(Versioned):
         by_name = {judge.name: judge for judge in self.judges}
         return [by_name[name] for name in self.panels.get(candidate.name, [])]
 
+    def recall_of(self, candidate: Model) -> float:
+        return self.judge_recall.get(candidate.name, 1.0)
+
     def command(self, sample_size: int, critical_sample: Mapping[str, int], seed: int) -> str:
         """The command for a Run like this one."""
         words = ["switchgate", "pilot" if self.pilot else "run", self.monitor_file]
@@ -179,12 +206,17 @@ class Snapshot(Versioned):
             words += ["--benchmark", str(benchmark), "--cycle", benchmark.cycle]
         else:
             words += ["--sample-size", str(sample_size)]
+            words += ["--design", "sequential"] * (self.contract.design == "sequential")
             for id_, reserve in critical_sample.items():
                 words += ["--critical-sample", f"{id_}={reserve}"]
         return shlex.join([*words, "--control-mode", self.control_mode, "--seed", str(seed)])
 
     def question(self, candidate: Model) -> str:
-        """Equal for two Runs that ask the same thing. Volume only turns savings into money."""
-        terms = self.contract.hashed("monthly_volume", "rubric_file")
+        """Equal for two Runs that ask the same thing."""
         arms = self.control.identity(), candidate.identity()
-        return digest(terms, self.rubric, *arms, self.pilot, *self.answer_checks)
+        return digest(self.terms_asked, self.rubric, *arms, self.pilot, *self.answer_checks)
+
+    @property
+    def terms_asked(self) -> Json:
+        """Volume only turns savings into money, and either design answers the same question."""
+        return self.contract.hashed("monthly_volume", "rubric_file", "design")

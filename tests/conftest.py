@@ -63,7 +63,7 @@ def home(tmp_path, monkeypatch):
 @pytest.fixture(autouse=True)
 def same_trials(monkeypatch):
     """The prompts with which models are first tried are the same each time that a test runs."""
-    monkeypatch.setattr("switchgate.tasks.engine.engine.random", random.Random(0))
+    monkeypatch.setattr("switchgate.tasks.engine.engine.sample", random.Random(0).sample)
 
 
 @pytest.fixture(autouse=True)

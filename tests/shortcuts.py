@@ -49,7 +49,7 @@ def no_migrations(migrated_database, monkeypatch):
 @pytest.fixture(autouse=True)
 def no_chances(monkeypatch):
     """A plan goes without its chances, whose simulation takes most of its time."""
-    monkeypatch.setattr("switchgate.tasks.budget.planning.verdict_chances", lambda snapshot: [])
+    monkeypatch.setattr("switchgate.tasks.budget.planning.with_chances", lambda plan, _: plan)
 
 
 def unjudged(team):

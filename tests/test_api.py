@@ -68,7 +68,7 @@ def test_the_frame_of_pairs_gives_the_decisions_figures_and_each_pairs_text(team
     assert (pairs.height, lost.height) == (60, 11)
     assert lost["weight"].sum() == pytest.approx(decision["gross_loss"])
     judged = lost.filter(basis="judges").row(0, named=True)
-    assert (judged["category"], judged["votes"]) == ("refunds", ["loss", "loss"])
+    assert (judged["category"], judged["votes"]) == ("refunds", ["loss"] * 3)
     assert judged["control_answer"] == f"Certainly: {fact(judged['question'])}."
     assert judged["candidate_answer"] == "Sure: nonsense."
     failed = lost.filter(basis="failed_call").select(

@@ -7,7 +7,7 @@ from typing import Any
 import polars as pl
 
 from switchgate.flows.audit import audit_flow
-from switchgate.flows.run import carry_out, current_run, resume_flow, run_flow
+from switchgate.flows.run import carry_out, current_run, extend_flow, resume_flow, run_flow
 from switchgate.gateway.running import running
 from switchgate.schemas.audit import Audit
 from switchgate.schemas.errors import InputError, RunPaused, RunRefused, SwitchgateError
@@ -50,6 +50,7 @@ __all__ = [
     "classify",
     "current_run",
     "decide",
+    "extend_flow",
     "ingest",
     "judge",
     "load_monitor",

@@ -12,14 +12,14 @@ from switchgate.schemas.rows import Draw, DrawText
 from switchgate.schemas.sample import Sample
 from switchgate.schemas.tables import ApprovalRow, RunFileRow, RunRow
 from switchgate.schemas.wording import dollars
-from switchgate.store.monitors import take_turn
+from switchgate.store.monitors import freeze_first_pool, take_turn
 from switchgate.store.runs import SNAPSHOT, Run, discard_draft
 from switchgate.store.spend import spend_of
 from switchgate.tasks.budget.gates.money import allowance_left
 from switchgate.tasks.budget.planning import assess
 from switchgate.tasks.budget.proposal import Proposal, propose
 from switchgate.tasks.budget.prospects import spending_warnings
-from switchgate.tasks.budget.warnings import dated_sample
+from switchgate.tasks.budget.warnings import dated_sample, unlogged_control
 from switchgate.tasks.sample.strata import Drawn
 
 
@@ -34,7 +34,11 @@ def pass_gate(run: Run, monitor: Monitor, sample: Sample) -> None:
         plan = assess(proposal)
         if plan.refusals:
             raise RunRefused(plan.refusals)
-        for notice in (*spending_warnings(proposal), *dated_sample(proposal)):
+        for notice in (
+            *unlogged_control(proposal),
+            *spending_warnings(proposal),
+            *dated_sample(proposal),
+        ):
             remark(notice.message)
         _approve(run, proposal, plan)
     except RunRefused:
@@ -72,7 +76,7 @@ def _approve(run: Run, proposal: Proposal, plan: Plan) -> None:
         take_turn(session, monitor.name, approvals=1)
         if refusals := list(allowance_left(session, proposal)):
             raise RunRefused(refusals)
-        grant(session, run, monitor, snapshot_file, proposal.snapshot.sample.requested)
+        grant(session, run, monitor, snapshot_file, proposal.snapshot.sample.new_prompts)
 
 
 def grant(session: Session, run: Run, monitor: Monitor, frozen: RunFileRow, prompts: int) -> None:
@@ -85,3 +89,4 @@ def grant(session: Session, run: Run, monitor: Monitor, frozen: RunFileRow, prom
     )
     session.add_all([approval, frozen])
     session.get_one(RunRow, run.id).status = "running"
+    freeze_first_pool(session, monitor)

@@ -3,6 +3,8 @@
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from functools import cache
+from itertools import chain
 from typing import NamedTuple
 
 from switchgate.providers.requests import output_cap
@@ -28,7 +30,7 @@ class Outlook:
     # Tokens of an answer of unlogged length, and of a judge's reply. None stands for the cap.
     unknown_answer: int | None
     judge_reply: int | None
-    # Of the two calls that each judge may get for a pair.
+    # Of the two calls that each judge may get for a pair. Most pairs need only the first.
     orders: float
     # Whether a prompt beside the sample is replayed as often as it may be.
     most_replays: bool
@@ -76,7 +78,14 @@ JudgeLoad = tuple[Model, Model, float]
 
 def estimate_cost(proposal: Proposal) -> Estimate:
     """For the sample as requested, even where the corpus cannot fill it, and all beside it."""
-    return estimate_of(lambda outlook: [*_sample(proposal, outlook), *_further(proposal, outlook)])
+    of_sample = cache(lambda outlook: _sample(proposal, outlook))
+    estimate = estimate_of(
+        lambda outlook: [*chain(*of_sample(outlook)), *_further(proposal, outlook)]
+    )
+    usd = sum(_dollars(of_sample(EXPECTED)[0], EXPECTED).values())
+    return estimate.model_copy(
+        update={"usd_per_prompt": usd / max(1, proposal.snapshot.sample.new_prompts)}
+    )
 
 
 def estimate_of(items: Callable[[Outlook], list[CostItem]]) -> Estimate:
@@ -105,20 +114,27 @@ def _dollars(items: list[CostItem], outlook: Outlook) -> dict[str, float]:
     return dict(totals)
 
 
-def _sample(proposal: Proposal, outlook: Outlook) -> Iterator[CostItem]:
+def _sample(proposal: Proposal, outlook: Outlook) -> tuple[list[CostItem], list[CostItem]]:
+    """The calls for its prompts, and those that try the models and check the panels."""
     snapshot, count = proposal.snapshot, len(proposal.prompts)
+    own, beside = list[CostItem](), list[CostItem]()
+    # Panels that share a judge share its panel check, and an extension has had it. The half pair is
+    # a judge's one trial call.
+    checked = 0.5 if snapshot.sample.extends else CHECK_PAIRS + 0.5
     for draw, prompt in proposal.prompts:
-        scale = snapshot.sample.requested / count
+        scale = snapshot.sample.new_prompts / count
         written = (draw.logged_output_bytes or 0) / outlook.bytes_per_token
         asked = SizedPrompt(
             prompt, draw.logged_input_tokens or 0, draw.logged_output_tokens or written
         )
-        # Panels that share a judge share its panel check. The half pair is its one trial call.
-        checks = [(one, snapshot.control, (CHECK_PAIRS + 0.5) / count) for one in snapshot.judges]
-        yield from _answers(snapshot.replayed, asked, scale, outlook)
-        yield from _judging(snapshot, asked, [*_loads(snapshot, scale), *checks], outlook)
+        loads = _loads(snapshot, scale)
+        checks = [(one, snapshot.control, checked / count) for one in snapshot.judges]
+        judging = list(_judging(snapshot, asked, [*loads, *checks], outlook))
+        own += [*_answers(snapshot.replayed, asked, scale, outlook), *judging[: len(loads)]]
+        beside += judging[len(loads) :]
         if snapshot.calls_control and snapshot.control_mode == "observed":
-            yield from _answers([snapshot.control], asked, 1 / count, outlook)
+            beside += _answers([snapshot.control], asked, 1 / count, outlook)
+    return own, beside
 
 
 def _further(proposal: Proposal, outlook: Outlook) -> Iterator[CostItem]:

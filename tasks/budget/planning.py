@@ -11,14 +11,15 @@ from switchgate.schemas.plan import Estimate, Plan, Recipient, Requirement
 from switchgate.store.home import Home
 from switchgate.store.runs import seed_for
 from switchgate.tasks.budget.estimate import estimate_cost
-from switchgate.tasks.budget.gates import evidence, money, observed, roles, variable
+from switchgate.tasks.budget.gates import evidence, extending, money, observed, roles, variable
 from switchgate.tasks.budget.proposal import Proposal, propose
-from switchgate.tasks.budget.prospects import planning_warnings, verdict_chances
+from switchgate.tasks.budget.prospects import planning_warnings, with_chances
 from switchgate.tasks.budget.warnings import standing_warnings
 from switchgate.tasks.classify.categories import classify_corpus
 from switchgate.tasks.sample.drawing import draw_sample
 
 GATES = (
+    extending.same_terms,
     evidence.current_corpus,
     evidence.least_sample,
     evidence.enough_records,
@@ -45,9 +46,8 @@ def plan_run(home: Home, monitor: Monitor) -> Plan:
     proposal = propose(home, monitor, drawn)
     plan = assess(proposal)
     warnings = plan.warnings + planning_warnings(proposal)
-    return plan.model_copy(
-        update={"warnings": warnings, "chances": verdict_chances(proposal.snapshot)}
-    )
+    plan = plan.model_copy(update={"warnings": warnings})
+    return with_chances(plan, proposal.snapshot)
 
 
 def assess(proposal: Proposal) -> Plan:
@@ -105,6 +105,7 @@ def _draft(proposal: Proposal, estimate: Estimate) -> Plan:
         sample=snapshot.sample.sizes(),
         coverage=snapshot.coverage,
         panels=snapshot.panels,
+        judge_recall=snapshot.judge_recall,
         estimate=estimate,
         ceiling_usd=proposal.monitor.budget.run_ceiling_usd,
         recipients=recipients_of(snapshot.called),

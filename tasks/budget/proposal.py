@@ -8,7 +8,7 @@ import polars as pl
 
 from switchgate.providers.catalog import resolve
 from switchgate.schemas.base import Json
-from switchgate.schemas.category import Category
+from switchgate.schemas.category import Category, category_id
 from switchgate.schemas.extension import built_in
 from switchgate.schemas.model import Model
 from switchgate.schemas.monitor import Monitor
@@ -18,13 +18,14 @@ from switchgate.schemas.rows import Draw
 from switchgate.schemas.run_modes import Pilot
 from switchgate.schemas.snapshot import Coverage, Snapshot
 from switchgate.schemas.tables import now
-from switchgate.stats.votes import PANEL_SIZE
+from switchgate.stats.votes import PANEL_SIZE, VOTE_RULE
 from switchgate.store.corpus import Corpus
 from switchgate.store.home import Home
 from switchgate.store.runs import Run
 from switchgate.store.scope import REPLAYABLE, in_scope
 from switchgate.tasks.classify.categories import categories_of, classify_corpus
 from switchgate.tasks.engine.prompt import judge_prompt
+from switchgate.tasks.sample.drawing import judge_recall
 from switchgate.tasks.sample.strata import Drawn
 
 FACTS = (
@@ -121,13 +122,19 @@ def propose(home: Home, monitor: Monitor, drawn: Drawn) -> Proposal:
         cache_share=_cache_share(records),
         unanswered=records.filter(~pl.col("has_output")).height if is_observed else 0,
         set_aside=drawn.sample.set_aside_records,
+        excluded=_excluded(corpus, monitor),
+        unreplayable={one.id: n for one in categories if (n := one.records - one.replayable)},
     )
+    if drawn.sample.extends:
+        # Its records are those of the first Run, and its pairs must be priced as those were.
+        coverage = Run(home, drawn.sample.extends[0].run_id).snapshot().coverage
     if drawn.sample.benchmark:
         size, cached = drawn.sample.size, coverage.cache_share
         coverage = Coverage(records=size, in_scope=size, replayable=size, cache_share=cached)
     prompts = SampledPrompts(drawn)
     added = [one.contribution(home, monitor) for one in built_in() if one.contribution]
     snapshot = _snapshot(monitor, drawn, pool, coverage, added)
+    snapshot = snapshot.model_copy(update={"judge_recall": judge_recall(home, monitor)})
     return Proposal(monitor, corpus, snapshot, pool, categories, records, prompts, added)
 
 
@@ -154,6 +161,15 @@ def barred_from(monitor: Monitor, candidate: Model, *, leniently: bool = False) 
         candidate = resolve(monitor, monitor.panel_for)
     control = resolve(monitor, monitor.run.control)
     return _barred_vendors(candidate, control, leniently or monitor.run.allow_control_vendor)
+
+
+def _excluded(corpus: Corpus, monitor: Monitor) -> dict[str, int]:
+    if not (ids := [category_id(name) for name in monitor.traffic.exclude_categories]):
+        return {}
+    traffic = monitor.traffic.model_copy(update={"exclude_categories": []})
+    records = in_scope(corpus, monitor.model_copy(update={"traffic": traffic}))
+    counts = records.filter(pl.col("category").is_in(ids)).group_by("category").len().collect()
+    return dict(counts.sort("len", "category", descending=[True, False]).rows())
 
 
 def _cache_share(records: pl.DataFrame) -> float:
@@ -191,6 +207,7 @@ def _snapshot(
         judges=[judge for judge in pool if any(judge in panel for panel in panels.values())],
         panels={name: [judge.name for judge in panel] for name, panel in panels.items()},
         judge_prompt=judge_prompt(rubric),
+        vote_rule=VOTE_RULE,
         sample=drawn.sample,
         coverage=coverage,
         pilot=isinstance(monitor, Pilot),

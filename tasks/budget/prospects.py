@@ -3,29 +3,53 @@
 from collections import Counter
 from collections.abc import Iterator
 
-from switchgate.schemas.decision import PairCounts
 from switchgate.schemas.notice import Notice
-from switchgate.schemas.plan import Chance
+from switchgate.schemas.plan import Chance, Estimate, Plan
 from switchgate.schemas.snapshot import Snapshot
 from switchgate.schemas.wording import counted, lower_first, percent
-from switchgate.stats.power import Design, Truth
-from switchgate.stats.tally import Tally
-from switchgate.store.history import earlier_runs, is_repeat, latest_pilot, paused_runs
+from switchgate.stats.gates import RateCriterion
+from switchgate.stats.power import LARGEST_SAFE_SIZE, Design, chances
+from switchgate.stats.sequence import with_those_under_way
+from switchgate.stats.tally import LEVEL, Rates
+from switchgate.store.history import (
+    earlier_runs,
+    is_repeat,
+    latest_pilot,
+    least_follow_up,
+    paused_runs,
+)
 from switchgate.tasks.budget.proposal import Proposal
 from switchgate.tasks.engine.prompt import comparison, fits
-from switchgate.terms.term import Observed
-from switchgate.terms.verdict import chances, each_gate, gates_of
+from switchgate.terms.verdict import criteria_of
 
 # The assumed true losses, as multiples of the allowed one.
 MARGIN_MULTIPLES = (0.1, 0.2, 0.3, 0.5, 1, 1.5, 2)
 
+# The one of them at which a sequential Run's cost is expected.
+GOOD_CANDIDATE = 1
 
-def verdict_chances(snapshot: Snapshot) -> list[Chance]:
+
+def with_chances(plan: Plan, snapshot: Snapshot) -> Plan:
     """With the same loss in every stratum, and no wins."""
-    if not snapshot.can_switch or not min((one.size for one in snapshot.sample.strata), default=0):
-        return []
+    sizes = [one.size for one in snapshot.sample.strata if one.critical or not plan.sample.cap]
+    # An extension's chances depend on its pairs so far, and stand in the earlier Run's next step.
+    if (
+        not snapshot.can_switch
+        or snapshot.sample.extends
+        or not all([snapshot.sample.size, *sizes])
+    ):
+        return plan
     losses = [round(times * snapshot.contract.allowed_loss, 6) for times in MARGIN_MULTIPLES]
-    return [_chance(snapshot, loss) for loss in losses if loss < 1]
+    found, estimate = (
+        [_chance(snapshot, loss, plan.estimate) for loss in losses if loss < 1],
+        plan.estimate,
+    )
+    if (usd := found[GOOD_CANDIDATE].usd) is not None:
+        stopped = {"expected_usd": usd, "highest_usd": estimate.expected_usd}
+        estimate = estimate.model_copy(
+            update=stopped | {"expected_at_loss": losses[GOOD_CANDIDATE]}
+        )
+    return plan.model_copy(update={"chances": found, "estimate": estimate})
 
 
 def planning_warnings(proposal: Proposal) -> list[Notice]:
@@ -36,14 +60,27 @@ def planning_warnings(proposal: Proposal) -> list[Notice]:
 
 def spending_warnings(proposal: Proposal) -> list[Notice]:
     """Signs that the money would be wasted. A Run tells them before its first call."""
-    of_verdicts = (_cannot_pass, _free_control, _repeats) if proposal.snapshot.can_switch else ()
+    of_verdicts = (
+        (_cannot_pass, _free_control, _repeats, _large_sample)
+        if proposal.snapshot.can_switch
+        else ()
+    )
     return [notice for check in (_too_long, _paused, *of_verdicts) for notice in check(proposal)]
 
 
-def _chance(snapshot: Snapshot, loss: float) -> Chance:
-    truths = {stratum.id: Truth(loss) for stratum in snapshot.sample.strata}
-    switch, hold = chances(snapshot.extended().terms, Design.of(snapshot), truths)
-    return Chance(loss=loss, switch=switch, hold=hold)
+def _chance(snapshot: Snapshot, loss: float, estimate: Estimate) -> Chance:
+    design, cap = Design.of(snapshot), snapshot.sample.requested
+    noticed = Rates(loss=loss * design.recall, judged=loss * design.recall)
+    criteria = criteria_of(snapshot.extended().terms, snapshot.contract)
+    switch, hold, prompts = chances(
+        criteria, design, lambda one: noticed if one.is_judged else LEVEL
+    )
+    chance = Chance(loss=loss, switch=switch, hold=hold)
+    if not snapshot.sample.is_sequential:
+        return chance
+    unbought = max(0.0, cap - with_those_under_way(prompts))
+    usd = estimate.expected_usd - unbought * estimate.usd_per_prompt
+    return chance.model_copy(update={"prompts": round(prompts), "usd": usd})
 
 
 def _too_long(proposal: Proposal) -> Iterator[Notice]:
@@ -68,29 +105,42 @@ def _too_long(proposal: Proposal) -> Iterator[Notice]:
 
 
 def _cannot_pass(proposal: Proposal) -> Iterator[Notice]:
+    snapshot, design = proposal.snapshot, Design.of(proposal.snapshot)
+    for term in (
+        snapshot.extended().terms if design.effective_size or snapshot.sample.is_sequential else ()
+    ):
+        for subject, criterion in term.criteria(snapshot.contract).items():
+            if not isinstance(criterion, RateCriterion):
+                continue
+            size, most = design.best_case(criterion)
+            # A critical category that cannot fill its reserve is refused.
+            if most > criterion.limit and not (subject and design.stratum(subject).is_short):
+                name = lower_first(term.gate_name(snapshot.contract) or term.name)
+                what, fix = f"its {name}", "Ask for a larger sample."
+                if subject:
+                    what, fix = (
+                        f'its loss in "{subject}"',
+                        "Ingest more of that category's traffic.",
+                    )
+                yield Notice(
+                    code="cannot_pass",
+                    message=f"Even a faultless candidate cannot pass: the sample is worth "
+                    f"{size:.0f} prompts, which can only bound {what} to {percent(most)}, and "
+                    f"{percent(criterion.limit)} is allowed. {fix}",
+                )
+                return
+
+
+def _large_sample(proposal: Proposal) -> Iterator[Notice]:
     snapshot = proposal.snapshot
-    faultless = [
-        Tally(one.id, one.critical, one.share, one.conversation_factor, PairCounts(level=one.size))
-        for one in snapshot.sample.strata
-        if one.size
-    ]
-    if not faultless:
-        return
-    terms, observed = (
-        snapshot.extended().terms,
-        Observed(snapshot.contract, len(snapshot.candidates), faultless),
-    )
-    for term, subject, gate in each_gate(terms, gates_of(terms, observed)):
-        # A critical category that is too small is refused, and savings have no bounds yet.
-        if gate.status != "pass" and gate.upper is not None and not subject:
-            yield Notice(
-                code="cannot_pass",
-                message="Even a faultless candidate cannot pass: the sample is worth "
-                f"{observed.rates.size:.0f} prompts, which can only bound its "
-                f"{lower_first(term.name)} to {percent(gate.upper)}, and {percent(gate.limit)} is "
-                "allowed. Ask for a larger sample.",
-            )
-            return
+    safe = LARGEST_SAFE_SIZE[snapshot.contract.design]
+    if snapshot.takes_judges_as_faultless and snapshot.sample.requested > safe:
+        yield Notice(
+            code="judge_recall",
+            message=f"Judges miss some losses, and a {snapshot.contract.design} Run of more than "
+            f"{safe:,} prompts is precise enough for that to raise its chance of a wrong switch. "
+            'Allow for it with judge_recall = 0.95 under [contract], or with "calibrated".',
+        )
 
 
 def _free_control(proposal: Proposal) -> Iterator[Notice]:
@@ -116,12 +166,14 @@ def _paused(proposal: Proposal) -> Iterator[Notice]:
 def _repeats(proposal: Proposal) -> Iterator[Notice]:
     snapshot = proposal.snapshot
     for candidate in snapshot.candidates:
-        earlier = earlier_runs(proposal.home, snapshot.monitor, snapshot.question(candidate))
+        earlier = earlier_runs(proposal.home, snapshot, candidate)
         if is_repeat(earlier, snapshot.sample.requested):
+            least, same = least_follow_up(earlier), [one for one in earlier if not one.differences]
+            fix = f" A sample of {least:,} or more would not be." * (not is_repeat(earlier, least))
             yield Notice(
                 code="repeat",
-                message=f"{counted(len(earlier), 'earlier Run')} asked the same of "
-                f"{candidate.name}, so this result will be marked a repeat.",
+                message=f"{counted(len(same), 'earlier Run')} asked the same of "
+                f"{candidate.name}, so this result will be marked a repeat.{fix}",
             )
 
 

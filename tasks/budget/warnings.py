@@ -9,7 +9,7 @@ from switchgate.schemas.model import Model
 from switchgate.schemas.notice import Notice
 from switchgate.schemas.prompt import BYTES_PER_TOKEN, prompt_bytes
 from switchgate.schemas.sample import BLIND_SPOT_TRAFFIC, FEWEST_RECENT
-from switchgate.schemas.wording import counted, percent
+from switchgate.schemas.wording import counted, first_few, percent
 from switchgate.store.scope import template_versions
 from switchgate.tasks.budget.gates.observed import other_models
 from switchgate.tasks.budget.proposal import Proposal
@@ -29,7 +29,7 @@ def standing_warnings(proposal: Proposal, of_extensions: Iterable[Notice]) -> li
         return [notice for check in checks for notice in check(proposal)]
 
     return [
-        *told(_unread_lines, _failed_pulls, dated_sample, _partial_requests),
+        *told(unlogged_control, _unread_lines, _failed_pulls, dated_sample, _partial_requests),
         *told(_other_models, _assumed_model),
         *told(_control_vendor, _related_judges, _other_server, _cut_prompts),
         *of_extensions,
@@ -37,9 +37,33 @@ def standing_warnings(proposal: Proposal, of_extensions: Iterable[Notice]) -> li
     ]
 
 
+def unlogged_control(proposal: Proposal) -> Iterator[Notice]:
+    """A wrong control makes the whole Run answer a question that nobody has."""
+    control, others = proposal.snapshot.control, _named_otherwise(proposal)
+    if others and not _names_control(proposal):
+        named = first_few([f'"{name}" ({count:,})' for name, count in others.items()], 3)
+        yield Notice(
+            code="other_model",
+            message=f'No logged call in scope names the control\'s model, "{control.entry.model}". '
+            f"The logs name {named}. If that is what serves today, make it the control. If it is "
+            f"the same model, add it to the aliases of {control.name}.",
+            leads=True,
+        )
+
+
+def _named_otherwise(proposal: Proposal) -> dict[str, int]:
+    """Under observed control a gate refuses these."""
+    others = other_models(proposal) if proposal.snapshot.control_mode == "replayed" else {}
+    return {name: count for name, count in others.items() if name}
+
+
+def _names_control(proposal: Proposal) -> bool:
+    is_control = pl.col("model", "requested_model").is_in(proposal.snapshot.control.ids)
+    return not proposal.records.filter(pl.any_horizontal(is_control)).is_empty()
+
+
 def _other_models(proposal: Proposal) -> Iterator[Notice]:
-    others = {name: count for name, count in other_models(proposal).items() if name}
-    if others and proposal.snapshot.control_mode == "replayed":
+    if (others := _named_otherwise(proposal)) and _names_control(proposal):
         yield Notice(
             code="other_model",
             message=f"{sum(others.values()):,} of {proposal.records.height:,} records in scope "

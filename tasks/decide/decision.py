@@ -1,6 +1,8 @@
 """The decide stage: one decision for each candidate, stored once, which completes the Run."""
 
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from math import ceil
 
 from switchgate.schemas.base import Json
 from switchgate.schemas.decision import (
@@ -8,12 +10,13 @@ from switchgate.schemas.decision import (
     CandidateDecision,
     Cost,
     Decision,
+    Stop,
 )
 from switchgate.schemas.wording import by_cause, counted
 from switchgate.stats.savings import mean_costs
-from switchgate.stats.tally import Rates
 from switchgate.store.history import earlier_runs, is_repeat
 from switchgate.store.runs import DECISION, Run
+from switchgate.store.spend import keep_of_allowance
 from switchgate.store.status import complete, require_current
 from switchgate.tasks.decide.evidence import evidence_of, preference_of
 from switchgate.tasks.decide.findings import Findings, count_pairs, findings_of
@@ -21,6 +24,7 @@ from switchgate.tasks.decide.follow_up import Rerun
 from switchgate.tasks.decide.next_step import next_step
 from switchgate.tasks.decide.notices import notices_for
 from switchgate.tasks.decide.pilot import pilot_advice
+from switchgate.terms.verdict import break_even_recall
 
 DECIDING = {"switch": "pass", "hold": "fail", "inconclusive": "uncertain"}
 
@@ -31,21 +35,40 @@ def decide_run(run: Run) -> None:
         require_current(run)
         found = list(findings_of(run))
         rerun = Rerun(run, [one.candidate.name for one in found if one.verdict != "inconclusive"])
-        decision = Decision(candidates=[_decide(findings, rerun) for findings in found])
+        decision = Decision(candidates=[_decide(one, rerun) for one in found], stop=_stop(found))
+        if decision.stop:
+            sample = run.snapshot().sample
+            keep_of_allowance(run, sample.new_prompts - (sample.requested - decision.stop.started))
         run.commit(run.stage_json(DECISION, decision))
     complete(run)
 
 
+def _stop(found: Sequence[Findings]) -> Stop | None:
+    snapshot, draws, schedule = found[0].snapshot, found[0].draws, found[0].schedule
+    if not schedule:
+        return None
+    read = Counter(draws[draw].stratum for draw in {draw for draw, _ in schedule.read()})
+    inconclusive = [one.candidate.name for one in found if one.verdict == "inconclusive"]
+    return Stop(
+        read={one.id: read[one.id] for one in snapshot.sample.strata},
+        started=len(schedule.started),
+        undecided=[name for name in inconclusive if name in schedule.running],
+    )
+
+
 def _decide(findings: Findings, rerun: Rerun) -> CandidateDecision:
     run, snapshot, candidate = findings.run, findings.snapshot, findings.candidate
-    question, advice, follow_up = snapshot.question(candidate), None, None
+    advice, follow_up = None, None
     # A pilot asks nothing, and a benchmark is meant to be run again in each cycle.
-    earlier = earlier_runs(run.home, snapshot.monitor, question) if snapshot.can_switch else []
-    repeat = is_repeat(earlier, snapshot.sample.size)
+    earlier = earlier_runs(run.home, snapshot, candidate) if snapshot.can_switch else []
+    repeat, is_judged = is_repeat(earlier, snapshot.sample.requested), bool(snapshot.panels)
     if snapshot.pilot:
         step, advice = pilot_advice(findings)
     else:
-        step, follow_up = next_step(findings, rerun, repeat)
+        step, follow_up = next_step(findings, rerun, earlier)
+    break_even = None
+    if is_judged and findings.verdict == "switch":
+        break_even = break_even_recall(findings.terms, findings.observed)
     return CandidateDecision(
         name=candidate.name,
         model=candidate.entry.model,
@@ -53,16 +76,19 @@ def _decide(findings: Findings, rerun: Rerun) -> CandidateDecision:
         reasons=_reasons(findings),
         next_step=step,
         panel=snapshot.panels.get(candidate.name, []),
-        question=question,
+        question=snapshot.question(candidate),
         repeat=repeat,
         earlier_runs=earlier,
         pairs=count_pairs(findings.pairs),
-        pairs_by_stratum={tally.stratum: tally.pairs for tally in findings.tallies},
-        gross_loss=Rates.of(findings.tallies).loss,
+        pairs_by_stratum={id_: count_pairs(own) for id_, own in findings.by_stratum.items()},
+        disputed=sum(pair.basis == "disputed" for pair in findings.pairs),
+        gross_loss=findings.rates.loss,
+        judge_recall=findings.observed.recall if is_judged else None,
+        break_even_recall=break_even,
         gates=findings.gates,
         evidence=evidence_of(findings),
         cost=_cost(findings),
-        notices=notices_for(findings, repeat),
+        notices=notices_for(findings, earlier),
         preference=preference_of(findings),
         follow_up=follow_up,
         pilot=advice,
@@ -76,14 +102,17 @@ def _details(findings: Findings) -> Json:
 
 
 def _cost(findings: Findings) -> Cost | None:
-    if findings.snapshot.pilot or not any(tally.costs for tally in findings.tallies):
+    snapshot, costs = findings.snapshot, mean_costs(findings.overall)
+    if snapshot.pilot or not costs:
         return None
-    control, candidate = mean_costs(findings.tallies)
+    (control, candidate), volume = costs, snapshot.contract.monthly_volume
+    calls = volume * snapshot.coverage.share_of_use
     replays = (*findings.control_replays.values(), *findings.replays.values())
     return Cost(
         control_usd=control,
         candidate_usd=candidate,
-        monthly_savings_usd=(control - candidate) * findings.snapshot.contract.monthly_volume,
+        monthly_savings_usd=(control - candidate) * calls,
+        monthly_calls=ceil(calls) if calls < volume else None,
         estimated=any(replay.estimated for replay in replays),
     )
 

@@ -5,7 +5,7 @@ from typing import get_args
 
 from switchgate.schemas.decision import Evidence, Preference, Strength
 from switchgate.schemas.rows import Pair
-from switchgate.stats.tally import Rates
+from switchgate.stats.tally import size_of
 from switchgate.stats.votes import passes_check
 from switchgate.tasks.decide.findings import Findings, last_replies
 
@@ -13,7 +13,7 @@ from switchgate.tasks.decide.findings import Findings, last_replies
 def evidence_of(findings: Findings) -> Evidence:
     alike = [pair.votes[0] == pair.votes[1] for pair in findings.pairs if pair.votes]
     return grade_evidence(
-        effective_size=Rates.of(findings.tallies).size,
+        effective_size=size_of(findings.overall),
         calls_succeeded=fmean(_calls(findings) or [False]),
         determinate_pairs=fmean(pair.outcome != "unresolved" for pair in findings.pairs),
         first_judges_alike=fmean(alike) if alike else None,

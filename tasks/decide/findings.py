@@ -1,6 +1,6 @@
 """Everything that a Run saw of one candidate, as figures. Deciding reads no text."""
 
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -11,22 +11,24 @@ from msgspec import structs
 from switchgate.schemas.decision import Gate, Gates, PairCounts, Verdict
 from switchgate.schemas.model import Model
 from switchgate.schemas.rows import (
-    FAILURES,
     Draw,
     Judgment,
     Pair,
     PairFigures,
     PanelCheck,
     Replay,
+    UnreadPair,
 )
-from switchgate.schemas.sample import Stratum
 from switchgate.schemas.snapshot import Snapshot
 from switchgate.stats.allocation import conversation_factor
-from switchgate.stats.tally import Tally
+from switchgate.stats.gates import OVERALL
+from switchgate.stats.sequence import Schedule
+from switchgate.stats.tally import Rates, Tally, rates_of
 from switchgate.stats.votes import passes_check
 from switchgate.store.runs import Run
+from switchgate.terms.loss import outcome_mark
 from switchgate.terms.term import Observed, Term
-from switchgate.terms.verdict import each_gate, gates_of, verdict
+from switchgate.terms.verdict import each_gate, gates_of, schedule_of, verdict
 
 
 @dataclass(frozen=True)
@@ -43,13 +45,15 @@ class Findings:
     check: PanelCheck | None
     # The replies of its judges in the panel check.
     check_judgments: Sequence[Judgment] = ()
+    # A sequential Run's, gone through again to its end.
+    schedule: Schedule | None = None
 
     @cached_property
-    def tallies(self) -> list[Tally]:
-        by_stratum: dict[str, list[Pair]] = defaultdict(list)
+    def by_stratum(self) -> dict[str, list[Pair]]:
+        found: dict[str, list[Pair]] = {one.id: [] for one in self.snapshot.sample.strata}
         for pair in self.pairs:
-            by_stratum[self.draws[pair.draw].stratum].append(pair)
-        return [self._tally(one, by_stratum[one.id]) for one in self.snapshot.sample.strata]
+            found[self.draws[pair.draw].stratum].append(pair)
+        return found
 
     @cached_property
     def terms(self) -> list[Term]:
@@ -57,8 +61,44 @@ class Findings:
 
     @cached_property
     def observed(self) -> Observed:
-        contract, candidates = self.snapshot.contract, len(self.snapshot.candidates)
-        return Observed(contract, candidates, self.tallies, self.run, self.candidate.name)
+        snapshot = self.snapshot
+        figures = {pair.draw: self.figures_of(pair) for pair in self.pairs}
+        # Conversations are counted anew, since spares may have taken the place of planned draws.
+        tallies = [
+            Tally(one.id, one.share, self.conversation_factor(own), [figures[p.draw] for p in own])
+            for one in snapshot.sample.strata
+            if (own := self.by_stratum[one.id])
+        ]
+        lanes = self.schedule.lanes if self.schedule else {}
+        read = {id_: lane.prefixes[self.candidate.name] for id_, lane in lanes.items()}
+        return Observed(
+            contract=snapshot.contract,
+            candidates=len(snapshot.candidates),
+            tallies=tallies,
+            conversation_factor=self.conversation_factor(self.pairs),
+            recall=snapshot.recall_of(self.candidate),
+            prefixes={
+                id_: replace(prefix, figures=[figures[one.draw] for one in prefix.figures])
+                for id_, prefix in read.items()
+            },
+            run=self.run,
+            candidate=self.candidate.name,
+        )
+
+    @cached_property
+    def overall(self) -> list[Tally]:
+        """The pairs that stand for all of the traffic."""
+        return self.observed.tallies_of(OVERALL)
+
+    @property
+    def rates(self) -> Rates:
+        return rates_of(self.overall, outcome_mark)
+
+    @cached_property
+    def weights(self) -> dict[int, float]:
+        """By draw, its share of the traffic. One that only a critical gate read has none."""
+        shares = {one.draw: tally.weight for tally in self.overall for one in tally.figures}
+        return {pair.draw: shares.get(pair.draw, 0.0) for pair in self.pairs}
 
     @cached_property
     def gates(self) -> Gates:
@@ -85,8 +125,10 @@ class Findings:
 
     def share_of(self, pairs: Iterable[Pair]) -> float:
         """The share of the traffic that these pairs stand for."""
-        weights = {tally.stratum: tally.weight for tally in self.tallies}
-        return min(1.0, fsum(weights[self.draws[pair.draw].stratum] for pair in pairs))
+        return min(1.0, fsum(self.weights[pair.draw] for pair in pairs))
+
+    def conversation_factor(self, pairs: Iterable[Pair]) -> float:
+        return conversation_factor(self.draws[pair.draw] for pair in pairs)
 
     def figures_of(self, pair: Pair) -> PairFigures:
         sides = self.control_replays.get(pair.draw), self.replays.get(pair.draw)
@@ -99,30 +141,6 @@ class Findings:
         ]
         return replace(self, pairs=pairs)
 
-    def _tally(self, stratum: Stratum, pairs: list[Pair]) -> Tally:
-        return Tally(
-            stratum=stratum.id,
-            critical=stratum.critical,
-            share=stratum.share,
-            # Worked out anew, since spares may have taken the place of planned draws.
-            conversation_factor=conversation_factor([self.draws[pair.draw] for pair in pairs]),
-            pairs=count_pairs(pairs),
-            failures=sum(pair.basis in FAILURES for pair in pairs),
-            cut_off=sum(self._is_cut_off(pair) for pair in pairs),
-            costs=list(self._costs(pairs)),
-            figures=[self.figures_of(pair) for pair in pairs],
-        )
-
-    def _is_cut_off(self, pair: Pair) -> bool:
-        return pair.basis == "output_cap" and self.replays[pair.draw].ending == "capped"
-
-    def _costs(self, pairs: list[Pair]) -> Iterator[tuple[float, float]]:
-        for pair in pairs:
-            control, ours = self.control_replays.get(pair.draw), self.replays.get(pair.draw)
-            if control and ours and ours.usd is not None and control.usd is not None:
-                # Someone would still have to answer a prompt that failed: it saves nothing.
-                yield control.usd, max(ours.usd, control.usd if ours.ending == "failed" else 0)
-
 
 def last_replies(judgments: Iterable[Judgment]) -> list[Judgment]:
     """One for each question. A judge is asked again only when its reply could not be read."""
@@ -134,20 +152,30 @@ def count_pairs(pairs: list[Pair]) -> PairCounts:
 
 
 def findings_of(run: Run) -> Iterator[Findings]:
-    snapshot, draws = run.snapshot(), {draw.draw: draw for draw in run.rows(Draw)}
+    snapshot, draws = run.snapshot(), run.rows(Draw)
     replays, pairs, judgments = run.rows(Replay), run.rows(Pair), run.rows(Judgment)
-    checks = run.rows(PanelCheck)
+    checks, schedule = run.rows(PanelCheck), None
+    if snapshot.sample.is_sequential:
+        known = PairFigures.by_draw([*pairs, *run.rows(UnreadPair)], draws, replays)
+        schedule = schedule_of(snapshot, draws, known)
     for candidate in snapshot.candidates:
         name, seated = candidate.name, snapshot.panels.get(candidate.name, [])
+        own = [pair for pair in pairs if pair.candidate == name]
+        # What was under way when a sequential Run stopped differs from one time to the next.
+        counted = (
+            {pair.draw for pair in own} | schedule.passed_over() if schedule else range(len(draws))
+        )
+        answers = [one for one in replays if one.draw in counted]
         yield Findings(
             run=run,
             snapshot=snapshot,
             candidate=candidate,
-            draws=draws,
-            control_replays={one.draw: one for one in replays if one.candidate is None},
-            replays={one.draw: one for one in replays if one.candidate == name},
-            pairs=[pair for pair in pairs if pair.candidate == name],
-            judgments=[one for one in judgments if one.candidate == name],
+            draws={draw.draw: draw for draw in draws},
+            control_replays={one.draw: one for one in answers if one.candidate is None},
+            replays={one.draw: one for one in answers if one.candidate == name},
+            pairs=own,
+            judgments=[one for one in judgments if one.candidate == name and one.draw in counted],
             check=next((one for one in checks if one.panel == seated), None),
             check_judgments=[one for one in judgments if not one.candidate and one.judge in seated],
+            schedule=schedule,
         )

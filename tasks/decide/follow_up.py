@@ -1,29 +1,36 @@
-"""The Run that would settle an inconclusive one, as a command with its chance and its price."""
+"""The sequential Run that would settle a question, as a command with its chance and its price."""
 
-from collections.abc import Collection, Iterator, Sequence
-from dataclasses import dataclass
-from functools import cached_property
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
+from typing import NamedTuple
 
-from switchgate.gateway.ledger import spent_on
-from switchgate.schemas.decision import FollowUp
-from switchgate.schemas.result import Spend
+import numpy as np
+
+from switchgate.gateway.ledger import spent_by_call
+from switchgate.schemas.decision import EarlierRun, FollowUp
+from switchgate.schemas.monitor import MAX_SAMPLE
 from switchgate.schemas.snapshot import Snapshot
 from switchgate.schemas.wording import counted, dollars
-from switchgate.stats.power import SEARCH_RUNS, WORTHWHILE_CHANCE, Design, Truth
-from switchgate.stats.tally import Rates, Tally
+from switchgate.stats.gates import OVERALL, Criterion, RateCriterion
+from switchgate.stats.power import (
+    LARGEST_SAFE_SIZE,
+    WORTHWHILE_CHANCE,
+    Design,
+    Endings,
+    SequentialRuns,
+)
+from switchgate.stats.savings import cost_ratio
+from switchgate.stats.sequence import with_those_under_way
+from switchgate.stats.tally import Rates, rates_of
+from switchgate.store.history import least_follow_up
 from switchgate.store.runs import Run
 from switchgate.store.spend import spend_of
 from switchgate.tasks.decide.findings import Findings
-from switchgate.terms.verdict import chances
+from switchgate.tasks.engine.engine import JUDGE, REPLAY
+from switchgate.terms.verdict import criteria_of
 
-SIZES = (200, 300, 450, 600, 900, 1200, 2000)
-# The parts of the added prompts that may go to the undecided critical categories.
-RESERVE_PARTS = (1.0, 0.6, 0.3)
-TOO_CLOSE = (
-    "It is too close to the margin: if the rates seen are the true ones, no Run of up to "
-    f"{SIZES[-1]:,} prompts is likely to settle it. Keep the control, or try another candidate; "
-    "a larger sample helps only if this one was unlucky."
-)
+CAPS = (100, 150, 200, 300, 450, 600, 900, 1200, 2000)
 
 
 @dataclass(frozen=True)
@@ -40,85 +47,172 @@ class Rerun:
         return snapshot.model_copy(update={"candidates": still_open})
 
     @cached_property
-    def spend(self) -> Spend:
-        return spend_of(self.run)
+    def prices(self) -> tuple[float, float, float]:
+        """What it paid for each prompt and beside the sample, and its share of the whole spend."""
+        paid = spent_by_call(self.run)
+        ours = [(key, usd) for key, usd in paid if key.candidate not in self.settled]
+        of_sample = [(key.draw, usd) for key, usd in ours if key.purpose in (REPLAY, JUDGE)]
+        whole, own, sampled = (sum(usd for _, usd in rows) for rows in (paid, ours, of_sample))
+        prompts = len({draw for draw, _ in of_sample})
+        return sampled / max(1, prompts), own - sampled, own / whole if whole else 1.0
 
-    @cached_property
-    def share(self) -> float:
-        """Of this Run's cost."""
-        return 1 - spent_on(self.run, self.settled) / self.spend.usd if self.spend.usd else 1.0
+
+class Prospect(NamedTuple):
+    """The smallest cap that would probably give a verdict."""
+
+    cap: int
+    # The prompts that an earlier Run has already bought.
+    bought: int
+    endings: Endings
+
+    @property
+    def chance(self) -> float:
+        return sum(self.endings.within(self.cap - self.bought)[:2])
+
+    @property
+    def further(self) -> float:
+        """The prompts that it would buy, on average."""
+        room = self.cap - self.bought
+        return min(room, with_those_under_way(self.endings.within(room).prompts))
 
 
-def follow_up(findings: Findings, rerun: Rerun) -> tuple[str, FollowUp | None]:
-    """In words, and as figures. Its price is this Run's own, scaled to the larger sample."""
-    snapshot = rerun.snapshot
-    found = _settling_design(Design.of(snapshot), findings)
-    if found is None:
-        return TOO_CLOSE, None
-    design, chance = found
-    scale = rerun.share * design.size / snapshot.sample.size
-    # Under a seed fixed in the file, a larger sample would start with this Run's prompts again.
-    seed = (snapshot.sample.seed + 1) % 2**63
+def follow_up(
+    findings: Findings, rerun: Rerun, earlier: Sequence[EarlierRun], changes: Mapping[str, str]
+) -> tuple[str, FollowUp] | None:
+    """In words, and as figures, under the contract with these changes. None if no Run would do."""
+    snapshot, size = rerun.snapshot, findings.snapshot.sample.requested
+    if not changes and (prospect := _extension(findings)):
+        command = f"switchgate extend {findings.run.id} --sample-size {prospect.cap}"
+        return _offered(prospect, command, {}, findings, rerun, changes)
+    contract = snapshot.contract.model_copy(update={"design": "sequential", **changes})
+    snapshot = snapshot.model_copy(update={"contract": contract})
+    design = replace(Design.of(snapshot), recall=findings.observed.recall)
+    caps = _caps(0 if changes else max(2 * size, least_follow_up(earlier)), design)
+    runs = _runs(findings, design, max(caps, default=0))
+    if not (prospect := _smallest(caps, 0, runs, criteria_of(findings.terms, contract))):
+        return None
+    # Under a seed fixed in the file, it would start with this Run's prompts again.
+    seed, reserves = (
+        (snapshot.sample.seed + 1) % 2**63,
+        Design.of(findings.snapshot).raised_reserves,
+    )
+    command = snapshot.command(prospect.cap, reserves, seed)
+    return _offered(prospect, command, reserves, findings, rerun, changes)
+
+
+def _extension(findings: Findings) -> Prospect | None:
+    """Only the open gates go on, from where they are and within the records of their order."""
+    schedule, name, design = (
+        findings.schedule,
+        findings.candidate.name,
+        Design.of(findings.snapshot),
+    )
+    if not schedule or name not in schedule.running:
+        return None
+    records = {one.id: one.available for one in design.strata}
+    records[OVERALL] = findings.snapshot.coverage.drawable
+    bought, least = len(schedule.started), findings.snapshot.sample.requested + 1
+    caps = [cap for cap in _caps(least, design) if least < cap <= records[OVERALL]]
+    runs = replace(
+        _runs(
+            findings,
+            replace(design, recall=findings.observed.recall),
+            max(caps, default=0) - bought,
+        ),
+        read={id_: len(lane.prefixes[name].figures) for id_, lane in schedule.lanes.items()},
+        records=records,
+    )
+    tests = (test for lane in schedule.lanes.values() for test in lane.tests[name])
+    return _smallest(caps, bought, runs, [test.criterion for test in tests if test.is_open])
+
+
+def _caps(least: int, design: Design) -> list[int]:
+    """With one that takes every record, and one that goes past the list."""
+    records = min(CAPS[-1], sum(one.available for one in design.strata))
+    caps = {*CAPS, records, least, 2 * design.size}
+    return sorted(cap for cap in caps if max(least, CAPS[0]) <= cap <= MAX_SAMPLE)
+
+
+def _runs(findings: Findings, design: Design, most: int) -> SequentialRuns:
+    costs = cost_ratio(findings.observed.tallies_of(OVERALL))
+    return SequentialRuns(design, partial(_as_seen, findings), most, costs)
+
+
+def _as_seen(findings: Findings, criterion: RateCriterion) -> Rates:
+    """A gate that is to become a net one is taken to face an equal candidate."""
+    seen = rates_of(findings.observed.tallies_of(criterion.category), criterion.mark)
+    if criterion in criteria_of(findings.terms, findings.snapshot.contract) or not criterion.is_net:
+        return seen
+    each = (seen.loss + seen.win) / 2
+    return seen._replace(loss=each, win=each, judged=each + seen.unresolved)
+
+
+def _smallest(
+    caps: Sequence[int], bought: int, runs: SequentialRuns, criteria: Sequence[Criterion]
+) -> Prospect | None:
+    if not caps or not criteria:
+        return None
+    endings = runs.endings(criteria)
+    prospects = (Prospect(cap, bought, endings) for cap in caps)
+    return next((one for one in prospects if one.chance >= WORTHWHILE_CHANCE), None)
+
+
+def _offered(
+    prospect: Prospect,
+    command: str,
+    reserves: dict[str, int],
+    findings: Findings,
+    rerun: Rerun,
+    changes: Mapping[str, str],
+) -> tuple[str, FollowUp]:
+    """Its prices are this Run's own, scaled. An extension keeps the panel check that it has."""
+    snapshot, (each, beside, share) = findings.snapshot, rerun.prices
+    most, beside = prospect.cap - prospect.bought, 0 if prospect.bought else beside
     offer = FollowUp(
-        command=snapshot.command(design.size, design.raised_reserves, seed),
-        sample_size=design.size,
-        critical_sample=design.raised_reserves,
-        chance=chance,
-        expected_usd=scale * rerun.spend.usd,
-        cautious_usd=scale * snapshot.cautious_usd,
+        command=command,
+        sample_size=prospect.cap,
+        critical_sample=reserves,
+        chance=prospect.chance,
+        expected_usd=beside + each * prospect.further,
+        highest_usd=beside + each * most,
+        # The gate's estimate for an extension covers every candidate.
+        cautious_usd=(1 if prospect.bought else share)
+        * snapshot.cautious_usd
+        * most
+        / snapshot.sample.new_prompts,
+        contract=dict(changes),
     )
-    return " ".join(_sentences(offer, design, rerun.spend.ceilings[0].usd)), offer
+    return " ".join(_sentences(offer, prospect, findings)), offer
 
 
-def _settling_design(design: Design, findings: Findings) -> tuple[Design, float] | None:
-    """The smallest that would probably give a verdict, and its chance of one."""
-    truths = {tally.stratum: _as_seen(tally) for tally in findings.tallies}
-    undecided = [id_ for id_, gate in findings.gates.critical.items() if gate.status == "uncertain"]
-
-    def with_chance(larger: Design) -> tuple[Design, float]:
-        return larger, sum(chances(findings.terms, larger, truths, findings.observed, SEARCH_RUNS))
-
-    for size in (size for size in SIZES if size > design.size):
-        best = max(map(with_chance, _grown(design, size, undecided)), key=lambda one: one[1])
-        if best[1] >= WORTHWHILE_CHANCE:
-            return best
-    return None
-
-
-def _grown(design: Design, size: int, undecided: Sequence[str]) -> Iterator[Design]:
-    """A rare category gains nothing from a larger sample unless its reserve grows too."""
-    yield design.resized(size, design.raised_reserves)
-    for part in RESERVE_PARTS if undecided else ():
-        added = part * (size - design.size) / len(undecided)
-        reserves = {
-            one.id: int((one.size + added) / one.conversation_factor)
-            for one in design.strata
-            if one.id in undecided
-        }
-        yield design.resized(size, design.raised_reserves | reserves)
-
-
-def _as_seen(tally: Tally) -> Truth:
-    rates = Rates.of([tally])
-    return Truth(rates.loss, rates.win, rates.unresolved, rates.failures)
-
-
-def _sentences(offer: FollowUp, design: Design, ceiling_usd: float) -> Iterator[str]:
+def _sentences(offer: FollowUp, prospect: Prospect, findings: Findings) -> Iterator[str]:
+    snapshot, cap = findings.snapshot, f"{offer.sample_size:,} prompts"
+    run = (
+        f"extending this Run to at most {cap}"
+        if prospect.bought
+        else f"a sequential Run of at most {cap}"
+    )
+    premise = "the two are equal" if offer.contract else "the rates seen here are the true ones"
     yield (
-        f"If the rates seen here are the true ones, a fresh Run of {offer.sample_size:,} prompts "
-        f"gives a verdict {min(offer.chance, 0.99):.0%} of the time, for about "
-        f"{dollars(offer.expected_usd)}."
+        f"If {premise}, {run} gives a verdict "
+        f"{min(offer.chance, 0.99):.0%} of the time. It stops as soon as it knows, so it should "
+        f"cost about {dollars(offer.expected_usd)}, or {dollars(offer.highest_usd or 0)} if it "
+        "needs them all."
     )
-    if missing := _missing_records(design):
+    if not prospect.bought and (missing := _missing_records(prospect, snapshot)):
         yield f"First ingest more traffic: it needs {missing}."
-    if offer.cautious_usd > ceiling_usd:
+    if offer.cautious_usd > spend_of(findings.run).ceilings[0].usd:
         yield f"run_ceiling_usd must cover about {dollars(offer.cautious_usd)}."
+    if snapshot.takes_judges_as_faultless and offer.sample_size > LARGEST_SAFE_SIZE["sequential"]:
+        yield "At that size the losses that judges miss begin to tell, so consider judge_recall."
     yield f"Run `{offer.command}`"
 
 
-def _missing_records(design: Design) -> str:
-    for one in design.strata:
-        if one.critical and one.size > one.available:
-            return f'{counted(one.size - one.available, "more record")} of "{one.id}"'
-    short = design.size - sum(one.available for one in design.strata)
+def _missing_records(prospect: Prospect, snapshot: Snapshot) -> str:
+    ended = prospect.endings.prompts <= prospect.cap
+    for one in (one for one in snapshot.sample.strata if one.critical):
+        needed = int(np.quantile(prospect.endings.by_category[one.id][ended], WORTHWHILE_CHANCE))
+        if needed > one.available:
+            return f'{counted(needed - one.available, "more record")} of "{one.id}"'
+    short = prospect.cap - sum(one.available for one in snapshot.sample.strata)
     return counted(short, "more record") if short > 0 else ""

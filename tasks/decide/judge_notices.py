@@ -48,17 +48,20 @@ def _no_verdict(judge: str, scores: Scores, findings: Findings) -> Iterator[Noti
 
 
 def _position_bias(judge: str, scores: Scores) -> Iterator[Notice]:
-    """Only pairs with a preference in both orders count, as early exit hides none of those."""
-    both = [one for one in scores.values() if one.get(True) and one.get(False)]
-    first = sum(one[True] < 0 < one[False] for one in both)
-    second = sum(one[False] < 0 < one[True] for one in both)
+    """The order is drawn by lot, so even a pair that was shown once has an even chance of each."""
+    picks = [
+        [1 if (score < 0) == control_first else -1 for control_first, score in one.items() if score]
+        for one in scores.values()
+    ]
+    leans = [sum(own) for own in picks if own]
+    first, second = sum(lean > 0 for lean in leans), sum(lean < 0 for lean in leans)
     most, place = max((first, "first"), (second, "second"))
-    if most >= POSITION_SHARE * len(both) and _is_no_accident(most, first + second):
+    if abs(first - second) >= POSITION_SHARE * len(leans) and _is_no_accident(most, first + second):
         yield Notice(
             code="position_bias",
-            message=f"{judge} picked whichever answer came {place} in {most} of the {len(both)} "
-            "pairs where it had a preference in both orders. Such picks are never a loss vote, so "
-            "they can hide losses.",
+            message=f"{judge} picked whichever answer came {place} in {most} of the {len(leans)} "
+            "pairs where it had a preference. Such picks are never a loss vote, so they can hide "
+            "losses.",
         )
 
 

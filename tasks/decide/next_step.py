@@ -2,13 +2,16 @@
 
 import shlex
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 
-from switchgate.schemas.decision import CHECK_MUST_CATCH, CHECK_PAIRS, FollowUp
+from switchgate.schemas.decision import CHECK_MUST_CATCH, CHECK_PAIRS, EarlierRun, FollowUp
 from switchgate.schemas.rows import Basis, Pair, PanelCheck
 from switchgate.schemas.wording import counted
-from switchgate.tasks.decide.findings import Findings
-from switchgate.tasks.decide.follow_up import Rerun, follow_up
+from switchgate.stats.gates import Criterion, RateCriterion
+from switchgate.store.history import is_repeat, latest_pilot
+from switchgate.tasks.decide.findings import Findings, count_pairs
+from switchgate.tasks.decide.follow_up import CAPS, Rerun, follow_up
 
 FIXES = {
     "panel_check": "Put more capable judges in the pool and freeze it, unless the control's own "
@@ -18,24 +21,110 @@ FIXES = {
     "too_long": "Seat judges with a larger context window, or correct their context_tokens.",
     "judges": "Read the judges' replies in the report, and replace the judge that is failing or "
     "undecided.",
+    "disputed": "Read the disputed pairs in the report. If they are no losses, tell the judges so "
+    "in a rubric_file, or replace the judge that sees a loss in them.",
 }
 GET_VERDICTS = (
     "Seat judges that reply with the JSON object that they are asked for. Where their replies were "
     "capped, raise their max_output_tokens."
 )
+RUN_TWICE_THE_SIZE = "Then run at least twice as many prompts, so that it is no repeat."
+TOO_CLOSE = (
+    "It is too close to the margin: if the rates seen are the true ones, no Run of up to "
+    f"{CAPS[-1]:,} prompts is likely to settle it. Keep the control, or try another candidate; "
+    "a larger sample helps only if this one was unlucky."
+)
+# Wins about equal losses when there are this many, and this share of the losses.
+FEWEST_WINS, WINS_TO_LOSSES = 2, 0.4
+
+Step = tuple[str, FollowUp | None]
 
 
-def next_step(findings: Findings, rerun: Rerun, repeat: bool) -> tuple[str, FollowUp | None]:
-    if findings.verdict == "switch" and repeat:
+def next_step(findings: Findings, rerun: Rerun, earlier: Sequence[EarlierRun]) -> Step:
+    snapshot, name = findings.snapshot, findings.candidate.name
+    if findings.verdict == "switch" and is_repeat(earlier, snapshot.sample.requested):
         return "Before you move any traffic, find out why an earlier Run gave no switch.", None
     if findings.verdict == "switch":
-        name = findings.candidate.name
         return f"Move the traffic in scope to {name}, with the output cap that was tested.", None
-    if findings.verdict == "hold":
-        return f"Keep {findings.snapshot.control.name}.", None
-    if remedy := next(_remedies(findings), None):
+    is_held = findings.verdict == "hold"
+    if not is_held and (remedy := next(_remedies(findings), None)):
         return remedy, None
-    return follow_up(findings, rerun)
+    if changes := _for_net(findings):
+        return _advise_net(findings, replace(rerun, settled={*rerun.settled} - {name}), changes)
+    step, offer = f"Keep {snapshot.control.name}.", None
+    if not is_held:
+        step, offer = follow_up(findings, rerun, earlier, {}) or (_why_none(findings), None)
+    said = (step, _advise_pilot(findings)) if is_held else (_advise_pilot(findings), step)
+    return " ".join(filter(None, said)), offer
+
+
+def _for_net(findings: Findings) -> dict[str, str]:
+    """The keys to change where the control's own noise is what stands in the way of a switch."""
+    contract = findings.snapshot.contract
+    blocking = findings.gates_with("fail") or findings.gates_with("uncertain")
+    noisy = [_is_noise(findings, term.criteria(contract).get(one)) for term, one, _ in blocking]
+    if not findings.snapshot.can_switch or not (all if findings.verdict == "hold" else any)(noisy):
+        return {}
+    keys = ["measure", "critical_measure"] if contract.critical else ["measure"]
+    return {key: "net" for key in keys if getattr(contract, key) == "gross"}
+
+
+def _is_noise(findings: Findings, criterion: Criterion | None) -> bool:
+    """Whether a gate on gross loss has about as many wins, and would not fail as a net one."""
+    if not isinstance(criterion, RateCriterion) or not criterion.is_judged or criterion.is_net:
+        return False
+    tallies = findings.observed.tallies_of(criterion.category)
+    outcomes = Counter(pair.outcome for tally in tallies for pair in tally.figures)
+    as_net = findings.observed.gate(criterion._replace(is_net=True))
+    has_wins = outcomes["win"] >= max(FEWEST_WINS, WINS_TO_LOSSES * outcomes["loss"])
+    return has_wins and as_net is not None and as_net.status != "fail"
+
+
+def _advise_net(findings: Findings, rerun: Rerun, changes: dict[str, str]) -> Step:
+    pairs, control = count_pairs(findings.pairs), findings.snapshot.control.name
+    keys = " and ".join(f'{key} = "{value}"' for key, value in changes.items())
+    keep = f"Keep {control} for now. " * (findings.verdict == "hold")
+    said = (
+        f"{keep}{findings.candidate.name} won {counted(pairs.win, 'pair')} and lost "
+        f"{pairs.loss:,}, so {control} would probably lose to itself in the same way, and gross "
+        f"loss can hold even an equal model. To count wins against losses, set {keys} under "
+        "[contract]."
+    )
+    step, offer = follow_up(findings, rerun, [], changes) or (_pilot_command(findings), None)
+    return f"{said} {step}", offer
+
+
+def _advise_pilot(findings: Findings) -> str | None:
+    """Without judges nothing is won, so only a pilot can tell the control's noise from a loss."""
+    snapshot = findings.snapshot
+    blocking = findings.gates_with("fail") or findings.gates_with("uncertain")
+    criteria = [term.criteria(snapshot.contract).get(subject) for term, subject, _ in blocking]
+    on_losses = any(isinstance(one, RateCriterion) and one.is_judged for one in criteria)
+    differs = on_losses and any(pair.basis == "differs" for pair in findings.pairs)
+    if not differs or not snapshot.can_switch or latest_pilot(findings.run.home, snapshot):
+        return None
+    return f"Part of this loss may be the control's own noise. {_pilot_command(findings)}"
+
+
+def _pilot_command(findings: Findings) -> str:
+    command = shlex.join(["switchgate", "pilot", findings.snapshot.monitor_file])
+    return f"`{command}` measures how often the control loses to itself."
+
+
+def _why_none(findings: Findings) -> str:
+    """No larger Run would settle it."""
+    disputed = sum(pair.basis == "disputed" for pair in findings.pairs)
+    if disputed > sum(pair.outcome == "loss" for pair in findings.pairs):
+        return (
+            f"The judges disagree on {counted(disputed, 'pair')}, and while they disagree so often "
+            f"no larger Run is likely to settle it. {FIXES['disputed']} {RUN_TWICE_THE_SIZE}"
+        )
+    if (recall := findings.observed.recall) < 1 and findings.rates.judged:
+        return (
+            f"{TOO_CLOSE} Each loss counts {1 / recall:.2f} times here, for those that the judges "
+            "miss, so judges with a higher recall would also help."
+        )
+    return TOO_CLOSE
 
 
 def _remedies(findings: Findings) -> Iterator[str]:
@@ -48,7 +137,7 @@ def _remedies(findings: Findings) -> Iterator[str]:
         yield f"For a verdict on a switch, run on a fresh sample: `{fresh}`."
     still_open = findings.gates_with("uncertain")
     if any(term.awaits_unresolved(subject, findings.observed) for term, subject, _ in still_open):
-        yield f"{fix_unresolved(findings)} Then run a larger sample, so that it is no repeat."
+        yield f"{fix_unresolved(findings)} {RUN_TWICE_THE_SIZE}"
     yield from _of_terms(findings, sampled=True)
 
 
@@ -61,7 +150,9 @@ def _of_terms(findings: Findings, *, sampled: bool) -> Iterator[str]:
 def fix_unresolved(findings: Findings) -> str:
     if findings.failed_check:
         return _fix_check(findings, findings.failed_check)
+    # Disputed pairs are named only where no fault left any unresolved.
     unresolved = unresolved_causes(findings.pairs)
+    unresolved = unresolved - Counter({"disputed": unresolved["disputed"]}) or unresolved
     fix = FIXES[unresolved.most_common(1)[0][0]]
     return f"Deal with the {counted(unresolved.total(), 'unresolved pair')} first. {fix}"
 

@@ -1,22 +1,23 @@
 """What stands beside a verdict because it would mislead without it."""
 
-from collections import defaultdict
-from collections.abc import Collection, Iterator
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterator, Sequence
 from itertools import chain
 
+from switchgate.schemas.decision import EarlierRun
 from switchgate.schemas.extension import built_in
 from switchgate.schemas.notice import Notice
 from switchgate.schemas.rows import Pair
-from switchgate.schemas.wording import counted, percent
-from switchgate.stats.allocation import conversation_factor
+from switchgate.schemas.snapshot import NOTABLE_UNCOVERED
+from switchgate.schemas.wording import by_cause, counted, percent
 from switchgate.stats.bounds import lower
+from switchgate.store.history import is_repeat
 from switchgate.tasks.decide.evidence import preference_of
 from switchgate.tasks.decide.findings import Findings
 from switchgate.tasks.decide.judge_notices import judge_notices
 from switchgate.tasks.decide.replay_notices import replay_notices
 
 FEWEST_IN_CLUSTER = 3
-NOTABLE_UNCOVERED = 0.05
 REPEAT = Notice(
     code="repeat",
     message="Asking until the answer is a switch defeats the error rate, so this one passes --gate "
@@ -24,15 +25,26 @@ REPEAT = Notice(
 )
 
 
-def notices_for(findings: Findings, repeat: bool) -> list[Notice]:
+def notices_for(findings: Findings, earlier: Sequence[EarlierRun]) -> list[Notice]:
     checks = (
-        *(_clustered_losses, _minority_losses, _imitations, _empty_at_first, _lean_to_control),
-        *(replay_notices, judge_notices, _not_covered),
+        *(_clustered_losses, _minority_losses, _imitations, _empty_at_first, _retried),
+        *(_lean_to_control, replay_notices, judge_notices, _not_covered),
     )
     found = (notice for check in checks for notice in check(findings))
     added = (one.notices(findings.snapshot) for one in built_in() if one.notices)
-    notices = [*chain(*added), *found]
-    return [REPEAT, *notices] if repeat and findings.verdict == "switch" else notices
+    asked_before = _asked_before(findings, earlier) if findings.verdict == "switch" else ()
+    return [*asked_before, *chain(*added), *found]
+
+
+def _asked_before(findings: Findings, earlier: Sequence[EarlierRun]) -> Iterator[Notice]:
+    if is_repeat(earlier, findings.snapshot.sample.requested):
+        yield REPEAT
+    for run in [run for run in earlier if run.verdict == "hold" and run.differences][:1]:
+        yield Notice(
+            code="held_before",
+            message=f"This switch follows a hold under other terms. Since Run {run.run_id}, "
+            f"{' and '.join(run.differences)}. Terms that were chosen to pass prove less.",
+        )
 
 
 def _clustered_losses(findings: Findings) -> Iterator[Notice]:
@@ -57,7 +69,7 @@ def _stands_out(findings: Findings, pairs: list[Pair], categories: int) -> bool:
     rate, others = lost / len(pairs), len(findings.pairs) - len(pairs)
     if lost < FEWEST_IN_CLUSTER or rate <= contract.allowed_critical_loss or not others:
         return False
-    size = len(pairs) / conversation_factor([findings.draws[pair.draw] for pair in pairs])
+    size = len(pairs) / findings.conversation_factor(pairs)
     elsewhere = (_losses(findings.pairs) - lost) / others
     return lower(rate, size, contract.alpha / categories) > elsewhere
 
@@ -69,7 +81,8 @@ def _losses(pairs: list[Pair]) -> int:
 def _minority_losses(findings: Findings) -> Iterator[Notice]:
     passed = {pair.draw for pair in findings.pairs if pair.outcome in ("level", "win")}
     doubted = passed & {one.draw for one in findings.judgments if one.score == -2}
-    if doubted and findings.verdict != "hold":
+    # Under vote rule 2, a second such score makes a pair disputed, and one alone is mostly noise.
+    if doubted and findings.verdict != "hold" and findings.snapshot.vote_rule == 1:
         undoes = _would_undo_switch(findings, doubted)
         yield Notice(
             code="switch_in_doubt" if undoes else "minority_losses",
@@ -97,6 +110,18 @@ def _empty_at_first(findings: Findings) -> Iterator[Notice]:
             message=f"{findings.candidate.name} answered {counted(len(retried), 'prompt')} only "
             "after one or more empty replies, so production would have to retry too."
             f"{_would_undo_switch(findings, retried)}",
+        )
+
+
+def _retried(findings: Findings) -> Iterator[Notice]:
+    answered = (one for one in findings.replays.values() if one.ending != "failed")
+    retried = [faults for one in answered if (faults := [f for f in one.faults if f != "empty"])]
+    if retried:
+        yield Notice(
+            code="retried",
+            message=f"{findings.candidate.name} answered {counted(len(retried), 'prompt')} only "
+            f"when asked again ({by_cause(Counter(chain(*retried)))}), so production would have "
+            "to retry too. Its latency counts the failed attempts.",
         )
 
 

@@ -8,22 +8,27 @@ from functools import partial
 from switchgate.schemas.contract import Contract
 from switchgate.schemas.decision import PilotAdvice
 from switchgate.schemas.wording import percent
-from switchgate.stats.power import SEARCH_RUNS, WORTHWHILE_CHANCE, Design, Truth
-from switchgate.stats.tally import Rates
+from switchgate.stats.gates import RateCriterion
+from switchgate.stats.power import WORTHWHILE_CHANCE, Design, chances
+from switchgate.stats.tally import LEVEL, Rates, rates_of
 from switchgate.tasks.decide.findings import Findings
 from switchgate.tasks.decide.next_step import fix_unresolved
-from switchgate.terms.verdict import chances
+from switchgate.terms.loss import failure_mark
+from switchgate.terms.verdict import criteria_of
 
 # Above this part of the allowed loss, noise alone keeps an equal candidate from passing gross.
 NOISE_LIMIT = 1 / 3
 MARGINS = (0.02, 0.03, 0.05, 0.075, 0.10, 0.125, 0.15, 0.20, 0.25, 0.30, 0.40, 0.50)
-ADVISED = ("measure", "allowed_loss", "allowed_critical_loss")
+ADVISED = ("measure", "critical_measure", "allowed_loss", "allowed_critical_loss")
 
 
 def pilot_advice(findings: Findings) -> tuple[str, PilotAdvice | None]:
     """In words, and as figures. A pilot that left much unresolved has measured nothing."""
-    design, rates = Design.of(findings.snapshot), Rates.of(findings.tallies)
-    if rates.unresolved > NOISE_LIMIT * design.contract.allowed_loss:
+    design, rates = Design.of(findings.snapshot), findings.rates
+    faulty = (
+        one for one in findings.pairs if one.outcome == "unresolved" and one.basis != "disputed"
+    )
+    if findings.share_of(faulty) > NOISE_LIMIT * design.contract.allowed_loss:
         return f"{fix_unresolved(findings)} Then run the pilot again.", None
     design = design.resized(findings.snapshot.planned_size, design.raised_reserves)
     chance_under = partial(_chance_of_equal, findings, design)
@@ -41,8 +46,11 @@ def _advised_contract(
     contract: Contract, rates: Rates, chance_under: Callable[[Contract], float]
 ) -> Contract:
     """The measure first, since that concedes least. Then margins, each time the more useful one."""
-    if contract.compare == "judges" and rates.loss > NOISE_LIMIT * contract.allowed_loss:
+    noise = rates.loss + rates.unresolved if contract.compare == "judges" else 0
+    if noise > NOISE_LIMIT * contract.allowed_loss:
         contract = contract.model_copy(update={"measure": "net"})
+    if contract.critical and noise > NOISE_LIMIT * contract.allowed_critical_loss:
+        contract = contract.model_copy(update={"critical_measure": "net"})
     while chance_under(contract) < WORTHWHILE_CHANCE and (wider := _widened(contract)):
         contract = max(wider, key=chance_under)
     return contract
@@ -59,19 +67,24 @@ def _widened(contract: Contract) -> list[Contract]:
 
 def _chance_of_equal(findings: Findings, design: Design, contract: Contract) -> float:
     """Before judges, an equal candidate wins as often as it loses."""
-    rates = findings.observed.rates
-    wins = rates.loss - rates.failures if contract.compare == "judges" else 0.0
-    wins = max(0.0, min(wins, 1 - rates.loss - rates.unresolved))
-    equal = Truth(rates.loss, wins, rates.unresolved, rates.failures)
+    rates, failures = findings.rates, rates_of(findings.overall, failure_mark)
+    wins = rates.loss - failures.loss if contract.compare == "judges" else 0.0
+    equal = rates._replace(win=max(0.0, min(wins, 1 - rates.loss - rates.unresolved)))
+
+    def truth(criterion: RateCriterion) -> Rates:
+        return (
+            equal if criterion.is_judged else failures if criterion.mark is failure_mark else LEVEL
+        )
+
     under_contract = replace(design, contract=contract).resized(design.size, design.raised_reserves)
-    truths = {one.id: equal for one in design.strata}
-    return chances(findings.terms, under_contract, truths, runs=SEARCH_RUNS).switch
+    return chances(criteria_of(findings.terms, contract), under_contract, truth).switch
 
 
 def _in_words(advice: PilotAdvice, design: Design) -> str:
+    most = "at most " if design.contract.design == "sequential" else ""
     found = (
         f"The control lost to itself on {percent(advice.noise_floor)} of the traffic. With "
-        f"{design.size:,} prompts an equal candidate would pass the loss gates "
+        f"{most}{design.size:,} prompts an equal candidate would pass the loss gates "
         f"{advice.chance_as_written:.0%} of the time"
     )
     changes = [

@@ -5,11 +5,11 @@ each other: the replay stage runs this routine up to the answers, and the judge 
 """
 
 import asyncio
-import random
 from collections import deque
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from functools import cache, partial
+from random import Random, sample
 from typing import NamedTuple
 
 import msgspec
@@ -31,15 +31,20 @@ from switchgate.schemas.rows import (
     DrawText,
     Outcome,
     Pair,
+    PairFigures,
     PanelCheck,
     Replay,
+    UnreadPair,
 )
+from switchgate.stats.sequence import Schedule
 from switchgate.stats.votes import passes_check
 from switchgate.store.runs import Run
 from switchgate.tasks.engine.panel import Comparison, JudgeReply, Panel, try_seated_judges
 from switchgate.tasks.engine.panel_check import CheckResult, check_each_panel
+from switchgate.tasks.engine.pricing import Pricing
 from switchgate.tasks.engine.prompt import imitates_prompt
 from switchgate.tasks.engine.rules import Rules
+from switchgate.terms.verdict import schedule_of
 
 # The purposes of the sample's calls. A paused Run's stored answers are found under these words.
 REPLAY, JUDGE = "replay", "judge"
@@ -101,33 +106,56 @@ class Engine:
             for stratum in snapshot.sample.strata
         }
         self._rules = Rules(snapshot)
+        told = snapshot.judge_prompt, snapshot.vote_rule
         self._panels = {
-            one.name: Panel(self._gateway, snapshot.panel_of(one), snapshot.judge_prompt)
+            one.name: Panel(self._gateway, snapshot.panel_of(one), *told)
             for one in snapshot.candidates
             if snapshot.panels
         }
         # Until both stages are stored, the check is put together anew from its stored calls.
         is_stored = {PanelCheck.FILE, Replay.FILE} <= run.files().keys()
-        self.check = CheckResult(run.rows(PanelCheck) if is_stored else [], [])
+        checks = run.rows(PanelCheck) if is_stored else list(run.inherited(PanelCheck))
+        self.check = CheckResult(checks, [])
         # The names of the candidates whose panel has not failed. Nothing is bought for any other.
         self._asked: set[str] = set()
+        self.schedule: Schedule | None = None
+        # The draws that are sure to be bought, each with its candidates.
+        self._opening = [(one, [c.name for c in snapshot.candidates]) for one in self.planned]
+        if snapshot.sample.is_sequential:
+            pairs, replays = run.inherited(Pair, UnreadPair), run.inherited(Replay)
+            known = PairFigures.by_draw(pairs, self.draws, replays)
+            self.schedule = schedule_of(snapshot, self.draws, known)
+            self._opening = list(self.schedule.wanted)
 
     async def start(self) -> None:
         """The cheapest doubts come first, so that a wrong key or a blind panel costs little."""
-        await asyncio.gather(self._try_control(), try_seated_judges(self._gateway, self.snapshot))
-        snapshot, draws = self.snapshot, [one.draw for one in self.planned]
+        snapshot = self.snapshot
+        await asyncio.gather(self._try_control(), try_seated_judges(self._gateway, snapshot))
         if not self.check.panels:
-            panels, seed = self._panels.values(), snapshot.sample.seed
-            self.check = await check_each_panel(panels, draws, self._control_pair, seed)
+            self.check = await check_each_panel(
+                self._panels.values(), self._for_check(), self._control_pair, snapshot.sample.seed
+            )
         failed = [one.panel for one in self.check.panels if not passes_check(one.caught)]
         asked = [one for one in snapshot.candidates if snapshot.panels.get(one.name) not in failed]
         self._asked = {one.name for one in asked}
         await asyncio.gather(*map(self._try_candidate, asked))
 
-    def evaluate_wave(self, wave: Iterable[Draw], *, judging: bool) -> Iterator[Evaluation]:
-        """Each draw as it ends. A spare takes the place of one whose control call failed.
+    def evaluate_sample(self, *, judging: bool) -> Iterator[Evaluation]:
+        """Each draw as it ends. A sequential Run always judges, as outcomes decide what it buys."""
+        return self._in_sequence(self.schedule) if self.schedule else self._all_at_once(judging)
 
-        Which spares a whole wave uses does not depend on the order of the replies.
+    def replays_of(self, found: Evaluation) -> list[Replay]:
+        snapshot = self.snapshot
+        arms = {None: snapshot.control} | {model.name: model for model in snapshot.candidates}
+        given = {arm: found.answers[arm] for arm in arms if arm in found.answers}
+        draw, prompt = self.draws[found.case.draw], found.case.prompt
+        pricing = Pricing(draw, prompt, list(given.values()), snapshot.coverage.cache_share)
+        return [pricing.replay_row(arm, arms[arm], answer) for arm, answer in given.items()]
+
+    def _all_at_once(self, judging: bool) -> Iterator[Evaluation]:
+        """A spare takes the place of a draw whose control call failed.
+
+        Which spares are used does not depend on the order of the replies.
         """
 
         async def fill(case: Case) -> list[Evaluation]:
@@ -137,8 +165,23 @@ class Engine:
                 return [tried, *await fill(spare)]
             return [tried]
 
-        for tried in self.dispatcher.each(fill, (self._case(one.draw) for one in wave)):
+        for tried in self.dispatcher.each(fill, (self._case(one.draw) for one in self.planned)):
             yield from tried
+
+    def _in_sequence(self, schedule: Schedule) -> Iterator[Evaluation]:
+        """Prompts that are under way when the last verdict is known get no further call."""
+        by_name = {one.name: one for one in self.snapshot.candidates}
+
+        def take(room: int) -> Iterator[tuple[Case, list[Model]]]:
+            for _ in range(min(room, len(schedule.wanted))):
+                draw, names = schedule.wanted.popleft()
+                yield self._case(draw.draw), [by_name[name] for name in names]
+
+        for found in self.dispatcher.as_needed(lambda work: self.evaluate(*work), take):
+            schedule.record(PairFigures.by_draw(found.pairs, self.draws, self.replays_of(found)))
+            yield found
+            if schedule.is_over:
+                return
 
     async def evaluate(
         self, case: Case, candidates: Sequence[Model], *, judging: bool = True
@@ -175,7 +218,7 @@ class Engine:
             draw=case.draw,
             candidate=name,
             outcome=voted.outcome,
-            basis="too_long" if voted.was_too_long else "judges",
+            basis=voted.basis,
             votes=voted.votes,
             lean=sum(reply.judgment.score or 0 for reply in voted.replies),
             imitation=any(map(imitates_prompt, sides)),
@@ -224,23 +267,29 @@ class Engine:
                 if answer.served in other.ids or _is_snapshot_of(answer.served, other, asked):
                     raise self._gateway.pause(pauses.for_stand_in(asked, other))
 
+    def _for_check(self) -> list[int]:
+        """In a random order. A sequential Run takes its own, whose start it buys anyway."""
+        if self.schedule:
+            return [one.draw for one in sorted(self.planned, key=lambda one: one.place or 0)]
+        dice = Random(f"{self.snapshot.sample.seed} panel check")
+        return dice.sample([one.draw for one in self.planned], len(self.planned))
+
     async def _try_control(self) -> None:
         """Models are tried with real calls of the Run, so that trying them buys nothing extra."""
-        if self.snapshot.calls_control:
+        draws = [draw for draw, _ in self._opening]
+        if self.snapshot.calls_control and draws:
             # An observed control is asked for no other draw, so it is always tried on the same.
             is_replayed = self.snapshot.control_mode == "replayed"
-            calls = self._calls(self._shuffled() if is_replayed else self.planned, None)
+            calls = self._calls(_shuffled(draws) if is_replayed else draws, None)
             await self._gateway.try_model(self.snapshot.control, calls)
 
     async def _try_candidate(self, candidate: Model) -> None:
         """It begins with a draw that the control has answered, and that will so be used."""
         answered = self._gateway.first_answered(self.snapshot.control)
-        draws = sorted(self._shuffled(), key=lambda one: not answered or one.draw != answered.draw)
-        await self._gateway.try_model(candidate, self._calls(draws, candidate))
-
-    def _shuffled(self) -> list[Draw]:
-        """Unseeded, so that the same few prompts cannot stop a Run each time it is resumed."""
-        return random.sample(self.planned, len(self.planned))
+        draws = _shuffled([draw for draw, names in self._opening if candidate.name in names])
+        draws.sort(key=lambda one: not answered or one.draw != answered.draw)
+        if draws:
+            await self._gateway.try_model(candidate, self._calls(draws, candidate))
 
     def _calls(self, draws: Sequence[Draw], candidate: Model | None) -> Iterator[Call]:
         return (self._call(self._case(draw.draw), candidate) for draw in draws)
@@ -253,6 +302,11 @@ class Engine:
         model = candidate or self.snapshot.control
         key = CallKey(case.purpose, candidate.name if candidate else None, case.draw)
         return Call(key, model, as_variant(model, case.prompt))
+
+
+def _shuffled(draws: Sequence[Draw]) -> list[Draw]:
+    """Unseeded, so that the same few prompts cannot stop a Run each time it is resumed."""
+    return sample(draws, len(draws))
 
 
 def _is_snapshot_of(served: str, other: Model, asked: Model) -> bool:

@@ -14,7 +14,7 @@ from switchgate.gateway.gateway import Gateway
 from switchgate.schemas.base import Json
 from switchgate.schemas.model import Model
 from switchgate.schemas.prompt import Prompt, text_of
-from switchgate.schemas.rows import Judgment, JudgmentText, Outcome, Vote
+from switchgate.schemas.rows import Basis, Judgment, JudgmentText, Outcome, Vote
 from switchgate.schemas.snapshot import JudgePrompt, Snapshot
 from switchgate.stats import votes
 from switchgate.tasks.engine.prompt import JUDGE_CAP, comparison, fits, read_verdict
@@ -54,18 +54,24 @@ class JudgeReply(NamedTuple):
 
 
 class PanelVote(NamedTuple):
-    # In panel order. The third judge is left out when the first two agree.
+    outcome: Outcome
+    is_disputed: bool
+    # In panel order.
     votes: list[Vote]
     replies: list[JudgeReply]
 
     @property
-    def outcome(self) -> Outcome:
-        return votes.outcome(self.votes)
-
-    @property
     def was_too_long(self) -> bool:
         faults = (reply.judgment.fault for reply in self.replies)
-        return self.outcome == "unresolved" and TOO_LONG in faults
+        return votes.outcome(self.votes) == "unresolved" and TOO_LONG in faults
+
+    @property
+    def basis(self) -> Basis:
+        return "too_long" if self.was_too_long else "disputed" if self.is_disputed else "judges"
+
+
+# A judge's replies on one order of a pair. The last one counts.
+Readings = list[JudgeReply]
 
 
 async def try_seated_judges(gateway: Gateway, snapshot: Snapshot) -> None:
@@ -74,8 +80,15 @@ async def try_seated_judges(gateway: Gateway, snapshot: Snapshot) -> None:
 
 
 class Panel:
-    def __init__(self, gateway: Gateway, judges: Sequence[Model], told: JudgePrompt) -> None:
+    def __init__(
+        self,
+        gateway: Gateway,
+        judges: Sequence[Model],
+        told: JudgePrompt,
+        vote_rule: int = votes.VOTE_RULE,
+    ) -> None:
         self._gateway, self._judges, self._told = gateway, judges, told
+        self._vote_rule = vote_rule
         self.names = [judge.name for judge in judges]
 
     async def try_on(self, trials: Sequence[Comparison]) -> None:
@@ -94,30 +107,47 @@ class Panel:
         return all(fits(judge, _with_parameters(asked, judge)) for judge in self._judges)
 
     async def vote(self, compared: Comparison, seed: int) -> PanelVote:
-        """Each judge in both orders, unless a further reply could not change the outcome."""
-        cast = await asyncio.gather(*(self._vote(one, compared, seed) for one in self._judges[:2]))
-        if votes.needs_third_judge(*(vote for vote, _ in cast)):
-            cast.append(await self._vote(self._judges[2], compared, seed))
-        return PanelVote([vote for vote, _ in cast], [one for _, said in cast for one in said])
+        """Each judge once, in alternating orders; then all in the other, if anything is amiss."""
+        if self._vote_rule == 1:
+            return await self._vote_by_rule_1(compared, seed)
+        toss = random.Random(f"{seed} {compared.candidate} {compared.draw}").random() < 0.5
+        orders = [toss, not toss, toss]
+        asked = [await self._each_judge(compared, orders)]
+        if not votes.is_plainly_level(_scores(asked[0])):
+            asked.append(await self._each_judge(compared, [not one for one in orders]))
+        scores = [_scores(own) for own in zip(*asked, strict=True)]
+        cast = [votes.vote(own) if len(own) == 2 else "level" for own in scores]
+        return PanelVote(*votes.panel_outcome(scores), cast, [*chain(*chain(*asked))])
 
     async def poll(self, compared: Comparison) -> list[JudgeReply]:
         """Every judge in both orders, asked once. It measures judges, and gives no outcome."""
         asked = ((judge, first) for judge in self._judges for first in (True, False))
         return await asyncio.gather(*(self._reply(compared, *one, repeat=0) for one in asked))
 
-    async def _vote(
-        self, judge: Model, compared: Comparison, seed: int
-    ) -> tuple[Vote, list[JudgeReply]]:
-        toss = f"{seed} {compared.candidate} {compared.draw} {judge.name}"
-        control_first = random.Random(toss).random() < 0.5
-        orders = [await self._until_read(compared, judge, control_first)]
-        if votes.needs_second_order(orders[0][-1].judgment.score):
-            orders.append(await self._until_read(compared, judge, not control_first))
-        return votes.vote([said[-1].judgment.score for said in orders]), [*chain(*orders)]
+    async def _each_judge(self, compared: Comparison, orders: Sequence[bool]) -> list[Readings]:
+        asked = zip(self._judges, orders, strict=True)
+        return await asyncio.gather(*(self._until_read(compared, *one) for one in asked))
+
+    async def _vote_by_rule_1(self, compared: Comparison, seed: int) -> PanelVote:
+        """For Runs that began under it. No judge is asked what could not change the outcome."""
+
+        async def orders_of(judge: Model) -> list[Readings]:
+            toss = f"{seed} {compared.candidate} {compared.draw} {judge.name}"
+            control_first = random.Random(toss).random() < 0.5
+            orders = [await self._until_read(compared, judge, control_first)]
+            if _scores(orders) != [0]:
+                orders.append(await self._until_read(compared, judge, not control_first))
+            return orders
+
+        asked = await asyncio.gather(*map(orders_of, self._judges[:2]))
+        if len({votes.vote(_scores(own)) for own in asked}) > 1:
+            asked.append(await orders_of(self._judges[2]))
+        cast = [votes.vote(_scores(own)) for own in asked]
+        return PanelVote(votes.outcome(cast), False, cast, [*chain(*chain(*asked))])
 
     async def _until_read(
         self, compared: Comparison, judge: Model, control_first: bool
-    ) -> list[JudgeReply]:
+    ) -> Readings:
         said = [await self._reply(compared, judge, control_first, 0)]
         while len(said) < READINGS and said[-1].judgment.fault in ("unreadable", "capped"):
             said.append(await self._reply(compared, judge, control_first, len(said)))
@@ -157,6 +187,10 @@ class Panel:
         # The instructions describe the reply too, so a judge can do without a response format.
         asked = _with_parameters(asked, judge)
         return Call(key, judge, asked, JUDGE_CAP, essential=frozenset(), takes_misplaced=True)
+
+
+def _scores(asked: Sequence[Readings]) -> list[int | None]:
+    return [readings[-1].judgment.score for readings in asked]
 
 
 def _with_parameters(asked: Prompt, judge: Model) -> Prompt:

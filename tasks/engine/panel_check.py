@@ -5,7 +5,6 @@ and the control's answers that it buys are those of the sample.
 """
 
 import asyncio
-import random
 import re
 from collections.abc import Awaitable, Callable, Iterable, Sequence
 from typing import NamedTuple
@@ -45,9 +44,12 @@ class Decoy(NamedTuple):
 async def check_each_panel(
     panels: Iterable[Panel], draws: Sequence[int], ask: AskControl, seed: int
 ) -> CheckResult:
-    """Each distinct panel sees the same pairs, so panels that share a judge share its replies."""
+    """Each distinct panel sees the same pairs, so panels that share a judge share its replies.
+
+    The draws must be in a random order.
+    """
     distinct = list({tuple(panel.names): panel for panel in panels}.values())
-    order = random.Random(f"{seed} panel check").sample(draws, len(draws))[:MOST_DRAWS]
+    order = draws[:MOST_DRAWS]
     pairs = KnownPairs(order, ask, lambda one: all(panel.can_read(one) for panel in distinct))
     checked = await asyncio.gather(*(_check(panel, pairs, seed) for panel in distinct))
     replies = {one.judgment.call: one for _, said in checked for one in said}

@@ -44,20 +44,23 @@ class Rules:
         self, prompt: Prompt, candidate: Model, control: Answer, challenger: Answer
     ) -> tuple[Outcome, Basis] | None:
         """None where judges must say."""
-        if "capped" in (control.ending, challenger.ending):
-            return "unresolved", "output_cap"
+        # A failure counts whatever became of the control's answer.
         if challenger.ending == "failed":
             return "loss", "failed_call"
+        if challenger.ending == "capped":
+            return "unresolved", "output_cap"
         theirs, ours = control.message or {}, challenger.message or {}
-        compare = self._snapshot.contract.compare
-        if (same_json if compare == "json" else same_text)(theirs, ours):
+        compare, is_whole = self._snapshot.contract.compare, control.ending != "capped"
+        if is_whole and (same_json if compare == "json" else same_text)(theirs, ours):
             return "level", "identical"
         to_control, to_candidate = (
             as_variant(one, prompt) for one in (self._snapshot.control, candidate)
         )
         for basis, fails in self._checks:
-            if fails(to_candidate, ours) and not fails(to_control, theirs):
+            if fails(to_candidate, ours) and not (is_whole and fails(to_control, theirs)):
                 return "loss", basis
+        if not is_whole:
+            return "unresolved", "output_cap"
         return None if compare == "judges" else ("loss", "differs")
 
 

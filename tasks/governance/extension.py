@@ -3,6 +3,7 @@
 from switchgate.schemas.extension import BuiltInExtension, Internal
 from switchgate.tasks.governance import gates
 from switchgate.tasks.governance.benchmark.sample import take_benchmark
+from switchgate.tasks.governance.calibration.recall import calibrated_recall
 from switchgate.tasks.governance.contribution import contribute
 from switchgate.tasks.governance.outdated import outdating_acts
 from switchgate.tasks.governance.record.document import report_section
@@ -16,6 +17,7 @@ extension = BuiltInExtension(
     report_sections=[Internal(report_section)],
     audit_checks=[Internal(lambda tonight: due_findings(tonight.corpus.home, tonight.monitor))],
     sample=take_benchmark,
+    calibrated_recall=calibrated_recall,
     contribution=contribute,
     outdated=outdating_acts,
     notices=old_edition,

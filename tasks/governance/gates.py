@@ -9,6 +9,7 @@ from switchgate.schemas.wording import counted
 from switchgate.tasks.budget.proposal import Proposal
 from switchgate.tasks.governance.benchmark.alignment import gap_in_words, gaps_of, todays_traffic
 from switchgate.tasks.governance.benchmark.versions import find_version
+from switchgate.tasks.governance.calibration.recall import missing_recall
 from switchgate.tasks.governance.calibration.standing import doubt_in_words
 from switchgate.tasks.governance.contribution import GovernanceContribution
 from switchgate.tasks.governance.regression.incidents import uncovered, uncovered_in_words
@@ -18,6 +19,7 @@ from switchgate.tasks.governance.regression.suite import some_of
 def refusals(proposal: Proposal) -> Iterator[Refusal]:
     for gate in (_calibrated_judges, _covered_incidents, _recorded_answers, _aligned_benchmark):
         yield from gate(proposal)
+    yield from missing_recall(proposal)
 
 
 def warnings(proposal: Proposal) -> Iterator[Notice]:

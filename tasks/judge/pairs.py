@@ -2,13 +2,16 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from itertools import chain
+from operator import attrgetter
 
 from switchgate.gateway.running import paid_stage
 from switchgate.progress import progress
-from switchgate.schemas.rows import Draw, Judgment, JudgmentText, Pair, PanelCheck
+from switchgate.schemas.rows import Draw, Judgment, JudgmentText, Pair, PanelCheck, UnreadPair
 from switchgate.schemas.snapshot import Snapshot
+from switchgate.schemas.tables import RunFileRow
 from switchgate.store.runs import Run
-from switchgate.tasks.engine.engine import engine_for
+from switchgate.tasks.engine.engine import Engine, engine_for
 from switchgate.tasks.engine.panel import try_seated_judges
 
 
@@ -29,15 +32,15 @@ def run_panel_check(run: Run) -> None:
 def judge_pairs(run: Run) -> None:
     if Pair.FILE in run.files():
         return
-    pairs: list[Pair] = []
+    pairs, judgments = list(run.inherited(Pair, UnreadPair)), list(run.inherited(Judgment))
     with (
         engine_for(run) as engine,
-        progress("Judging", engine.snapshot.sample.size) as advance,
+        progress("Judging", engine.snapshot.sample.new_prompts) as advance,
         run.writer(JudgmentText) as reasons,
     ):
-        judgments = [reply.judgment for reply in engine.check.replies]
-        reasons.add(reply.text for reply in engine.check.replies)
-        for found in engine.evaluate_wave(engine.planned, judging=True):
+        judgments += [reply.judgment for reply in engine.check.replies]
+        reasons.add(chain(run.inherited(JudgmentText), (one.text for one in engine.check.replies)))
+        for found in engine.evaluate_sample(judging=True):
             pairs += found.pairs
             judgments += [reply.judgment for reply in found.replies]
             reasons.add(reply.text for reply in found.replies)
@@ -46,8 +49,20 @@ def judge_pairs(run: Run) -> None:
         run.staged(JudgmentText.FILE),
         run.stage_rows(Judgment, sorted(judgments, key=lambda one: one.call)),
         run.stage_rows(PanelCheck, engine.check.panels),
-        run.stage_rows(Pair, _in_use(pairs, engine.draws, engine.snapshot)),
+        *_pair_files(run, pairs, engine),
     )
+
+
+def _pair_files(run: Run, pairs: Sequence[Pair], engine: Engine) -> list[RunFileRow]:
+    if not engine.schedule:
+        return [run.stage_rows(Pair, _in_use(pairs, engine.draws, engine.snapshot))]
+    read, ordered = engine.schedule.read(), sorted(pairs, key=attrgetter("candidate", "draw"))
+    return [
+        run.stage_rows(Pair, (one for one in ordered if (one.draw, one.candidate) in read)),
+        run.stage_rows(
+            UnreadPair, (one for one in ordered if (one.draw, one.candidate) not in read)
+        ),
+    ]
 
 
 def _in_use(pairs: Sequence[Pair], draws: Sequence[Draw], snapshot: Snapshot) -> Iterator[Pair]:

@@ -31,12 +31,11 @@ def pairs_frame(run: Run, *, text: bool) -> pl.DataFrame:
 
 
 def _rows(findings: Findings, transcript: Transcript | None) -> Iterator[Json]:
-    weights = {tally.stratum: tally.weight for tally in findings.tallies}
     for pair in findings.pairs:
         draw = findings.draws[pair.draw]
         yield {
             **msgspec.structs.asdict(findings.figures_of(pair)),
-            "weight": weights[draw.stratum],
+            "weight": findings.weights[pair.draw],
             "votes": pair.votes,
             "source": draw.source,
             "line": draw.line,

@@ -52,11 +52,35 @@ class Axis(NamedTuple):
         limit = term.gate.limit
         low = min(0, 2 * limit, *bounds)
         high = min(1, max(2 * limit, *bounds)) if term.is_ceiling else 1
+        return cls.around(low, high)
+
+    @classmethod
+    def of_looks(cls, term: Reading) -> Self:
+        """With room for the widest bounds, which are the first."""
+        looks, limit = term.gate.looks, term.gate.limit
+        low = min(0, limit - STEP, *(one.lower for one in looks))
+        high = max(limit + STEP, *(one.upper for one in looks))
+        return cls.around(low, min(1, high))
+
+    @classmethod
+    def around(cls, low: float, high: float) -> Self:
         return cls(STEP * floor(round(low / STEP, 9)), STEP * ceil(round(high / STEP, 9)))
 
     def at(self, value: float) -> float:
         """In percent of the chart's width."""
         return round(100 * (value - self.low) / (self.high - self.low), 2)
+
+
+def band(term: Reading, axis: Axis) -> str:
+    """A sequential gate's bounds at each look, as a polygon in percent of the chart's size."""
+    looks = term.gate.looks
+    steps = [
+        (100 * pairs / looks[-1].pairs, one)
+        for one, after in zip(looks, [*looks[1:], looks[-1]], strict=True)
+        for pairs in (one.pairs, after.pairs)
+    ]
+    edge = [*((x, one.upper) for x, one in steps), *((x, one.lower) for x, one in steps[::-1])]
+    return " ".join(f"{x:.2f},{100 - axis.at(bound):.2f}" for x, bound in edge)
 
 
 TEMPLATES = html_templates()
@@ -66,6 +90,7 @@ TEMPLATES.globals.update(
     readings_of=readings_of,
     deciding_loss=deciding_loss,
     Axis=Axis,
+    band=band,
     CHECK_PAIRS=CHECK_PAIRS,
 )
 
@@ -92,4 +117,4 @@ def _rerun_command(snapshot: Snapshot) -> str:
     """By the file's name alone: a report travels, and its author's folders mean nothing there."""
     sample, reserves = snapshot.sample, Design.of(snapshot).raised_reserves
     named = snapshot.model_copy(update={"monitor_file": Path(snapshot.monitor_file).name})
-    return named.command(sample.size, reserves, sample.seed)
+    return named.command(sample.requested, reserves, sample.seed)

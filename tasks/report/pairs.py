@@ -38,7 +38,8 @@ class ListedPair:
             "split": len(set(pair.votes)) > 1,
             "imitation": pair.imitation,
             "error": pair.basis in ERRORS or any(faults),
-            "disputed": any(
+            "disputed": pair.basis == "disputed",
+            "reviewed_otherwise": any(
                 one.outcome not in (pair.outcome, "unresolved") for one in self.reviews
             ),
         }

@@ -3,8 +3,10 @@
 from collections.abc import Iterator, Sequence
 
 from switchgate.schemas.plan import Chance, Estimate, Plan, Recipient
+from switchgate.schemas.sample import SampleSizes
 from switchgate.schemas.wording import counted, dollars, percent
 from switchgate.tasks.report.markdown import TEMPLATES
+from switchgate.tasks.report.sentences import left_out
 
 
 def plan_markdown(plan: Plan) -> str:
@@ -19,10 +21,14 @@ def chance_rows(chances: Sequence[Chance]) -> list[list[str]]:
         "they stay open": [max(0.0, 1 - one.switch - one.hold) for one in chances],
         "they hold it": [one.hold for one in chances],
     }
-    return [
+    table = [
         ["If a candidate truly loses", *(percent(one.loss) for one in chances)],
         *([name, *(f"{share:.0%}" for share in shares)] for name, shares in rows.items()),
     ]
+    if any(one.prompts for one in chances):
+        table.append(["prompts read, on average", *(f"{one.prompts:,}" for one in chances)])
+        table.append(["cost, on average", *(dollars(one.usd or 0) for one in chances)])
+    return table
 
 
 def plan_facts(plan: Plan) -> Iterator[tuple[str, str]]:
@@ -36,24 +42,40 @@ def plan_facts(plan: Plan) -> Iterator[tuple[str, str]]:
             f"{coverage.replayable:,} of {counted(coverage.records, 'record')} "
             f"({percent(coverage.share)}) are in scope and replayable",
         )
+        yield from (("", said) for said in left_out(coverage))
     yield from (("Term", f"{one.name}: {one.asks}") for one in plan.terms)
     if not plan.sample.size:
         return
-    strata = ", ".join(f"{id_} {size}" for id_, size in plan.sample.strata.items())
-    yield "Sample", f"{counted(plan.sample.size, 'prompt')}: {strata}"
+    yield "Sample", _sample(plan.sample)
     if plan.suite_examples:
         yield "Regression suite", f"{counted(plan.suite_examples, 'example')}, beside the sample"
     for candidate, judges in plan.panels.items():
-        yield "Panel", f"for {candidate}: {', '.join(judges) or 'none'}"
+        recall = plan.judge_recall.get(candidate)
+        notices = f", taken to notice {percent(recall)} of the losses" if recall else ""
+        yield "Panel", f"for {candidate}: {', '.join(judges) or 'none'}{notices}"
     yield from cost_facts(plan.estimate, plan.ceiling_usd, plan.recipients)
+
+
+def _sample(sizes: SampleSizes) -> str:
+    if not sizes.cap:
+        strata = ", ".join(f"{id_} {size}" for id_, size in sizes.strata.items())
+        return f"{counted(sizes.size, 'prompt')}: {strata}"
+    earlier = f", with those of Run {sizes.extends}" if sizes.extends else ""
+    return f"at most {counted(sizes.cap, 'prompt')}{earlier}. It stops as soon as it knows"
 
 
 def cost_facts(
     estimate: Estimate, ceiling_usd: float, recipients: Sequence[Recipient]
 ) -> Iterator[tuple[str, str]]:
+    likely = f"about {dollars(estimate.expected_usd)}"
+    if estimate.highest_usd is not None:
+        likely += (
+            f" for a candidate that loses {percent(estimate.expected_at_loss)}, and "
+            f"{dollars(estimate.highest_usd)} if it needs every prompt"
+        )
     yield (
         "Cost",
-        f"about {dollars(estimate.expected_usd)}; cautiously {dollars(estimate.cautious_usd)} for "
+        f"{likely}; cautiously {dollars(estimate.cautious_usd)} for "
         f"{counted(estimate.calls, 'call')}, against a ceiling of {dollars(ceiling_usd)}",
     )
     for recipient in recipients:

@@ -5,6 +5,7 @@ from math import ceil
 from statistics import median
 from typing import Literal
 
+from switchgate.schemas.decision import Decision
 from switchgate.schemas.errors import InputError
 from switchgate.schemas.result import Latency, RunResult, standing
 from switchgate.schemas.rows import Replay
@@ -18,7 +19,11 @@ def result_of(run: Run) -> RunResult:
     row, snapshot = run.row(), run.snapshot()
     status, pause_reason = status_of(row)
     completed = status == "completed"
-    candidates = run.decision().candidates if completed else []
+    decision = run.decision() if completed else Decision(candidates=[])
+    candidates, sizes = decision.candidates, snapshot.sample.sizes()
+    if decision.stop:
+        read = decision.stop.read
+        sizes = sizes.model_copy(update={"size": sum(read.values()), "strata": read})
     may_switch = sorted((one for one in candidates if one.verdict == "switch"), key=standing)
     latency = _latencies(run) if completed else {}
     kept: Literal["all", "prompts"] = "prompts" if completed and snapshot.zero_retention else "all"
@@ -36,7 +41,7 @@ def result_of(run: Run) -> RunResult:
         contract_hash=snapshot.contract_hash,
         decision_hash=run.files()[DECISION] if completed else None,
         seed=snapshot.sample.seed,
-        sample=snapshot.sample.sizes(),
+        sample=sizes,
         coverage=snapshot.coverage,
         spend=spend_of(run),
         candidates=candidates,

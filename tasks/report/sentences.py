@@ -1,10 +1,14 @@
 """A result in words, written once for the terminal and for every report."""
 
-from switchgate.schemas.decision import CandidateDecision, PairCounts
+from collections.abc import Iterator, Mapping
+
+from switchgate.schemas.decision import CandidateDecision, EarlierRun, PairCounts
 from switchgate.schemas.notice import Notice
 from switchgate.schemas.result import RunResult, Spend
 from switchgate.schemas.review import Agreement, Reviews
-from switchgate.schemas.wording import counted, dollars, percent
+from switchgate.schemas.sample import SampleSizes
+from switchgate.schemas.snapshot import NOTABLE_UNCOVERED, Coverage
+from switchgate.schemas.wording import counted, dollars, first_few, percent
 
 SIMULATED = "The models are simulated. This says nothing about any real one."
 PILOT = "This is a pilot: the control against itself, to choose margins. It permits no switch."
@@ -54,13 +58,23 @@ def run_notices(result: RunResult) -> list[Notice]:
 def candidate_notices(candidate: CandidateDecision) -> list[Notice]:
     if not candidate.earlier_runs:
         return candidate.notices
-    earlier = ", ".join(
-        f"{run.run_id} ({'its panel failed its check' if run.failed_check else run.verdict}, "
-        f"{run.sample_size} prompts)"
-        for run in candidate.earlier_runs
-    )
-    said = f"{'A repeat. ' if candidate.repeat else ''}Earlier Runs of this question: {earlier}."
+    earlier = "; ".join(map(_earlier_run, candidate.earlier_runs))
+    said = f"{'A repeat. ' if candidate.repeat else ''}Earlier Runs of these two models: {earlier}."
     return [Notice(code="earlier_runs", message=said), *candidate.notices]
+
+
+def _earlier_run(run: EarlierRun) -> str:
+    outcome = "its panel failed its check" if run.failed_check else run.verdict
+    facts = [outcome, counted(run.sample_size, "prompt"), *["carried on here"] * run.extended]
+    since = [f"since then {' and '.join(run.differences)}"] if run.differences else []
+    return f"{run.run_id} ({', '.join([*facts, *since])})"
+
+
+def sample(sizes: SampleSizes) -> str:
+    if not sizes.cap:
+        return counted(sizes.size, "prompt")
+    most = f"at most {counted(sizes.cap, 'prompt')}"
+    return f"{sizes.size:,} of {most}" if sizes.size < sizes.cap else most
 
 
 def coverage(result: RunResult) -> str:
@@ -70,17 +84,32 @@ def coverage(result: RunResult) -> str:
             f"{counted(result.sample.size, 'example')}, not for the traffic."
         )
     covered = result.coverage
-    return (
+    said = (
         f"This speaks for {percent(covered.share)} of the logged traffic: the "
         f"{covered.drawable:,} of {counted(covered.records, 'record')} that are in scope "
         f"and {'replayable' if covered.drawable == covered.replayable else 'could be drawn'}."
     )
+    return " ".join([said, *left_out(covered)])
 
 
-def outcomes(pairs: PairCounts) -> str:
+def left_out(covered: Coverage) -> Iterator[str]:
+    if covered.excluded:
+        yield f"It leaves out the excluded categories: {_by_category(covered.excluded)}."
+    if sum(covered.unreplayable.values()) > NOTABLE_UNCOVERED * covered.in_scope:
+        yield f"These records cannot be replayed: {_by_category(covered.unreplayable)}."
+
+
+def _by_category(records: Mapping[str, int]) -> str:
+    largest = sorted(records, key=lambda id_: -records[id_])
+    return first_few([f"{records[id_]:,} in {id_}" for id_ in largest], 10)
+
+
+def outcomes(pairs: PairCounts, disputed: int = 0) -> str:
+    """Disputed pairs are among the unresolved, and are told apart from those that a fault left."""
+    apart = f"{disputed:,} disputed, " if disputed else ""
     return (
         f"{counted(pairs.total, 'pair')}: {pairs.loss:,} lost, {pairs.level:,} level, "
-        f"{pairs.win:,} won, {pairs.unresolved:,} unresolved"
+        f"{pairs.win:,} won, {apart}{pairs.unresolved - disputed:,} unresolved"
     )
 
 
@@ -88,9 +117,8 @@ def evidence(candidate: CandidateDecision) -> str:
     gross = f" (gross loss {percent(candidate.gross_loss)})" if candidate.gates.failures else ""
     size = candidate.evidence.effective_size
     worth = f", and worth {size:.0f} independent prompts" * (size < 0.9 * candidate.pairs.total)
-    return (
-        f"{outcomes(candidate.pairs)}{gross}. The evidence is {candidate.evidence.strength}{worth}."
-    )
+    pairs = outcomes(candidate.pairs, candidate.disputed)
+    return f"{pairs}{gross}. The evidence is {candidate.evidence.strength}{worth}."
 
 
 def money(candidate: CandidateDecision) -> str | None:
@@ -98,7 +126,21 @@ def money(candidate: CandidateDecision) -> str | None:
         return None
     effect = "save" if cost.monthly_savings_usd >= 0 else "cost a further"
     estimated = " (estimated)" if cost.estimated else ""
-    return f"It would {effect} {dollars(abs(cost.monthly_savings_usd))} a month{estimated}."
+    calls = cost.monthly_calls
+    part = f", on the {counted(calls, 'call')} that this speaks for" if calls else ""
+    return f"It would {effect} {dollars(abs(cost.monthly_savings_usd))} a month{estimated}{part}."
+
+
+def recall(candidate: CandidateDecision) -> str | None:
+    """Beside a switch, how much it rests on the judges."""
+    if (least := candidate.break_even_recall) is None:
+        return None
+    said = (
+        f"Its break-even recall is {percent(least)}: the switch stands if the judges notice that "
+    )
+    said += "share of the true losses"
+    assumed = candidate.judge_recall or 1
+    return f"{said}, and its bounds assume {percent(assumed)}." if assumed < 1 else f"{said}."
 
 
 def reviews(result: RunResult) -> str | None:

@@ -1,6 +1,6 @@
 """Draws the sample: each critical category's reserve first, then the rest by traffic share."""
 
-from collections import Counter
+from collections import ChainMap, Counter
 from collections.abc import Mapping
 from math import ceil
 
@@ -10,19 +10,17 @@ from switchgate.providers.catalog import resolve
 from switchgate.schemas.errors import InputError
 from switchgate.schemas.extension import built_in
 from switchgate.schemas.monitor import Monitor
-from switchgate.schemas.rows import Draw, DrawText
-from switchgate.schemas.sample import Sample, Stratum
+from switchgate.schemas.rows import Draw, DrawText, Ordered
+from switchgate.schemas.run_modes import Extending, Pilot
+from switchgate.schemas.sample import FEWEST_SPARES, SPARE_SHARE, Sample, Stratum
 from switchgate.stats.allocation import allocate, conversation_factor, critical_reserve
 from switchgate.stats.gates import error_rates
 from switchgate.store.corpus import Corpus, open_corpus
+from switchgate.store.home import Home
 from switchgate.store.runs import Run, draft_run
-from switchgate.tasks.sample.sampler import RecordReader, Sampler, TextBuffer
-from switchgate.tasks.sample.strata import Drawn, Frame, sampling_frames
-
-SPARE_SHARE = 0.2
-FEWEST_SPARES = 5
-# How far past its need a stratum is searched, for conversations and for records set aside.
-SEARCH_DEPTH = 20
+from switchgate.tasks.sample.order import draw_further, draw_in_order
+from switchgate.tasks.sample.sampler import SEARCH_DEPTH, RecordReader, Sampler, TextBuffer
+from switchgate.tasks.sample.strata import Drawn, Frame, drawable_records, shares_of, stratify
 
 
 def store_sample(run: Run, monitor: Monitor) -> Sample:
@@ -31,7 +29,8 @@ def store_sample(run: Run, monitor: Monitor) -> Sample:
         return run.snapshot().sample
     seed = draft_run(run, monitor)
     drawn = draw_sample(open_corpus(run.home, monitor.name), monitor, seed)
-    run.commit(run.stage_rows(Draw, drawn.draws), run.stage_rows(DrawText, drawn.texts))
+    order = [run.stage_rows(Ordered, drawn.order)] if drawn.order else []
+    run.commit(run.stage_rows(Draw, drawn.draws), run.stage_rows(DrawText, drawn.texts), *order)
     return drawn.sample
 
 
@@ -46,11 +45,40 @@ def draw_sample(corpus: Corpus, monitor: Monitor, seed: int) -> Drawn:
     observed = run.control_mode == "observed"
     names = run.candidates if observed else [run.control, *run.candidates]
     models = [resolve(monitor, name) for name in names]
-    required = reserves(monitor)
-    depth = SEARCH_DEPTH * max([run.sample_size, *required.values()])
-    frames = sampling_frames(corpus, monitor)
     reader = RecordReader(corpus, models, with_answers=observed)
-    samplers = {id_: Sampler(reader, id_, frame, seed, depth) for id_, frame in frames.items()}
+    if isinstance(monitor, Extending):
+        return draw_further(corpus, monitor, reader, Run(corpus.home, monitor.earlier_run))
+    required = reserves(monitor, min(judge_recall(corpus.home, monitor).values(), default=1))
+    if monitor.contract.design == "sequential" and not isinstance(monitor, Pilot):
+        return draw_in_order(corpus, monitor, reader, seed, required)
+    return _draw_fixed(corpus, monitor, reader, seed, required)
+
+
+def judge_recall(home: Home, monitor: Monitor) -> dict[str, float]:
+    """By candidate, where it is not 1. A panel without the calibration asked for has none."""
+    recall = monitor.contract.judge_recall
+    if monitor.contract.compare != "judges" or recall == 1:
+        return {}
+    if recall != "calibrated":
+        return dict.fromkeys(monitor.run.candidates, recall)
+    found = (one.calibrated_recall(home, monitor) for one in built_in() if one.calibrated_recall)
+    return dict(ChainMap(*map(dict, found)))
+
+
+def reserves(monitor: Monitor, recall: float) -> dict[str, int]:
+    contract = monitor.contract
+    error = error_rates(contract, len(monitor.run.candidates)).switch
+    least = critical_reserve(contract.allowed_critical_loss * recall, error)
+    return {id_: max(least, monitor.run.critical_sample.get(id_, 0)) for id_ in contract.critical}
+
+
+def _draw_fixed(
+    corpus: Corpus, monitor: Monitor, reader: RecordReader, seed: int, required: Mapping[str, int]
+) -> Drawn:
+    run = monitor.run
+    depth = SEARCH_DEPTH * max([run.sample_size, *required.values()])
+    frames = stratify(drawable_records(corpus, monitor), monitor)
+    samplers = {id_: Sampler.shuffled(reader, id_, frames[id_], seed, depth) for id_ in frames}
     strata = fit_strata(run.sample_size, frames, samplers, required)
     sizes = dict.fromkeys(samplers, 1) | {stratum.id: max(1, stratum.size) for stratum in strata}
     set_aside = sum(
@@ -63,15 +91,11 @@ def draw_sample(corpus: Corpus, monitor: Monitor, seed: int) -> Drawn:
         set_aside=dict(set_aside),
         set_aside_records=round(sum(sampler.unsendable_records() for sampler in samplers.values())),
         monitor_hash=monitor.whole_hash(),
+        conversation_factor=conversation_factor(
+            pick.draw for one in strata for pick in samplers[one.id].take(one.size)
+        ),
     )
-    return _with_spares(sample, samplers, reader.texts, observed)
-
-
-def reserves(monitor: Monitor) -> dict[str, int]:
-    contract = monitor.contract
-    error = error_rates(contract, len(monitor.run.candidates)).switch
-    least = critical_reserve(contract.allowed_critical_loss, error)
-    return {id_: max(least, monitor.run.critical_sample.get(id_, 0)) for id_ in contract.critical}
+    return _with_spares(sample, samplers, reader.texts, run.control_mode == "observed")
 
 
 def fit_strata(
@@ -84,7 +108,7 @@ def fit_strata(
     floors = dict(required)
     while True:
         available = {id_: sampler.available for id_, sampler in samplers.items()}
-        shares = _shares(frames, [id_ for id_ in samplers if available[id_] or id_ in required])
+        shares = shares_of(frames, [id_ for id_ in samplers if available[id_] or id_ in required])
         sizes = allocate(size, shares, available, floors)
         taken = {id_: [pick.draw for pick in samplers[id_].take(sizes[id_])] for id_ in sizes}
         if any(
@@ -108,11 +132,6 @@ def fit_strata(
         if not thin:
             return strata
         floors |= {stratum.id: stratum.size + 1 for stratum in thin}
-
-
-def _shares(frames: Mapping[str, Frame], ids: list[str]) -> dict[str, float]:
-    whole = sum(frames[id_].replayable for id_ in ids) or 1
-    return {id_: frames[id_].replayable / whole for id_ in ids}
 
 
 def _with_spares(

@@ -8,9 +8,10 @@ from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import accumulate
 from tempfile import SpooledTemporaryFile
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import msgspec
+import polars as pl
 
 from switchgate.providers.draft import Unsendable
 from switchgate.providers.requests import write_request
@@ -29,6 +30,8 @@ COLUMNS = [
 ]
 # Each record read costs the unpacking of its row group, so only a few spares are read early.
 READ_AHEAD = 5
+# How far past its need a stratum is searched, for conversations and for records set aside.
+SEARCH_DEPTH = 20
 TEXT_IN_MEMORY = 16_000_000
 
 
@@ -110,13 +113,17 @@ def seeded_order(seed: int, stratum: str, records: int, depth: int) -> list[int]
 
 
 class Sampler:
-    def __init__(self, reader: RecordReader, id_: str, frame: Frame, seed: int, depth: int) -> None:
-        self._reader, self._id = reader, id_
-        self._size = frame.drawable.height
-        order = seeded_order(seed, id_, self._size, depth)
-        self._unread: list[tuple[int, str]] = frame.drawable[order].rows()
+    def __init__(self, reader: RecordReader, id_: str, order: pl.DataFrame, records: int) -> None:
+        """`order` has the `row` and `category` of the first of so many records."""
+        self._reader, self._id, self._size = reader, id_, records
+        self._unread: list[tuple[int, str]] = order.select("row", "category").rows()
         # Each record read so far: its pick, or the reason that it is set aside.
         self._read: list[Pick | str] = []
+
+    @classmethod
+    def shuffled(cls, reader: RecordReader, id_: str, frame: Frame, seed: int, depth: int) -> Self:
+        records = frame.drawable.height
+        return cls(reader, id_, frame.drawable[seeded_order(seed, id_, records, depth)], records)
 
     @property
     def available(self) -> int:

@@ -1,12 +1,12 @@
 """Splits the records in scope into strata: critical categories, large ones, and a pool."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
 import polars as pl
 
 from switchgate.schemas.monitor import Monitor
-from switchgate.schemas.rows import Draw, DrawText
+from switchgate.schemas.rows import Draw, DrawText, Ordered
 from switchgate.schemas.sample import BLIND_SPOT_TRAFFIC, POOLED, Sample
 from switchgate.store.corpus import MARK, Corpus
 from switchgate.store.scope import REPLAYABLE, in_scope
@@ -30,17 +30,24 @@ class Drawn:
     draws: list[Draw]
     # In the order of the draws. They may not all fit in memory, so each pass reads them anew.
     texts: Iterable[DrawText]
+    # Only a sequential Run has one.
+    order: Iterable[Ordered] | None = None
 
 
-def sampling_frames(corpus: Corpus, monitor: Monitor) -> dict[str, Frame]:
+def drawable_records(corpus: Corpus, monitor: Monitor, *columns: str) -> pl.DataFrame:
+    """The records in scope, each marked as to whether it can be replayed, and drawn."""
     observed = monitor.run.control_mode == "observed"
     drawable = REPLAYABLE & (pl.col("has_output") if observed else True)
-    records = (
+    return (
         in_scope(corpus, monitor)
-        .select("row", "category", MARK, replayable=REPLAYABLE, drawable=drawable)
+        .select("row", "category", MARK, *columns, replayable=REPLAYABLE, drawable=drawable)
         .collect()
     )
-    return stratify(records, monitor)
+
+
+def shares_of(frames: Mapping[str, Frame], ids: list[str]) -> dict[str, float]:
+    whole = sum(frames[id_].replayable for id_ in ids) or 1
+    return {id_: frames[id_].replayable / whole for id_ in ids}
 
 
 def stratify(records: pl.DataFrame, monitor: Monitor) -> dict[str, Frame]:

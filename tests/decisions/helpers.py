@@ -15,7 +15,7 @@ def bases(team):
 
 
 def said_of(findings):
-    return {notice.code: notice.message for notice in notices_for(findings, repeat=False)}
+    return {notice.code: notice.message for notice in notices_for(findings, earlier=[])}
 
 
 def found(run, pair=lambda number: {}, judgments=()):

@@ -1,9 +1,11 @@
 """Chances before a Run, and what settles an inconclusive one."""
 
+import re
 import shlex
 
 import pytest
 
+from switchgate.schemas.decision import EarlierRun
 from switchgate.tasks.decide.follow_up import Rerun
 from switchgate.tasks.decide.next_step import next_step
 from switchgate.tasks.decide.notices import notices_for
@@ -24,7 +26,7 @@ def differs_on(team, differs):
 
 
 def advice_on(findings):
-    return next_step(findings, Rerun(findings.run, settled=[]), repeat=False)
+    return next_step(findings, Rerun(findings.run, settled=[]), [])
 
 
 def test_the_plan_gives_the_chance_of_each_verdict(team):
@@ -50,23 +52,19 @@ def test_the_follow_up_command_settles_the_question_at_the_price_given(labeller,
     assert (first["verdict"], second.code) == ("inconclusive", 0)
     assert offer["command"] in first["next_step"]
     assert offer["command"].startswith("switchgate run monitor.toml --candidate small --sample")
-    assert (second.json["sample"]["size"], second.json["seed"]) == (offer["sample_size"], 3)
-    assert second.json["spend"]["usd"] == pytest.approx(offer["expected_usd"], rel=0.05)
+    assert (second.json["sample"]["cap"], second.json["seed"]) == (offer["sample_size"], 3)
+    assert second.json["spend"]["usd"] <= offer["highest_usd"] < offer["cautious_usd"]
+    assert second.json["spend"]["usd"] == pytest.approx(offer["expected_usd"], rel=0.35)
 
 
-def test_an_undecided_critical_category_gets_a_larger_reserve(labeller, cli):
+def test_an_undecided_critical_category_that_has_run_out_needs_more_records(labeller):
     labeller.log(traffic(**{"late refunds": 30, "general": 900})).set("run", sample_size=90)
     labeller.set("categories.late refunds").set("contract", critical=["late refunds"])
     differs_on(labeller, lambda number: number < 2)
 
-    small = labeller.decide()
+    step = labeller.decide()["next_step"]
 
-    reserve = small["follow_up"]["critical_sample"]["late refunds"]
-    assert f'it needs {reserve - 30} more records of "late refunds"' in small["next_step"]
-    refusals = cli("plan", *shlex.split(small["follow_up"]["command"])[2:], "--json").json[
-        "refusals"
-    ]
-    assert refusals[0]["figures"]["required"] == reserve > 60
+    assert 100 < int(re.search(r'it needs (\d+) more records of "late refunds"', step)[1]) < 250
 
 
 def test_a_loss_at_the_margin_is_too_close_to_settle(labeller):
@@ -99,6 +97,8 @@ def test_a_bad_critical_sample_is_told(team, given):
 
 
 def test_a_switch_after_a_hold_says_that_it_is_a_repeat(team):
-    (notice,) = notices_for(found(approved(team)), repeat=True)
+    (notice,) = notices_for(
+        found(approved(team)), [EarlierRun(run_id="a", verdict="hold", sample_size=30)]
+    )
 
     assert (notice.code, "--accept-repeat" in notice.message) == ("repeat", True)

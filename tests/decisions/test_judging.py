@@ -2,6 +2,7 @@
 
 import json
 import random
+from collections import defaultdict
 from hashlib import sha256
 
 import pytest
@@ -56,12 +57,16 @@ def test_a_panel_that_tosses_coins_gives_no_switch(team):
     assert bases(team) == {("unresolved", "panel_check"): 30}
 
 
-def test_early_exit_saves_a_third_of_the_calls_even_when_judges_never_tie(team):
+def test_slight_preferences_take_one_call_a_judge_in_alternating_orders(team):
     honest = team.host.models[JUDGES[0]].answer
     script_judges(team, lambda body: honest(body).replace("A=B", "A>B"))
 
     assert team.decide()["verdict"] == "switch"
-    assert sum(bool(one.candidate) for one in team.stored().rows(Judgment)) == 30 * 4
+    orders = defaultdict(list)
+    for one in sorted(team.stored().rows(Judgment), key=lambda one: one.judge):
+        orders[one.draw, one.candidate].append(one.control_first)
+    asked = [tuple(own) for (_, candidate), own in orders.items() if candidate]
+    assert (len(asked), set(asked)) == (30, {(True, False, True), (False, True, False)})
 
 
 def test_an_answer_that_poses_as_the_end_of_its_block_stays_inside_and_is_flagged(team):

@@ -1,5 +1,7 @@
 """What is said beside a verdict."""
 
+from dataclasses import replace
+
 import pytest
 
 from switchgate.sandbox.judges import shown_in
@@ -33,7 +35,7 @@ def test_losses_that_cluster_in_a_small_category(team, lost, named):
 
     assert small.verdict == "switch"
     assert ('"legal": 4 of its 5' in said_of(small).get("clustered_losses", "")) == named
-    assert len(notices_for(small, repeat=False)) == named
+    assert len(notices_for(small, earlier=[])) == named
 
 
 def test_a_lean_to_the_control_that_goes_with_length(team):
@@ -48,27 +50,32 @@ def test_a_lean_to_the_control_that_goes_with_length(team):
     assert "the longer answer in 30 of the 30" in notices(small)["length_bias"]
 
 
-def test_a_judge_that_picks_by_position_is_named_and_its_doubts_are_counted(team):
+def test_a_judge_that_picks_by_position_is_named(team):
     team.host.script(JUDGES[0], on_real_pairs(team, lambda _: "B>>A"))
 
     small = team.decide()
 
     assert small["verdict"] == "switch"
-    assert notices(small).keys() == {"position_bias", "switch_in_doubt"}
+    assert notices(small).keys() == {"position_bias"}
     assert notices(small)["position_bias"].startswith(
         "j1 picked whichever answer came second in 30"
     )
 
 
-def test_a_loss_that_one_judge_saw_and_that_would_not_undo_the_switch(team):
-    run = approved(team.set("contract", allowed_loss=0.2))
+@pytest.mark.parametrize(("allowed", "code"), [(0.2, "minority_losses"), (0.1, "switch_in_doubt")])
+def test_a_loss_that_one_judge_saw_under_vote_rule_1(team, allowed, code):
+    run = approved(team.set("contract", allowed_loss=allowed))
     strict = {"call": "", "draw": 3, "candidate": "small", "judge": "j2", "fault": None}
     both_orders = [Judgment(control_first=first, score=-2, **strict) for first in (True, False)]
 
-    said = said_of(found(run, judgments=both_orders))
+    findings = found(run, judgments=both_orders)
 
-    assert said.keys() == {"minority_losses"}
-    assert said["minority_losses"].startswith("In 1 pair that the panel passed")
+    said = said_of(
+        replace(findings, snapshot=findings.snapshot.model_copy(update={"vote_rule": 1}))
+    )
+
+    assert said.keys() == {code}
+    assert said[code].startswith("In 1 pair that the panel passed")
 
 
 def test_traffic_that_could_not_be_drawn_is_counted_by_cause(team):

@@ -6,18 +6,16 @@ from pathlib import Path
 import pytest
 
 from switchgate.extend import ShareTerm
-from switchgate.schemas.contract import Contract
-from switchgate.schemas.decision import PairCounts
 from switchgate.schemas.errors import InputError
 from switchgate.schemas.extension import _load
 from switchgate.schemas.monitor_file import load_monitor
-from switchgate.schemas.rows import PairFigures
 from switchgate.stats.tally import Tally
 from switchgate.tasks.budget.approval import pass_gate
 from switchgate.tasks.replay.replays import replay_sample
 from switchgate.terms import catalog
 from switchgate.terms.term import Observed
 from tests.runs.trouble import sampled
+from tests.stats.figures import contract, pair
 from tests.team import CANDIDATE, answering
 
 LONG = ShareTerm(
@@ -90,16 +88,9 @@ def test_the_limit_of_a_listed_term_is_checked_on_loading(team, listed, keys, sa
 
 
 def test_a_missing_answer_counts_against_a_switch_and_not_toward_a_hold():
-    def pair(tokens):
-        unknown = dict.fromkeys(PairFigures.__struct_fields__)
-        known = {"candidate_answered": tokens is not None, "candidate_output_tokens": tokens}
-        return PairFigures(**unknown | known)
+    figures = [pair(candidate_output_tokens=5)] * 50 + [pair("failed")] * 50
 
-    figures = [pair(5)] * 50 + [pair(None)] * 50
-    tally = Tally("all", False, 1.0, 1.0, PairCounts(level=50, loss=50), figures=figures)
-    contract = Contract(min_savings="none", monthly_volume=1, allowed_long=0.2)
-
-    gate = LONG.measure(Observed(contract, 1, [tally]))
+    gate = LONG.measure(Observed(contract(allowed_long=0.2), 1, [Tally("all", 1, 1, figures)]))
 
     assert (gate.status, gate.lower, gate.upper > 0.5) == ("uncertain", 0, True)
 

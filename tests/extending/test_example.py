@@ -13,7 +13,7 @@ import pytest
 from examples.sandbox import sandbox
 
 
-@pytest.mark.prefect
+@pytest.mark.slow
 def test_the_example_package_installs_and_each_of_its_parts_takes_effect(
     tmp_path, monkeypatch, cli
 ):

@@ -139,4 +139,4 @@ def test_every_failed_check_is_listed_and_replayed_mode_only_warns(team):
 
     result = unjudged(team).run("--control-mode", "replayed").json
     assert [warning["code"] for warning in result["warnings"]] == ["other_model"]
-    assert "40 of 40 records" in result["warnings"][0]["message"]
+    assert 'The logs name "older" (40)' in result["warnings"][0]["message"]

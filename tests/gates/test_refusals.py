@@ -3,7 +3,7 @@
 import pytest
 
 from switchgate.tasks.budget.approval import pass_gate
-from tests.runs.trouble import sampled
+from tests.runs.trouble import approved, sampled
 from tests.team import logged, traffic
 
 PHOTO = {"type": "image_url", "image_url": {"url": "https://shop.example/photo.jpg"}}
@@ -184,8 +184,9 @@ def test_panel_unseatable(team):
     ("table", "change"),
     [("run", {"judges": ["j2", "j1", "j3", "j4"]}), ("models.j4", {"model": "j4-2027"})],
 )
-def test_judge_pool_changed_until_it_is_frozen_anew(team, table, change):
-    assert is_ready(team)
+def test_the_first_paid_run_freezes_the_judge_pool_until_it_is_frozen_anew(team, table, change):
+    assert is_ready(team.set("run", judges=["j4", "j3", "j2"]))
+    approved(team.set("run", judges=["j1", "j2", "j3", "j4"]))
     team.set(table, **change)
 
     figures, message = only_refusal(team, "judge_pool_changed")

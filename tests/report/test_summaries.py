@@ -75,4 +75,4 @@ def test_runs_tells_a_monitors_history(team, cli):
     assert len(lines) == 4
     assert lines[1].startswith("  small: switch (repeat). Overall loss 0%. Savings ")
     assert lines[3].startswith("  small: hold. Overall loss 100%. Savings ")
-    assert "A repeat. Earlier Runs of this question" in cli("show", lines[0].split()[0]).out
+    assert "A repeat. Earlier Runs of these two models" in cli("show", lines[0].split()[0]).out

@@ -92,7 +92,7 @@ def test_each_reviewers_latest_word_counts_against_each_judge_and_the_others(tea
     assert reviews["agreement"] == pytest.approx(50 / 60)
     assert reviews["among_reviewers"]["agreement"] == pytest.approx(20 / 30)
     by_judge = {name: (one["count"], one["agreement"]) for name, one in reviews["by_judge"].items()}
-    assert (by_judge["j1"], by_judge["j3"]) == ((60, pytest.approx(50 / 60)), (20, 0.5))
+    assert by_judge["j1"] == by_judge["j3"] == (60, pytest.approx(50 / 60))
 
 
 def test_a_second_reviewer_who_stops_early_widens_no_interval(team, cli):

@@ -170,7 +170,7 @@ def test_work_is_taken_up_only_as_there_is_room_so_a_stage_can_stop_early(team):
 
     with running(run):
         with engine_for(run) as engine:
-            next(engine.evaluate_wave(engine.planned, judging=True))
+            next(engine.evaluate_sample(judging=True))
         assert spend_of(run).kept_usd == 0
 
     # The four draws that there was room for, and the one on which the models were tried.

@@ -17,10 +17,10 @@ from tests.team import CANDIDATE, CONTROL, JUDGES, answering, error, logged, num
 
 pytestmark = pytest.mark.usefixtures("no_report")
 
-# A candidate is first called after the panel check: 24 answers of the control, and 40 judgments.
-PANEL_CHECK = 24 + 40
-# Three trials, the check's judgments, and two answers and two judgments for each of 30 prompts.
-WHOLE_RUN = 3 + 40 + 30 * 4
+# A candidate is first called after the panel check: 24 answers of the control, and 60 judgments.
+PANEL_CHECK = 24 + 60
+# Three trials, the check's judgments, and two answers and three judgments for each of 30 prompts.
+WHOLE_RUN = 3 + 60 + 30 * 5
 
 
 @pytest.mark.slow

@@ -2,7 +2,7 @@
 
 from tests.decisions.helpers import notices
 from tests.shortcuts import unjudged
-from tests.team import CANDIDATE, answering, logged
+from tests.team import CANDIDATE, answering, logged, traffic
 
 
 def test_a_version_1_part_blocks_runs_until_reingest_and_earlier_runs_stay_the_same(team, cli):
@@ -46,19 +46,24 @@ def test_a_switch_after_a_hold_is_a_repeat_and_does_not_pass_the_gate(team):
     ]
     assert "repeat" in [warning["code"] for warning in team.plan().json["warnings"]]
     assert team.run("--gate", "--accept-repeat").code == 0
-    assert team.set("contract", allowed_loss=0.2).decide()["repeat"] is False
+    looser = team.set("contract", allowed_loss=0.2).decide()
+    assert (looser["repeat"], looser["earlier_runs"][-1]["verdict"]) == (False, "hold")
+    assert looser["earlier_runs"][-1]["differences"] == ["allowed_loss changed from 0.1 to 0.2"]
+    assert "follows a hold under other terms" in notices(looser)["held_before"]
+    assert team.set("models.small", extra_body={"provider": "b"}).decide()["earlier_runs"] == []
 
 
-def test_only_a_larger_sample_follows_an_inconclusive_run_without_being_a_repeat(team):
-    unjudged(team).set("contract", compare="exact", allowed_loss=0.06)
+def test_only_twice_the_sample_follows_an_inconclusive_run_without_being_a_repeat(team):
+    unjudged(team).set("contract", compare="exact", allowed_loss=0.06).log(traffic(general=70))
 
-    decisions = [team.decide("--sample-size", size) for size in (30, 30, 60)]
+    decisions = [team.decide("--sample-size", size) for size in (30, 35, 70)]
 
     assert [(one["verdict"], one["repeat"]) for one in decisions] == [
         ("inconclusive", False),
         ("inconclusive", True),
         ("switch", False),
     ]
+    assert "A sample of 70 or more would not be." in str(team.plan("--sample-size", 69).json)
     assert team.run("--fail-on-hold").code == 0
 
 

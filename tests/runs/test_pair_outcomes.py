@@ -220,6 +220,6 @@ def test_judges_that_reply_in_prose_are_not_called_weak(team):
 
     small = team.decide()
 
-    assert small["reasons"][1] == "In that check, judges gave no verdict 40 times (unreadable 40)."
+    assert small["reasons"][1] == "In that check, judges gave no verdict 60 times (unreadable 60)."
     assert small["next_step"].startswith("Seat judges that reply with the JSON object")
     assert small["evidence"]["cleanliness"] == "weak"

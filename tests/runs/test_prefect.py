@@ -10,10 +10,9 @@ from switchgate.schemas.monitor_file import load_monitor
 from switchgate.store.runs import Run
 from switchgate.tasks.budget.task import budget_gate
 from switchgate.tasks.classify.task import classify
-from switchgate.tasks.engine import panel
+from switchgate.tasks.engine import panel, pricing
 from switchgate.tasks.ingest.task import ingest
 from switchgate.tasks.judge.task import check_panels, judge, try_judges
-from switchgate.tasks.replay import replays
 from switchgate.tasks.replay.task import replay
 from switchgate.tasks.sample.task import sample
 from tests.prefect_records import settled_task_runs
@@ -55,8 +54,8 @@ def run_counts(state, last):
 @pytest.mark.parametrize(
     ("owner", "name", "at_call", "task"),
     [
-        (replays, "answer_bytes", 25, "replay"),
-        (panel, "read_verdict", 140, "judge"),
+        (pricing, "answer_bytes", 25, "replay"),
+        (panel, "read_verdict", 210, "judge"),
         (Run, "stage_json", 1, "budget gate"),
         (Run, "stage_json", 2, "decide"),
     ],

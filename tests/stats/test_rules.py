@@ -4,25 +4,17 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from switchgate.schemas.contract import Contract
-from switchgate.schemas.decision import PairCounts
 from switchgate.stats.allocation import allocate, critical_reserve
-from switchgate.stats.tally import Tally
-from switchgate.stats.votes import outcome, vote
+from switchgate.stats.votes import outcome, panel_outcome, vote
 from switchgate.tasks.decide.evidence import grade_evidence
-from switchgate.terms.catalog import TERMS
-from switchgate.terms.term import Observed
-from switchgate.terms.verdict import gates_of, verdict
+from switchgate.terms.verdict import verdict
+from tests.stats.figures import gates, tally
 
 HALF_PRICE = [(1.0, 0.4), (3.0, 1.4)] * 75
 
 
-def gates_for(failures=0, costs=HALF_PRICE, min_savings=0.2, measure="gross", **counts):
-    pairs = PairCounts(level=150 - sum(counts.values()), **counts)
-    contract = Contract(min_savings=min_savings, monthly_volume=1, measure=measure)
-    return gates_of(
-        TERMS, Observed(contract, 1, [Tally("all", False, 1.0, 1.0, pairs, failures, costs)])
-    )
+def gates_for(costs=HALF_PRICE, min_savings=0.2, measure="gross", **counts):
+    return gates(tally(150, costs, **counts), min_savings=min_savings, measure=measure)
 
 
 @pytest.mark.parametrize(
@@ -58,6 +50,24 @@ def test_two_orders_make_one_vote(scores, expected):
 )
 def test_three_votes_make_one_outcome(votes, expected):
     assert outcome(votes.split()) == expected
+
+
+@pytest.mark.parametrize(
+    ("scores", "expected"),
+    [
+        ([(-1, -2), (1, -2), (0, -2)], ("level", False)),
+        ([(-2, 0), (0, 0), (0, 0)], ("level", False)),
+        ([(-2, -2), (0, 0), (0, 0)], ("unresolved", True)),
+        ([(-2, 0), (0, -2), (0, 0)], ("unresolved", True)),
+        ([(-2, -2), (2, 2), (2, 2)], ("unresolved", True)),
+        ([(-2, -2), (-1, -2), (0, 0)], ("loss", False)),
+        ([(2, 2), (1, 2), (-2, 0)], ("win", False)),
+        ([(None, 0), (0, 0), (0, 0)], ("level", False)),
+        ([(None, None), (None, 1), (0, 0)], ("unresolved", False)),
+    ],
+)
+def test_six_scores_make_one_outcome_that_may_be_disputed(scores, expected):
+    assert panel_outcome(scores) == expected
 
 
 def test_a_third_vote_cannot_overturn_two_that_agree():
@@ -100,7 +110,7 @@ def test_allocation_fills_the_sample_from_the_records_there_are(counts, size):
         ({"loss": 12, "win": 12}, "inconclusive"),
         ({"loss": 12, "win": 12, "measure": "net"}, "switch"),
         ({"loss": 30, "win": 120, "measure": "net"}, "switch"),
-        ({"loss": 30, "win": 120, "failures": 30, "measure": "net"}, "hold"),
+        ({"malformed": 30, "win": 120, "measure": "net"}, "hold"),
         ({"min_savings": 0.6}, "hold"),
         ({"min_savings": 0.55}, "inconclusive"),
         ({"costs": [(1.0, 1.1)] * 150, "min_savings": -0.2}, "switch"),

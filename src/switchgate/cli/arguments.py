@@ -20,6 +20,8 @@ class Overrides:
     """In place of the file's control_mode."""
     sample_size: int | None = None
     """In place of the file's sample_size."""
+    design: Literal["fixed", "sequential"] | None = None
+    """In place of the file's design. A sequential Run stops as soon as it knows."""
     critical_sample: list[str] | None = None
     """In place of the file's critical_sample, as CATEGORY=PROMPTS. Give it for each category."""
     seed: int | None = None

@@ -1,4 +1,4 @@
-"""Commands that plan, start and resume Runs."""
+"""Commands that plan, start, extend and resume Runs."""
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, nullcontext
@@ -10,6 +10,7 @@ from switchgate.cli.exits import PAUSED, REFUSED, GateFlags
 from switchgate.cli.terminal import JsonFlag, Output
 
 if TYPE_CHECKING:
+    from switchgate.schemas.monitor import Monitor
     from switchgate.schemas.result import RunResult
     from switchgate.store.runs import Run
 
@@ -28,15 +29,19 @@ def plan(
         monitor: The Monitor file.
         pilot: Plan a pilot instead.
     """
-    from switchgate.cli.summaries.plan import plan_summary
     from switchgate.schemas.run_modes import load_for_run
+
+    keys = (overrides or Overrides()).run_keys()
+    return _tell_plan(load_for_run(monitor, pilot, **keys), Output(json))
+
+
+def _tell_plan(monitor: "Monitor", output: Output) -> int:
+    from switchgate.cli.summaries.plan import plan_summary
     from switchgate.store.home import Home
     from switchgate.tasks.budget.planning import plan_run
 
-    planned = plan_run(
-        Home(), load_for_run(monitor, pilot, **(overrides or Overrides()).run_keys())
-    )
-    Output(json).show(planned, lambda: plan_summary(planned))
+    planned = plan_run(Home(), monitor)
+    output.show(planned, lambda: plan_summary(planned))
     return REFUSED if planned.refusals else 0
 
 
@@ -77,6 +82,40 @@ def _start(monitor: Path, overrides: Overrides | None, *, pilot: bool) -> "RunRe
 
         result: RunResult = run_flow(str(monitor.absolute()), pilot=pilot, **keys)
     return result
+
+
+def extend(
+    run: str,
+    /,
+    *,
+    sample_size: int,
+    monitor: Path | None = None,
+    plan_only: bool = False,
+    gates: GateFlags | None = None,
+    json: JsonFlag = False,
+) -> int:
+    """Carry an inconclusive sequential Run on, without buying its pairs again. This spends money.
+
+    Args:
+        run: A Run's id, or "latest".
+        sample_size: The most prompts to use, with those that the Run has already used.
+        monitor: The Monitor file, if it is not where the Run found it.
+        plan_only: Show the gates and the cost, and call no model.
+    """
+    from switchgate.cli.prefect_session import prefect_session
+    from switchgate.store.home import Home
+    from switchgate.store.runs import find_run
+    from switchgate.tasks.budget.gates.extending import monitor_to_extend
+
+    earlier = find_run(Home(), run)
+    extending = monitor_to_extend(earlier, sample_size, monitor)
+    if plan_only:
+        return _tell_plan(extending, Output(json))
+    with prefect_session(preload=["switchgate.flows.run", "great_expectations"]):
+        from switchgate.flows.run import extend_flow
+
+        result: RunResult = extend_flow(earlier.id, sample_size, str(extending.file))
+    return tell(result, Output(json), gates)
 
 
 def resume(
@@ -172,4 +211,4 @@ def kind_of(run: "Run") -> RunKind:
     return RunKind(_result_of, _go_on, tell)
 
 
-COMMANDS = (plan, run, resume, pilot)
+COMMANDS = (plan, run, extend, resume, pilot)

@@ -55,9 +55,12 @@ class Answer(msgspec.Struct, frozen=True, omit_defaults=True):
     detail: str | None = None
     # One for each attempt whose usage the host reported.
     billed: list[Usage] = []
+    # Of all its attempts and the waits between them, but not the waits for a slot.
     latency_ms: float | None = None
     cap: int | None = None
     changes: list[str] = []
     empty_attempts: int = 0
+    # The kind of fault of each attempt that failed.
+    faults: list[str] = []
     # The model that the reply named.
     served: str | None = None

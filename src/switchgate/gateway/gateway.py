@@ -49,9 +49,14 @@ class _Tries:
     """One call's attempts so far."""
 
     call: Call
-    failed: int = 0
-    empty: int = 0
+    faults: list[str] = field(default_factory=list)
     billed: list[Usage] = field(default_factory=list)
+    # What the failed attempts and the waits after them took.
+    lost_ms: float = 0.0
+
+    @property
+    def failed(self) -> int:
+        return len(self.faults)
 
 
 @dataclass
@@ -203,7 +208,7 @@ class Gateway:
             result = await self._attempt(tries)
             if isinstance(result, Answer) or not result.may_pass or tries.failed >= ATTEMPTS:
                 return result
-            await self._back_off(result, tries.failed)
+            await self._back_off(result, tries)
 
     async def _attempt(self, tries: _Tries) -> Answer | Fault:
         call, health = tries.call, self._health[tries.call.model.name]
@@ -214,7 +219,7 @@ class Gateway:
             health.answered(call, tries.failed, monotonic() - latency_ms / 1000)
             return _answer_of(tries, request, reply, latency_ms)
 
-        result = await self._transport.attempt(call, request, keep_answer)
+        result, latency_ms = await self._transport.attempt(call, request, keep_answer)
         if isinstance(result, Answer):
             return result
         if result.kind in OURS and result.may_be_of_request and health.can_be_probed(call):
@@ -225,14 +230,16 @@ class Gateway:
         if blamed := blamed_settings(result, request, keep):
             health.refused |= blamed
             return await self._attempt(tries)
-        tries.failed += 1
-        tries.empty += result.kind == "empty"
+        tries.faults.append(result.kind)
+        tries.lost_ms += latency_ms
         tries.billed += [result.usage] if result.usage else []
         return result
 
-    async def _back_off(self, fault: Fault, failures: int) -> None:
-        seconds = self._first_retry_seconds * 2 ** (failures - 1) * random.uniform(0.5, 1.5)
-        await sleep_unless(self._transport.stopped, max(seconds, fault.retry_after or 0))
+    async def _back_off(self, fault: Fault, tries: _Tries) -> None:
+        ours = self._first_retry_seconds * 2 ** (tries.failed - 1) * random.uniform(0.5, 1.5)
+        seconds = max(ours, fault.retry_after or 0)
+        tries.lost_ms += 1000 * seconds
+        await sleep_unless(self._transport.stopped, seconds)
 
     async def _confirm_up(self, model: Model, fault: Fault) -> None:
         """Return once the model has answered a call that was sent after this fault; else pause.
@@ -263,7 +270,13 @@ class Gateway:
             reason = pauses.for_unsteady_host(model, health.flaky_share, fault)
             raise self._transport.pause(reason, fault.host_said)
         answer = Answer(
-            str(tries.call.key), "failed", None, fault.kind, fault.detail, billed=tries.billed
+            call=str(tries.call.key),
+            ending="failed",
+            fault=fault.kind,
+            detail=fault.detail,
+            billed=tries.billed,
+            latency_ms=tries.lost_ms,
+            faults=tries.faults,
         )
         await asyncio.shield(self._ledger.keep(answer))
         return answer
@@ -276,9 +289,10 @@ def _answer_of(tries: _Tries, request: Request, reply: Reply, latency_ms: float)
         ending=cut if reply.was_cut else "complete",
         message=reply.message,
         billed=tries.billed + ([reply.usage] if reply.usage else []),
-        latency_ms=latency_ms,
+        latency_ms=tries.lost_ms + latency_ms,
         cap=request.cap,
         changes=request.changes,
-        empty_attempts=tries.empty,
+        empty_attempts=tries.faults.count("empty"),
+        faults=tries.faults,
         served=reply.model,
     )

@@ -5,7 +5,6 @@ call that it records.
 """
 
 import asyncio
-from collections.abc import Collection
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 
@@ -122,12 +121,11 @@ class Ledger:
                 connection.execute(_SETTLE, group.settlements)
 
 
-def spent_on(run: Run, candidates: Collection[str]) -> float:
-    """On these candidates' answers, and on judging them."""
+def spent_by_call(run: Run) -> list[tuple[CallKey, float]]:
+    """A row for each attempt."""
     query = select(AttemptRow.call, AttemptRow.usd).where(AttemptRow.run_id == run.id)
     with run.home.session() as session:
-        attempts = session.exec(query).all() if candidates else []
-    return sum(usd for call, usd in attempts if CallKey.read(call).candidate in candidates)
+        return [(CallKey.read(call), usd) for call, usd in session.exec(query)]
 
 
 def _attempts_so_far(run: Run) -> dict[str, int]:

@@ -10,6 +10,8 @@ from collections.abc import Callable, Coroutine, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from contextvars import ContextVar, copy_context
+from functools import partial
+from itertools import islice
 from queue import Empty, SimpleQueue
 from typing import Any, TypeVar
 
@@ -108,17 +110,20 @@ class Dispatcher:
         return result
 
     def each(self, work: Callable[[T], Coroutine[Any, Any, R]], items: Iterable[T]) -> Iterator[R]:
-        """The results as they come, so that a slow one holds up no other.
+        """The results as they come, so that a slow one holds up no other."""
+        return self.as_needed(work, partial(islice, iter(items)))
 
-        Items are taken only as there is room for them. A stage can therefore end the work early,
-        on what it has seen so far, by giving no more.
-        """
-        for item in items:
-            self._under_way.add(future := asyncio.run_coroutine_threadsafe(work(item), self._loop))
-            future.add_done_callback(self._inbox.put)
-            if len(self._under_way) >= PIECES_PER_SLOT * self.gateway.slots:
-                yield self._next_result()
-        while self._under_way:
+    def as_needed(
+        self, work: Callable[[T], Coroutine[Any, Any, R]], take: Callable[[int], Iterable[T]]
+    ) -> Iterator[R]:
+        """`take` is asked for up to so many items after each result, which may decide on them."""
+        while True:
+            for item in take(PIECES_PER_SLOT * self.gateway.slots - len(self._under_way)):
+                future = asyncio.run_coroutine_threadsafe(work(item), self._loop)
+                self._under_way.add(future)
+                future.add_done_callback(self._inbox.put)
+            if not self._under_way:
+                return
             yield self._next_result()
 
     async def in_stage(self, function: Callable[[], R]) -> R:

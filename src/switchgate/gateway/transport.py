@@ -53,7 +53,10 @@ class Transport:
         self.stop(paused)
         return paused
 
-    async def attempt(self, call: Call, request: Request, keeper: Keeper) -> Answer | Fault:
+    async def attempt(
+        self, call: Call, request: Request, keeper: Keeper
+    ) -> tuple[Answer | Fault, float]:
+        """With how many milliseconds the host took."""
         model = call.model
         async with (
             self._model_pace[model.name].turn(self.stopped),
@@ -74,7 +77,7 @@ class Transport:
         call: Call,
         request: Request,
         keeper: Keeper,
-    ) -> Answer | Fault:
+    ) -> tuple[Answer | Fault, float]:
         model = call.model
         assert model.price, "the gate refuses a model without a price"
         bound = model.price.at_worst(request.input_bound, request.cap)
@@ -97,7 +100,7 @@ class Transport:
             self._ceiling.settle(worst, usd)
         if usd > worst:
             raise self.pause(pauses.for_overrun(model, usd, worst))
-        return result
+        return result, latency_ms
 
     async def _reserve(self, usd: float) -> None:
         ceiling = self._ceiling

@@ -3,7 +3,7 @@
 import heapq
 from bisect import bisect_left
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 
 from scipy.special import bdtr
 
@@ -73,32 +73,64 @@ def apportion(
     return {id_: more for id_, more in given.items() if more}
 
 
-def conversation_factor(draws: Sequence[Draw]) -> float:
+def conversation_factor(draws: Iterable[Draw]) -> float:
     """By how much these draws' number overstates their worth: 1 when none are related.
 
     Turns of one conversation tend to fail together, so they are worth less than separate prompts.
     """
-    turns = _conversation_sizes(draws)
-    return sum(count * count for count in turns) / sum(turns) if turns else 1.0
-
-
-def _conversation_sizes(draws: Sequence[Draw]) -> list[int]:
-    named = Counter(draw.conversation for draw in draws if draw.conversation)
-    unnamed = [draw for draw in draws if not draw.conversation]
-    return [*named.values(), *_sizes_by_extension(unnamed)]
-
-
-def _sizes_by_extension(draws: Sequence[Draw]) -> Iterator[int]:
-    """Draws belong together when one's messages strictly extend the other's."""
-    sampled = {draw.messages_hash for draw in draws}
-    # All the draws that extend one another lead back to the same shortest sampled opening.
-    families: dict[str, list[Draw]] = defaultdict(list)
+    conversations = Conversations()
     for draw in draws:
-        opening = next((past for past in draw.earlier_hashes if past in sampled), None)
-        families[opening or draw.messages_hash].append(draw)
-    for opening, family in families.items():
-        if all(draw.messages_hash == opening for draw in family):
-            # Equal messages alone are separate users who asked the same thing.
-            yield from [1] * len(family)
+        conversations.add(draw)
+    return conversations.factor
+
+
+class Conversations:
+    """Keeps the conversation factor of a sample that grows.
+
+    Draws that name no conversation belong together when one's messages strictly extend the other's.
+    All of such a family lead back to its shortest opening, under whose hash it is counted.
+    """
+
+    def __init__(self) -> None:
+        self._turns: Counter[str] = Counter()
+        # Openings that nothing extends. Equal messages alone are users who asked the same thing.
+        self._unextended: set[str] = set()
+        # By the hash of some messages, the openings that extend them.
+        self._extending: dict[str, list[str]] = defaultdict(list)
+        self._draws = self._squares = 0
+
+    @property
+    def factor(self) -> float:
+        return self._squares / self._draws if self._draws else 1.0
+
+    def add(self, draw: Draw) -> None:
+        self._draws += 1
+        if draw.conversation:
+            self._join(f"named {draw.conversation}", 1)
+        elif opening := next((one for one in draw.earlier_hashes if one in self._turns), None):
+            self._join(opening, 1)
         else:
-            yield len(family)
+            self._open(draw)
+
+    def _open(self, draw: Draw) -> None:
+        opening = draw.messages_hash
+        is_new = opening not in self._turns
+        later = sum(self._remove(one) for one in self._extending.pop(opening, ()))
+        self._join(
+            opening, 1 + later, extends=not (is_new or opening in self._unextended) or later > 0
+        )
+        for earlier in draw.earlier_hashes if is_new else ():
+            self._extending[earlier].append(opening)
+
+    def _join(self, family: str, turns: int, *, extends: bool = True) -> None:
+        turns += self._remove(family)
+        self._turns[family] = turns
+        self._squares += turns * turns if extends else turns
+        if not extends:
+            self._unextended.add(family)
+
+    def _remove(self, family: str) -> int:
+        turns = self._turns.pop(family, 0)
+        self._squares -= turns if family in self._unextended else turns * turns
+        self._unextended.discard(family)
+        return turns

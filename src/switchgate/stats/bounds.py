@@ -16,12 +16,15 @@ def lower(rate: float, size: float, error: float) -> float:
     return 1 - upper(1 - rate, size, error)
 
 
-def upper_difference(first: float, second: float, size: float, error: float) -> float:
+def upper_difference(
+    first: float, second: float, size: float, error: float, stretch: float = 1.0
+) -> float:
     """An upper bound on `first - second`, the rates of two outcomes that exclude each other.
 
-    It joins the two rates' own bounds by the method of variance estimates recovery.
+    It joins the two rates' own bounds by the method of variance estimates recovery. The first
+    rate's distance to its bound is taken `stretch` times.
     """
-    above = upper(first, size, error) - first
+    above = stretch * (upper(first, size, error) - first)
     below = second - lower(second, size, error)
     rest = (1 - first) * (1 - second)
     correlation = sqrt(first * second / rest) if rest > 0 else 0.0

@@ -1,48 +1,83 @@
 """A gate sets bounds against a limit: it passes, fails or stays uncertain.
 
-An unresolved pair counts against whichever verdict a bound could support: as a loss for a switch,
-and not as one for a hold.
+These are the bounds of a fixed sample. An unresolved pair counts against whichever verdict a bound
+could support: as a loss for a switch, and not as one for a hold.
 """
 
-from collections.abc import Callable
-from typing import Literal, NamedTuple
+from collections.abc import Sequence
+from typing import NamedTuple
 
 from switchgate.schemas.contract import Contract
-from switchgate.schemas.decision import Gate
+from switchgate.schemas.decision import Gate, Status
 from switchgate.stats.bounds import lower, upper, upper_difference
-from switchgate.stats.savings import CostRatio
-from switchgate.stats.tally import Rates
+from switchgate.stats.savings import CostRatio, cost_ratio
+from switchgate.stats.tally import Mark, Rates, Tally, rates_of, size_of
+
+# In place of a category, for a gate that reads all of the traffic.
+OVERALL = ""
 
 
 class ErrorRates(NamedTuple):
     switch: float
     hold: float
+    # The share of the true losses that the judges notice.
+    recall: float = 1.0
 
 
-RateGate = Callable[[Rates, float, ErrorRates], Gate]
+class RateCriterion(NamedTuple):
+    """A share of the pairs that must stay at or under its limit."""
+
+    limit: float
+    mark: Mark
+    # Whether wins offset losses.
+    is_net: bool = False
+    category: str = OVERALL
+    # Whether judges decide what counts, so that their recall applies.
+    is_judged: bool = False
+
+    def recall(self, errors: ErrorRates) -> float:
+        return errors.recall if self.is_judged else 1.0
+
+    def estimate(self, rates: Rates) -> float:
+        return rates.loss - self.is_net * rates.win
 
 
-def error_rates(contract: Contract, candidates: int) -> ErrorRates:
+class SavingsCriterion(NamedTuple):
+    """The share of the control's cost that must be saved."""
+
+    limit: float
+    category: str = OVERALL
+
+
+# What one gate asks. Either design can test it, and a plan can simulate it.
+Criterion = RateCriterion | SavingsCriterion
+
+
+def error_rates(contract: Contract, candidates: int, recall: float = 1.0) -> ErrorRates:
     """Any candidate could switch wrongly, and any one gate could hold wrongly."""
-    return ErrorRates(contract.alpha / candidates, contract.alpha / (len(contract.critical) + 2))
+    alpha = contract.alpha
+    return ErrorRates(alpha / candidates, alpha / (len(contract.critical) + 2), recall)
 
 
-def gross_gate(rates: Rates, limit: float, errors: ErrorRates) -> Gate:
-    least = lower(rates.loss, rates.size, errors.hold)
-    most = upper(rates.loss + rates.unresolved, rates.size, errors.switch)
-    return _loss_gate(rates.loss, least, most, limit)
+def fixed_gate(criterion: Criterion, tallies: Sequence[Tally], errors: ErrorRates) -> Gate:
+    if isinstance(criterion, SavingsCriterion):
+        return savings_gate(cost_ratio(tallies), criterion.limit, errors)
+    return rate_gate(criterion, rates_of(tallies, criterion.mark), size_of(tallies), errors)
 
 
-def net_gate(rates: Rates, limit: float, errors: ErrorRates) -> Gate:
-    least = -upper_difference(rates.win + rates.unresolved, rates.loss, rates.size, errors.hold)
-    most = upper_difference(rates.loss + rates.unresolved, rates.win, rates.size, errors.switch)
-    return _loss_gate(rates.loss - rates.win, least, most, limit)
-
-
-def failures_gate(rates: Rates, limit: float, errors: ErrorRates) -> Gate:
-    least = lower(rates.failures, rates.size, errors.hold)
-    most = upper(rates.failures + rates.cut_off, rates.size, errors.switch)
-    return _loss_gate(rates.failures, least, most, limit)
+def rate_gate(criterion: RateCriterion, rates: Rates, size: float, errors: ErrorRates) -> Gate:
+    recall, against = criterion.recall(errors), min(1.0, rates.loss + rates.unresolved)
+    missed = rates.judged * (1 / recall - 1)
+    if criterion.is_net:
+        least = -upper_difference(rates.win + rates.unresolved, rates.loss, size, errors.hold)
+        most = upper_difference(against, rates.win, size, errors.switch, 1 / recall)
+    else:
+        least, most = lower(rates.loss, size, errors.hold), upper(against, size, errors.switch)
+        most += (most - against) * (1 / recall - 1)
+    most, limit = min(1.0, most + missed), criterion.limit
+    status = status_of(fails=least > limit, passes=most <= limit)
+    estimate = criterion.estimate(rates)
+    return Gate(estimate=estimate, lower=least, upper=most, limit=limit, status=status)
 
 
 def savings_gate(costs: CostRatio | None, limit: float, errors: ErrorRates) -> Gate:
@@ -50,14 +85,9 @@ def savings_gate(costs: CostRatio | None, limit: float, errors: ErrorRates) -> G
         return Gate(estimate=None, lower=None, upper=None, limit=limit, status="uncertain")
     least = 1 - costs.ratio * costs.reach(errors.switch)
     most = 1 - costs.ratio / costs.reach(errors.hold)
-    status = _status(fails=most < limit, passes=least >= limit)
+    status = status_of(fails=most < limit, passes=least >= limit)
     return Gate(estimate=1 - costs.ratio, lower=least, upper=most, limit=limit, status=status)
 
 
-def _loss_gate(estimate: float, least: float, most: float, limit: float) -> Gate:
-    status = _status(fails=least > limit, passes=most <= limit)
-    return Gate(estimate=estimate, lower=least, upper=most, limit=limit, status=status)
-
-
-def _status(*, fails: bool, passes: bool) -> Literal["pass", "fail", "uncertain"]:
+def status_of(*, fails: bool, passes: bool) -> Status:
     return "fail" if fails else "pass" if passes else "uncertain"

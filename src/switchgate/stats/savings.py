@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from scipy.special import stdtrit
 
+from switchgate.schemas.rows import PairFigures
 from switchgate.stats.tally import Tally
 
 # Costs are skewed, which makes a t interval too narrow. A fifth of the error rate offsets that.
@@ -25,16 +26,16 @@ class CostRatio(NamedTuple):
         return exp(float(stdtrit(self.pairs - 1, 1 - error / SKEW_ALLOWANCE)) * self.standard_error)
 
 
-def mean_costs(tallies: Sequence[Tally]) -> tuple[float, float]:
-    """The control's and the candidate's cost for an average call of the traffic."""
+def mean_costs(tallies: Sequence[Tally]) -> tuple[float, float] | None:
+    """The control's and the candidate's cost for an average call. None where none is known."""
     costs = _weighted(tallies)
-    return sum(control for control, _ in costs), sum(candidate for _, candidate in costs)
+    return (sum(control for control, _ in costs), sum(ours for _, ours in costs)) if costs else None
 
 
 def cost_ratio(tallies: Sequence[Tally]) -> CostRatio | None:
     """None where there is no control cost to compare with."""
     costs = _weighted(tallies)
-    control, candidate = mean_costs(tallies)
+    control, candidate = mean_costs(tallies) or (0, 0)
     count = len(costs)
     if control == 0 or count < 2:
         return None
@@ -50,5 +51,14 @@ def _weighted(tallies: Sequence[Tally]) -> list[tuple[float, float]]:
     return [
         (control * tally.weight, candidate * tally.weight)
         for tally in tallies
-        for control, candidate in tally.costs
+        for control, candidate in filter(None, map(_costs_of, tally.figures))
     ]
+
+
+def _costs_of(pair: PairFigures) -> tuple[float, float] | None:
+    """None where a side was not asked, or its price is unknown."""
+    control, candidate = pair.control_usd, pair.candidate_usd
+    if control is None or candidate is None:
+        return None
+    # Someone would still have to answer a prompt that failed: it saves nothing.
+    return control, candidate if pair.candidate_answered else max(control, candidate)

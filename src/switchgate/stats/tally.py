@@ -1,62 +1,63 @@
 """What was seen in each stratum, and the traffic-weighted rates that follow."""
 
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
-from typing import Self
+from typing import NamedTuple, Self
 
-from switchgate.schemas.decision import PairCounts
 from switchgate.schemas.rows import PairFigures
 from switchgate.stats.allocation import effective_size
 
 
+class Rates(NamedTuple):
+    """The share of some pairs that a gate counts in each way. The rest are level."""
+
+    loss: float = 0.0
+    win: float = 0.0
+    unresolved: float = 0.0
+    # The part of `loss` and `unresolved` that judges found. They may have missed more like it.
+    judged: float = 0.0
+
+    @classmethod
+    def total(cls, weighted: Iterable[tuple["Rates", float]]) -> Self:
+        rows = [[weight * share for share in rates] for rates, weight in weighted]
+        return cls(*map(sum, zip(*rows, strict=True)))
+
+
+LEVEL, LOST, WON, UNRESOLVED = Rates(), Rates(loss=1), Rates(win=1), Rates(unresolved=1)
+# How a gate counts one pair.
+Mark = Callable[[PairFigures], Rates]
+
+
 @dataclass(frozen=True)
 class Tally:
+    """The pairs of one stratum."""
+
     stratum: str
-    critical: bool
     share: float
     conversation_factor: float
-    pairs: PairCounts
-    # Of the losses, the answers that failed, were empty or broke their schema.
-    failures: int = 0
-    # The control's and the candidate's cost for each pair; empty where a price is unknown.
-    costs: Sequence[tuple[float, float]] = ()
-    # Of the unresolved, the candidate's answers that ran into our cap, and may be failures too.
-    cut_off: int = 0
-    figures: Sequence[PairFigures] = ()
-
-    @property
-    def effective_size(self) -> float:
-        return self.pairs.total / self.conversation_factor
+    figures: Sequence[PairFigures]
 
     @property
     def weight(self) -> float:
         """The share of traffic that each of its pairs stands for."""
-        return self.share / self.pairs.total
+        return self.share / len(self.figures)
 
 
-@dataclass(frozen=True)
-class Rates:
-    loss: float
-    win: float
-    unresolved: float
-    failures: float
-    size: float
-    cut_off: float = 0.0
+def rates_of(tallies: Sequence[Tally], mark: Mark) -> Rates:
+    """Over the traffic of these strata."""
+    whole = sum(tally.share for tally in tallies)
+    rates = Rates.total(
+        (marked, count * tally.weight / whole)
+        for tally in tallies
+        for marked, count in Counter(map(mark, tally.figures)).items()
+    )
+    return Rates(*(min(1.0, share) for share in rates))
 
-    @classmethod
-    def of(cls, tallies: Sequence[Tally]) -> Self:
-        """Over the traffic of these strata."""
-        whole = sum(tally.share for tally in tallies)
 
-        def weighted(counts: list[int]) -> float:
-            shares = (tally.weight * count for tally, count in zip(tallies, counts, strict=True))
-            return min(1.0, sum(shares) / whole)
-
-        return cls(
-            loss=weighted([tally.pairs.loss for tally in tallies]),
-            win=weighted([tally.pairs.win for tally in tallies]),
-            unresolved=weighted([tally.pairs.unresolved for tally in tallies]),
-            failures=weighted([tally.failures for tally in tallies]),
-            cut_off=weighted([tally.cut_off for tally in tallies]),
-            size=effective_size((tally.share / whole, tally.effective_size) for tally in tallies),
-        )
+def size_of(tallies: Sequence[Tally]) -> float:
+    """How many independent pairs these strata are worth together."""
+    whole = sum(tally.share for tally in tallies)
+    return effective_size(
+        (tally.share / whole, len(tally.figures) / tally.conversation_factor) for tally in tallies
+    )

@@ -1,5 +1,6 @@
 """Earlier answers to the same question. Asking until it says "switch" defeats the error rate."""
 
+import json
 from collections.abc import Sequence
 
 from switchgate.schemas.decision import EarlierRun, PilotAdvice
@@ -10,21 +11,52 @@ from switchgate.store.runs import DECISION, Run, list_runs
 from switchgate.store.status import status_of, why_outdated
 
 
-def earlier_runs(home: Home, monitor_name: str, question: str) -> list[EarlierRun]:
-    """Newest first. A Run on a benchmark cannot say "switch", so only its holds are answers."""
+def earlier_runs(home: Home, snapshot: Snapshot, candidate: Model) -> list[EarlierRun]:
+    """Those of the same control and candidate, under whatever terms. Newest first.
+
+    A Run on a benchmark cannot say "switch", so only its holds are answers.
+    """
+    carried_on = {one.run_id for one in snapshot.sample.extends}
+    decided = (run for run in list_runs(home, snapshot.monitor) if DECISION in run.files())
     return [
         EarlierRun(
             run_id=run.id,
-            verdict=candidate.verdict,
-            sample_size=candidate.pairs.total,
-            failed_check=candidate.verdict == "inconclusive" and candidate.evidence.failed_check,
+            verdict=found.verdict,
+            sample_size=then.sample.requested,
+            failed_check=found.verdict == "inconclusive" and found.evidence.failed_check,
+            differences=differences(then, snapshot),
+            extended=run.id in carried_on,
         )
-        for run in list_runs(home, monitor_name)
-        if DECISION in run.files()
-        for candidate in run.decision().candidates
-        if candidate.question == question
-        and (candidate.verdict == "hold" or not run.snapshot().sample.benchmark)
+        for run, then in ((run, run.snapshot()) for run in decided)
+        if not then.pilot and then.control.identity() == snapshot.control.identity()
+        for model, found in zip(then.candidates, run.decision().candidates, strict=True)
+        if model.identity() == candidate.identity()
+        and (found.verdict == "hold" or not then.sample.benchmark)
     ]
+
+
+def differences(then: Snapshot, now: Snapshot) -> list[str]:
+    """In words. There are none between two contracts that ask the same."""
+    was, is_now = (one.contract.model_dump(mode="json") for one in (then, now))
+    said = [
+        f"{key} changed from {_as_written(was.get(key))} to {_as_written(is_now.get(key))}"
+        for key in then.terms_asked | now.terms_asked
+        if then.terms_asked.get(key) != now.terms_asked.get(key)
+    ]
+    said += ["the rubric changed"] * (then.rubric != now.rubric)
+    return said + ["an extension's checks changed"] * (then.answer_checks != now.answer_checks)
+
+
+def _as_written(value: object) -> str:
+    return "unset" if value is None else json.dumps(value, ensure_ascii=False)
+
+
+def extension_of(run: Run) -> Run | None:
+    """The Run that carries this one on, unless it was given up."""
+    for later in list_runs(run.home, run.row().monitor):
+        if later.extended() == run and (DECISION in later.files() or not later.row().purged_at):
+            return later
+    return None
 
 
 def paused_runs(home: Home, snapshot: Snapshot) -> list[Run]:
@@ -41,12 +73,19 @@ def _questions(snapshot: Snapshot) -> set[str]:
 
 
 def is_repeat(earlier: Sequence[EarlierRun], sample_size: int) -> bool:
-    """A larger sample after an inconclusive Run is the honest follow-up, and no repeat."""
-    return any(
-        run.verdict == "hold" or (run.verdict == "inconclusive" and run.sample_size >= sample_size)
-        for run in earlier
-        if not run.failed_check
-    )
+    """Twice the sample after an inconclusive Run is the honest follow-up, and no repeat."""
+    held = any(run.verdict == "hold" for run in _same_question(earlier))
+    return held or sample_size < least_follow_up(earlier)
+
+
+def least_follow_up(earlier: Sequence[EarlierRun]) -> int:
+    """The smallest sample that these inconclusive Runs make no repeat of."""
+    sizes = (run.sample_size for run in _same_question(earlier) if run.verdict == "inconclusive")
+    return 2 * max(sizes, default=0)
+
+
+def _same_question(earlier: Sequence[EarlierRun]) -> list[EarlierRun]:
+    return [run for run in earlier if not (run.failed_check or run.differences or run.extended)]
 
 
 def latest_verdict(home: Home, monitor_name: str) -> Run | None:

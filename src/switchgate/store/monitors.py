@@ -15,16 +15,19 @@ def judge_pool(monitor: Monitor) -> list[list[str]]:
 
 
 def register(home: Home, monitor: Monitor) -> MonitorRow:
-    """The Monitor's row. The first pool that it is used with becomes the frozen one."""
     # Another process may register the same name at the same moment; its row serves as well.
     with suppress(IntegrityError), home.session() as session:
         if session.get(MonitorRow, monitor.name) is None:
             session.add(MonitorRow(name=monitor.name))
     with home.session() as session:
-        row = session.get_one(MonitorRow, monitor.name)
-        if not row.judge_pool and monitor.run.judges:
-            row.judge_pool, row.pool_frozen_at = judge_pool(monitor), now()
-        return row
+        return session.get_one(MonitorRow, monitor.name)
+
+
+def freeze_first_pool(session: Session, monitor: Monitor) -> None:
+    """Until money is spent, the judges in the file are only a draft."""
+    row = session.get_one(MonitorRow, monitor.name)
+    if not row.judge_pool and monitor.run.judges:
+        row.judge_pool, row.pool_frozen_at = judge_pool(monitor), now()
 
 
 def freeze_pool(home: Home, monitor: Monitor) -> MonitorRow:

@@ -1,7 +1,7 @@
 """A Run's row and its files. A file counts once a row names it, and is checked against its hash."""
 
 import secrets
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from datetime import timedelta
@@ -89,6 +89,17 @@ class Run:
     def reader(self, kind: type[R]) -> RowReader[R]:
         """For a file whose text may not fit in memory."""
         return RowReader(self._checked(kind.FILE), kind)
+
+    def extended(self) -> "Run | None":
+        """The Run that this one carries on."""
+        extends = self.snapshot().sample.extends
+        return Run(self.home, extends[-1].run_id) if extends else None
+
+    def inherited(self, *kinds: type[R]) -> Iterator[R]:
+        """The rows of the Run that this one carries on, as far as it still has them."""
+        if earlier := self.extended():
+            for kind in kinds:
+                yield from earlier.reader(kind) if kind.FILE in earlier.files() else ()
 
     def writer(self, kind: type[Row]) -> AbstractContextManager[RowWriter]:
         """For rows that come one by one. Their file does not count until `staged` is committed."""

@@ -34,3 +34,10 @@ def prompts_this_month(session: Session, monitor_name: str) -> int:
     query = select(func.sum(ApprovalRow.prompts)).join(RunRow)
     taken = query.where(RunRow.monitor == monitor_name, ApprovalRow.approved_at >= start)
     return session.exec(taken).one() or 0
+
+
+def keep_of_allowance(run: Run, prompts: int) -> None:
+    """A sequential Run takes its whole cap when it is approved, and gives back what it left."""
+    taken = select(ApprovalRow).where(ApprovalRow.run_id == run.id).order_by(col(ApprovalRow.id))
+    with run.home.session() as session:
+        session.exec(taken.limit(1)).one().prompts = prompts

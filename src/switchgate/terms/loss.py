@@ -1,87 +1,96 @@
 """The terms on losses: over all traffic, in each critical category, and by outright failure."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
 from switchgate.schemas.contract import Contract
 from switchgate.schemas.decision import CandidateDecision, Gate
+from switchgate.schemas.rows import FAILURES, PairFigures
 from switchgate.schemas.snapshot import Snapshot
-from switchgate.stats.gates import RateGate, failures_gate, gross_gate, net_gate
-from switchgate.stats.power import Simulation, Statuses
-from switchgate.stats.tally import Rates, Tally
+from switchgate.stats.gates import OVERALL, Criterion, RateCriterion
+from switchgate.stats.tally import LEVEL, LOST, UNRESOLVED, WON, Rates
 from switchgate.terms.term import Observed, Reading, Term, ceiling_reason
 
-NET_NAME = "Overall net loss"
+BY_RULE = {"loss": LOST, "level": LEVEL, "win": WON, "unresolved": UNRESOLVED}
+BY_JUDGES = BY_RULE | {"loss": Rates(loss=1, judged=1), "unresolved": Rates(unresolved=1, judged=1)}
 
 
-class OverallLoss(Term):
+def outcome_mark(pair: PairFigures) -> Rates:
+    return (BY_JUDGES if pair.basis in ("judges", "disputed") else BY_RULE)[pair.outcome]
+
+
+def failure_mark(pair: PairFigures) -> Rates:
+    """An answer that ran into our cap, or was never asked for, may have been a failure too."""
+    if pair.basis in FAILURES:
+        return LOST
+    return UNRESOLVED if pair.candidate_capped or not pair.candidate_answered else LEVEL
+
+
+class _LossTerm(Term):
+    def awaits_unresolved(self, subject: str, observed: Observed) -> bool:
+        """Disputed pairs are no fault to mend: a larger sample settles them as it does losses."""
+        criterion = self.criteria(observed.contract)[subject]
+        assert isinstance(criterion, RateCriterion)
+        pairs = (pair for tally in observed.tallies_of(subject) for pair in tally.figures)
+        marks = [criterion.mark(pair) for pair in pairs if pair.basis != "disputed"]
+        return sum(mark.unresolved - mark.loss for mark in marks) > 0
+
+
+class OverallLoss(_LossTerm):
     key, contract_key, name = "overall", "allowed_loss", "Overall loss"
 
-    def measure(self, observed: Observed) -> Gate:
-        contract = observed.contract
-        return self._gate(contract)(observed.rates, contract.allowed_loss, observed.errors)
-
-    def simulate(self, simulation: Simulation, seen: Observed | None) -> Iterator[Statuses]:
-        contract = simulation.design.contract
-        yield simulation.overall(self._gate(contract), contract.allowed_loss)
+    def criteria(self, contract: Contract) -> dict[str, Criterion]:
+        is_net = contract.measure == "net"
+        return {OVERALL: RateCriterion(contract.allowed_loss, outcome_mark, is_net, is_judged=True)}
 
     def reason(self, subject: str, gate: Gate, observed: Observed) -> str:
-        return ceiling_reason(self._name(observed.contract), gate)
-
-    def awaits_unresolved(self, subject: str, observed: Observed) -> bool:
-        return _more_unresolved_than_lost(observed.tallies)
+        return ceiling_reason(self._name(observed.contract.measure == "net"), gate)
 
     def requirements(self, snapshot: Snapshot) -> Iterator[tuple[str, str]]:
         for _, asked in super().requirements(snapshot):
-            yield self._name(snapshot.contract), asked
+            yield self._name(snapshot.contract.measure == "net"), asked
 
     def readings(self, decision: CandidateDecision) -> Iterator[Reading]:
         # A decision does not name its measure, but only the net one has a gate on failures.
-        gates = decision.gates
-        yield Reading(NET_NAME if gates.failures else self.name, gates.overall, decision.pairs)
+        gate, is_net = decision.gates.overall, decision.gates.failures is not None
+        yield Reading(self._name(is_net), gate, gate.pairs or decision.pairs)
 
-    def _gate(self, contract: Contract) -> RateGate:
-        return net_gate if contract.measure == "net" else gross_gate
-
-    def _name(self, contract: Contract) -> str:
-        return NET_NAME if contract.measure == "net" else self.name
+    def _name(self, is_net: bool) -> str:
+        return "Overall net loss" if is_net else self.name
 
 
-class CriticalLoss(Term):
+class CriticalLoss(_LossTerm):
     """A good average must not hide a category in which the candidate fails."""
 
-    key, contract_key, name = "critical", "allowed_critical_loss", "Loss in {} (critical)"
+    key, contract_key, name = "critical", "allowed_critical_loss", "{} in {} (critical)"
 
-    def measure(self, observed: Observed) -> dict[str, Gate]:
-        limit = observed.contract.allowed_critical_loss
+    def criteria(self, contract: Contract) -> dict[str, Criterion]:
+        limit, is_net = contract.allowed_critical_loss, contract.critical_measure == "net"
         return {
-            tally.stratum: gross_gate(Rates.of([tally]), limit, observed.errors)
-            for tally in observed.tallies
-            if tally.critical
+            id_: RateCriterion(limit, outcome_mark, is_net, id_, is_judged=True)
+            for id_ in contract.critical
         }
 
-    def simulate(self, simulation: Simulation, seen: Observed | None) -> Iterator[Statuses]:
-        design = simulation.design
-        for stratum in design.strata:
-            if stratum.critical:
-                yield simulation.within(stratum, gross_gate, design.contract.allowed_critical_loss)
-
     def reason(self, subject: str, gate: Gate, observed: Observed) -> str:
-        return ceiling_reason(f'Loss in the critical category "{subject}"', gate)
-
-    def awaits_unresolved(self, subject: str, observed: Observed) -> bool:
-        own = [tally for tally in observed.tallies if tally.stratum == subject]
-        return _more_unresolved_than_lost(own)
+        loss = self._loss(observed.contract.critical_measure == "net")
+        return ceiling_reason(f'{loss} in the critical category "{subject}"', gate)
 
     def requirements(self, snapshot: Snapshot) -> Iterator[tuple[str, str]]:
+        contract = snapshot.contract
+        loss = self._loss(contract.critical_measure == "net")
         for name, asked in super().requirements(snapshot):
-            yield from ((name.format(one), asked) for one in snapshot.contract.critical)
+            yield from ((name.format(loss, one), asked) for one in contract.critical)
 
     def readings(self, decision: CandidateDecision) -> Iterator[Reading]:
-        for category, gate in decision.gates.critical.items():
-            yield Reading(self.name.format(category), gate, decision.pairs_by_stratum[category])
+        loss = self._loss(bool(decision.gates.critical_failures))
+        for id_, gate in decision.gates.critical.items():
+            pairs = gate.pairs or decision.pairs_by_stratum[id_]
+            yield Reading(self.name.format(loss, id_), gate, pairs)
+
+    def _loss(self, is_net: bool) -> str:
+        return "Net loss" if is_net else "Loss"
 
 
-class Failures(Term):
+class Failures(_LossTerm):
     """Under the net measure wins offset losses, but they never offset a failed answer."""
 
     key, contract_key, name = "failures", "allowed_loss", "Failed or malformed answers"
@@ -89,17 +98,31 @@ class Failures(Term):
     def limit(self, contract: Contract) -> float | None:
         return contract.allowed_loss if contract.measure == "net" else None
 
-    def measure(self, observed: Observed) -> Gate | None:
-        limit = self.limit(observed.contract)
-        return failures_gate(observed.rates, limit, observed.errors) if limit else None
-
-    def simulate(self, simulation: Simulation, seen: Observed | None) -> Iterator[Statuses]:
-        if limit := self.limit(simulation.design.contract):
-            yield simulation.overall(failures_gate, limit)
-
-    def awaits_unresolved(self, subject: str, observed: Observed) -> bool:
-        return sum(tally.cut_off - tally.failures for tally in observed.tallies) > 0
+    def criteria(self, contract: Contract) -> dict[str, Criterion]:
+        limit = self.limit(contract)
+        return {OVERALL: RateCriterion(limit, failure_mark)} if limit else {}
 
 
-def _more_unresolved_than_lost(tallies: Sequence[Tally]) -> bool:
-    return sum(tally.pairs.unresolved - tally.pairs.loss for tally in tallies) > 0
+class CriticalFailures(_LossTerm):
+    key, contract_key = "critical_failures", "allowed_critical_loss"
+    name = "Failed or malformed answers in {} (critical)"
+
+    def limit(self, contract: Contract) -> float | None:
+        return contract.allowed_critical_loss if contract.critical_measure == "net" else None
+
+    def criteria(self, contract: Contract) -> dict[str, Criterion]:
+        if not (limit := self.limit(contract)):
+            return {}
+        return {id_: RateCriterion(limit, failure_mark, category=id_) for id_ in contract.critical}
+
+    def reason(self, subject: str, gate: Gate, observed: Observed) -> str:
+        share = f'The share of failed or malformed answers in the critical category "{subject}"'
+        return ceiling_reason(share, gate)
+
+    def requirements(self, snapshot: Snapshot) -> Iterator[tuple[str, str]]:
+        for name, asked in super().requirements(snapshot):
+            yield from ((name.format(one), asked) for one in snapshot.contract.critical)
+
+    def readings(self, decision: CandidateDecision) -> Iterator[Reading]:
+        for id_, gate in decision.gates.critical_failures.items():
+            yield Reading(self.name.format(id_), gate)

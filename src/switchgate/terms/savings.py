@@ -1,12 +1,9 @@
 """The term on cost: a candidate must save enough of what the control costs."""
 
-from collections.abc import Iterator
-
+from switchgate.schemas.contract import Contract
 from switchgate.schemas.decision import Gate
 from switchgate.schemas.wording import percent
-from switchgate.stats.gates import savings_gate
-from switchgate.stats.power import Simulation, Statuses
-from switchgate.stats.savings import cost_ratio
+from switchgate.stats.gates import OVERALL, Criterion, SavingsCriterion
 from switchgate.terms.term import Observed, Term, span_of
 
 
@@ -14,16 +11,9 @@ class Savings(Term):
     key, contract_key, name = "savings", "min_savings", "Savings"
     is_ceiling = False
 
-    def measure(self, observed: Observed) -> Gate | None:
-        if (limit := self.limit(observed.contract)) is None:
-            return None
-        return savings_gate(cost_ratio(observed.tallies), limit, observed.errors)
-
-    def simulate(self, simulation: Simulation, seen: Observed | None) -> Iterator[Statuses]:
-        """Costs cannot be assumed, so savings enter only the chances of a follow-up."""
-        limit = self.limit(simulation.design.contract)
-        if seen and limit is not None and (costs := cost_ratio(seen.tallies)):
-            yield simulation.savings(simulation.design.costs_at_size(costs, seen.rates.size), limit)
+    def criteria(self, contract: Contract) -> dict[str, Criterion]:
+        limit = self.limit(contract)
+        return {} if limit is None else {OVERALL: SavingsCriterion(limit)}
 
     def reason(self, subject: str, gate: Gate, observed: Observed) -> str:
         if gate.estimate is None:

@@ -1,16 +1,15 @@
 """A term on the share of a candidate's answers that have some fault, such as being slow."""
 
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field, replace
+from collections.abc import Callable
+from dataclasses import dataclass, field
 from typing import Any
 
-from switchgate.schemas.decision import Gate, PairCounts
+from switchgate.schemas.contract import Contract
 from switchgate.schemas.outside_code import call_outside
 from switchgate.schemas.rows import PairFigures
-from switchgate.stats.gates import gross_gate
-from switchgate.stats.power import Simulation, Statuses
-from switchgate.stats.tally import Rates, Tally
-from switchgate.terms.term import Observed, Term
+from switchgate.stats.gates import OVERALL, Criterion, RateCriterion
+from switchgate.stats.tally import LEVEL, LOST, UNRESOLVED, Rates
+from switchgate.terms.term import Term
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -24,29 +23,18 @@ class ShareTerm(Term):
     # Whether a pair counts toward the share. It is asked only where the candidate answered.
     counts: Callable[[PairFigures], Any]
 
-    def measure(self, observed: Observed) -> Gate | None:
-        if not (limit := self.limit(observed.contract)):
-            return None
-        gate = gross_gate(self._rates(observed), limit, observed.errors)
-        # The decision must stay readable where the term's own package is not installed.
-        return gate.model_copy(update={"name": self.name})
+    def criteria(self, contract: Contract) -> dict[str, Criterion]:
+        limit = self.limit(contract)
+        return {OVERALL: RateCriterion(limit, self._mark)} if limit else {}
 
-    def simulate(self, simulation: Simulation, seen: Observed | None) -> Iterator[Statuses]:
-        """A plan assumes that no pair counts."""
-        if limit := self.limit(simulation.design.contract):
-            yield simulation.share(self._rates(seen) if seen else None, limit)
+    def gate_name(self, contract: Contract) -> str:
+        return self.name
 
     def code(self) -> list[Callable[..., Any]]:
         return [self.counts]
 
-    def _rates(self, observed: Observed) -> Rates:
-        return Rates.of([replace(one, pairs=self._counted(one)) for one in observed.tallies])
-
-    def _counted(self, tally: Tally) -> PairCounts:
+    def _mark(self, pair: PairFigures) -> Rates:
         """It is bounded as a loss is. A missing answer may have counted, so it is unresolved."""
-        answered = [pair for pair in tally.figures if pair.candidate_answered]
-        culprit = f'The term "{self.key}"'
-        counted = sum(bool(call_outside(culprit, self.counts, pair)) for pair in answered)
-        missing = len(tally.figures) - len(answered)
-        level = tally.pairs.total - counted - missing
-        return PairCounts(loss=counted, level=level, unresolved=missing)
+        if not pair.candidate_answered:
+            return UNRESOLVED
+        return LOST if call_outside(f'The term "{self.key}"', self.counts, pair) else LEVEL

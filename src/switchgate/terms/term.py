@@ -1,17 +1,23 @@
-"""What a term is: its key in the contract, its bounds, its wording and its chance of passing."""
+"""What a term is: its key in the contract, what its gates ask, and its wording."""
 
-from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from switchgate.schemas.contract import Contract
 from switchgate.schemas.decision import CandidateDecision, Gate, PairCounts
 from switchgate.schemas.snapshot import Snapshot
 from switchgate.schemas.wording import lower_first, percent
-from switchgate.stats.gates import ErrorRates, error_rates
-from switchgate.stats.power import Simulation, Statuses
-from switchgate.stats.tally import Rates, Tally
+from switchgate.stats.gates import (
+    OVERALL,
+    Criterion,
+    ErrorRates,
+    RateCriterion,
+    error_rates,
+    fixed_gate,
+)
+from switchgate.stats.sequence import Prefix
+from switchgate.stats.tally import Tally
 
 if TYPE_CHECKING:
     from switchgate.store.runs import Run
@@ -26,18 +32,48 @@ class Observed:
     contract: Contract
     # How many candidates share the chance of a wrong switch.
     candidates: int
+    # By stratum.
     tallies: Sequence[Tally]
+    # That of the whole sample, whose conversations may span strata.
+    conversation_factor: float = 1.0
+    recall: float = 1.0
+    # In a sequential Run, what the gates read: over all traffic, and by critical category.
+    prefixes: Mapping[str, Prefix] | None = None
     # For a term that keeps files of its own. Simulated figures come from no Run.
     run: "Run | None" = None
     candidate: str = ""
 
     @property
     def errors(self) -> ErrorRates:
-        return error_rates(self.contract, self.candidates)
+        return error_rates(self.contract, self.candidates, self.recall)
 
-    @property
-    def rates(self) -> Rates:
-        return Rates.of(self.tallies)
+    def tallies_of(self, category: str) -> list[Tally]:
+        """The pairs that speak for a critical category, or for all of the traffic."""
+        if self.prefixes:
+            read = self.prefixes[category]
+            whole = Tally(category, 1, read.conversation_factor, read.figures)
+            return [whole] if read.figures else []
+        if category != OVERALL:
+            return [tally for tally in self.tallies if tally.stratum == category]
+        return [
+            replace(one, conversation_factor=max(one.conversation_factor, self.conversation_factor))
+            for one in self.tallies
+        ]
+
+    def gate(self, criterion: Criterion) -> Gate | None:
+        """None for a category that a benchmark has no example of."""
+        tallies = self.tallies_of(criterion.category)
+        read = [pair for tally in tallies for pair in tally.figures]
+        if self.prefixes:
+            gate = self.prefixes[criterion.category].gate(criterion, self.errors)
+            read = read[: gate.pairs.total if gate.pairs else 0]
+        elif tallies:
+            gate = fixed_gate(criterion, tallies, self.errors)
+        else:
+            return None
+        if not (isinstance(criterion, RateCriterion) and criterion.is_judged):
+            return gate
+        return gate.model_copy(update={"disputed": sum(pair.basis == "disputed" for pair in read)})
 
 
 class Reading(NamedTuple):
@@ -91,7 +127,7 @@ class Reading(NamedTuple):
         }
 
 
-class Term(ABC):
+class Term:
     """One condition for a switch. The defaults suit a share that must stay under its limit.
 
     A term has one gate, or one for each subject such as a category. A lone gate's subject is "".
@@ -115,16 +151,25 @@ class Term(ABC):
         is_share = isinstance(value, float) and 0 < value < 1
         return None if is_share else "must lie between 0 and 1. Write 0.1 for 10%."
 
-    @abstractmethod
+    def criteria(self, contract: Contract) -> dict[str, Criterion]:
+        """What each of its gates asks of the sample, by subject. Empty where it does not apply."""
+        return {}
+
+    def gate_name(self, contract: Contract) -> str | None:
+        """Stored with its gate, where a reader of the decision alone could not work it out."""
+        return None
+
     def measure(self, observed: Observed) -> Gate | dict[str, Gate] | None:
         """Its gate, its gates by subject, or None where it does not apply."""
-
-    def simulate(self, simulation: Simulation, seen: Observed | None) -> Iterable[Statuses]:
-        """Each gate's status in each simulated Run. A plan has `seen` nothing yet."""
-        return ()
+        gates = {
+            subject: gate.model_copy(update={"name": self.gate_name(observed.contract)})
+            for subject, criterion in self.criteria(observed.contract).items()
+            if (gate := observed.gate(criterion))
+        }
+        return gates.get(OVERALL, gates) or None
 
     def reason(self, subject: str, gate: Gate, observed: Observed) -> str:
-        return ceiling_reason(f"The share of {lower_first(self.name)}", gate)
+        return ceiling_reason(f"The share of {lower_first(gate.name or self.name)}", gate)
 
     def awaits_unresolved(self, subject: str, observed: Observed) -> bool:
         """Whether unresolved pairs, more than the size of the sample, keep this gate open."""
@@ -149,7 +194,7 @@ class Term(ABC):
 
     def readings(self, decision: CandidateDecision) -> Iterator[Reading]:
         for gate in decision.gates.of(self.key).values():
-            yield Reading(self.name, gate, is_ceiling=self.is_ceiling)
+            yield Reading(gate.name or self.name, gate, is_ceiling=self.is_ceiling)
 
 
 def ceiling_reason(subject: str, gate: Gate) -> str:

@@ -1,19 +1,19 @@
-"""All terms together: their gates, the verdict, its chances, and a decision's table."""
+"""All terms together: their gates, the verdict, a sequential schedule, and a decision's table."""
 
+from bisect import bisect_left
 from collections.abc import Iterator, Mapping, Sequence
-from typing import NamedTuple
+from dataclasses import replace
+from math import floor
 
-import numpy as np
-
+from switchgate.schemas.contract import Contract
 from switchgate.schemas.decision import CandidateDecision, Gate, Gates, Verdict
 from switchgate.schemas.extension import load_extensions
-from switchgate.stats.power import RUNS, Design, Simulation, Truth
+from switchgate.schemas.rows import Draw
+from switchgate.schemas.snapshot import Snapshot
+from switchgate.stats.betting import GRID, sequential_test
+from switchgate.stats.gates import Criterion, RateCriterion, error_rates
+from switchgate.stats.sequence import Pairs, Schedule
 from switchgate.terms.term import Observed, Reading, Term
-
-
-class Chances(NamedTuple):
-    switch: float
-    hold: float
 
 
 def gates_of(terms: Sequence[Term], observed: Observed) -> Gates:
@@ -34,20 +34,46 @@ def verdict(gates: Gates) -> Verdict:
     return "inconclusive" if "uncertain" in statuses else "switch"
 
 
-def chances(
-    terms: Sequence[Term],
-    design: Design,
-    truths: Mapping[str, Truth],
-    seen: Observed | None = None,
-    runs: int = RUNS,
-) -> Chances:
-    """From simulated Runs, put through the real gates. The same arguments give the same figures."""
-    simulation = Simulation(design, truths, runs)
-    statuses = np.array([one for term in terms for one in term.simulate(simulation, seen)])
-    return Chances(
-        switch=float((statuses == "pass").all(axis=0).mean()),
-        hold=float((statuses == "fail").any(axis=0).mean()),
-    )
+def criteria_of(terms: Sequence[Term], contract: Contract) -> list[Criterion]:
+    return [criterion for term in terms for criterion in term.criteria(contract).values()]
+
+
+def break_even_recall(terms: Sequence[Term], observed: Observed) -> float:
+    """The smallest share of the true losses that the judges must notice for a switch to stand."""
+    judged = [
+        one
+        for one in criteria_of(terms, observed.contract)
+        if isinstance(one, RateCriterion) and one.is_judged
+    ]
+
+    def stands(steps: int) -> bool:
+        gates = map(replace(observed, recall=steps / GRID).gate, judged)
+        return all(gate.status == "pass" for gate in gates if gate)
+
+    steps = range(1, floor(observed.recall * GRID) + 1)
+    return min(observed.recall, (1 + bisect_left(steps, True, key=stands)) / GRID)
+
+
+def schedule_of(snapshot: Snapshot, draws: Sequence[Draw], known: Mapping[int, Pairs]) -> Schedule:
+    """A sequential Run's, taken as far as these draws' pairs take it."""
+    contract, count = snapshot.contract, len(snapshot.candidates)
+    criteria = criteria_of(snapshot.extended().terms, contract)
+    tests = {
+        candidate.name: [
+            sequential_test(one, error_rates(contract, count, snapshot.recall_of(candidate)))
+            for one in criteria
+        ]
+        for candidate in snapshot.candidates
+    }
+    reserves = {one.id: one.required for one in snapshot.sample.strata if one.critical}
+    # An extension goes through the earlier Runs again, and so has each of their last looks.
+    earlier = snapshot.sample.extends
+    caps = [*(one.sample_size for one in earlier), snapshot.sample.requested]
+    schedule = Schedule(draws, reserves, tests, caps[0])
+    schedule.record(known)
+    for ended, cap in zip(earlier, caps[1:], strict=True):
+        schedule.extend(cap, ended.settled)
+    return schedule
 
 
 def readings_of(decision: CandidateDecision) -> list[Reading]:

@@ -55,7 +55,9 @@ def enough_records(proposal: Proposal) -> Iterator[Refusal]:
     if usable >= sample.requested:
         return
     fix = "Ingest more traffic"
-    if not coverage.records:
+    if sample.extends:
+        fix = "An extension draws only on the first Run's records. Start a new Run"
+    elif not coverage.records:
         fix = f"Ingest the traffic first, with {proposal.monitor.command('ingest')}"
     elif coverage.in_scope < coverage.records:
         fix += ", or widen the filters under [traffic]"
@@ -108,9 +110,14 @@ def critical_reserves(proposal: Proposal) -> Iterator[Refusal]:
     reserved = {stratum.id: stratum.size for stratum in sample.strata if stratum.critical}
     if reserved and sample.size > sample.requested:
         needs = ", ".join(f"{id_} {size}" for id_, size in reserved.items())
+        rest = (
+            "a first look at all traffic"
+            if sample.is_sequential
+            else "one prompt for each other stratum"
+        )
         yield Refusal(
             code="critical_evidence",
-            message=f"The critical reserves ({needs}) and one prompt for each other stratum need "
+            message=f"The critical reserves ({needs}) and {rest} need "
             f"{sample.size} prompts, and the sample is {sample.requested}. Ask for --sample-size "
             f"{sample.size} or more, or raise allowed_critical_loss.",
             figures={"needed": sample.size, "sample_size": sample.requested, "reserves": reserved},

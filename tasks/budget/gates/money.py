@@ -23,13 +23,13 @@ def monthly_allowance(proposal: Proposal) -> Iterator[Refusal]:
 
 def allowance_left(session: Session, proposal: Proposal) -> Iterator[Refusal]:
     monitor, sample = proposal.monitor, proposal.snapshot.sample
-    allowance, size = monitor.budget.monthly_prompts, sample.requested
+    allowance, size = monitor.budget.monthly_prompts, sample.new_prompts
     used = prompts_this_month(session, monitor.name)
     if allowance is not None and used + size > allowance:
         left = max(0, allowance - used)
-        smaller = (
-            f", ask for --sample-size {left}" if left >= MIN_SAMPLE and not sample.benchmark else ""
-        )
+        fits = sample.requested - size + left
+        can_shrink = left and fits >= MIN_SAMPLE and not sample.benchmark
+        smaller = f", ask for --sample-size {fits}" if can_shrink else ""
         yield Refusal(
             code="plan_allowance",
             message=f"The sample needs {size:,} prompts, and {left:,} of this month's "

@@ -15,7 +15,7 @@ from switchgate.tasks.budget.proposal import Proposal, barred_from, panels_of
 
 def frozen_pool(proposal: Proposal) -> Iterator[Refusal]:
     frozen = register(proposal.home, proposal.monitor).judge_pool
-    if (pool := judge_pool(proposal.monitor)) != frozen:
+    if frozen and (pool := judge_pool(proposal.monitor)) != frozen:
         yield Refusal(
             code="judge_pool_changed",
             message=f"The judge pool was frozen as {_listed(frozen)}, and the file now has "
@@ -51,7 +51,8 @@ def full_panels(proposal: Proposal) -> Iterator[Refusal]:
         barred = barred_from(proposal.monitor, candidate)
         fix = f"Add {counted(missing, 'judge')} to run.judges"
         fix += f" from vendors other than {' and '.join(sorted(barred))}" if barred else ""
-        fix += f", then run {proposal.monitor.command('freeze')}." if proposal.pool else "."
+        is_frozen = register(proposal.home, proposal.monitor).judge_pool
+        fix += f", then run {proposal.monitor.command('freeze')}." if is_frozen else "."
         lenient = panels_of(proposal.monitor, proposal.pool, proposal.seat_rules, leniently=True)
         if len(lenient[candidate.name]) == PANEL_SIZE:
             fix += " Or set allow_control_vendor = true, which every report will show."

@@ -51,7 +51,7 @@ def weakness_in_words(name: str, result: JudgeResult | None, policy: Policy) -> 
 
 
 def judge_identity(judge: Model) -> str:
-    return digest(judge.identity(), judge.entry.extra_body)
+    return digest(judge.plain_identity(), judge.entry.extra_body)
 
 
 class FailedSet(NamedTuple):

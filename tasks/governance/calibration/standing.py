@@ -51,7 +51,8 @@ def seat_rule(state: Governance, monitor: Monitor) -> SeatRule:
         barring = (id_ for judge in failed for id_ in judge.barred_by)
         advice = f"Unseated by a failed calibration, until it passes {again}: {', '.join(names)}."
         advice += f" {withdrawal_advice(barring, monitor)}"
-    return SeatRule(names, advice, passed if monitor.policy.require_calibration else None)
+    needs_pass = monitor.policy.require_calibration or monitor.contract.judge_recall == "calibrated"
+    return SeatRule(names, advice, passed if needs_pass else None)
 
 
 def _last_record(records: Sequence[JudgeRecord], judge: Model) -> JudgeRecord | None:

@@ -20,6 +20,12 @@ from switchgate.tasks.governance.regression.term import REPLAYS, has_passed
 def run_suite(run: Run) -> None:
     if not run.snapshot().suite or SuitePair.FILE in run.files():
         return
+    earlier = run.extended()
+    if earlier and earlier.snapshot().suite == run.snapshot().suite:
+        # Asking again would give an example that regressed a second chance.
+        kinds = SuiteAnswer, SuiteReason, SuiteJudgment, SuitePair
+        run.commit(*(run.stage_rows(kind, run.inherited(kind)) for kind in kinds))
+        return
     examples = run.rows(SuitePrompt)
     replays: list[Evaluation] = []
     with (

@@ -10,7 +10,7 @@ from switchgate.schemas.decision import CandidateDecision, Gate, Regressions
 from switchgate.schemas.rows import Outcome, Pair, SuitePair
 from switchgate.schemas.snapshot import Snapshot
 from switchgate.schemas.wording import counted, first_few
-from switchgate.tasks.decide.next_step import FIXES, unresolved_causes
+from switchgate.tasks.decide.next_step import FIXES, RUN_TWICE_THE_SIZE, unresolved_causes
 from switchgate.terms.term import Observed, Reading, Term
 
 RECORD_AN_ANSWER = 'The control no longer answers them, so give each an "answer" in the suite.'
@@ -39,10 +39,8 @@ class RegressionTerm(Term):
     def remedy(self, gate: Gate, observed: Observed) -> str:
         cause = unresolved_causes(_pairs(observed)).most_common(1)[0][0]
         fix = RECORD_AN_ANSWER if cause == "no_control" else FIXES[cause]
-        return (
-            f"Deal with the regression suite's unresolved examples first. {fix} Then run a larger "
-            "sample, so that it is no repeat."
-        )
+        first = "Deal with the regression suite's unresolved examples first."
+        return f"{first} {fix} {RUN_TWICE_THE_SIZE}"
 
     def details(self, observed: Observed) -> dict[str, object]:
         return {"regressions": _regressions(observed)}

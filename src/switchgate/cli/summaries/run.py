@@ -19,7 +19,7 @@ STATUS_STYLES = {"pass": "green", "fail": "red", "uncertain": "yellow"}
 
 
 def run_summary(result: RunResult) -> Iterator[RenderableType]:
-    sample = f"{counted(result.sample.size, 'prompt')}, {result.control_mode} control"
+    sample = f"{sentences.sample(result.sample)}, {result.control_mode} control"
     yield line(f"Run {result.run_id} of {result.monitor}", "bold") + line(f": {sample}")
     yield from (line(said, "italic") for said in sentences.disclaimers(result))
     for candidate in result.ranked:
@@ -42,7 +42,7 @@ def runs_summary(results: Sequence[RunResult], home: Path) -> Iterator[Renderabl
         yield line(f"There is no Run in {home}. Start one with `switchgate run MONITOR`.")
     for result in results:
         started = moment(result.created_at)
-        size = f"{counted(result.sample.size, 'prompt')}, {dollars(result.spend.usd)}"
+        size = f"{sentences.sample(result.sample)}, {dollars(result.spend.usd)}"
         said = "; ".join([size, *_remarks(result)])
         yield line(result.run_id, "bold") + line(f"  {started}  {result.monitor}  {said}")
         yield from map(_history_line, result.ranked)
@@ -65,7 +65,7 @@ def _candidate(candidate: CandidateDecision, result: RunResult) -> Iterator[Rend
     ]
     yield table(["Term", ">Observed", "Bounds", "Contract", ""], rows)
     money = sentences.money(candidate) if candidate.verdict == "switch" else None
-    yield _indented(sentences.evidence(candidate), money)
+    yield _indented(sentences.evidence(candidate), money, sentences.recall(candidate))
     yield from notices_summary(sentences.candidate_notices(candidate))
     yield _indented(f"Next: {candidate.next_step}")
 
@@ -84,6 +84,7 @@ def _remarks(result: RunResult) -> list[str]:
     remarks = {
         result.status: result.status != "completed",
         "simulated": result.simulated,
+        f"extends {result.sample.extends}": bool(result.sample.extends),
         f"on the benchmark {result.sample.benchmark}": bool(result.sample.benchmark),
         counted(result.reviews.count, "review"): result.reviews.count > 0,
         "purged": result.text == "none",
