@@ -1,5 +1,6 @@
 """A model as a Run uses it: its catalog entry, with the address, maker and price worked out."""
 
+from datetime import date
 from typing import Literal
 
 import msgspec
@@ -67,6 +68,13 @@ class Price(Shape):
         # Crossing a threshold reprices the whole call.
         crossed = [rates for rates in self.tiers if rates.above < input_tokens]
         return crossed[-1] if crossed else self.tiers[0]
+
+
+class PriceChange(Shape):
+    """The price that the catalog gives from a day to come."""
+
+    on: date
+    price: Price
 
 
 class Model(Shape):

@@ -5,6 +5,7 @@ import random
 import tempfile
 from contextlib import nullcontext
 from dataclasses import dataclass
+from datetime import date
 from uuid import uuid4
 
 import pytest
@@ -58,6 +59,17 @@ def home(tmp_path, monkeypatch):
         monkeypatch.delenv(name, raising=False)
     monkeypatch.chdir(tmp_path)
     return Home()
+
+
+@pytest.fixture(autouse=True)
+def today(monkeypatch):
+    """Prices and retirements are read for one day. A test calls this to take another."""
+
+    def take(*day):
+        monkeypatch.setattr("switchgate.providers.retirements.today", lambda: date(*day))
+
+    take(2026, 12, 28)
+    return take
 
 
 @pytest.fixture(autouse=True)

@@ -5,17 +5,17 @@ Prices come from the bundled genai-prices catalog, under the user's own. Nothing
 
 import os
 import re
-from datetime import UTC, datetime
+from datetime import UTC, date, datetime, time, timedelta
 from decimal import Decimal
 
 from genai_prices import Usage, calc_price
-from genai_prices.types import ModelPrice, PriceCalculation, TieredPrices
+from genai_prices.types import ModelPrice, PriceCalculation, StartDateConstraint, TieredPrices
 
-from switchgate.providers import clouds
+from switchgate.providers import clouds, retirements
 from switchgate.providers.hosts import BEDROCK_KEY, host_for
 from switchgate.providers.makers import maker_of, vendor_id
 from switchgate.providers.premiums import regional_factor, tier_of
-from switchgate.schemas.model import Model, Price, PriceTier
+from switchgate.schemas.model import Model, Price, PriceChange, PriceTier
 from switchgate.schemas.monitor import ModelEntry, Monitor
 from switchgate.schemas.monitor_file import read_text_file
 
@@ -26,9 +26,6 @@ Listed = Decimal | TieredPrices | None
 # Ollama's smallest default, whatever the model could take. It cuts a longer prompt in silence.
 OLLAMA_CONTEXT = 4096
 FILES = ("ca_bundle", "client_cert", "client_key")
-# After this day the catalog prices Gemini 2.5 as the models to which the Gemini API reroutes it.
-# Vertex still serves it, at its own price.
-BEFORE_REROUTING = datetime(2026, 11, 30, tzinfo=UTC)
 
 
 def resolve(monitor: Monitor, name: str) -> Model:
@@ -69,10 +66,10 @@ def _usual_key(entry: ModelEntry) -> str | None:
     return BEDROCK_KEY if entry.cloud == "bedrock" and os.environ.get(BEDROCK_KEY) else host.key_env
 
 
-def price_of(entry: ModelEntry) -> Price | None:
+def price_of(entry: ModelEntry, day: date | None = None) -> Price | None:
     """None when it is unknown. The catalog's zeros often mean "not by token", so they are too."""
     found = _look_up(entry.model, entry)
-    listed = _at_peak(found, entry) if found else ModelPrice()
+    listed = _at_peak(found, entry, day or retirements.today()) if found else ModelPrice()
     declared = (entry.input_price, entry.output_price)
     if None in declared and listed.requests_kcount:
         # A fee for each request has no place among rates by the token.
@@ -83,6 +80,18 @@ def price_of(entry: ModelEntry) -> Price | None:
     if len(known) < len(tiers):
         return None
     return Price(tiers=known, source="catalog" if declared == (None, None) else "declared")
+
+
+def next_price_change(entry: ModelEntry) -> PriceChange | None:
+    """The first day to come on which the entry's price differs. A declared price never does."""
+    found = _look_up(entry.model, entry)
+    dated = found.model.prices if found and isinstance(found.model.prices, list) else []
+    starts = (one.constraint for one in dated)
+    days = {one.start_date for one in starts if isinstance(one, StartDateConstraint)}
+    for day in sorted(day for day in days if day > retirements.today()):
+        if (price := price_of(entry, day)) and price != price_of(entry):
+            return PriceChange(on=day, price=price)
+    return None
 
 
 def context_of(entry: ModelEntry) -> int | None:
@@ -116,10 +125,13 @@ def _look_up(model_id: str, entry: ModelEntry | None) -> PriceCalculation | None
         return None
 
 
-def _at_peak(found: PriceCalculation, entry: ModelEntry) -> ModelPrice:
+def _at_peak(found: PriceCalculation, entry: ModelEntry, on: date) -> ModelPrice:
     """Some hosts charge less at night. Runs and production go on at any hour."""
-    is_kept = entry.cloud == "vertex" and found.model.id.startswith("gemini-2.5")
-    day, tier = BEFORE_REROUTING if is_kept else datetime.now(UTC), tier_of(entry)
+    retired = retirements.retirement_of(found.model.id)
+    if entry.cloud and retired and retired.rerouted_to:
+        # The catalog then gives the price of the model that answers at the maker's own API.
+        on = min(on, retired.on - timedelta(days=1))
+    day, tier = datetime.combine(on, time(), UTC), tier_of(entry)
     standard = found.model.get_prices(day)
     if any(found.model.get_prices(day, dict([asked])) == standard for asked in tier.items()):
         # The catalog gives the standard price for a tier that it does not know.

@@ -3,6 +3,7 @@
 import re
 
 from switchgate.providers.draft import NO_PREFILL, Draft, Unsendable, functions_of
+from switchgate.providers.retirements import answered_by
 from switchgate.schemas.base import Json
 from switchgate.schemas.model import Model
 from switchgate.schemas.prompt import text_of
@@ -62,8 +63,6 @@ STAND_IN_SIGNATURE = {"google": {"thought_signature": "skip_thought_signature_va
 BEFORE_GEMINI_3 = re.compile(r"gemini-[12]\b")
 # These refuse a prefill, and pass over sampling settings in silence.
 RECENT = re.compile(r"gemini-(3\.5-flash-lite|3\.[6-9]|[4-9]|flash(-lite)?-latest)")
-# The Gemini API has such a model answer these ids. Vertex does not reroute them.
-REROUTED_TO_RECENT = re.compile(r"gemini-2\.5-(pro|flash(-latest|-preview-09-2025)?$)")
 
 
 def fit_to_gemini(draft: Draft) -> None:
@@ -94,9 +93,8 @@ def signature_of(call: Json) -> str | None:
 
 def _is_recent(model: Model) -> bool:
     entry = model.entry
-    is_rerouted = entry.host == "gemini" and REROUTED_TO_RECENT.search(entry.model)
     is_googles = entry.host == "gemini" or entry.cloud == "vertex"
-    return bool(is_rerouted or (is_googles and RECENT.search(entry.model)))
+    return is_googles and bool(RECENT.search(answered_by(entry)))
 
 
 def _join_system_messages(draft: Draft) -> None:
