@@ -27,6 +27,8 @@ class LoggedRequest(msgspec.Struct):
     model: str | None = None
     # The names of settings and blocks that have no Chat Completions form.
     left_out: set[str] = set()
+    # The values of those that set how much the model thinks.
+    thinking: Json = {}
     # Reasons for exclusion that showed while reading, and that the messages no longer show.
     reasons: set[str] = set()
     flags: set[str] = set()

@@ -84,6 +84,8 @@ class Model(Shape):
     key_env: str | None
     vendor: str | None
     price: Price | None
+    # The catalog's next price, if it has one.
+    price_change: PriceChange | None = None
     # The text of the entry's system_prompt_file.
     system_prompt: str | None = None
     # How much it can read and write in one call; null where that is unknown.
@@ -92,6 +94,8 @@ class Model(Shape):
     extensions: list[str] = []
     # Whether it is served at another address than the control, which production's calls go to.
     is_new_host: bool = False
+    # Whether its entry is another than the control's, for which the logged output caps were set.
+    is_alternative: bool = False
 
     @property
     def ids(self) -> list[str]:

@@ -20,6 +20,8 @@ class Prompt(msgspec.Struct, frozen=True, omit_defaults=True):
     settings: Json = {}
     # The names of logged settings and blocks that have no Chat Completions form.
     left_out: list[str] = []
+    # The values of those that set how much the model thinks. Their own API is sent them again.
+    thinking: Json = {}
 
 
 def text_of(content: object) -> str:

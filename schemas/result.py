@@ -69,6 +69,8 @@ class RunResult(Shape):
     # Of the answers that arrived. A side with no timed answer has none.
     control_latency: Latency | None
     latency: dict[str, Latency]
+    # By a model's name, how many of its replies gave each id. Those that gave none are left out.
+    served: dict[str, dict[str, int]] = {}
     warnings: list[Notice]
     # Which of the Run's text is still stored.
     text: Literal["all", "prompts", "none"]

@@ -8,7 +8,8 @@ import msgspec
 import pyarrow as pa
 from msgspec import inspect
 
-# capped: cut by an output cap that we added. cut: by the request's own, or by the context.
+# capped: cut by an output cap that we added, or by one that left another model no room to think.
+# cut: by the request's own, or by the context.
 Ending = Literal["complete", "cut", "capped", "failed"]
 Vote = Literal["loss", "level", "win", "unsure"]
 Outcome = Literal["loss", "level", "win", "unresolved"]
@@ -112,6 +113,8 @@ class Replay(Row, frozen=True, kw_only=True):
     latency_ms: float | None
     cap: int | None
     changes: list[str]
+    # The model that the reply named.
+    served: str | None = None
 
 
 class AnswerText(Row, frozen=True, kw_only=True):
@@ -137,6 +140,8 @@ class Judgment(Row, frozen=True, kw_only=True):
     # From -2, the candidate is materially worse, to 2; null when there is no readable verdict.
     score: int | None
     fault: str | None
+    # The model that the reply named.
+    served: str | None = None
 
 
 class JudgmentText(Row, frozen=True, kw_only=True):

@@ -80,6 +80,10 @@ class ApprovedJudges(Versioned):
     zero_retention: bool
 
     @property
+    def arms(self) -> list[Model]:
+        return []
+
+    @property
     def called(self) -> list[Model]:
         return self.judges
 

@@ -7,7 +7,8 @@ from functools import cache
 from itertools import chain
 from typing import NamedTuple
 
-from switchgate.providers.requests import output_cap
+from switchgate.providers.requests import ANSWER_CAP, THINKING_ROOM, cap_for_thinking, output_cap
+from switchgate.providers.thinking import is_likely_to_think
 from switchgate.providers.variant import as_variant
 from switchgate.schemas.decision import CHECK_PAIRS
 from switchgate.schemas.model import Model
@@ -30,6 +31,8 @@ class Outlook:
     # Tokens of an answer of unlogged length, and of a judge's reply. None stands for the cap.
     unknown_answer: int | None
     judge_reply: int | None
+    # Tokens of thinking before either, for a model that is likely to think.
+    thinking: int
     # Of the two calls that each judge may get for a pair. Most pairs need only the first.
     orders: float
     # Whether a prompt beside the sample is replayed as often as it may be.
@@ -41,12 +44,19 @@ CAUTIOUS = Outlook(
     FEWEST_BYTES_PER_TOKEN,
     unknown_answer=None,
     judge_reply=None,
+    thinking=THINKING_ROOM,
     orders=2,
     most_replays=True,
     margin=1.25,
 )
 EXPECTED = Outlook(
-    BYTES_PER_TOKEN, unknown_answer=400, judge_reply=150, orders=1.2, most_replays=False, margin=1
+    BYTES_PER_TOKEN,
+    unknown_answer=400,
+    judge_reply=150,
+    thinking=500,
+    orders=1.2,
+    most_replays=False,
+    margin=1,
 )
 
 
@@ -70,6 +80,12 @@ class SizedPrompt(NamedTuple):
     def answer_tokens(self, model: Model, outlook: Outlook) -> float:
         cap = output_cap(model, self.prompt)
         return min(cap, self.logged_output or outlook.unknown_answer or cap)
+
+    def output_tokens(self, model: Model, outlook: Outlook) -> float:
+        """The logged count already holds the control's own thinking."""
+        answer = self.answer_tokens(model, outlook)
+        is_counted = self.logged_output and not model.is_alternative
+        return answer if is_counted else _with_thinking(answer, model, self.prompt, outlook)
 
 
 # For one prompt: a judge, whose answer it sets against the control's, and how often.
@@ -99,9 +115,18 @@ def estimate_of(items: Callable[[Outlook], list[CostItem]]) -> Estimate:
     )
 
 
-def reply_tokens(judge: Model, outlook: Outlook) -> int:
+def reply_tokens(judge: Model, outlook: Outlook) -> float:
     cap = output_cap(judge, Prompt([]), JUDGE_CAP)
-    return min(cap, outlook.judge_reply or cap)
+    reply = min(cap, outlook.judge_reply or cap)
+    return _with_thinking(reply, judge, Prompt([]), outlook, JUDGE_CAP)
+
+
+def _with_thinking(
+    answer: float, model: Model, prompt: Prompt, outlook: Outlook, default_cap: int = ANSWER_CAP
+) -> float:
+    if not is_likely_to_think(model, prompt):
+        return answer
+    return min(answer + outlook.thinking, cap_for_thinking(model, prompt, default_cap))
 
 
 def _dollars(items: list[CostItem], outlook: Outlook) -> dict[str, float]:
@@ -152,7 +177,7 @@ def _answers(
 ) -> Iterator[CostItem]:
     for model in models:
         given = asked.input_tokens(as_variant(model, asked.prompt), outlook)
-        yield CostItem(model, times, given, asked.answer_tokens(model, outlook))
+        yield CostItem(model, times, given, asked.output_tokens(model, outlook))
 
 
 def _judging(

@@ -32,6 +32,7 @@ def standing_warnings(proposal: Proposal, of_extensions: Iterable[Notice]) -> li
         *told(unlogged_control, _unread_lines, _failed_pulls, dated_sample, _partial_requests),
         *told(_other_models, _assumed_model),
         *told(_control_vendor, _related_judges, _other_server, _cut_prompts),
+        *told(_lost_thinking),
         *of_extensions,
         *told(_set_aside, _single_steps),
     ]
@@ -121,6 +122,21 @@ def _partial_requests(proposal: Proposal) -> Iterator[Notice]:
         if count := int(flagged.list.contains(flag).sum()):
             message = f"The scope holds {counted(count, 'record')} {WARNINGS[flag]}"
             yield Notice(code=flag, message=message)
+
+
+def _lost_thinking(proposal: Proposal) -> Iterator[Notice]:
+    """Release 0.1.0 stored only the name of such a setting."""
+    names = {"thinking", "thinking_budget"}
+    lost = sum(
+        not one.thinking and not names.isdisjoint(one.left_out) for _, one in proposal.prompts
+    )
+    if lost:
+        yield Notice(
+            code="thinking_lost",
+            message=f"{lost} of {len(proposal.prompts)} prompts had a thinking setting whose value "
+            "is not in the corpus, so they are replayed without it. To read it from the logs, run "
+            f"{proposal.monitor.command('ingest', '--reingest')}.",
+        )
 
 
 def _failed_pulls(proposal: Proposal) -> Iterator[Notice]:

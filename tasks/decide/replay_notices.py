@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterator
 from functools import partial
 
+from switchgate.providers.requests import MADE_ROOM
 from switchgate.schemas.model import Model
 from switchgate.schemas.notice import Notice
 from switchgate.schemas.rows import Replay
@@ -17,11 +18,21 @@ def replay_notices(findings: Findings) -> list[Notice]:
         (findings.candidate, list(findings.replays.values())),
     ]
     failed = partial(_failed, was_judged=not findings.failed_check)
-    checks = (_capped, failed, _changed, _estimated, _surcharged)
+    checks = (_made_room, _capped, failed, _changed, _estimated, _surcharged)
     return [
         *(notice for check in checks for side in sides for notice in check(*side)),
         *_cache_share(findings),
     ]
+
+
+def _made_room(model: Model, replays: list[Replay]) -> Iterator[Notice]:
+    if caps := [replay.cap or 0 for replay in replays if MADE_ROOM in replay.changes]:
+        yield Notice(
+            code="thinking_room",
+            message=f"{model.name} thinks before it answers, and the logged output cap left it no "
+            f"room for that. {counted(len(caps), 'request')} had a cap of up to {max(caps):,} "
+            "tokens instead. Raise production's cap to that, or its answers will be cut or empty.",
+        )
 
 
 def _capped(model: Model, replays: list[Replay]) -> Iterator[Notice]:
@@ -29,7 +40,7 @@ def _capped(model: Model, replays: list[Replay]) -> Iterator[Notice]:
         yield Notice(
             code="output_cap",
             message=f"{counted(len(caps), 'answer')} of {model.name} hit the output cap of "
-            f"{caps[0]:,} tokens that we added, which leaves each such pair unresolved.",
+            f"{caps[0]:,} tokens, which leaves each such pair unresolved.",
         )
 
 
@@ -45,7 +56,9 @@ def _failed(model: Model, replays: list[Replay], *, was_judged: bool) -> Iterato
 
 
 def _changed(model: Model, replays: list[Replay]) -> Iterator[Notice]:
-    if changes := Counter(change for replay in replays for change in replay.changes):
+    changes = Counter(change for replay in replays for change in replay.changes)
+    del changes[MADE_ROOM]
+    if changes:
         listed = "; ".join(f"{change} ({count})" for change, count in changes.most_common())
         yield Notice(
             code="request_changed",

@@ -8,7 +8,7 @@ import asyncio
 from collections import deque
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from functools import cache, partial
+from functools import partial
 from random import Random, sample
 from typing import NamedTuple
 
@@ -18,8 +18,8 @@ from msgspec.structs import replace
 from switchgate.gateway import pauses
 from switchgate.gateway.calls import Answer, Call, CallKey
 from switchgate.gateway.running import Dispatcher, paid_stage
-from switchgate.providers.catalog import catalog_name
 from switchgate.providers.draft import Unsendable
+from switchgate.providers.replies import Fault
 from switchgate.providers.variant import as_variant
 from switchgate.schemas.base import Json
 from switchgate.schemas.model import Model
@@ -48,8 +48,6 @@ from switchgate.terms.verdict import schedule_of
 
 # The purposes of the sample's calls. A paused Run's stored answers are found under these words.
 REPLAY, JUDGE = "replay", "judge"
-# Every reply asks, and nearly all of them the same.
-_catalog_name = cache(catalog_name)
 
 
 class Case(NamedTuple):
@@ -138,6 +136,9 @@ class Engine:
         failed = [one.panel for one in self.check.panels if not passes_check(one.caught)]
         asked = [one for one in snapshot.candidates if snapshot.panels.get(one.name) not in failed]
         self._asked = {one.name for one in asked}
+        # A Run that began under vote rule 1 may be far along, and goes on as it began.
+        if not failed and snapshot.vote_rule > 1:
+            self._require_whole_replies()
         await asyncio.gather(*map(self._try_candidate, asked))
 
     def evaluate_sample(self, *, judging: bool) -> Iterator[Evaluation]:
@@ -254,18 +255,20 @@ class Engine:
             return Answer(
                 str(call.key), "failed", fault="rejected", detail=f"The request {reason}."
             )
-        self._refuse_stand_in(call.model, answer)
         if answer.ending == "cut" and not answer_bytes(answer.message or {}):
+            if candidate:
+                return replace(answer, ending="capped")
             detail = "The request's own output cap was used up before any answer."
             return replace(answer, ending="failed", message=None, fault="empty", detail=detail)
         return answer
 
-    def _refuse_stand_in(self, asked: Model, answer: Answer) -> None:
-        """One side that answers for another would be compared with itself, and always pass."""
-        if answer.served and answer.served not in asked.ids:
-            for other in self.snapshot.arms:
-                if answer.served in other.ids or _is_snapshot_of(answer.served, other, asked):
-                    raise self._gateway.pause(pauses.for_stand_in(asked, other))
+    def _require_whole_replies(self) -> None:
+        """Real pairs take more thought than the trial, and two judges can pass a panel's check."""
+        for judge in self.snapshot.judges:
+            said = [one.judgment for one in self.check.replies if one.judgment.judge == judge.name]
+            if 2 * (cut := sum(one.fault == "capped" for one in said)) > len(said):
+                what = f"{cut} of its {len(said)} replies in the panel check were cut"
+                raise self._gateway.pause(pauses.for_fault(judge, Fault("capped", what)))
 
     def _for_check(self) -> list[int]:
         """In a random order. A sequential Run takes its own, whose start it buys anyway."""
@@ -307,9 +310,3 @@ class Engine:
 def _shuffled(draws: Sequence[Draw]) -> list[Draw]:
     """Unseeded, so that the same few prompts cannot stop a Run each time it is resumed."""
     return sample(draws, len(draws))
-
-
-def _is_snapshot_of(served: str, other: Model, asked: Model) -> bool:
-    """Hosts reply with a dated id, which only the price catalog can trace to its model."""
-    ours, known = _catalog_name(asked.entry.model), _catalog_name(served)
-    return bool(ours and known) and ours != known == _catalog_name(other.entry.model)

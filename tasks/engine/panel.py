@@ -23,7 +23,9 @@ from switchgate.tasks.engine.prompt import JUDGE_CAP, comparison, fits, read_ver
 READINGS = 2
 TOO_LONG = "too_long"
 # How hosts turn a call down for its length.
-OVERFLOW = re.compile(r"context.(length|window|size)|too long|too many tokens", re.IGNORECASE)
+OVERFLOW = re.compile(
+    r"context.(length|window|size)|too long|too many tokens|too large", re.IGNORECASE
+)
 
 
 class Comparison(NamedTuple):
@@ -168,6 +170,7 @@ class Panel:
             control_first=control_first,
             score=verdict.score * (-1 if control_first else 1) if verdict else None,
             fault=None if verdict else unread,
+            served=answer.served,
         )
         reason = verdict.reason if verdict else answer.detail or said
         return JudgeReply(judgment, JudgmentText(call=answer.call, reason=reason))

@@ -51,6 +51,7 @@ class Pricing:
             latency_ms=draw.logged_latency_ms if is_logged else answer.latency_ms,
             cap=answer.cap,
             changes=answer.changes,
+            served=answer.served,
         )
 
     def _usd(self, price: Price, usage: Usage) -> float:

@@ -1,6 +1,6 @@
 """A Run's stored facts, gathered into the one shape that every report is made from."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from math import ceil
 from statistics import median
 from typing import Literal
@@ -8,7 +8,7 @@ from typing import Literal
 from switchgate.schemas.decision import Decision
 from switchgate.schemas.errors import InputError
 from switchgate.schemas.result import Latency, RunResult, standing
-from switchgate.schemas.rows import Replay
+from switchgate.schemas.rows import Judgment, Replay
 from switchgate.store.runs import DECISION, Run
 from switchgate.store.spend import spend_of
 from switchgate.store.status import status_of
@@ -48,6 +48,7 @@ def result_of(run: Run) -> RunResult:
         best=may_switch[0].name if may_switch else None,
         control_latency=latency.get(None),
         latency={name: one for name, one in latency.items() if name},
+        served=_served(run, snapshot.control.name) if completed else {},
         warnings=snapshot.notices,
         text="none" if row.purged_at else kept,
         governance=snapshot.governance,
@@ -64,6 +65,16 @@ def completed_result(run: Run) -> RunResult:
             f"See `switchgate show {run.id}`."
         )
     return result
+
+
+def _served(run: Run, control: str) -> dict[str, dict[str, int]]:
+    named = [(one.candidate or control, one.served) for one in run.rows(Replay)]
+    named += [(one.judge, one.served) for one in run.rows(Judgment)]
+    counts: dict[str, Counter[str]] = defaultdict(Counter)
+    for name, served in named:
+        if served:
+            counts[name][served] += 1
+    return {name: dict(ids.most_common()) for name, ids in sorted(counts.items())}
 
 
 def _latencies(run: Run) -> dict[str | None, Latency]:

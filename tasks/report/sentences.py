@@ -153,6 +153,11 @@ def reviews(result: RunResult) -> str | None:
     )
 
 
+def served(result: RunResult) -> str | None:
+    named = [f"{name} as {' and '.join(ids)}" for name, ids in result.served.items()]
+    return f"The replies name {', '.join(named)}." if named else None
+
+
 def spend(spent: Spend) -> str:
     said = f"Spent {dollars(spent.usd)} on {counted(spent.calls, 'call')}"
     said += f", under a ceiling of {dollars(spent.ceilings[-1].usd)}."

@@ -46,7 +46,8 @@ def test_the_judge_prompt_changes_only_with_its_version():
 
     asked = comparison(judge_prompt("Be kind."), prompt, call, {"content": "No."})
 
-    assert (VERSION, sha256(repr(asked).encode()).hexdigest()[:12]) == (2, "261d73dec5cf")
+    sent = repr((asked.messages, asked.tools, asked.settings))
+    assert (VERSION, sha256(sent.encode()).hexdigest()[:12]) == (2, "b5af18ac8d61")
 
 
 def test_a_panel_that_tosses_coins_gives_no_switch(team):

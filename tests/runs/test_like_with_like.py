@@ -4,8 +4,13 @@ from collections import Counter
 
 import pytest
 
-from tests.runs.trouble import paused, resumed
-from tests.team import CANDIDATE, CONTROL, answering, error, logged, number_in, traffic
+from switchgate.gateway.calls import Answer, CallKey
+from switchgate.gateway.spool import Spool
+from switchgate.sandbox.provider import Response
+from switchgate.schemas.rows import Replay
+from switchgate.tasks.replay.replays import replay_sample
+from tests.runs.trouble import after, approved, paused, resumed
+from tests.team import CANDIDATE, CONTROL, JUDGES, answering, error, logged, number_in, traffic
 
 pytestmark = pytest.mark.usefixtures("no_report")
 
@@ -97,22 +102,56 @@ def test_no_side_may_answer_for_another(labeller):
     assert not {"models", "n_predict"} & labeller.host.bodies(CANDIDATE)[0].keys()
 
 
-@pytest.mark.parametrize(
-    ("served", "code"), [("gpt-4o-2024-08-06", 4), ("gpt-4o-mini-2024-07-18", 0)]
-)
-def test_a_dated_id_hides_no_stand_in(labeller, served, code):
-    for name, model in (("big", "gpt-4o"), ("small", "gpt-4o-mini")):
-        labeller.set(f"models.{name}", model=model).host.script(model, answering("Logged:"))
-    edit_replies(labeller, "gpt-4o-mini", lambda _, reply: reply.update(model=served))
+@pytest.mark.parametrize("model", [CANDIDATE, CONTROL, JUDGES[0]])
+def test_another_models_reply_pauses_the_run_and_is_never_used(team, model):
+    late = after(3)
 
-    result = labeller.command("run")
+    def fall_back(_, reply):
+        if late(reply):
+            reply.update(model="other-9", choices=[{"message": {"content": "Nonsense."}}])
 
-    assert (result.code, "was answered by" in " ".join(result.out.split())) == (code, bool(code))
+    edit_replies(team, model, fall_back)
+
+    assert 'was answered by "other-9"' in paused(team)
+    result = resumed(team)
+    assert result["candidates"][0]["pairs"] == {"loss": 0, "level": 30, "win": 0, "unresolved": 0}
+    assert result["served"]["small"] == {CANDIDATE: 30}
+    assert {id_ for ids in result["served"].values() for id_ in ids} == {
+        CONTROL,
+        CANDIDATE,
+        *JUDGES[:3],
+    }
+
+
+def test_another_models_empty_reply_is_no_loss(labeller):
+    blank = {"model": "other-9", "choices": [{"message": {"content": ""}}]}
+    labeller.host.fail(CANDIDATE, Response(200, blank), after(3))
+
+    assert 'was answered by "other-9"' in paused(labeller)
+
+
+def test_a_stored_reply_of_the_other_side_is_bought_again(labeller):
+    run = approved(labeller.log(traffic(general=30)))
+    wrong = {"role": "assistant", "content": "Nonsense."}
+    Spool(run).add([Answer(str(CallKey("replay", "small", 4)), "complete", wrong, served=CONTROL)])
+
+    replay_sample(run)
+
+    assert [one.served for one in run.rows(Replay) if one.candidate] == [CANDIDATE] * 30
 
 
 @pytest.mark.parametrize(
     "response",
-    [error(400, "Cannot read 'What is my credit balance?'"), error(404, "No endpoint has tools")],
+    [
+        error(400, "Cannot read 'What is my credit balance?'"),
+        error(404, "No endpoint has tools"),
+        error(
+            429,
+            "Request too large for it on tokens per min (TPM): Limit 30000, Requested 36055.",
+            {"retry-after": "600"},
+            code="rate_limit_exceeded",
+        ),
+    ],
 )
 def test_one_prompt_that_draws_a_fault_of_the_account_loses_only_its_pair(labeller, response):
     bodies = labeller.log(traffic(general=30)).host.bodies

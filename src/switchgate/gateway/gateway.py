@@ -24,7 +24,15 @@ from switchgate.gateway.ledger import Ledger
 from switchgate.gateway.limits import SpendLimit, sleep_unless
 from switchgate.gateway.transport import LONGEST_WAIT_SECONDS, Transport
 from switchgate.providers.replies import OURS, Fault, Reply
-from switchgate.providers.requests import Request, Setting, blamed_settings, write_request
+from switchgate.providers.requests import (
+    Request,
+    Setting,
+    blamed_settings,
+    cap_for_thinking,
+    output_cap,
+    write_request,
+)
+from switchgate.providers.served import ServedIds
 from switchgate.schemas.errors import RunPaused
 from switchgate.schemas.model import Model, Usage
 from switchgate.schemas.rows import Ending
@@ -33,12 +41,13 @@ from switchgate.store.spend import spend_of
 
 ATTEMPTS = 5
 # How many prompts a model may fail before its first answer, by the fault. Rejections are free.
-PATIENCE = {"unreachable": 1, "rate_limited": 2, "timeout": 2, "rejected": 30}
+PATIENCE = {"unreachable": 1, "rate_limited": 2, "timeout": 2, "capped": 3, "rejected": 30}
 USUAL_PATIENCE = 5
 # Past this share of failed attempts, bad luck alone would exhaust one call in 700.
 UNSTEADY = 1 / 3
 FEWEST_FLAKES = 5
 PROBE = "probe"
+THINKING = "thinking used up the output cap"
 
 
 T = TypeVar("T")
@@ -49,6 +58,10 @@ class _Tries:
     """One call's attempts so far."""
 
     call: Call
+    # A model's first calls must show that it can finish a reply. One that is cut is not stored.
+    is_trial: bool = False
+    # Whether it has room to think. None until a reply has settled that for this call.
+    has_room: bool | None = None
     faults: list[str] = field(default_factory=list)
     billed: list[Usage] = field(default_factory=list)
     # What the failed attempts and the waits after them took.
@@ -69,6 +82,8 @@ class Health:
     # Failed attempts of calls that it went on to answer: faults of the host, not of a prompt.
     flakes: int = 0
     refused: set[Setting] = field(default_factory=set)
+    # Whether room to think has let it finish a reply, so that each call now begins with that room.
+    thinks: bool = False
     # When the latest call that it has answered was sent, by the monotonic clock.
     up_at: float = -inf
     next_answer: asyncio.Event = field(default_factory=asyncio.Event)
@@ -112,6 +127,9 @@ class Gateway:
         self._ledger = Ledger(run, lease_owner)
         self._transport = Transport(run.id, self._ledger, ceiling, approved.called, self.slots)
         self._first_retry_seconds = Retries().first_retry_seconds
+        self._served = ServedIds(approved.arms, approved.judges)
+        # The first fault that paused it, where a model's fault did.
+        self.paused_for: Fault | None = None
         self._health: dict[str, Health] = defaultdict(Health)
         # Calls by their key, and trials by their model.
         self._under_way: dict[Hashable, asyncio.Task[Any]] = {}
@@ -170,7 +188,8 @@ class Gateway:
     async def _try(self, model: Model, calls: Iterable[Call]) -> None:
         fault, failures = Fault("empty", "no answer"), 0
         for call in calls:
-            result = await self._stored(call) or await self._with_retries(_Tries(call))
+            stored = await self._stored(call)
+            result = stored or await self._with_retries(_Tries(call, is_trial=True))
             if isinstance(result, Fault):
                 fault, failures = result, failures + 1
                 if failures >= PATIENCE.get(fault.kind, USUAL_PATIENCE):
@@ -194,10 +213,14 @@ class Gateway:
         return await self._give_up(tries, result)
 
     def _pause_for(self, model: Model, fault: Fault) -> RunPaused:
+        self.paused_for = self.paused_for or fault
         return self._transport.pause(pauses.for_fault(model, fault), fault.host_said)
 
     async def _stored(self, call: Call) -> Answer | None:
         answer = await self._ledger.answer_to(call)
+        if answer and not self._served.is_own(call.model, answer.served):
+            # Release 0.1.0 stored such replies. The call is bought again.
+            return None
         if answer and answer.ending != "failed":
             health = self._health[call.model.name]
             health.known_good = health.known_good or call
@@ -212,28 +235,50 @@ class Gateway:
 
     async def _attempt(self, tries: _Tries) -> Answer | Fault:
         call, health = tries.call, self._health[tries.call.model.name]
-        request = write_request(call.model, call.prompt, call.default_cap, health.refused)
+        has_room = health.thinks if tries.has_room is None else tries.has_room
+        asked = call.model, call.prompt, call.default_cap
+        request = write_request(*asked, health.refused, thinks=has_room)
         request = replace(request, takes_misplaced=call.takes_misplaced)
-
-        def keep_answer(reply: Reply, latency_ms: float) -> Answer:
-            health.answered(call, tries.failed, monotonic() - latency_ms / 1000)
-            return _answer_of(tries, request, reply, latency_ms)
-
-        result, latency_ms = await self._transport.attempt(call, request, keep_answer)
+        keeper = partial(self._keep, tries, request)
+        result, latency_ms = await self._transport.attempt(call, request, keeper)
         if isinstance(result, Answer):
             return result
+        if not self._served.is_own(call.model, result.model):
+            result = _other_model(result.model)
         if result.kind in OURS and result.may_be_of_request and health.can_be_probed(call):
             return replace(result, kind="declined")
-        if result.kind in OURS or (result.retry_after or 0) > LONGEST_WAIT_SECONDS:
+        is_long_wait = result.may_pass and (result.retry_after or 0) > LONGEST_WAIT_SECONDS
+        if result.kind in OURS or is_long_wait:
             raise self._pause_for(call.model, result)
         keep = call.essential | call.model.entry.parameters.keys()
         if blamed := blamed_settings(result, request, keep):
             health.refused |= blamed
             return await self._attempt(tries)
+        if _try_other_cap(tries, request, result):
+            # Production would have the right cap at once, so this attempt does not count.
+            return await self._attempt(tries)
         tries.faults.append(result.kind)
         tries.lost_ms += latency_ms
         tries.billed += [result.usage] if result.usage else []
         return result
+
+    def _keep(
+        self, tries: _Tries, request: Request, reply: Reply, latency_ms: float
+    ) -> Answer | Fault:
+        """The answer to store, or the reason why this reply is none."""
+        call, health = tries.call, self._health[tries.call.model.name]
+        if not self._served.is_own(call.model, reply.model):
+            return _other_model(reply.model)
+        answer = _answer_of(tries, request, reply, latency_ms)
+        is_unfit = answer.ending == "capped" and (reply.was_thinking or call.key.judge is not None)
+        if reply.was_thinking and _can_make_room(tries, request):
+            return Fault("capped", THINKING)
+        if tries.is_trial and is_unfit:
+            why = "of which thinking took part" if reply.was_thinking else "in mid-reply"
+            return Fault("capped", f"it was cut at {request.cap:,} tokens, {why}")
+        health.thinks |= bool(tries.has_room) and not reply.was_cut
+        health.answered(call, tries.failed, monotonic() - latency_ms / 1000)
+        return answer
 
     async def _back_off(self, fault: Fault, tries: _Tries) -> None:
         ours = self._first_retry_seconds * 2 ** (tries.failed - 1) * random.uniform(0.5, 1.5)
@@ -282,8 +327,33 @@ class Gateway:
         return answer
 
 
+def _other_model(served: str | None) -> Fault:
+    return Fault("other_model", "a reply of another model", model=served)
+
+
+def _can_make_room(tries: _Tries, request: Request) -> bool:
+    call = tries.call
+    roomy = cap_for_thinking(call.model, call.prompt, call.default_cap)
+    return tries.has_room is None and request.cap < roomy
+
+
+def _try_other_cap(tries: _Tries, request: Request, fault: Fault) -> bool:
+    """Give a call room to think, or take back the room that its host may have objected to."""
+    call = tries.call
+    usual = output_cap(call.model, call.prompt, call.default_cap)
+    if fault.what == THINKING:
+        tries.has_room = True
+    elif fault.kind == "rejected" and request.cap > usual and tries.has_room is not False:
+        tries.has_room = False
+    else:
+        return False
+    return True
+
+
 def _answer_of(tries: _Tries, request: Request, reply: Reply, latency_ms: float) -> Answer:
-    cut: Ending = "capped" if request.cap_is_ours else "cut"
+    # A logged cap left no room for another model's thinking, which is no fault of that model.
+    is_ours = request.cap_is_ours or (reply.was_thinking and tries.call.model.is_alternative)
+    cut: Ending = "capped" if is_ours else "cut"
     return Answer(
         call=str(tries.call.key),
         ending=cut if reply.was_cut else "complete",

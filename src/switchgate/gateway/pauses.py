@@ -14,6 +14,11 @@ OPENROUTER_ADVICE = (
 
 
 def for_fault(model: Model, fault: Fault) -> str:
+    is_of_reply = fault.kind in ("capped", "other_model")
+    return _for_reply(model, fault) if is_of_reply else _for_host(model, fault)
+
+
+def _for_host(model: Model, fault: Fault) -> str:
     who = f"{model.name} at {model.base_url}"
     said = f"({fault.what})"
     match fault.kind:
@@ -62,10 +67,17 @@ def for_unsteady_host(model: Model, flaky_share: float, fault: Fault) -> str:
     )
 
 
-def for_stand_in(asked: Model, served: Model) -> str:
+def _for_reply(model: Model, fault: Fault) -> str:
+    """The host works, and its replies cannot be used."""
+    if fault.kind == "capped":
+        return (
+            f"{model.name} cannot finish a reply within its output cap ({fault.what}). Raise its "
+            f"max_output_tokens, or lower its reasoning effort under parameters. {ANEW}"
+        )
     return (
-        f'{asked.name} at {asked.base_url} was answered by "{served.entry.model}", which is the '
-        f"model of {served.name}. Check its base_url, and turn off any fallback. {ANEW}"
+        f'{model.name} at {model.base_url} was answered by "{fault.model}", though it asked for '
+        f'"{model.entry.model}". That reply is not used. If the two are one model, add that id to '
+        f"its aliases. If not, check its base_url, and turn off any fallback. {ANEW}"
     )
 
 

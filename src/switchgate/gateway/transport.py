@@ -20,8 +20,8 @@ from switchgate.schemas.model import Model
 
 LONGEST_WAIT_SECONDS = 120
 
-# Makes the answer to store from a reply and its latency in milliseconds.
-Keeper = Callable[[Reply, float], Answer]
+# Makes the answer to store from a reply and its latency in milliseconds, or turns the reply down.
+Keeper = Callable[[Reply, float], Answer | Fault]
 
 
 class Transport:
@@ -94,7 +94,7 @@ class Transport:
                     # The next call's reservation is written with this answer or after it, and is
                     # awaited. So a kill still loses no more calls than there are slots.
                     free_slot()
-            fault = reply.kind if isinstance(reply, Fault) else None
+            fault = result.kind if isinstance(result, Fault) else None
             await self._ledger.settle(attempt, state, usd, reply.usage, fault)
         finally:
             self._ceiling.settle(worst, usd)

@@ -29,7 +29,7 @@ FILES = ("ca_bundle", "client_cert", "client_key")
 
 
 def resolve(monitor: Monitor, name: str) -> Model:
-    entry = monitor.entry(name)
+    entry, control = monitor.entry(name), monitor.entry(monitor.run.control)
     file = entry.system_prompt_file
     # A Run may be resumed from another folder.
     paths = {key: str(monitor.locate(path)) for key in FILES if (path := getattr(entry, key))}
@@ -37,10 +37,12 @@ def resolve(monitor: Monitor, name: str) -> Model:
         name=name,
         entry=entry.model_copy(update=paths),
         base_url=_address(entry),
-        is_new_host=_address(entry) != _address(monitor.entry(monitor.run.control)),
+        is_new_host=_address(entry) != _address(control),
+        is_alternative=entry != control,
         key_env=entry.api_key_env or _usual_key(entry),
         vendor=_maker(entry),
         price=price_of(entry),
+        price_change=next_price_change(entry),
         context_tokens=context_of(entry),
         system_prompt=read_text_file(monitor.locate(file), "system prompt") if file else None,
         extensions=monitor.extensions if entry.host in monitor.extended().hosts else [],

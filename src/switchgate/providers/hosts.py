@@ -73,7 +73,7 @@ HOSTS: Mapping[str, Host] = {
         base_url="https://generativelanguage.googleapis.com/v1beta/openai",
         key_env="GEMINI_API_KEY",
         catalog="google",
-        settings=COMMON | {"tool_choice"},
+        settings=COMMON | {"tool_choice", "thinking_budget"},
     ),
     "ollama": Host(base_url="http://127.0.0.1:11434/v1", settings=COMMON | PENALTIES),
     "anthropic": Host(

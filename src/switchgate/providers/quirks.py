@@ -72,6 +72,14 @@ def fit_to_gemini(draft: Draft) -> None:
     fit_to_gemini_model(draft)
 
 
+def gemini_settings(settings: Json) -> Json:
+    """Google's own settings stand in a table of their own."""
+    plain = {name: value for name, value in settings.items() if name != "thinking_budget"}
+    if (budget := settings.get("thinking_budget")) is None:
+        return plain
+    return plain | {"extra_body": {"google": {"thinking_config": {"thinking_budget": budget}}}}
+
+
 def fit_to_gemini_model(draft: Draft) -> None:
     """What holds in Google's own API too."""
     entry = draft.model.entry

@@ -24,6 +24,8 @@ FaultKind = Literal[
     "server_error",
     "garbled",
     "empty",
+    # The output cap ended a reply that had to be whole, or that thinking had left no room.
+    "capped",
     # The host will not answer this request.
     "rejected",
     "filtered",
@@ -33,9 +35,11 @@ FaultKind = Literal[
     "bad_key",
     "no_quota",
     "no_model",
+    # The reply names another model than the one that was asked.
+    "other_model",
 ]
-LASTING = ("rejected", "filtered", "declined")
-OURS = ("bad_key", "no_quota", "no_model")
+LASTING = ("capped", "rejected", "filtered", "declined")
+OURS = ("bad_key", "no_quota", "no_model", "other_model")
 
 LONGEST_DETAIL = 400
 OUT_OF_MONEY = re.compile(
@@ -55,6 +59,8 @@ WRONG_MODEL = re.compile(
     r"|model identifier is invalid|on-demand throughput",
     re.IGNORECASE,
 )
+# A 429 that no wait can cure, as this one request is over the account's limit for a minute.
+TOO_LARGE = re.compile(r"request too large|tokens must be reduced", re.IGNORECASE)
 FILTERED = re.compile(
     r'content_filter|moderation|flagged|policy_violation|bio_policy|"error_type": ?"refusal"',
     re.IGNORECASE,
@@ -83,6 +89,8 @@ class Reply:
     was_cut: bool = False
     # As the reply names it.
     model: str | None = None
+    # Whether it was cut, with part of its cap spent on thinking.
+    was_thinking: bool = False
 
 
 @dataclass(frozen=True)
@@ -99,6 +107,8 @@ class Fault:
     may_be_of_request: bool = False
     # The text of a finished answer that the server put in its field for reasoning.
     misplaced: str | None = None
+    # As the reply names it, where there was one.
+    model: str | None = None
 
     @property
     def detail(self) -> str:
@@ -183,7 +193,7 @@ def _kind(status: int, headers: Mapping[str, str], text: str) -> FaultKind:
     if status < 400 or status in (404, 405, 410) or (status == 400 and WRONG_MODEL.search(text)):
         return "no_model"
     if status == 429:
-        return "rate_limited"
+        return "rejected" if TOO_LARGE.search(text) else "rate_limited"
     passing = {"true": True, "false": False}.get(
         headers.get("x-should-retry", ""), status >= 500 or status in PASSING
     )

@@ -17,13 +17,16 @@ from switchgate.providers.draft import Draft, Unsendable
 from switchgate.providers.hosts import always_sent
 from switchgate.providers.quirks import drop_refused_settings, needs_responses
 from switchgate.providers.replies import Fault, Reply
+from switchgate.providers.thinking import logged_thinking
 from switchgate.schemas.base import Json
 from switchgate.schemas.extension import ModelHost, load_extensions
 from switchgate.schemas.model import Model, Usage
 from switchgate.schemas.outside_code import call_outside
-from switchgate.schemas.prompt import Prompt
+from switchgate.schemas.prompt import FEWEST_BYTES_PER_TOKEN, Prompt, prompt_bytes
 
 ANSWER_CAP = 4096
+THINKING_ROOM = 4096
+MADE_ROOM = "raised the output cap for thinking"
 CAP_FIELDS = ("max_tokens", "max_completion_tokens")
 NEVER_SENT = (
     # Each could take the bill past a call's reservation, or leave users' text stored at the host.
@@ -57,6 +60,7 @@ OTHER_NAMES = {
     "reasoning_effort": "effort|support thinking|(think|reasoning) value|[Tt]hinking.(level|mode)",
     "response_format": r"json_schema|format|outputConfig|textFormat",
     "stop": "stop_sequences|stopSequences",
+    "thinking_budget": "[Tt]hinking.?[Bb]udget",
     "top_p": "topP",
 }
 
@@ -90,10 +94,16 @@ class Request:
 
 
 def write_request(
-    model: Model, prompt: Prompt, default_cap: int = ANSWER_CAP, refused: Collection[Setting] = ()
+    model: Model,
+    prompt: Prompt,
+    default_cap: int = ANSWER_CAP,
+    refused: Collection[Setting] = (),
+    *,
+    thinks: bool = False,
 ) -> Request:
     """`refused` holds settings that this model has turned down. Raises Unsendable."""
-    draft, logged_cap = _start(model, prompt, default_cap)
+    cap = (cap_for_thinking if thinks else output_cap)(model, prompt, default_cap)
+    draft, logged_cap = _start(model, prompt, cap)
     if refused:
         draft.drop([name for name in draft.settings if _setting(name, draft.settings) in refused])
     api = _api_for(draft)
@@ -113,7 +123,7 @@ def write_request(
         settings=draft.settings,
         changes=draft.changes,
         cap=draft.cap,
-        cap_is_ours=logged_cap is None or draft.cap < logged_cap,
+        cap_is_ours=cap != logged_cap,
         input_bound=_input_bound(body, draft),
     )
 
@@ -122,6 +132,18 @@ def output_cap(model: Model, prompt: Prompt, default_cap: int = ANSWER_CAP) -> i
     """The lower of the request's own cap and the entry's. Without one, no ceiling could hold."""
     caps = (_logged_cap(prompt)[0], model.entry.max_output_tokens)
     return min(filter(None, caps), default=default_cap)
+
+
+def cap_for_thinking(model: Model, prompt: Prompt, default_cap: int = ANSWER_CAP) -> int:
+    """The output cap with room to think, as far as the entry and the context window allow it."""
+    usual = output_cap(model, prompt, default_cap)
+    if _logged_cap(prompt)[0] and not model.is_alternative:
+        # The logged cap was set for this very model, and is how production runs it.
+        return usual
+    roomy = model.entry.max_output_tokens or min(usual, default_cap) + THINKING_ROOM
+    if model.context_tokens:
+        roomy = min(roomy, model.context_tokens - prompt_bytes(prompt) // FEWEST_BYTES_PER_TOKEN)
+    return max(usual, roomy)
 
 
 def blamed_settings(fault: Fault, request: Request, keep: Collection[str]) -> set[Setting]:
@@ -145,16 +167,19 @@ def _setting(name: str, settings: Json) -> Setting:
     return name, msgspec.json.encode(settings[name])
 
 
-def _start(model: Model, prompt: Prompt, default_cap: int) -> tuple[Draft, int | None]:
+def _start(model: Model, prompt: Prompt, cap: int) -> tuple[Draft, int | None]:
     # Streaming changes how an answer travels, not what it is.
     left_to_us = ("stream", "stream_options", "model", *CAP_FIELDS)
     settings = {name: value for name, value in prompt.settings.items() if name not in left_to_us}
+    kept = logged_thinking(model, prompt)
+    settings = kept | settings
     logged_cap, cap_field = _logged_cap(prompt)
-    cap = output_cap(model, prompt, default_cap)
     draft = Draft(model, list(prompt.messages), prompt.tools, settings, cap, cap_field)
     if logged_cap and cap < logged_cap:
         draft.note(f"lowered the output cap to {cap}")
-    for name in prompt.left_out:
+    elif logged_cap and cap > logged_cap:
+        draft.note(MADE_ROOM)
+    for name in (name for name in prompt.left_out if name not in kept):
         draft.note(f"dropped {name}")
     if settings.get("n") == 1:
         del settings["n"]

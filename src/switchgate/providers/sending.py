@@ -14,9 +14,10 @@ from httpx_aiohttp import HttpxAiohttpClient
 from socksio import SOCKSError
 
 from switchgate.network import without_secrets
-from switchgate.providers.replies import Fault, Reply, fault_in_body, fault_of_status
+from switchgate.providers.replies import Fault, Reply, fault_in_body, fault_of_status, shortened
 from switchgate.providers.requests import Request
 from switchgate.providers.routes import Route
+from switchgate.providers.thinking import spent_on_thinking
 
 CONNECT_SECONDS = 10
 # Under TLS 1.3 a server turns down the client's certificate only once the request is on its way.
@@ -59,7 +60,10 @@ async def send(
     body = _parsed(text)
     if not response.is_success:
         return fault_of_status(response.status_code, response.headers, text, body)
-    return _read(request, body)
+    result = _read(request, body)
+    if isinstance(result, Reply) and result.was_cut and isinstance(body, dict):
+        return replace(result, was_thinking=spent_on_thinking(result, body, text))
+    return result
 
 
 def _parsed(text: str) -> object:
@@ -85,9 +89,11 @@ def _read(request: Request, body: object) -> Reply | Fault:
     if isinstance(result, Fault) and result.misplaced and request.takes_misplaced:
         result = Reply({"role": "assistant", "content": result.misplaced}, result.usage)
     served = body.get("model") or body.get("modelVersion")
-    if isinstance(result, Reply) and isinstance(served, str):
-        result = replace(result, model=served)
-    return replace(result, usage=result.usage or request.api.usage(body.get("usage")))
+    return replace(
+        result,
+        usage=result.usage or request.api.usage(body.get("usage")),
+        model=shortened(served) if served and isinstance(served, str) else None,
+    )
 
 
 def _fault_of_exception(error: Exception) -> Fault:

@@ -73,7 +73,9 @@ def row_of(record: Record, *, keep_output: bool = True) -> Json:
 
 def _prompt(request: LoggedRequest) -> bytes:
     left_out = sorted(request.left_out)
-    return msgspec.json.encode(Prompt(request.messages, request.tools, request.settings, left_out))
+    return msgspec.json.encode(
+        Prompt(request.messages, request.tools, request.settings, left_out, request.thinking)
+    )
 
 
 @lru_cache(maxsize=64)

@@ -83,6 +83,7 @@ def most_complete(copies: list[LoggedRequest]) -> LoggedRequest:
         best.tools, best.model = best.tools or other.tools, best.model or other.model
         best.reasons |= other.reasons & FACTS
         best.left_out |= other.left_out
+        best.thinking = other.thinking | best.thinking
         if not has_settings:
             best.settings = other.settings | best.settings
     return best

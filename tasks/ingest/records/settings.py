@@ -35,6 +35,8 @@ SETTINGS: dict[str, Any] = {
     "top_p": Finite,
     "verbosity": str,
 }
+# Anthropic's and Gemini's, which no other API takes.
+THINKING: dict[str, Any] = {"thinking": dict[str, str | int], "thinking_budget": int}
 CONVERSATION = ("messages", "system", "tools", "model")
 
 # These cannot shape an answer, so to leave them out is not worth a word.
@@ -94,7 +96,7 @@ def translate_fields(body: Json, request: LoggedRequest) -> tuple[Json, set[str]
         if name in CONVERSATION:
             conversation.setdefault(name, value)
         elif name in SETTINGS:
-            request.settings |= _checked(name, value)
+            request.settings |= _checked(name, value, SETTINGS)
         elif not _BOOKKEEPING.match(name):
             unknown.add(name)
     return conversation, unknown
@@ -111,6 +113,8 @@ def _translated(fields: Json, request: LoggedRequest) -> Iterator[tuple[str, Any
                 request.reasons.add(reason)
             case LeftOut(left_out):
                 request.left_out.add(left_out)
+                if left_out in THINKING:
+                    request.thinking |= _checked(left_out, value, THINKING)
             case dict(others):
                 yield from _translated(others, request)
             case _:
@@ -122,9 +126,9 @@ def _is_unset(name: str, value: Any) -> bool:
     return value in (None, "", []) or (value == {} and name != "web_search_options")
 
 
-def _checked(name: str, value: Any) -> Json:
+def _checked(name: str, value: Any, types: dict[str, Any]) -> Json:
     """Tracers log numbers as text, and fill settings that were not given with -1 or "inf"."""
     try:
-        return {name: msgspec.convert(value, SETTINGS[name], strict=False)}
+        return {name: msgspec.convert(value, types[name], strict=False)}
     except msgspec.ValidationError:
         return {}

@@ -5,7 +5,7 @@ from dataclasses import replace
 from switchgate.providers import azure, clouds
 from switchgate.providers.draft import Draft, tidy_tool_calls
 from switchgate.providers.hosts import host_for
-from switchgate.providers.quirks import OPENAI_HOSTS, fit_to_gemini, fit_to_ollama
+from switchgate.providers.quirks import OPENAI_HOSTS, fit_to_gemini, fit_to_ollama, gemini_settings
 from switchgate.providers.replies import (
     Fault,
     Reply,
@@ -52,7 +52,8 @@ def write(draft: Draft) -> Json:
     if draft.logged_cap_field not in (None, cap_field):
         draft.note(f"renamed {draft.logged_cap_field} to {cap_field}")
     tools = {"tools": draft.tools} if draft.tools else {}
-    return {"messages": draft.messages, **tools, **draft.settings, cap_field: draft.cap}
+    settings = gemini_settings(draft.settings) if host_name == "gemini" else draft.settings
+    return {"messages": draft.messages, **tools, **settings, cap_field: draft.cap}
 
 
 def read(body: Json) -> Reply | Fault:

@@ -33,7 +33,7 @@ def write(draft: Draft) -> Json:
         "toolConfig": tools,
         "inferenceConfig": _inference(settings) | {"maxTokens": draft.cap},
         "outputConfig": _output(settings, draft),
-        # Only the entry's own parameters are left, which Bedrock hands to the model as they are.
+        # Bedrock hands the rest to the model as it is: thinking, and the entry's own parameters.
         "additionalModelRequestFields": settings,
     }
     return {name: value for name, value in fields.items() if value}
@@ -62,8 +62,9 @@ def usage(counts: object) -> Usage | None:
 
 
 def _fit_settings(draft: Draft) -> None:
-    draft.keep_only(COMMON | {"tool_choice"})
-    if "claude" in draft.model.entry.model:
+    is_claude = "claude" in draft.model.entry.model
+    draft.keep_only(COMMON | {"tool_choice"} | ({"thinking"} if is_claude else set()))
+    if is_claude:
         drop_what_claude_refuses(draft, api_version="")
     if (draft.settings.get("response_format") or {}).get("type") == "json_object":
         draft.drop(["response_format"])

@@ -26,7 +26,7 @@ def url(model: Model) -> str:
 
 def write(draft: Draft) -> Json:
     tidy_tool_calls(draft)
-    draft.keep_only(COMMON | PENALTIES | {"tool_choice"})
+    draft.keep_only(COMMON | PENALTIES | {"tool_choice", "thinking_budget"})
     declared = [_declaration(function, draft) for function in functions_of(draft)]
     system = [{"text": text} for text in system_texts(draft)]
     fit_to_gemini_model(draft)
@@ -119,11 +119,13 @@ def _generation(draft: Draft) -> Json:
         config["responseMimeType"] = "application/json"
     if schema := (wanted.get("json_schema") or {}).get("schema"):
         config["responseJsonSchema"] = schema
-    others = settings.keys() - {"tool_choice", "reasoning_effort"}
+    others = settings.keys() - {"tool_choice", "reasoning_effort", "thinking_budget"}
     return config | {to_camel(name): settings[name] for name in sorted(others)}
 
 
 def _thinking(draft: Draft) -> Json:
+    if (budget := draft.settings.get("thinking_budget")) is not None:
+        return {"thinkingConfig": {"thinkingBudget": budget}}
     by_budget = BEFORE_GEMINI_3.search(draft.model.entry.model)
     if draft.settings.get("reasoning_effort") not in (BUDGETS if by_budget else LEVELS):
         draft.drop(["reasoning_effort"])

@@ -7,6 +7,7 @@ from switchgate.providers.closed_schema import answer_schema, tool_schema
 from switchgate.providers.draft import NO_PREFILL, Draft, Unsendable, functions_of, tidy_tool_calls
 from switchgate.providers.hosts import ANTHROPIC_VERSION, HOSTS
 from switchgate.providers.replies import Fault, Reply, answer_of, reports, tokens, tool_call
+from switchgate.providers.thinking import fit_claude_thinking
 from switchgate.providers.turns import system_texts, turns_of
 from switchgate.schemas.base import Json
 from switchgate.schemas.model import Model, Usage
@@ -100,7 +101,7 @@ def _claude_version(model: Model) -> tuple[int, int] | None:
 
 
 def _write_settings(draft: Draft) -> Json:
-    draft.keep_only(HOSTS["anthropic"].settings or ())
+    draft.keep_only({"thinking", *(HOSTS["anthropic"].settings or ())})
     drop_what_claude_refuses(draft, draft.model.entry.api_version or ANTHROPIC_VERSION)
     settings = dict(draft.settings)
     if stop := settings.pop("stop", None):
@@ -123,6 +124,7 @@ def drop_what_claude_refuses(draft: Draft, api_version: str) -> None:
     # The clouds' older versions have their name before the date, as in "bedrock-2023-05-31".
     if api_version[-10:] >= ANTHROPIC_VERSION or version >= FIRST_WITHOUT_SAMPLING:
         draft.drop(SAMPLING)
+    fit_claude_thinking(draft)
     if draft.settings.get("reasoning_effort") not in EFFORTS:
         draft.drop(["reasoning_effort"])
     if (draft.settings.get("response_format") or {}).get("type") == "json_object":
