@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from os import PathLike, fspath
+from pathlib import Path
 from typing import Any
 
 import polars as pl
@@ -16,6 +17,7 @@ from switchgate.schemas.plan import Plan
 from switchgate.schemas.readiness import Readiness
 from switchgate.schemas.result import RunResult
 from switchgate.schemas.run_modes import load_for_run
+from switchgate.schemas.survey import Survey
 from switchgate.store.home import Home
 from switchgate.store.runs import find_run
 from switchgate.tasks.budget.planning import plan_run
@@ -31,6 +33,8 @@ from switchgate.tasks.replay.task import replay
 from switchgate.tasks.report.frame import pairs_frame
 from switchgate.tasks.report.task import report
 from switchgate.tasks.sample.task import sample
+from switchgate.tasks.survey.page import write_page
+from switchgate.tasks.survey.surveying import survey_logs
 from switchgate.tasks.writeback.task import write_back
 
 __all__ = [
@@ -41,6 +45,7 @@ __all__ = [
     "RunPaused",
     "RunRefused",
     "RunResult",
+    "Survey",
     "SwitchgateError",
     "audit_flow",
     "budget_gate",
@@ -63,6 +68,7 @@ __all__ = [
     "run_flow",
     "running",
     "sample",
+    "survey",
     "try_judges",
     "write_back",
 ]
@@ -73,6 +79,23 @@ def check(*logs: str | PathLike[str], extensions: Sequence[str] = ()) -> Readine
     if not logs:
         raise InputError('Name the logs to check, as in check("logs/").')
     return LogCheck([fspath(one) for one in logs], extensions).readiness()
+
+
+def survey(
+    *logs: str | PathLike[str],
+    extensions: Sequence[str] = (),
+    html: str | PathLike[str] | None = None,
+) -> Survey:
+    """Each use of a model in these files, folders or globs, dearest first. It keeps nothing.
+
+    With `html`, it also writes the survey to that file as a page.
+    """
+    if not logs:
+        raise InputError('Name the logs to survey, as in survey("logs/").')
+    found = survey_logs([fspath(one) for one in logs], extensions)
+    if html is not None:
+        write_page(found, Path(html))
+    return found
 
 
 def plan(monitor_file: str | PathLike[str], **options: Any) -> Plan:

@@ -28,18 +28,23 @@ _SCHEMA = pl.Schema(NARROW) | {"system_prompt": pl.String}
 
 class LogCheck:
     def __init__(self, patterns: list[str], extensions: Iterable[str] = ()) -> None:
-        extended = load_extensions(extensions)
+        self.extensions = list(extensions)
+        extended = load_extensions(self.extensions)
         self.reader = Reader(Envelopes(Columns(), extended.formats))
         self._outside_rules = extended.rules
         self.logs = [LogFile.named(path, str(path)) for path in find_files(patterns, Path())]
         sources = SourceFiles([], self.reader.envelopes)
-        self._readings = sources.update(self.logs, lambda _source, _log: False)
+        self.readings = sources.update(self.logs, lambda _source, _log: False)
+
+    def selection(self) -> Selection:
+        return Selection(self.reader, outside_rules=self._outside_rules)
 
     def records(self) -> Iterator[Record]:
-        yield from Selection(self.reader, outside_rules=self._outside_rules).new_records(
-            self._readings
-        )
-        if not any(reading.source.tally.calls for reading in self._readings):
+        yield from self.selection().new_records(self.readings)
+        self.require_calls()
+
+    def require_calls(self) -> None:
+        if not any(reading.source.tally.calls for reading in self.readings):
             raise no_calls_error(self.logs, self.reader)
 
     def readiness(self) -> Readiness:
@@ -47,17 +52,17 @@ class LogCheck:
         chunks = iter(lambda: list(islice(rows, CHUNK_ROWS)), [])
         frames = [pl.DataFrame(chunk, _SCHEMA) for chunk in chunks]
         records = pl.concat(frames or [pl.DataFrame(schema=_SCHEMA)]).with_row_index("row")
-        sources = [reading.source for reading in self._readings]
+        sources = [reading.source for reading in self.readings]
         readiness = measure(
             records.lazy(),
             sources,
             lambda rows: {n: records["system_prompt"][n] for n in rows},
             every_rule(self._outside_rules),
         )
-        return readiness.model_copy(update={"warnings": readiness.warnings + self._callless()})
+        return readiness.model_copy(update={"warnings": readiness.warnings + self.callless()})
 
-    def _callless(self) -> list[Notice]:
-        logs = [reading.log for reading in self._readings if not reading.source.tally.calls]
+    def callless(self) -> list[Notice]:
+        logs = [reading.log for reading in self.readings if not reading.source.tally.calls]
         said = (describe(log, self.reader) for log in logs[:MAX_LISTED])
         return [Notice(code="no_model_calls", message=message) for message in said]
 

@@ -23,7 +23,7 @@ from switchgate.cli.terminal import Output, progress_bars
 app = App(
     name="switchgate",
     help="Tells you, from your own traffic, whether another model can take over.\n\n"
-    "From logs to a verdict: check, init, ingest, plan, run, report.",
+    "From logs to a verdict: survey, init, ingest, plan, run, report.",
     version=lambda: version("switchgate"),
     default_parameter=Parameter(negative=()),
     group_commands=Group("Help", sort_key=float("inf")),

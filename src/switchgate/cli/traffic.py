@@ -2,6 +2,7 @@
 
 import json
 import os
+import shlex
 import sys
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
@@ -18,6 +19,7 @@ if TYPE_CHECKING:
     from switchgate.tasks.ingest.corpus.workers import Workers
 
 Names = Annotated[tuple[str, ...], Parameter(consume_multiple=False)]
+MOST_FILES_REPEATED = 4
 
 
 def check(
@@ -55,8 +57,39 @@ def _print_lines(documents: Iterable[object]) -> None:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
 
 
+def survey(
+    files: Annotated[list[str], Parameter(name="FILE")],
+    /,
+    *,
+    html: Path | None = None,
+    extension: Names = (),
+    as_json: JsonFlag = False,
+) -> None:
+    """Show where the money in some logs goes, use by use. Needs no Monitor and no key.
+
+    Args:
+        files: Log files, folders or globs. Formats are recognised by themselves.
+        html: Also write the survey to this file, as a page with charts.
+        extension: An extension whose formats and rules apply, as MODULE:NAME. Repeat it for more.
+    """
+    from switchgate.cli.summaries.survey import survey_summary
+    from switchgate.tasks.survey.page import write_page
+    from switchgate.tasks.survey.surveying import survey_logs
+
+    found = survey_logs(files, extension)
+    if html:
+        write_page(found, html)
+    options = [word for name in extension for word in ("--extension", name)]
+    named = files if len(files) <= MOST_FILES_REPEATED else ["FILE..."]
+    command = shlex.join(["switchgate", "init", *named, *options, "--use", "1"])
+    said = ["", *([f"Wrote {html}."] if html else []), f"To write a Monitor for a use: {command}"]
+    Output(as_json).show(found, lambda: [*survey_summary(found), *map(line, said)])
+
+
 def init(
     *files: str,
+    use: int | None = None,
+    every_use: Annotated[bool, Parameter(name="--all")] = False,
     output: Path = Path("monitor.toml"),
     candidate: Names = (),
     judge: Names = (),
@@ -64,33 +97,48 @@ def init(
     force: bool = False,
     as_json: JsonFlag = False,
 ) -> None:
-    """Write a commented Monitor file, filled in from the traffic given.
+    """Write a commented Monitor file for one use of a model in the traffic given.
 
     Args:
         files: Log files, folders or globs.
+        use: The use's number in the survey. By default, the dearest.
+        every_use: Write a file for each use, with its number after the name.
         output: The file to write.
         candidate: A model to test, as HOST:MODEL. Repeat it for more.
         judge: A model for the judge pool, as HOST:MODEL. Repeat it for more.
         extension: An extension whose formats and rules apply, as MODULE:NAME. Repeat it for more.
         force: Overwrite the file if it exists.
     """
-    from shlex import quote
-
+    from switchgate.cli.summaries.survey import starters_summary
     from switchgate.schemas.errors import InputError
-    from switchgate.tasks.ingest.starter import starter_monitor
+    from switchgate.tasks.survey.page import write_text
+    from switchgate.tasks.survey.starter import Starters
 
-    if output.exists() and not force:
-        raise InputError(f"{output} exists already. Choose another with --output, or add --force.")
-    text = starter_monitor(output, list(files), list(candidate), list(judge), list(extension))
-    try:
-        output.parent.mkdir(parents=True, exist_ok=True)
-        output.write_text(text, encoding="utf-8", errors="replace")
-    except OSError as error:
-        raise InputError(f"{output}: cannot write it: {error.strerror}.") from None
-    to_do = "Check its terms" if candidate and judge else "Name its candidates and judges"
-    steps = (f"  switchgate {command} {quote(str(output))}" for command in ("ingest", "plan"))
-    said = [f"Wrote {output}. {to_do}, then:", *steps]
-    Output(as_json).show({"monitor": str(output)}, lambda: map(line, said))
+    if every_use and use is not None:
+        raise InputError("Give either --use or --all.")
+    if (every_use or use is not None) and not files:
+        raise InputError("Uses are found in logs. Name them, as in `switchgate init logs/ --all`.")
+    if output.is_dir():
+        raise InputError(f"{output} is a folder. Name a file, such as {output / 'monitor.toml'}.")
+    _refuse_existing([] if force or every_use else [output])
+    found = Starters(list(files), list(candidate), list(judge), list(extension))
+    starters = found.each(output) if every_use else [found.one(output, use)]
+    _refuse_existing([] if force else [one.file for one in starters])
+    for starter in starters:
+        write_text(starter.file, starter.text)
+    written = [
+        {"monitor": str(one.file), "use": one.use and one.use.number, "to_do": one.to_do}
+        for one in starters
+    ]
+    document = {"monitor": written[0]["monitor"], "monitors": written, "uses": len(found.uses)}
+    Output(as_json).show(document, lambda: starters_summary(starters, len(found.uses)))
+
+
+def _refuse_existing(files: list[Path]) -> None:
+    from switchgate.schemas.errors import InputError
+
+    if file := next(filter(Path.exists, files), None):
+        raise InputError(f"{file} exists already. Choose another with --output, or add --force.")
 
 
 def ingest(
@@ -153,4 +201,4 @@ def readiness(monitor: MonitorFile, /, *, as_json: JsonFlag = False) -> None:
     Output(as_json).show(found, lambda: readiness_summary(found))
 
 
-COMMANDS: tuple[Callable[..., None], ...] = (check, init, ingest, readiness)
+COMMANDS: tuple[Callable[..., None], ...] = (survey, check, init, ingest, readiness)

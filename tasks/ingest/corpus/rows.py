@@ -31,7 +31,7 @@ def row_of(record: Record, *, keep_output: bool = True) -> Json:
     reasons = reasons_for(request) + record.outside_reasons
     prompt = None if reasons else _prompt(request)
     system, turns = split_system(request.messages)
-    system_prompt = "\n\n".join([text_of(message.get("content")) for message in system]) or None
+    system_prompt = system_text(system)
     tools_defined = _tools_defined(record)
     return {
         "key": record.key,
@@ -55,7 +55,7 @@ def row_of(record: Record, *, keep_output: bool = True) -> Json:
         "requested_model": record.requested_model,
         "served_model": record.served_model,
         "label": record.label,
-        "system_prompt_id": _system_prompt_id(system_prompt) if system_prompt else NO_SYSTEM_PROMPT,
+        "system_prompt_id": system_prompt_id(system_prompt) if system_prompt else NO_SYSTEM_PROMPT,
         "system_separate": not any(turn["role"] in SYSTEM_ROLES for turn in turns),
         "tools_defined": tools_defined,
         "has_output": record.output is not None,
@@ -71,6 +71,11 @@ def row_of(record: Record, *, keep_output: bool = True) -> Json:
     }
 
 
+def system_text(system: list[Json]) -> str | None:
+    """The leading system messages as the one text that filters see."""
+    return "\n\n".join([text_of(message.get("content")) for message in system]) or None
+
+
 def _prompt(request: LoggedRequest) -> bytes:
     left_out = sorted(request.left_out)
     return msgspec.json.encode(
@@ -79,7 +84,7 @@ def _prompt(request: LoggedRequest) -> bytes:
 
 
 @lru_cache(maxsize=64)
-def _system_prompt_id(text: str) -> str:
+def system_prompt_id(text: str) -> str:
     return digest(text)[:12]
 
 

@@ -45,17 +45,15 @@ class ShardedReader:
 
     def new_parts(self, readings: list[FileReading]) -> list[PartRow] | None:
         """None, with no tally changed, when these readings are for one pass."""
-        share, size = _share_of(readings)
+        share, size = share_of(readings)
         is_large = size > share or self.stored.rows >= LARGE_CORPUS_ROWS
         if not (size and is_large) or self._reads_again(readings):
             return None
-        if not all(map(self._opens_with_whole_calls, readings)):
+        if not all(opens_with_whole_calls(self.reader, each) for each in readings):
             return None
         # A worker needs no database, so it is not given the password.
         home = self.stored.home.model_copy(update={"database_url": None})
-        shards = [
-            Shard(home, self.monitor, self.generation, each) for each in _cut(readings, share)
-        ]
+        shards = [Shard(home, self.monitor, self.generation, each) for each in cut(readings, share)]
         results = self._read(shards)
         if not all(result.stands_alone for result in results):
             return None
@@ -66,13 +64,6 @@ class ShardedReader:
         from_start = [each.source.id for each in readings if not each.log.start]
         own = self.stored.scan().filter(pl.col("source_id").is_in(from_start))
         return not own.select("key").head(1).collect().is_empty()
-
-    def _opens_with_whole_calls(self, reading: FileReading) -> bool:
-        """Nested spans and batches need one pass. Seeing them early spares the shards' work."""
-        tally, nesting = LineCounts(), Nesting()
-        calls = self.reader.calls(reading.log, tally, "", Counter())
-        list(nesting.merge(islice(calls, PEEKED_CALLS)))
-        return not (nesting.met_nested or tally.batch_lines)
 
     def _read(self, shards: list[Shard]) -> list[ShardResult]:
         results = []
@@ -123,7 +114,15 @@ class ShardedReader:
                 yield part
 
 
-def _share_of(readings: list[FileReading]) -> tuple[int, int]:
+def opens_with_whole_calls(reader: Reader, reading: FileReading) -> bool:
+    """Nested spans and batches need one pass. Seeing them early spares the shards' work."""
+    tally, nesting = LineCounts(), Nesting()
+    calls = reader.calls(reading.log, tally, "", Counter())
+    list(nesting.merge(islice(calls, PEEKED_CALLS)))
+    return not (nesting.met_nested or tally.batch_lines)
+
+
+def share_of(readings: list[FileReading]) -> tuple[int, int]:
     """The bytes of one shard and of all. No process is left idle in the last round."""
     settings, size = WorkerSettings.read(), sum(reading.size for reading in readings)
     if size <= settings.shard_bytes:
@@ -132,7 +131,7 @@ def _share_of(readings: list[FileReading]) -> tuple[int, int]:
     return ceil(size / rounds / settings.ingest_processes), size
 
 
-def _cut(readings: list[FileReading], share: int) -> list[list[FileReading]]:
+def cut(readings: list[FileReading], share: int) -> list[list[FileReading]]:
     """In their order. Only unpacked JSON Lines can be cut, so other files may swell a share."""
     shares: list[list[FileReading]] = []
     room = 0

@@ -11,6 +11,7 @@ from concurrent.futures import BrokenExecutor
 from importlib import import_module
 from itertools import takewhile
 from math import ceil
+from typing import TypeVar
 
 import msgspec
 import polars as pl
@@ -36,6 +37,9 @@ OCCURRENCES = pl.Schema({"source_id": pl.String, "mark": pl.UInt64, "count": pl.
 
 # A process whose ingest was killed ends by itself after this long.
 IDLE_SECONDS = 10
+
+Job = TypeVar("Job")
+Done = TypeVar("Done")
 
 
 class WorkerSettings(BaseSettings, env_prefix="SWITCHGATE_", env_ignore_empty=True):
@@ -126,20 +130,27 @@ def _settle_in() -> None:
 
 
 def on_this_machine(shards: list[Shard]) -> Iterator[ShardResult]:
+    return in_processes(read_shard, shards, _settle_in)
+
+
+def in_processes(
+    read: Callable[[Job], Done], shards: list[Job], prepare: Callable[[], None]
+) -> Iterator[Done]:
+    """The results in order. Each new process first calls `prepare`."""
     processes = min(len(shards), WorkerSettings.read().ingest_processes)
     if processes == 1:
-        yield from map(read_shard, shards)
+        yield from map(read, shards)
         return
     # Unlike the standard pool, this one does not run the caller's script again in each process.
-    pool = ProcessPoolExecutor(processes, timeout=IDLE_SECONDS, initializer=_settle_in)
+    pool = ProcessPoolExecutor(processes, timeout=IDLE_SECONDS, initializer=prepare)
     try:
-        yield from pool.map(read_shard, shards)
+        yield from pool.map(read, shards)
         # Left to end by themselves, they release the locks that libraries made.
         pool.shutdown()
     except BrokenExecutor:
         raise InputError(
-            "A process that was reading traffic was killed, perhaps for lack of memory. The corpus "
-            "is unchanged. Run this again, with a lower SWITCHGATE_INGEST_PROCESSES if it recurs."
+            "A process that was reading traffic was killed, perhaps for lack of memory. Nothing "
+            "was stored. Run this again, with a lower SWITCHGATE_INGEST_PROCESSES if it recurs."
         ) from None
     finally:
         pool.shutdown(kill_workers=True)
