@@ -6,7 +6,6 @@ from collections import Counter
 from dataclasses import dataclass
 from difflib import get_close_matches
 from itertools import islice
-from math import ceil
 from pathlib import Path
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
@@ -18,14 +17,13 @@ from switchgate.schemas.monitor import ADDRESSED_HOSTS, USUAL_SAMPLE, ModelEntry
 from switchgate.schemas.sample import MIN_SAMPLE
 from switchgate.schemas.survey import Survey, Use
 from switchgate.schemas.wording import counted, percent, printable
-from switchgate.stats.votes import PANEL_SIZE
-from switchgate.tasks.engine.prompt import JUDGE_CAP
 from switchgate.tasks.ingest.check import LogCheck
 from switchgate.tasks.ingest.readiness import toml_string
 from switchgate.tasks.ingest.values import as_name, at
 from switchgate.tasks.survey import sentences
 from switchgate.tasks.survey.prices import LEAST_SAVINGS, likely_entry
 from switchgate.tasks.survey.roles import first_candidate, judges_for, unset_key
+from switchgate.tasks.survey.sizing import ceiling_for, sample_size_for
 from switchgate.tasks.survey.surveying import UNNAMED, survey_of
 
 LABEL_FIELDS = [
@@ -35,10 +33,6 @@ LABEL_FIELDS = [
 ]
 LABEL_SAMPLE = 1000
 MAX_CATEGORIES = 100
-USUAL_CEILING = 25
-JUDGE_PROMPT_TOKENS = 1000
-# The plan counts more tokens than the logs do, and adds a margin and the panel check.
-CAUTION = 2
 
 
 @dataclass(frozen=True)
@@ -48,6 +42,7 @@ class Starter:
     file: Path
     use: Use | None
     text: str
+    ceiling_usd: int
     # What must be done before it can pass `plan`, in sentences.
     to_do: list[str]
 
@@ -93,6 +88,7 @@ class Starters:
         candidates = self.candidates or list(filter(None, [first_candidate(use) if use else None]))
         judges = self.judges or (judges_for(model, candidates, list(shortlist)) if use else [])
         own = {one: _own_entry(one) for one in candidates + judges if not _has_host(one)}
+        ceiling = ceiling_for(use, control, candidates, judges)
         short = f"{control.host}:{model}" if host_of(model) and not aliases else None
         text = _TEMPLATES.get_template("monitor.toml.jinja").render(
             name=name,
@@ -106,39 +102,15 @@ class Starters:
             candidates=candidates,
             shortlist=shortlist,
             judges=judges,
-            sample_size=_sample_size(use),
+            sample_size=sample_size_for(use),
             monthly_volume=use and use.monthly_calls and int(float(f"{use.monthly_calls:.2g}")),
-            ceiling=_ceiling(use, candidates, judges),
+            ceiling=ceiling,
         )
-        called = [f"{control.host}:{model}", *candidates, *judges]
-        return Starter(file, use, text, _to_do(use, control, candidates, judges, called))
+        return Starter(file, use, text, ceiling, _to_do(use, control, candidates, judges))
 
 
 def _own_entry(model: str) -> ModelEntry:
     return ModelEntry(host=host_of(model) or "openai-compatible", model=model)
-
-
-def _sample_size(use: Use | None) -> int:
-    return use.replayable if use and MIN_SAMPLE <= use.replayable < USUAL_SAMPLE else USUAL_SAMPLE
-
-
-def _ceiling(use: Use | None, candidates: list[str], judges: list[str]) -> int:
-    """Roughly what `plan` takes for the worst case of a Run, in steps of the usual ceiling."""
-    if not use or use.usd is None:
-        return USUAL_CEILING
-    tokens = (use.input_tokens + 2 * use.output_tokens) / use.calls + JUDGE_PROMPT_TOKENS
-    prices = (price_of(entry) for one in judges if (entry := _short_entry(one)))
-    costs = [price.at_cache_share(tokens, JUDGE_CAP, 0) for price in prices if price]
-    # Each judge may read a pair in both orders, and no candidate is dearer than the control.
-    judging = 2 * sum(sorted(costs)[-PANEL_SIZE:])
-    asking = use.usd / use.calls / max(0.1, 1 - use.cached_share)
-    worst = CAUTION * _sample_size(use) * (asking + len(candidates) * (asking + judging))
-    return USUAL_CEILING * max(1, ceil(worst / USUAL_CEILING))
-
-
-def _short_entry(name: str) -> ModelEntry | None:
-    host, _, model = name.partition(":")
-    return ModelEntry(host=host, model=model) if _has_host(name) and model else None
 
 
 def _to_do(
@@ -146,8 +118,8 @@ def _to_do(
     control: ModelEntry,
     candidates: list[str],
     judges: list[str],
-    called: list[str],
 ) -> list[str]:
+    called = [f"{control.host}:{control.model}", *candidates, *judges]
     keys = ", ".join(sorted(set(filter(None, map(unset_key, called)))))
     steps = {
         "Give its control the model's id, host and price.": not price_of(control),

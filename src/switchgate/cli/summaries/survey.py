@@ -81,7 +81,8 @@ def starters_summary(starters: list[Starter], uses: int) -> Iterator[RenderableT
             yield line(f"  {sentences.prompt_line(use, 96)}", "dim")
         else:
             yield line(f"Wrote {starter.file}.", "bold")
-        yield from (line(f"  {step}") for step in starter.to_do)
+        ceiling = f"Its ceiling lets one Run spend up to ${starter.ceiling_usd:,}."
+        yield from (line(f"  {step}") for step in (ceiling, *starter.to_do))
     if left := max(0, uses - len(starters)):
         others = counted(left, "other use")
         yield line(f"It leaves out {others}. See `switchgate survey`, then add --use N or --all.")
