@@ -18,6 +18,7 @@ class LoggedUsage(msgspec.Struct, frozen=True):
     input: int | None = None
     cached: int | None = None
     output: int | None = None
+    cache_written: int | None = None
 
 
 class LoggedRequest(msgspec.Struct):
@@ -129,6 +130,8 @@ _NARROW: list["pa.Field[Any]"] = [
     pa.field("cached_tokens", pa.int64()),
     pa.field("output_tokens", pa.int64()),
     pa.field("latency_ms", pa.float64()),
+    # Part of the input. The parts that release 0.1.0 wrote lack this column.
+    pa.field("cache_written_tokens", pa.int64()),
 ]
 NARROW = pa.schema(_NARROW)
 

@@ -49,10 +49,17 @@ class Price(Shape):
             + usage.output * rates.output
         )
 
-    def at_cache_share(self, input_tokens: float, output_tokens: float, share: float) -> float:
-        """The cost if this share of the input came from the cache."""
+    @property
+    def charges_for_writes(self) -> bool:
+        return any(rates.cache_write > rates.input for rates in self.tiers)
+
+    def at_cache_share(
+        self, input_tokens: float, output_tokens: float, share: float, written: float = 0.0
+    ) -> float:
+        """If this share of the input came from the cache, and `written` of the rest went to it."""
         rates = self._rates(input_tokens)
-        input_rate = share * rates.cached_input + (1 - share) * rates.input
+        missed = written * rates.cache_write + (1 - written) * rates.input
+        input_rate = share * rates.cached_input + (1 - share) * missed
         return PER_MILLION * (input_tokens * input_rate + output_tokens * rates.output)
 
     def at_worst(self, input_tokens: int, output_tokens: int) -> float:
@@ -84,7 +91,7 @@ class Model(Shape):
     key_env: str | None
     vendor: str | None
     price: Price | None
-    # The catalog's next price, if it has one.
+    # The catalog's next price, if that comes soon.
     price_change: PriceChange | None = None
     # The text of the entry's system_prompt_file.
     system_prompt: str | None = None

@@ -156,6 +156,7 @@ class ModelEntry(Shape):
     vendor: str | None = None
     input_price: Usd | None = None
     cached_input_price: Usd | None = None
+    cache_write_price: Usd | None = None
     output_price: Usd | None = None
     max_output_tokens: int | None = Field(None, gt=0)
     context_tokens: int | None = Field(None, gt=0)
@@ -256,12 +257,20 @@ class RunSettings(Shape):
     concurrency: int = Field(16, gt=0, le=MAX_CONCURRENCY)
     seed: int | None = Field(None, ge=0, lt=2**63)
     allow_control_vendor: bool = False
+    same_vendor_reason: str | None = None
     critical_sample: dict[str, Annotated[int, Field(gt=0, le=MAX_SAMPLE)]] = {}
 
     @field_validator("critical_sample")
     @classmethod
     def _keyed_by_id(cls, reserves: dict[str, int]) -> dict[str, int]:
         return {category_id(name): size for name, size in reserves.items()}
+
+    @field_validator("same_vendor_reason")
+    @classmethod
+    def _gives_a_reason(cls, reason: str | None) -> str | None:
+        if reason is not None and not reason.strip():
+            raise ValueError('must say why, such as "Only one maker is approved."')
+        return reason and " ".join(reason.split())
 
     @field_validator("candidates", "judges")
     @classmethod

@@ -64,6 +64,7 @@ class Plan(Shape):
     sample: SampleSizes
     coverage: Coverage
     panels: dict[str, list[str]]
+    same_vendor_reason: str | None = Field(None, exclude_if=is_unset)
     # By candidate, where the contract does not take its panel to notice every loss.
     judge_recall: dict[str, float] = {}
     estimate: Estimate

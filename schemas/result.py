@@ -5,7 +5,7 @@ from typing import Literal
 
 from pydantic import Field
 
-from switchgate.schemas.base import Shape
+from switchgate.schemas.base import Shape, is_unset
 from switchgate.schemas.decision import CandidateDecision
 from switchgate.schemas.governance.state import Governance
 from switchgate.schemas.monitor import ControlMode
@@ -56,6 +56,7 @@ class RunResult(Shape):
     zero_retention: bool
     control: str
     control_mode: ControlMode
+    same_vendor_reason: str | None = Field(None, exclude_if=is_unset)
     contract_hash: str
     decision_hash: str | None
     seed: int

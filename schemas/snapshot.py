@@ -5,9 +5,9 @@ from collections.abc import Mapping
 from datetime import datetime
 from typing import Literal
 
-from pydantic import ConfigDict
+from pydantic import ConfigDict, Field
 
-from switchgate.schemas.base import Json, Shape, digest
+from switchgate.schemas.base import Json, Shape, digest, is_unset
 from switchgate.schemas.contract import Contract
 from switchgate.schemas.errors import InputError
 from switchgate.schemas.extension import Extensions, load_extensions
@@ -33,6 +33,8 @@ class Coverage(Shape):
     replayable: int
     # Of the logged input tokens in scope, the share that came from the cache.
     cache_share: float
+    # Of the rest, the share that was written to the cache.
+    cache_write_share: float = Field(0.0, exclude_if=is_unset)
     # Under observed control, the replayable records that cannot be drawn for want of an answer.
     unanswered: int = 0
     # Those that some model's host cannot take, as estimated from the ones that were drawn.
@@ -98,6 +100,8 @@ class Snapshot(Versioned):
     zero_retention: bool
     report_text: bool
     allow_control_vendor: bool
+    # Why the judges may share a maker with the models that they judge.
+    same_vendor_reason: str | None = None
     concurrency: int
     control: Model
     candidates: list[Model]
@@ -197,6 +201,12 @@ class Snapshot(Versioned):
     def panel_of(self, candidate: Model) -> list[Model]:
         by_name = {judge.name: judge for judge in self.judges}
         return [by_name[name] for name in self.panels.get(candidate.name, [])]
+
+    def has_unproven_kin(self, candidate: Model) -> bool:
+        """Whether same_vendor_reason seated its panel, and not all of them passed a calibration."""
+        passed = self.governance.judges_with("passed") if self.governance else []
+        unproven = set(self.panels.get(candidate.name, [])) - {one.name for one in passed}
+        return bool(self.same_vendor_reason and unproven)
 
     def recall_of(self, candidate: Model) -> float:
         return self.judge_recall.get(candidate.name, 1.0)

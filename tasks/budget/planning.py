@@ -105,6 +105,7 @@ def _draft(proposal: Proposal, estimate: Estimate) -> Plan:
         sample=snapshot.sample.sizes(),
         coverage=snapshot.coverage,
         panels=snapshot.panels,
+        same_vendor_reason=snapshot.same_vendor_reason,
         judge_recall=snapshot.judge_recall,
         estimate=estimate,
         ceiling_usd=proposal.monitor.budget.run_ceiling_usd,

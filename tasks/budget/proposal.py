@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 import polars as pl
 
 from switchgate.providers.catalog import resolve
+from switchgate.providers.served import are_one_model
 from switchgate.schemas.base import Json
 from switchgate.schemas.category import Category, category_id
 from switchgate.schemas.extension import built_in
@@ -31,6 +32,7 @@ from switchgate.tasks.sample.strata import Drawn
 FACTS = (
     *("model", "served_model", "requested_model", "system_prompt_id", "system_separate"),
     *("timestamp", "category", "flags", "has_output", "input_tokens", "cached_tokens"),
+    "cache_written_tokens",
 )
 
 
@@ -120,6 +122,7 @@ def propose(home: Home, monitor: Monitor, drawn: Drawn) -> Proposal:
         in_scope=sum(category.records for category in categories),
         replayable=records.height,
         cache_share=_cache_share(records),
+        cache_write_share=_cache_write_share(records),
         unanswered=records.filter(~pl.col("has_output")).height if is_observed else 0,
         set_aside=drawn.sample.set_aside_records,
         excluded=_excluded(corpus, monitor),
@@ -129,8 +132,11 @@ def propose(home: Home, monitor: Monitor, drawn: Drawn) -> Proposal:
         # Its records are those of the first Run, and its pairs must be priced as those were.
         coverage = Run(home, drawn.sample.extends[0].run_id).snapshot().coverage
     if drawn.sample.benchmark:
-        size, cached = drawn.sample.size, coverage.cache_share
-        coverage = Coverage(records=size, in_scope=size, replayable=size, cache_share=cached)
+        size, cached = (
+            drawn.sample.size,
+            coverage.model_dump(include={"cache_share", "cache_write_share"}),
+        )
+        coverage = Coverage(records=size, in_scope=size, replayable=size, **cached)
     prompts = SampledPrompts(drawn)
     added = [one.contribution(home, monitor) for one in built_in() if one.contribution]
     snapshot = _snapshot(monitor, drawn, pool, coverage, added)
@@ -147,6 +153,12 @@ def panels_of(
     lists = [rule.preferred for rule in rules if rule.preferred is not None]
     preferred = [one for one in fit if all(one.name in names for names in lists)]
 
+    if monitor.run.same_vendor_reason:
+        sides = [resolve(monitor, monitor.run.control), *candidates]
+        if isinstance(monitor, Pilot) and monitor.panel_for:
+            sides.append(resolve(monitor, monitor.panel_for))
+        fit, preferred = _other_models(fit, sides), _other_models(preferred, sides)
+
     def panel_of(candidate: Model) -> list[Model]:
         barred = barred_from(monitor, candidate, leniently=leniently)
         panel = _seat_panel(preferred, barred, candidates)
@@ -157,6 +169,8 @@ def panels_of(
 
 def barred_from(monitor: Monitor, candidate: Model, *, leniently: bool = False) -> set[str]:
     """The vendors that may not sit on a candidate's panel."""
+    if monitor.run.same_vendor_reason:
+        return set()
     if isinstance(monitor, Pilot) and monitor.panel_for:
         candidate = resolve(monitor, monitor.panel_for)
     control = resolve(monitor, monitor.run.control)
@@ -176,6 +190,12 @@ def _cache_share(records: pl.DataFrame) -> float:
     counted = records.filter(pl.col("input_tokens") > 0)
     given, cached = counted["input_tokens"].sum(), counted["cached_tokens"].sum()
     return min(1.0, max(0.0, float(cached) / float(given))) if given else 0.0
+
+
+def _cache_write_share(records: pl.DataFrame) -> float:
+    counted = records.filter(pl.col("input_tokens") > 0)
+    missed = float(counted["input_tokens"].sum()) - float(counted["cached_tokens"].sum())
+    return min(1.0, float(counted["cache_written_tokens"].sum()) / missed) if missed > 0 else 0.0
 
 
 def _snapshot(
@@ -201,6 +221,7 @@ def _snapshot(
         zero_retention=monitor.zero_retention,
         report_text=monitor.report_text,
         allow_control_vendor=run.allow_control_vendor,
+        same_vendor_reason=run.same_vendor_reason if panels else None,
         concurrency=run.concurrency,
         control=control,
         candidates=candidates,
@@ -229,6 +250,15 @@ def _barred_vendors(candidate: Model, control: Model, allow_control_vendor: bool
     """Models tend to favour their own maker's answers."""
     vendors = [candidate.vendor, None if allow_control_vendor else control.vendor]
     return {vendor for vendor in vendors if vendor}
+
+
+def _other_models(pool: Sequence[Model], sides: Sequence[Model]) -> list[Model]:
+    """Where all have one maker, only being different models keeps the judges apart."""
+    kept: list[Model] = []
+    for judge in pool:
+        if not any(are_one_model(judge, other) for other in (*sides, *kept)):
+            kept.append(judge)
+    return kept
 
 
 def _seat_panel(

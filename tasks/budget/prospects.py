@@ -18,6 +18,7 @@ from switchgate.store.history import (
     least_follow_up,
     paused_runs,
 )
+from switchgate.tasks.budget.dates import changing_prices
 from switchgate.tasks.budget.proposal import Proposal
 from switchgate.tasks.engine.prompt import comparison, fits
 from switchgate.terms.verdict import criteria_of
@@ -61,7 +62,7 @@ def planning_warnings(proposal: Proposal) -> list[Notice]:
 def spending_warnings(proposal: Proposal) -> list[Notice]:
     """Signs that the money would be wasted. A Run tells them before its first call."""
     of_verdicts = (
-        (_cannot_pass, _free_control, _repeats, _large_sample)
+        (_cannot_pass, _free_control, _repeats, _large_sample, changing_prices)
         if proposal.snapshot.can_switch
         else ()
     )

@@ -11,6 +11,7 @@ from switchgate.schemas.prompt import BYTES_PER_TOKEN, prompt_bytes
 from switchgate.schemas.sample import BLIND_SPOT_TRAFFIC, FEWEST_RECENT
 from switchgate.schemas.wording import counted, first_few, percent
 from switchgate.store.scope import template_versions
+from switchgate.tasks.budget.dates import retiring_models
 from switchgate.tasks.budget.gates.observed import other_models
 from switchgate.tasks.budget.proposal import Proposal
 from switchgate.tasks.ingest.corpus.state import load_sources
@@ -31,8 +32,8 @@ def standing_warnings(proposal: Proposal, of_extensions: Iterable[Notice]) -> li
     return [
         *told(unlogged_control, _unread_lines, _failed_pulls, dated_sample, _partial_requests),
         *told(_other_models, _assumed_model),
-        *told(_control_vendor, _related_judges, _other_server, _cut_prompts),
-        *told(_lost_thinking),
+        *told(_same_vendor, _control_vendor, _related_judges, _other_server, _cut_prompts),
+        *told(_lost_thinking, retiring_models),
         *of_extensions,
         *told(_set_aside, _single_steps),
     ]
@@ -166,9 +167,24 @@ def dated_sample(proposal: Proposal) -> Iterator[Notice]:
                 )
 
 
+def _same_vendor(proposal: Proposal) -> Iterator[Notice]:
+    snapshot = proposal.snapshot
+    if reason := snapshot.same_vendor_reason:
+        until = (
+            " So the evidence is at most moderate until each of them has passed "
+            f"{proposal.monitor.command('calibrate', 'SET.jsonl')}."
+        ) * any(map(snapshot.has_unproven_kin, snapshot.candidates))
+        yield Notice(
+            code="same_vendor",
+            message="The judges may share a maker with the models that they judge. The reason "
+            f'given: "{reason}" Models of one maker tend to favour each other and to overlook the '
+            f"same faults, so these judges may miss losses that others would see.{until}",
+        )
+
+
 def _control_vendor(proposal: Proposal) -> Iterator[Notice]:
     snapshot = proposal.snapshot
-    if snapshot.allow_control_vendor:
+    if snapshot.allow_control_vendor and not snapshot.same_vendor_reason:
         kin = [judge.name for judge in snapshot.judges if judge.vendor == snapshot.control.vendor]
         yield Notice(
             code="control_vendor",
@@ -180,7 +196,7 @@ def _control_vendor(proposal: Proposal) -> Iterator[Notice]:
 def _related_judges(proposal: Proposal) -> Iterator[Notice]:
     """A declared vendor seats a judge, whatever its model's id suggests."""
     snapshot = proposal.snapshot
-    for candidate in snapshot.candidates:
+    for candidate in () if snapshot.same_vendor_reason else snapshot.candidates:
         panel = snapshot.panel_of(candidate)
         sides = [candidate] if snapshot.allow_control_vendor else [candidate, snapshot.control]
         doubts = [

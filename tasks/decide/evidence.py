@@ -18,6 +18,7 @@ def evidence_of(findings: Findings) -> Evidence:
         determinate_pairs=fmean(pair.outcome != "unresolved" for pair in findings.pairs),
         first_judges_alike=fmean(alike) if alike else None,
         panel_check_caught=findings.check.caught if findings.check else None,
+        has_unproven_kin=findings.snapshot.has_unproven_kin(findings.candidate),
     )
 
 
@@ -57,12 +58,16 @@ def grade_evidence(
     determinate_pairs: float,
     first_judges_alike: float | None,
     panel_check_caught: int | None,
+    has_unproven_kin: bool = False,
 ) -> Evidence:
     sufficiency = _grade(effective_size, strong=100, moderate=50)
     cleanliness = _grade(calls_succeeded, strong=0.99, moderate=0.95)
     agreement = _grade(determinate_pairs, strong=0.98, moderate=0.95)
     if first_judges_alike is not None:
         agreement = _lowest(agreement, _grade(first_judges_alike, strong=0.80, moderate=0.65))
+    if has_unproven_kin:
+        # Judges of one maker can agree because they share their faults.
+        agreement = _lowest(agreement, "moderate")
     if panel_check_caught is not None and not passes_check(panel_check_caught):
         agreement = "weak"
     return Evidence(

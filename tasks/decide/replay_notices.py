@@ -2,14 +2,18 @@
 
 from collections import Counter
 from collections.abc import Iterator
+from datetime import date
 from functools import partial
 
 from switchgate.providers.requests import MADE_ROOM
-from switchgate.schemas.model import Model
+from switchgate.schemas.model import Model, Usage
 from switchgate.schemas.notice import Notice
 from switchgate.schemas.rows import Replay
+from switchgate.schemas.snapshot import Snapshot
 from switchgate.schemas.wording import by_cause, counted, percent
+from switchgate.stats.savings import mean_costs
 from switchgate.tasks.decide.findings import Findings
+from switchgate.tasks.engine.pricing import cost_on, price_changes, price_changes_in_words
 
 
 def replay_notices(findings: Findings) -> list[Notice]:
@@ -22,6 +26,7 @@ def replay_notices(findings: Findings) -> list[Notice]:
     return [
         *(notice for check in checks for side in sides for notice in check(*side)),
         *_cache_share(findings),
+        *_later_prices(findings, sides),
     ]
 
 
@@ -90,5 +95,31 @@ def _cache_share(findings: Findings) -> Iterator[Notice]:
         yield Notice(
             code="cache_share",
             message=f"Both sides are priced with {percent(share)} of their input cached, as the "
-            "logs show, each at its own cached rate, or its full rate where it has none.",
+            "logs show, each at its own cached rate, or its full rate where it has none. Charges "
+            "for writing to a cache are counted too.",
         )
+
+
+def _later_prices(findings: Findings, sides: list[tuple[Model, list[Replay]]]) -> Iterator[Notice]:
+    snapshot, models = findings.snapshot, [model for model, _ in sides]
+    days, costs = price_changes(*models), mean_costs(findings.overall)
+    if not days or not costs or not costs[0] or snapshot.pilot:
+        return
+    theirs, ours = (
+        usd * _dearer_by(max(days), *side, snapshot) for usd, side in zip(costs, sides, strict=True)
+    )
+    savings, least = 1 - ours / theirs, snapshot.contract.min_savings
+    short = (
+        f", short of the {percent(least)} required" if least is not None and savings < least else ""
+    )
+    yield Notice(
+        code="price_change",
+        message=f"{price_changes_in_words(*models)} Savings are then about {percent(savings)}"
+        f"{short}. The verdict rests on the earlier prices.",
+    )
+
+
+def _dearer_by(day: date, model: Model, replays: list[Replay], snapshot: Snapshot) -> float:
+    sizes = [Usage(one.input_tokens, one.output_tokens) for one in replays]
+    now, later = (cost_on(one, model, sizes, snapshot) for one in (None, day))
+    return later / now if now and later else 1.0

@@ -150,7 +150,7 @@ class Engine:
         arms = {None: snapshot.control} | {model.name: model for model in snapshot.candidates}
         given = {arm: found.answers[arm] for arm in arms if arm in found.answers}
         draw, prompt = self.draws[found.case.draw], found.case.prompt
-        pricing = Pricing(draw, prompt, list(given.values()), snapshot.coverage.cache_share)
+        pricing = Pricing(draw, prompt, list(given.values()), snapshot)
         return [pricing.replay_row(arm, arms[arm], answer) for arm, answer in given.items()]
 
     def _all_at_once(self, judging: bool) -> Iterator[Evaluation]:

@@ -130,9 +130,13 @@ def as_count(*parts: Any) -> int | None:
     return total
 
 
-def as_usage(read: object, cached: object, written: object) -> LoggedUsage | None:
+def as_usage(
+    read: object, cached: object, written: object, cache_written: object = None
+) -> LoggedUsage | None:
     """Platforms write zeros where they were told nothing."""
-    usage = LoggedUsage(as_count(read), as_count(cached), as_count(written))
+    usage = LoggedUsage(
+        as_count(read), as_count(cached), as_count(written), as_count(cache_written)
+    )
     return usage if usage.input or usage.output else None
 
 

@@ -38,6 +38,7 @@ def result_of(run: Run) -> RunResult:
         zero_retention=snapshot.zero_retention,
         control=snapshot.control.name,
         control_mode=snapshot.control_mode,
+        same_vendor_reason=snapshot.same_vendor_reason,
         contract_hash=snapshot.contract_hash,
         decision_hash=run.files()[DECISION] if completed else None,
         seed=snapshot.sample.seed,

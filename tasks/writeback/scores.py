@@ -29,7 +29,11 @@ from switchgate.schemas.writeback import Address, Obstacle, PlatformScore, Unwri
 from switchgate.store.runs import Run
 
 Fate = Literal["written", "already_written", "pending"] | Obstacle
+# Scores that no platform has taken yet, by their ids.
+Waiting = dict[str, tuple[Pair, PlatformScore]]
 
+# So many ids fit in the address of one query, and in one page of Langfuse's scores.
+BATCH = 50
 MAX_NAMED = 5
 OBSTACLES: dict[Obstacle, tuple[str, str]] = {
     "no_trace_identity": ("without trace identity", "Log each call's trace_id and span_id."),
@@ -85,28 +89,44 @@ class _ScoreWriter:
         pairs = self._run.rows(Pair)
         fates: Counter[tuple[int, Fate]] = Counter()
         with self._destinations, progress("Writing back", len(pairs)) as advance:
-            for pair in pairs:
-                fates[pair.draw, self._write(pair)] += 1
-                advance(1)
+            for start in range(0, len(pairs), BATCH):
+                batch = pairs[start : start + BATCH]
+                fates.update((pair.draw, fate) for pair, fate in self._write(batch))
+                advance(len(batch))
         return self._counted(fates)
 
-    def _write(self, pair: Pair) -> Fate:
-        draw, key = self._draws[pair.draw], (pair.draw, pair.candidate)
-        if self._sent.get(key):
-            return "already_written"
-        if not (score := _score_of(self._run.id, self._snapshot, draw, pair)):
-            return "no_trace_identity"
-        if not (platforms := self._destinations.of(draw)):
-            return "write_back_off"
-        _note_sending(self._run, pair)
-        for platform in platforms:
-            if self._destinations.took(platform, score, maybe_sent=key in self._sent):
-                _note_taken(self._run, pair, platform.NAME)
-                return "written"
-            if platform.NAME in self._destinations.failures:
-                # It may have the score after all, so no other platform is tried.
-                return "pending"
-        return "unknown_to_platform"
+    def _write(self, pairs: list[Pair]) -> Iterator[tuple[Pair, Fate]]:
+        waiting: Waiting = {}
+        for pair in pairs:
+            draw = self._draws[pair.draw]
+            if self._sent.get(_key(pair)):
+                yield pair, "already_written"
+            elif not (score := _score_of(self._run.id, self._snapshot, draw, pair)):
+                yield pair, "no_trace_identity"
+            elif not self._destinations.of(draw):
+                yield pair, "write_back_off"
+            else:
+                waiting[score.id] = pair, score
+                _note_sending(self._run, pair)
+        for platform in self._destinations.named:
+            yield from self._offer(platform, waiting)
+        yield from ((pair, "unknown_to_platform") for pair, _ in waiting.values())
+
+    def _offer(self, platform: Platform, waiting: Waiting) -> Iterator[tuple[Pair, Fate]]:
+        """Only the scores that the platform does not know are left waiting."""
+        own = {
+            id_: score
+            for id_, (pair, score) in waiting.items()
+            if platform in self._destinations.of(self._draws[pair.draw])
+        }
+        in_doubt = {id_ for id_ in own if _key(waiting[id_][0]) in self._sent}
+        for id_ in self._destinations.taken(platform, list(own.values()), in_doubt):
+            pair, _ = waiting.pop(id_)
+            _note_taken(self._run, pair, platform.NAME)
+            yield pair, "written"
+        if platform.NAME in self._destinations.failures:
+            # It may have the rest after all, so no other platform is tried.
+            yield from ((waiting.pop(id_)[0], "pending") for id_ in own if id_ in waiting)
 
     def _counted(self, fates: Counter[tuple[int, Fate]]) -> WriteBack:
         totals = {"written": 0, "already_written": 0, "pending": 0}
@@ -137,26 +157,31 @@ def _unwritable(draw: Draw, reason: Obstacle, pairs: int) -> Unwritable:
 class _Destinations(ExitStack):
     def __init__(self, named: list[Platform], allowed: list[Platform]) -> None:
         super().__init__()
-        self._named, self._allowed = named, allowed
+        self.named, self._allowed = named, allowed
         self._clients: dict[str, Client] = {}
         self.failures: dict[str, str] = {}
 
     def of(self, draw: Draw) -> list[Platform]:
         """The platform that a record came from. A plain log does not say, so there any may do."""
-        own = [platform for platform in self._named if draw.platform == platform.NAME]
-        return [platform for platform in own or self._named if platform in self._allowed]
+        own = [platform for platform in self.named if draw.platform == platform.NAME]
+        return [platform for platform in own or self.named if platform in self._allowed]
 
-    def took(self, platform: Platform, score: PlatformScore, *, maybe_sent: bool) -> bool:
-        """False when it does not know the call, or has failed."""
-        if platform.NAME in self.failures:
-            return False
+    def taken(
+        self, platform: Platform, scores: list[PlatformScore], in_doubt: set[str]
+    ) -> Iterator[str]:
+        """The ids of those that it has now, until it fails."""
+        if not scores or platform.NAME in self.failures:
+            return
         try:
             if platform.NAME not in self._clients:
                 self._clients[platform.NAME] = self.enter_context(connected(platform))
-            return self._clients[platform.NAME].write(score, maybe_sent=maybe_sent)
+            yield from self._clients[platform.NAME].write(scores, in_doubt)
         except PlatformFailure as failure:
             self.failures[platform.NAME] = str(failure)
-            return False
+
+
+def _key(pair: Pair) -> tuple[int, str]:
+    return pair.draw, pair.candidate
 
 
 def _score_of(run_id: str, snapshot: Snapshot, draw: Draw, pair: Pair) -> PlatformScore | None:

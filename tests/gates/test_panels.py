@@ -1,7 +1,13 @@
+from pathlib import Path
+
 import pytest
 
 from switchgate.providers.catalog import resolve
+from switchgate.schemas.governance.calibration import JudgeStanding
+from switchgate.schemas.governance.state import Governance
+from switchgate.schemas.model import Model
 from switchgate.schemas.monitor_file import load_monitor
+from switchgate.schemas.snapshot import Snapshot
 from switchgate.tasks.budget.proposal import panels_of
 from tests.shortcuts import unjudged
 from tests.team import answering
@@ -63,3 +69,63 @@ def test_the_plan_lists_only_the_hosts_that_will_receive_text(team):
         {"url": team.host.url, "models": ["small", "j1", "j2"]},
         {"url": "http://127.0.0.1:9/j3", "models": ["j3"]},
     ]
+
+
+REASON = "Only one cloud is approved."
+
+
+def of_one_maker(team):
+    for entry in team.settings["models"].values():
+        entry["vendor"] = "acme"
+    return team
+
+
+def test_one_maker_seats_no_panel_until_the_file_says_why(team):
+    (refusal,) = of_one_maker(team).plan().json["refusals"]
+    plan = team.set("run", same_vendor_reason=REASON).plan().json
+
+    assert (refusal["code"], "same_vendor_reason" in refusal["message"]) == (
+        "panel_unseatable",
+        True,
+    )
+    assert (plan["panels"], plan["same_vendor_reason"]) == ({"small": ["j1", "j2", "j3"]}, REASON)
+    assert REASON in " ".join(team.command("plan").out.split())
+    assert "must say why" in team.set("run", same_vendor_reason=" ").command("plan").err
+
+
+@pytest.mark.parametrize(
+    "entry",
+    [{"model": "big-2026"}, {"model": "small"}, {"model": "j1-2026"}, {"aliases": ["big-2026"]}],
+    ids=["the control", "the candidate without its date", "another judge", "by an alias"],
+)
+def test_one_makers_panel_is_three_other_models(team, entry):
+    of_one_maker(team).set("run", same_vendor_reason=REASON).set("models.j2", **entry)
+
+    assert seated(team) == {"small": ["j1", "j3", "j4"]}
+
+
+def test_the_reason_stands_beside_the_verdict_and_holds_its_evidence_to_moderate(team, cli):
+    unjudged(of_one_maker(team)).set("run", same_vendor_reason=REASON)
+
+    result = team.run().json
+
+    assert result["same_vendor_reason"] == REASON
+    assert [one["code"] for one in result["warnings"]] == ["same_vendor"]
+    assert result["candidates"][0]["evidence"]["agreement"] == "moderate"
+    shown = cli("show", "latest").out, cli("report", "latest", "--markdown").out
+    for text in (*shown, Path(result["report"]).read_text()):
+        assert REASON in " ".join(text.split())
+        assert "may miss losses" in " ".join(text.split())
+
+
+@pytest.mark.parametrize(("last", "is_unproven"), [("passed", False), ("lapsed", True)])
+def test_only_a_pass_of_every_judge_lifts_that_limit(last, is_unproven):
+    statuses = {"j1": "passed", "j2": "passed", "j3": last}
+    judges = [JudgeStanding(name=name, status=status) for name, status in statuses.items()]
+    snapshot = Snapshot.model_construct(
+        same_vendor_reason=REASON,
+        panels={"small": list(statuses)},
+        governance=Governance.model_construct(judges=judges),
+    )
+
+    assert snapshot.has_unproven_kin(Model.model_construct(name="small")) == is_unproven

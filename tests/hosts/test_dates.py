@@ -7,6 +7,7 @@ import pytest
 from switchgate.providers.catalog import next_price_change
 from switchgate.providers.retirements import answered_by, retirement_of
 from tests.hosts.models import model_of
+from tests.team import answering
 
 VERTEX = {"host": "vertex", "region": "global", "project": "shop"}
 
@@ -64,3 +65,49 @@ def test_the_next_price_is_known_until_it_is_the_price(today):
 )
 def test_other_prices_stay(entry):
     assert next_price_change(model_of(**entry).entry) is None
+
+
+def notes(found, code):
+    return " ".join(one["message"] for one in found if one["code"] == code)
+
+
+@pytest.mark.parametrize(
+    ("entry", "code", "said"),
+    [
+        (
+            {"host": "openai", "model": "gpt-4o-mini"},
+            "model_shutdown",
+            "shuts down on 2027-01-14. ",
+        ),
+        ({"host": "openai", "model": "o3"}, "model_shutdown", "was shut down on 2026-12-11, so"),
+        ({"model": "prod", "aliases": ["gpt-4.1"]}, "model_shutdown", "at its maker's own API"),
+        (
+            {"host": "gemini", "model": "gemini-2.5-pro"},
+            "model_rerouted",
+            '"gemini-3.8-flash" from',
+        ),
+    ],
+)
+def test_the_plan_warns_of_a_retirement_with_its_source(team, entry, code, said):
+    told = notes(team.set("models.small", **entry).plan().json["warnings"], code)
+
+    assert said in told
+    assert "read on 2026-12-28" in told
+
+
+def test_the_plan_and_the_verdict_give_the_savings_at_the_later_price_too(team, today):
+    team.host.script("gemini-3.8-flash", answering("Certainly:"))
+    team.set("models.big", input_price=1.5, output_price=7.5).set("contract", compare="exact")
+    team.set(
+        "models.small", host="gemini", model="gemini-3.8-flash", input_price=None, output_price=None
+    )
+
+    planned = notes(team.plan().json["warnings"], "price_change")
+    small = team.decide()
+
+    assert "On 2027-01-01 the price of small goes from $0.75 in and $3.75 out to $1.50" in planned
+    assert "saves 50% today and 0% from then on" in planned
+    assert small["gates"]["savings"]["estimate"] == pytest.approx(0.5)
+    assert "about 0%, short of the 20% required" in notes(small["notices"], "price_change")
+    today(2026, 10, 2)
+    assert notes(team.plan().json["warnings"], "price_change") == ""

@@ -1,9 +1,14 @@
 """Prices, and savings that compare like with like."""
 
+import pyarrow.parquet as pq
 import pytest
 
 from switchgate.schemas.model import Usage
 from switchgate.schemas.rows import Replay
+from switchgate.schemas.snapshot import Coverage, Snapshot
+from switchgate.store.corpus import open_corpus
+from switchgate.tasks.engine.pricing import cost_on
+from switchgate.tasks.ingest.corpus.parts import without_keys
 from tests.hosts.models import model_of
 from tests.team import logged
 
@@ -153,3 +158,61 @@ def test_a_billed_retry_counts_against_the_savings(team):
 
     assert savings == pytest.approx(0.8, abs=0.005)
     assert {one.ending for one in team.stored().rows(Replay)} == {"complete"}
+
+
+@pytest.mark.parametrize(
+    ("hits", "logged_writes", "control_writes", "usage", "rate"),
+    [
+        (0.0, 0.0, 2.0, Usage(1000, 0), 1.0),
+        (0.0, 0.0, 2.0, Usage(1000, 0, cache_written=1000), 1.25),
+        (0.0, 0.0, 2.0, Usage(1000, 0, cached=600, cache_written=200), 1.125),
+        (0.8, 0.0, 2.0, Usage(1000, 0), 0.08 + 0.2 * 1.25),
+        (0.8, 0.5, 2.5, Usage(1000, 0), 0.08 + 0.2 * 1.125),
+        (0.8, 0.0, 2.5, Usage(1000, 0), 0.08 + 0.2),
+    ],
+    ids=[
+        *("no cache", "written unasked", "half of the misses written"),
+        *("hits at a host that writes for free", "logged writes", "logs that show no write"),
+    ],
+)
+def test_savings_count_the_writes_to_a_cache(hits, logged_writes, control_writes, usage, rate):
+    control = model_of(
+        model="big", base_url=LOCAL, input_price=2, output_price=0, cache_write_price=control_writes
+    )
+    coverage = Coverage(
+        records=1, in_scope=1, replayable=1, cache_share=hits, cache_write_share=logged_writes
+    )
+    snapshot = Snapshot.model_construct(control=control, coverage=coverage)
+
+    usd = cost_on(None, model_of("anthropic:claude-haiku-4-5"), [usage], snapshot)
+
+    assert usd == pytest.approx(1000 * rate / MILLION)
+
+
+def test_the_logs_give_the_share_of_the_misses_that_is_written(team):
+    usage = {
+        "input_tokens": 10,
+        "cache_read_input_tokens": 60,
+        "cache_creation_input_tokens": 30,
+        "output_tokens": 5,
+    }
+    reply = {"type": "message", "content": [{"type": "text", "text": "Yes."}], "usage": usage}
+
+    coverage = (
+        team.log([logged(n) | {"response": reply} for n in range(30)]).plan().json["coverage"]
+    )
+
+    assert (coverage["cache_share"], coverage["cache_write_share"]) == (0.6, 0.75)
+
+
+def test_a_part_without_the_column_of_writes_is_read_beside_newer_ones_and_copied(team, home):
+    monitor = team.ingest()
+    (old,) = open_corpus(home, "support").parts
+    path = home.artifact(old.path)
+    pq.write_table(pq.read_table(path).drop_columns("cache_written_tokens"), path)
+    team.log([logged(60)], "next.jsonl").ingest()
+
+    records = open_corpus(home, "support").scan().collect()
+    (copy,) = without_keys(home, monitor, 1, old, {records["key"][0]})
+
+    assert (records["cache_written_tokens"].null_count(), copy.rows) == (61, 59)

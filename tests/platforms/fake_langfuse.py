@@ -63,13 +63,22 @@ class Langfuse(Fake):
 
     def _found(self, query):
         require(query.get("type", "GENERATION") == "GENERATION")
+        if "filter" in query:
+            conditions = json.loads(query["filter"])
+            kinds = {(one["type"], one["operator"]) for one in conditions}
+            require(kinds == {("stringOptions", "any of")})
+            return [
+                call
+                for call in self.calls
+                if all(self.exported(call)[one["column"]] in one["value"] for one in conditions)
+            ]
         if "traceId" in query:
             return [call for call in self.calls if self.trace_id(call) == query["traceId"]]
         times = query["fromStartTime"], query["toStartTime"]
         return [call for call in self.calls if between(call, *times)]
 
     def _v2(self, query):
-        only(query, f"{FILTERS} fields expandMetadata cursor")
+        only(query, f"{FILTERS} fields expandMetadata cursor filter")
         require((limit := int(query.get("limit", 50))) <= 1000)
         page, cursor = self.page(self._found(query), query.get("cursor"), limit)
         data = [self._in_v2(call, query) for call in page]

@@ -9,7 +9,7 @@ import pytest
 from switchgate.sandbox.provider import Response
 from switchgate.store.corpus import open_corpus
 from switchgate.tasks.ingest.pulls import pull_failures
-from tests.platforms.fake_langfuse import Langfuse
+from tests.platforms.fake_langfuse import Langfuse, SelfHostedLangfuse
 from tests.platforms.fake_langsmith import LangSmith
 from tests.platforms.fake_phoenix import Phoenix
 from tests.platforms.fakes import SECRET, Call, calls
@@ -42,6 +42,38 @@ def test_a_rate_limit_is_waited_out(team, connect, home, waits, kind):
     team.ingest()
 
     assert (waits, records(home)) == ([7], 6)
+
+
+def test_a_rate_limit_that_names_no_wait_may_last_a_minute(team, connect, home, waits, monkeypatch):
+    fake = connect(LangSmith, calls(6))
+    monkeypatch.delenv("SWITCHGATE_FIRST_RETRY_SECONDS")
+    fake.fail(
+        Response(429, "Too Many Requests"), lambda one: is_later_page(one) and sum(waits) < 61
+    )
+
+    team.ingest()
+
+    assert (waits, records(home)) == ([4, 8, 16, 32, 64], 6)
+
+
+@pytest.mark.parametrize("kind", [Langfuse, SelfHostedLangfuse])
+@pytest.mark.parametrize(
+    "refusal",
+    [Response(413, ""), Response(400, {"message": "Response exceeds 5MB"}), Response(500, {})],
+    ids=lambda refusal: refusal.status,
+)
+@pytest.mark.usefixtures("waits")
+def test_pages_shrink_until_the_platform_can_send_them(team, connect, home, kind, refusal):
+    # The large calls are the oldest, so the pages shrink in mid-pull.
+    fake = connect(kind, [*calls(12, text=" More." * 1000), *calls(13, 12)], page_size=13)
+    fake.intercept = lambda request, answer: (
+        refusal if len(str((reply := answer()).body)) > 25_000 else reply
+    )
+
+    told = team.command("ingest", "--json").json
+
+    assert (records(home), told["duplicates"]) == (25, 0)
+    assert "pull_failed" not in [one["code"] for one in told["warnings"]]
 
 
 def test_requests_per_minute_spaces_the_requests(team, connect, waits):

@@ -50,16 +50,18 @@ def is_write(request):
 # Prefect's part is the same for every platform, so one of them has its Run on a real server.
 @pytest.mark.parametrize("kind", [pytest.param(KINDS[0], marks=pytest.mark.prefect), *KINDS[1:]])
 def test_a_write_back_that_broke_off_is_finished_next_day_with_one_score_a_pair(
-    team, cli, connect, home, kind
+    team, cli, connect, home, kind, monkeypatch
 ):
+    monkeypatch.setattr("switchgate.tasks.writeback.scores.BATCH", 10)
     fake = connect(kind, calls(30), write_back=True, page_size=100)
-    # The eleventh score arrives, but no word of that comes back, as after a kill.
+    # The eleventh score arrives, or its whole batch, but no word of that comes back.
+    arrived = 20 if kind is Langfuse else 11
     echo = Response(500, {"message": f"No luck with {SECRET}"})
     fake.fail(echo, lambda request: is_write(request) and len(fake.written) >= 10, done=True)
 
     ran = team.run()
     run = team.stored()
-    assert (ran.code, ran.json["status"], len(fake.written)) == (0, "completed", 11)
+    assert (ran.code, ran.json["status"], len(fake.written)) == (0, "completed", arrived)
     assert "No luck with [key]" in ran.err
     assert f"20 pairs left. The Run is unchanged, and `switchgate writeback {run.id}`" in ran.err
     still_down = cli("writeback", "latest", "--json")
@@ -157,8 +159,20 @@ def test_a_score_in_doubt_is_found_on_a_langfuse_with_only_its_first_routes(conn
     score = PlatformScore("id", address, "switchgate.small", "win", True, "", {})
 
     with connected(platform.Langfuse(url=fake.url)) as client:
-        assert client.write(score, maybe_sent=True)
+        assert list(client.write([score], in_doubt={"id"})) == ["id"]
         fake.today += 1
-        assert client.write(score, maybe_sent=True)
+        assert list(client.write([score], in_doubt={"id"})) == ["id"]
 
     assert len(fake.written) == 1
+
+
+def test_langfuse_gets_a_batch_in_two_requests_and_langsmith_one_query(team, cli, connect):
+    langfuse = connect(Langfuse, calls(15), page_size=100, project=None)
+    langsmith = connect(LangSmith, calls(15, 15), page_size=100)
+    team.run()
+    for fake in (langfuse, langsmith):
+        fake.received.clear()
+
+    assert counts(cli("writeback", "latest", "--json")) == (30, 30, 0, 0, 0)
+    assert [one.method for one in langfuse.received] == ["GET", "POST"]
+    assert sum(one.path.endswith("query") for one in langsmith.received) == 1

@@ -4,6 +4,7 @@ A failure says why the platform did not do as asked, and what would mend that.
 """
 
 import json
+import re
 import time
 from collections.abc import Callable, Iterator
 from contextlib import suppress
@@ -28,6 +29,12 @@ ATTEMPTS = 6
 LONGEST_WAIT_SECONDS = 120
 MAX_REPLY_MIB = 256
 PASSING = (408, 429, 500, 502, 503, 504)
+# LangSmith refuses until its minute is over, and may not say so. The waits must add up to that.
+RATE_LIMIT_WAITS = 8
+# Langfuse allows 5 MB in a reply. It may say so, or fail as if the fault were its own.
+TOO_LARGE = re.compile(r"too large|exceeds? .{0,40}(size|\d ?MB)|size limit", re.IGNORECASE)
+MAY_BE_TOO_LARGE = (422, 500, 502, 504)
+SHRINK = 4
 TIMEOUT = httpx.Timeout(120, connect=10)
 
 # The entries of one page, and what asks for the next. That is empty on the last page.
@@ -51,6 +58,10 @@ class Rejected(PlatformFailure):
     status = 0
     said = ""
 
+    @property
+    def is_too_large(self) -> bool:
+        return self.status == 413 or (self.status != 429 and bool(TOO_LARGE.search(self.said)))
+
 
 class _Backoff(BaseSettings, env_ignore_empty=True):
     switchgate_first_retry_seconds: float = Field(0.5, ge=0, le=60)
@@ -61,6 +72,8 @@ class PlatformApi:
         self._platform, self._credentials = platform, credentials
         self._first_retry_seconds = _Backoff().switchgate_first_retry_seconds
         self._next_turn = 0.0
+        # It shrinks when a page is more than the platform will send.
+        self.page_size = platform.page_size
         self._client = httpx.Client(
             base_url=_address(platform),
             headers=credentials.headers,
@@ -85,6 +98,7 @@ class PlatformApi:
 
     def _request(self, method: str, path: str, **content: Any) -> Any:
         for attempt in count(1):
+            wait = self._first_retry_seconds * 2 ** (attempt - 1)
             try:
                 return self._attempt(method, path, content)
             except httpx.HTTPError as error:
@@ -92,9 +106,11 @@ class PlatformApi:
                 failure: PlatformFailure = self._unreachable(type(error).__name__)
             except Rejected as rejected:
                 failure = rejected
-                if rejected.status not in PASSING:
+                if rejected.status not in PASSING or rejected.is_too_large:
                     raise
-            wait = failure.retry_after or self._first_retry_seconds * 2 ** (attempt - 1)
+                if rejected.status == 429:
+                    wait = min(RATE_LIMIT_WAITS * wait, LONGEST_WAIT_SECONDS)
+            wait = failure.retry_after or wait
             if attempt == ATTEMPTS or wait > LONGEST_WAIT_SECONDS:
                 break
             time.sleep(wait)
@@ -155,7 +171,7 @@ class PlatformApi:
         """Every entry. A page may be empty though more follow, so only the cursor ends it."""
         cursor, followed = None, set()
         while True:
-            entries, cursor = page_after(cursor)
+            entries, cursor = self._page_that_fits(page_after, cursor)
             yield from entries
             if not cursor:
                 return
@@ -165,6 +181,16 @@ class PlatformApi:
                     "Check that no cache or proxy before it ignores the cursor."
                 )
             followed.add(repr(cursor))
+
+    def _page_that_fits(self, page_after: Callable[[Any], Page], cursor: Any) -> Page:
+        while True:
+            try:
+                return page_after(cursor)
+            except Rejected as rejected:
+                may_help = rejected.is_too_large or rejected.status in MAY_BE_TOO_LARGE
+                if not may_help or self.page_size == 1:
+                    raise
+                self.page_size = max(1, self.page_size // SHRINK)
 
 
 def field_of(holder: Any, name: str) -> Any:

@@ -5,7 +5,7 @@ Keys come from the environment, and go nowhere but into a request.
 
 import os
 from base64 import b64encode
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import closing, contextmanager
 from datetime import datetime
 from typing import Any, Protocol
@@ -27,8 +27,11 @@ class Client(Protocol):
     def calls(self, start: datetime, end: datetime) -> Iterator[Json]:
         """The model calls that began from `start` and before `end`, as an export holds them."""
 
-    def write(self, score: PlatformScore, *, maybe_sent: bool) -> bool:
-        """Leave the score there exactly once. False when the platform does not know its call."""
+    def write(self, scores: Sequence[PlatformScore], in_doubt: Collection[str]) -> Iterator[str]:
+        """Leave each score there exactly once, and give its id as soon as it is there.
+
+        One whose call the platform does not know is left out. Those in doubt may have been sent.
+        """
 
 
 def _langfuse_credentials(platform: Langfuse) -> Credentials:

@@ -1,6 +1,7 @@
 """Langfuse: generations are read, and outcomes become scores."""
 
-from collections.abc import Iterator
+import json
+from collections.abc import Collection, Iterator, Sequence
 from datetime import datetime
 from functools import partial
 from typing import Any
@@ -14,6 +15,7 @@ from switchgate.schemas.writeback import Address, PlatformScore
 ROOT = "/api/public"
 # Without these, version 2 gives no input and no output.
 CALL_FIELDS = "core,basic,io,model,usage,metadata"
+WHERE_FIELDS = "core,basic"
 V1_PAGE_SIZE = 100
 # How a server says that it lacks a version of a route. Older ones say 501.
 NO_SUCH_ROUTE = (404, 501)
@@ -26,6 +28,9 @@ READ_FROM = ("attributes", "tools", "response_format", "text_format")
 # Servers refuse much longer addresses.
 LONGEST_LIST = 6000
 
+# A trace, and one of its observations or else the whole of it.
+Place = tuple[str, str | None]
+
 
 class LangfuseClient:
     def __init__(self, platform: Langfuse, api: PlatformApi) -> None:
@@ -33,7 +38,7 @@ class LangfuseClient:
         self._metadata = _WholeMetadata()
         # Unknown until the first page. Self-hosted servers may have version 1 alone.
         self._has_v2: bool | None = None
-        self._takes_lists = True
+        self._takes_lists = self._takes_filters = True
         if platform.project:
             self._check_project(platform.project)
 
@@ -61,13 +66,13 @@ class LangfuseClient:
             else:
                 self._has_v2 = True
                 return page
-        return self._page_v1(query, after or 1)
+        return self._page_v1(query, after or 0)
 
     def _page_v2(self, query: Json) -> Page:
         while True:
             body = self._api.get(
                 f"{ROOT}/v2/observations",
-                limit=self._platform.page_size,
+                limit=self._api.page_size,
                 expandMetadata=self._metadata.names(),
                 **query,
             )
@@ -75,61 +80,75 @@ class LangfuseClient:
             if not self._metadata.needs_more(entries):
                 return entries, field_of(field_of(body, "meta"), "cursor")
 
-    def _page_v1(self, query: Json, number: int) -> Page:
-        limit = min(self._platform.page_size, V1_PAGE_SIZE)
-        body = self._api.get(f"{ROOT}/observations", page=number, limit=limit, **query)
+    def _page_v1(self, query: Json, read: int) -> Page:
+        """Its cursor is the count of entries read, which holds when the pages become smaller."""
+        limit = min(self._api.page_size, V1_PAGE_SIZE)
+        number, seen = divmod(read, limit)
+        body = self._api.get(f"{ROOT}/observations", page=number + 1, limit=limit, **query)
         pages = field_of(field_of(body, "meta"), "totalPages")
         if not isinstance(pages, int):
             raise self._api.foreign()
-        return self._api.objects(body, "data"), number + 1 if number < pages else None
+        after = (number + 1) * limit if number + 1 < pages else None
+        return self._api.objects(body, "data")[seen:], after
 
-    def write(self, score: PlatformScore, *, maybe_sent: bool) -> bool:
+    def write(self, scores: Sequence[PlatformScore], in_doubt: Collection[str]) -> Iterator[str]:
         """Langfuse keys a score by its id and the day of writing, so a repeat could double it."""
         # It also takes scores of traces that it has never seen.
-        observation = self._observation(score.address)
-        if observation and not (maybe_sent and self._has(score)):
-            self._create(score, observation.get("environment"))
-        return bool(observation)
+        environments = self._environments([score.address for score in scores])
+        known = [score for score in scores if _place(score.address) in environments]
+        there = self._stored([score.id for score in known if score.id in in_doubt])
+        yield from there
+        new = [score for score in known if score.id not in there]
+        yield from self._create([_body(one, environments[_place(one.address)]) for one in new])
 
-    def _observation(self, address: Address) -> Json | None:
-        trace = self._api.paged(partial(self._page, "core,basic", {"traceId": address.trace_id}))
-        return next((each for each in trace if address.span_id in (None, each.get("id"))), None)
+    def _environments(self, addresses: Sequence[Address]) -> dict[Place, str | None]:
+        """Of each observation that it has of these, and of each trace."""
+        found: dict[Place, str | None] = {}
+        for each in self._observations(addresses):
+            for span_id in (None, str(each.get("id"))):
+                found.setdefault((str(each.get("traceId")), span_id), each.get("environment"))
+        return found
 
-    def _has(self, score: PlatformScore) -> bool:
-        scores = self._api.objects(self._scores_with_id(score.id), "data")
-        return any(each.get("id") == score.id for each in scores)
+    def _observations(self, addresses: Sequence[Address]) -> Iterator[Json]:
+        """All in one query, as the cloud may allow 30 requests a minute. Else trace by trace."""
+        if self._has_v2 is not False and self._takes_filters:
+            query = {"fields": WHERE_FIELDS, "filter": _filter_for(addresses)}
+            try:
+                yield from self._api.paged(lambda after: self._page_v2(query | {"cursor": after}))
+                return
+            except Rejected as rejected:
+                if rejected.status not in (*NO_SUCH_ROUTE, 400, 422):
+                    raise
+                self._takes_filters = False
+        for trace_id in sorted({one.trace_id for one in addresses}):
+            yield from self._api.paged(partial(self._page, WHERE_FIELDS, {"traceId": trace_id}))
 
-    def _scores_with_id(self, id_: str) -> Any:
+    def _stored(self, ids: list[str]) -> set[str]:
+        scores = self._api.objects(self._scores_with_ids(",".join(ids)), "data") if ids else []
+        return {str(each.get("id")) for each in scores}.intersection(ids)
+
+    def _scores_with_ids(self, ids: str) -> Any:
         for route, name in NEWER_SCORE_ROUTES:
             try:
-                return self._api.get(f"{ROOT}/{route}", **{name: id_})
+                return self._api.get(f"{ROOT}/{route}", **{name: ids})
             except Rejected as rejected:
                 if rejected.status not in NO_SUCH_ROUTE:
                     raise
-        return self._api.get(f"{ROOT}/scores", scoreIds=id_)
+        return self._api.get(f"{ROOT}/scores", scoreIds=ids)
 
-    def _create(self, score: PlatformScore, environment: str | None) -> None:
-        created = {
-            "id": score.id,
-            "traceId": score.address.trace_id,
-            "observationId": score.address.span_id,
-            "name": score.name,
-            "dataType": "CATEGORICAL",
-            "value": score.outcome,
-            "comment": score.comment,
-            "metadata": score.metadata,
-            # Langfuse shows one environment at a time.
-            "environment": environment,
-        }
-        if not (self._takes_lists and self._sent_in_a_list(created)):
-            if not field_of(self._api.post(f"{ROOT}/scores", created), "id"):
-                raise self._api.foreign()
-            self._takes_lists = False
+    def _create(self, scores: list[Json]) -> Iterator[str]:
+        is_sent = bool(scores) and self._takes_lists and self._sent_in_a_list(scores)
+        for score in scores:
+            if not is_sent:
+                if not field_of(self._api.post(f"{ROOT}/scores", score), "id"):
+                    raise self._api.foreign()
+                self._takes_lists = False
+            yield score["id"]
 
-    def _sent_in_a_list(self, score: Json) -> bool:
+    def _sent_in_a_list(self, scores: list[Json]) -> bool:
         """The current API takes a list of scores. Older servers refuse one, and take an object."""
         try:
-            body = self._api.post_all(f"{ROOT}/scores", [score])
+            body = self._api.post_all(f"{ROOT}/scores", scores)
         except Rejected as rejected:
             if rejected.status != 400:
                 raise
@@ -140,6 +159,34 @@ class LangfuseClient:
         if field_of(body, "message") != "Accepted" and not field_of(body, "accepted"):
             raise self._api.foreign()
         return True
+
+
+def _place(address: Address) -> Place:
+    return address.trace_id, address.span_id
+
+
+def _filter_for(addresses: Sequence[Address]) -> str:
+    columns = {"traceId": {one.trace_id for one in addresses}}
+    if all(one.span_id for one in addresses):
+        columns["id"] = {str(one.span_id) for one in addresses}
+    any_of = {"type": "stringOptions", "operator": "any of"}
+    conditions = [any_of | {"column": name, "value": sorted(ids)} for name, ids in columns.items()]
+    return json.dumps(conditions, separators=(",", ":"))
+
+
+def _body(score: PlatformScore, environment: str | None) -> Json:
+    return {
+        "id": score.id,
+        "traceId": score.address.trace_id,
+        "observationId": score.address.span_id,
+        "name": score.name,
+        "dataType": "CATEGORICAL",
+        "value": score.outcome,
+        "comment": score.comment,
+        "metadata": score.metadata,
+        # Langfuse shows one environment at a time.
+        "environment": environment,
+    }
 
 
 class _WholeMetadata:

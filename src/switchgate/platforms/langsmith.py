@@ -1,7 +1,8 @@
 """LangSmith: runs of type llm are read, and outcomes become feedback."""
 
 import re
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Collection, Iterator, Sequence
 from datetime import UTC, datetime, timedelta
 from functools import cached_property, partial
 from uuid import UUID
@@ -49,10 +50,10 @@ class LangSmithClient:
         return self._runs(self._project_id, start, end, None)
 
     def _runs(
-        self, project: str, start: datetime, end: datetime, id_: str | None
+        self, project: str, start: datetime, end: datetime, ids: list[str] | None
     ) -> Iterator[Json]:
-        """The model calls, or else the ids of the one run named."""
-        fields, ids = (IDS, [id_]) if id_ else (CALL_FIELDS, None)
+        """The model calls, or else the ids of the runs named."""
+        fields = IDS if ids else CALL_FIELDS
         if self._has_v2:
             query: Json = {
                 "project_ids": [project],
@@ -61,7 +62,6 @@ class LangSmithClient:
                 "min_start_time": moment(start),
                 "max_start_time": moment(end),
                 "selects": [name.upper() for name in (*fields, "project_id", "parent_run_ids")],
-                "page_size": self._platform.page_size,
             }
             return self._api.paged(partial(self._page_v2, query))
         query = {
@@ -71,36 +71,48 @@ class LangSmithClient:
             "start_time": moment(start),
             "filter": f'lt(start_time, "{moment(end)}")',
             "select": [*fields, "session_id", "parent_run_id"],
-            "limit": min(self._platform.page_size, V1_PAGE_SIZE),
         }
         return self._api.paged(partial(self._page_v1, query))
 
     def _page_v1(self, query: Json, cursor: str | None) -> Page:
-        body = self._api.post("/runs/query", query | {"cursor": cursor})
+        limit = min(self._api.page_size, V1_PAGE_SIZE)
+        body = self._api.post("/runs/query", query | {"cursor": cursor, "limit": limit})
         return self._api.objects(body, "runs"), field_of(field_of(body, "cursors"), "next")
 
     def _page_v2(self, query: Json, cursor: str | None) -> Page:
         root = re.sub(r"/api(/v1)?$", "", self._platform.url)
-        body = self._api.post(f"{root}/api/v2/runs/query", query | {"cursor": cursor})
+        page = {"cursor": cursor, "page_size": self._api.page_size}
+        body = self._api.post(f"{root}/api/v2/runs/query", query | page)
         return list(map(_as_exported, self._api.objects(body, "items"))), field_of(
             body, "next_cursor"
         )
 
-    def write(self, score: PlatformScore, *, maybe_sent: bool) -> bool:
-        run = self._run_at(score.address)
-        if run and not (maybe_sent and self._if_there(f"/feedback/{score.id}")):
-            self._create(score, run)
-        return bool(run)
+    def write(self, scores: Sequence[PlatformScore], in_doubt: Collection[str]) -> Iterator[str]:
+        runs = self._runs_at([score.address for score in scores])
+        for score in scores:
+            if run := runs.get(_run_id(score.address)):
+                if not (score.id in in_doubt and self._if_there(f"/feedback/{score.id}")):
+                    self._create(score, run)
+                yield score.id
 
-    def _run_at(self, address: Address) -> Json | None:
-        # A trace has the id of its root run.
-        run_id = _uuid(address.span_id or address.trace_id)
-        if not run_id:
-            return None
-        end = (address.logged_at or datetime.now(UTC)) + LEEWAY
-        start = end - (2 * LEEWAY if address.logged_at else LONGEST_SPAN)
-        runs = self._runs(_uuid(address.project_id) or self._project_id, start, end, run_id)
-        return next((run for run in runs if run.get("id") == run_id), None)
+    def _runs_at(self, addresses: Sequence[Address]) -> dict[object, Json]:
+        """By their ids. Queries are strictly limited, so each covers a project's year."""
+        groups: dict[tuple[str, int | None], list[Address]] = defaultdict(list)
+        for one in filter(_run_id, addresses):
+            project = _uuid(one.project_id) or self._project_id
+            groups[project, one.logged_at.year if one.logged_at else None].append(one)
+        found: dict[object, Json] = {}
+        for (project, _), group in groups.items():
+            times = [one.logged_at for one in group if one.logged_at]
+            end = max(times, default=datetime.now(UTC)) + LEEWAY
+            start = min(times) - LEEWAY if times else end - LONGEST_SPAN
+            ids = sorted(set(filter(None, map(_run_id, group))))
+            found |= {
+                run["id"]: run
+                for run in self._runs(project, start, end, ids)
+                if run.get("id") in ids
+            }
+        return found
 
     def _create(self, score: PlatformScore, run: Json) -> None:
         feedback = {
@@ -136,6 +148,11 @@ def _as_exported(run: Json) -> Json:
     ancestors = run.get("parent_run_ids")
     parent = ancestors[-1] if ancestors and isinstance(ancestors, list) else None
     return run | {"session_id": run.get("project_id"), "parent_run_id": parent}
+
+
+def _run_id(address: Address) -> str | None:
+    """A trace has the id of its root run."""
+    return _uuid(address.span_id or address.trace_id)
 
 
 def _uuid(text: str | None) -> str | None:

@@ -1,6 +1,6 @@
 """Phoenix: spans are read, and outcomes become annotations."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator, Sequence
 from datetime import datetime
 from urllib.parse import quote
 
@@ -24,15 +24,18 @@ class PhoenixClient:
                 start_time=moment(start),
                 end_time=moment(end),
                 span_kind=SPAN_KINDS,
-                limit=self._platform.page_size,
+                limit=self._api.page_size,
                 cursor=cursor,
             )
             return self._api.objects(body, "data"), field_of(body, "next_cursor")
 
         return self._api.paged(page_after)
 
-    def write(self, score: PlatformScore, *, maybe_sent: bool) -> bool:
+    def write(self, scores: Sequence[PlatformScore], in_doubt: Collection[str]) -> Iterator[str]:
         """Phoenix updates an annotation of the same name and identifier, so a repeat is safe."""
+        return (score.id for score in scores if self._annotated(score))
+
+    def _annotated(self, score: PlatformScore) -> bool:
         kind = "span" if score.address.span_id else "trace"
         annotation = {
             f"{kind}_id": score.address.span_id or score.address.trace_id,

@@ -25,12 +25,13 @@ ONLY_HOSTS = {"azure", "azure-openai", "bedrock", "openrouter", "ollama", "verte
 Listed = Decimal | TieredPrices | None
 # Ollama's smallest default, whatever the model could take. It cuts a longer prompt in silence.
 OLLAMA_CONTEXT = 4096
+SOON = timedelta(days=90)
 FILES = ("ca_bundle", "client_cert", "client_key")
 
 
 def resolve(monitor: Monitor, name: str) -> Model:
     entry, control = monitor.entry(name), monitor.entry(monitor.run.control)
-    file = entry.system_prompt_file
+    file, change = entry.system_prompt_file, next_price_change(entry)
     # A Run may be resumed from another folder.
     paths = {key: str(monitor.locate(path)) for key in FILES if (path := getattr(entry, key))}
     return Model(
@@ -42,7 +43,7 @@ def resolve(monitor: Monitor, name: str) -> Model:
         key_env=entry.api_key_env or _usual_key(entry),
         vendor=_maker(entry),
         price=price_of(entry),
-        price_change=next_price_change(entry),
+        price_change=change if change and change.on <= retirements.today() + SOON else None,
         context_tokens=context_of(entry),
         system_prompt=read_text_file(monitor.locate(file), "system prompt") if file else None,
         extensions=monitor.extensions if entry.host in monitor.extended().hosts else [],
@@ -155,13 +156,13 @@ def _rates(entry: ModelEntry, listed: ModelPrice, above: int) -> PriceTier | Non
         rate = _at(price, above)
         return rate * scale if rate and scale else input_rate
 
-    cached = entry.cached_input_price
+    cached, written = entry.cached_input_price, entry.cache_write_price
     return PriceTier(
         above=above,
         input=input_rate,
         output=output_rate,
         cached_input=cache_rate(listed.cache_read_mtok) if cached is None else cached,
-        cache_write=cache_rate(listed.cache_write_mtok),
+        cache_write=cache_rate(listed.cache_write_mtok) if written is None else written,
     )
 
 

@@ -47,7 +47,14 @@ class Corpus:
         if not self.parts:
             return pl.DataFrame(PART.empty_table()).lazy().with_row_index("row")
         paths = [str(self.home.artifact(part.path)) for part in self.parts]
-        return pl.scan_parquet(paths, glob=False, hive_partitioning=False, row_index_name="row")
+        return pl.scan_parquet(
+            paths,
+            glob=False,
+            hive_partitioning=False,
+            row_index_name="row",
+            schema=pl.Schema(PART),
+            missing_columns="insert",
+        )
 
     def read_rows(self, rows: Sequence[int], columns: list[str]) -> dict[int, dict[str, Any]]:
         return dict(self.each_row(rows, columns))

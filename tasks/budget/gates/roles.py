@@ -51,11 +51,15 @@ def full_panels(proposal: Proposal) -> Iterator[Refusal]:
         barred = barred_from(proposal.monitor, candidate)
         fix = f"Add {counted(missing, 'judge')} to run.judges"
         fix += f" from vendors other than {' and '.join(sorted(barred))}" if barred else ""
+        if snapshot.same_vendor_reason:
+            fix += ", each another model than the control, the candidates and the other judges"
         is_frozen = register(proposal.home, proposal.monitor).judge_pool
         fix += f", then run {proposal.monitor.command('freeze')}." if is_frozen else "."
         lenient = panels_of(proposal.monitor, proposal.pool, proposal.seat_rules, leniently=True)
         if len(lenient[candidate.name]) == PANEL_SIZE:
             fix += " Or set allow_control_vendor = true, which every report will show."
+        elif barred and len({one.vendor for one in (*snapshot.arms, *proposal.pool)}) == 1:
+            fix += " If your company may use this maker only, say why in run.same_vendor_reason."
         fix += "".join(f" {rule.advice}" for rule in proposal.seat_rules if rule.advice)
         yield Refusal(
             code="panel_unseatable",

@@ -131,6 +131,12 @@ def choice_of_judges(governed: Governance, monitor: Monitor) -> Block:
         "Models favour their own maker's answers, so no judge shares one with the candidate"
         + ("." if monitor.run.allow_control_vendor else " or the control.")
     )
+    if reason := monitor.run.same_vendor_reason:
+        rule = (
+            f"Each candidate gets {PANEL_SIZE} different models as judges, none of them the "
+            "control or a candidate. They may share its maker, and so its faults. The reason "
+            f'given: "{reason}"'
+        )
     if monitor.contract.compare != "judges":
         rule = f'No judge is seated, as the contract has compare = "{monitor.contract.compare}".'
     own = monitor.policy.judge_choice

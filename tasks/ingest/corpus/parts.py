@@ -81,9 +81,14 @@ def without_keys(
         whole = (
             parquet.read_row_group(n, use_threads=False) for n in range(parquet.num_row_groups)
         )
-        groups = (group.filter(~leaving) for group in whole)
+        groups = (_with_every_column(group.filter(~leaving)) for group in whole)
         path, count = _write(home, monitor, generation, groups)
     return [PartRow.model_validate(part, update={"id": None, "path": path, "rows": count})]
+
+
+def _with_every_column(group: pa.Table) -> pa.Table:
+    """An earlier release wrote fewer."""
+    return pa.concat_tables([PART.empty_table(), group], promote_options="default")
 
 
 def _row_groups(rows: Iterable[Json]) -> Iterator[pa.Table]:

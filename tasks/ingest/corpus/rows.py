@@ -62,6 +62,7 @@ def row_of(record: Record, *, keep_output: bool = True) -> Json:
         "output_bytes": answer_bytes(record.output) if record.output else None,
         "input_tokens": usage.input,
         "cached_tokens": usage.cached,
+        "cache_written_tokens": usage.cache_written,
         "output_tokens": usage.output,
         "latency_ms": record.latency_ms,
         "system_prompt": system_prompt,

@@ -76,11 +76,11 @@ def _reply(body: Json) -> LoggedReply | None:
     if "content" not in body or not (body.get("type") == "message" or "stop_reason" in body):
         return None
     usage = as_dict(body.get("usage"))
-    cached = usage.get("cache_read_input_tokens")
-    read = as_count(usage.get("input_tokens"), cached, usage.get("cache_creation_input_tokens"))
+    cached, written = usage.get("cache_read_input_tokens"), usage.get("cache_creation_input_tokens")
+    read = as_count(usage.get("input_tokens"), cached, written)
     failed = body.get("stop_reason") == "schema_enforcement_failed"
     answer = None if failed else LoggedTurn("assistant", blocks_of(body["content"]))
-    counts = as_usage(read, cached, usage.get("output_tokens"))
+    counts = as_usage(read, cached, usage.get("output_tokens"), written)
     return LoggedReply(answer, body.get("model"), counts, rules_out_chat=True)
 
 

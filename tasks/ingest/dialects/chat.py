@@ -30,6 +30,8 @@ from switchgate.tasks.ingest.values import (
 
 ARGUMENT_FIELDS = ("arguments", "args", "input")
 SCHEMA_FIELDS = ("parameters", "input_schema", "inputSchema", "parameters_json_schema")
+# As OpenAI counts them, and as LiteLLM does for Claude.
+CACHE_WRITES = ("prompt_tokens_details.cache_write_tokens", "cache_creation_input_tokens")
 
 
 def _field(name: str, value: Any) -> Json | Blocked | None:
@@ -151,7 +153,7 @@ def _usage(usage: Json) -> LoggedUsage | None:
     if isinstance(read, int) and isinstance(total := usage.get("total_tokens"), int):
         # Gemini can count thinking in the total alone.
         written = max(written, total - read) if isinstance(written, int) else written
-    return as_usage(read, cached, written)
+    return as_usage(read, cached, written, first(usage, *CACHE_WRITES))
 
 
 def _stream(chunks: list[Json]) -> LoggedReply | None:

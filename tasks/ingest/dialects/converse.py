@@ -98,7 +98,7 @@ def _measured(message: object, body: Json) -> LoggedReply:
     cached = first(usage, "cacheReadInputTokens", "cacheReadInputTokenCount")
     written = first(usage, "cacheWriteInputTokens", "cacheWriteInputTokenCount")
     read = as_count(usage.get("inputTokens"), cached, written)
-    counts = as_usage(read, cached, usage.get("outputTokens"))
+    counts = as_usage(read, cached, usage.get("outputTokens"), written)
     return LoggedReply(message, usage=counts, latency_ms=at(body, "metrics.latencyMs"))
 
 

@@ -19,6 +19,7 @@ from switchgate.tasks.ingest.values import as_count, as_dict, as_text, as_usage,
 
 KINDS = ("human", "ai", "system", "tool", "function", "chat")
 TOOL_BLOCKS = ("tool_use", "tool_call", "invalid_tool_call", "function_call")
+CACHE_WRITES = "input_token_details.cache_creation"
 
 
 def _message(message: Json) -> LoggedTurn | None:
@@ -88,7 +89,12 @@ def _reply(body: Json) -> LoggedReply | None:
         model
         or first(body, "llm_output.model_name")
         or at(generation, "generation_info.model_name"),
-        as_usage(at(usage, "input_tokens"), cache_read(usage), at(usage, "output_tokens")),
+        as_usage(
+            at(usage, "input_tokens"),
+            cache_read(usage),
+            at(usage, "output_tokens"),
+            at(usage, CACHE_WRITES),
+        ),
     )
 
 

@@ -114,7 +114,12 @@ def _reply(body: Json) -> LoggedReply | None:
         for block in (blocks_of(item.get("content")) if "role" in item else [item])
     ]
     whole = not body.get("error") and body.get("status") in (None, "completed", "incomplete")
-    counts = ("input_tokens", "input_tokens_details.cached_tokens", "output_tokens")
+    counts = (
+        "input_tokens",
+        "input_tokens_details.cached_tokens",
+        "output_tokens",
+        "input_tokens_details.cache_write_tokens",
+    )
     return LoggedReply(
         LoggedTurn("assistant", blocks) if whole else None,
         body.get("model"),

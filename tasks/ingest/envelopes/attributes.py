@@ -73,7 +73,7 @@ def _with_gaps(messages: dict[int, Any], start: int) -> list[Any]:
 
 # The OpenInference conventions, which Phoenix uses.
 
-COUNTS = ("prompt", "prompt_details.cache_read", "completion")
+COUNTS = ("prompt", "prompt_details.cache_read", "completion", "prompt_details.cache_write")
 
 
 def _is_openinference_call(attributes: Json) -> bool | None:
@@ -161,7 +161,9 @@ def _ai_sdk_usage(attributes: Json) -> LoggedUsage | None:
     _read_ai_sdk, written = (
         at(attributes, f"ai.usage.{side}Tokens") for side in ("input", "output")
     )
-    return as_usage(_read_ai_sdk, cached, written)
+    return as_usage(
+        _read_ai_sdk, cached, written, at(attributes, "ai.usage.inputTokenDetails.cacheWriteTokens")
+    )
 
 
 # OpenTelemetry's GenAI conventions: the current ones, numbered attributes, and events.
@@ -200,6 +202,7 @@ def _read_genai(attributes: Json) -> LoggedCall:
             first(usage, "input_tokens", "prompt_tokens"),
             first(usage, *CACHED),
             first(usage, "output_tokens", "completion_tokens"),
+            first(usage, "cache_creation.input_tokens", "cache_creation_input_tokens"),
         ),
         conversation_id=first(attributes, "gen_ai.conversation.id", "gcp.vertex.agent.session_id"),
     )

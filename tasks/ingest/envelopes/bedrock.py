@@ -58,8 +58,9 @@ def _read(record: Json) -> LoggedCall | None:
 
 def _usage(record: Json) -> LoggedUsage | None:
     cached = at(record, "input.cacheReadInputTokenCount")
-    uncached = at(record, "input.inputTokenCount"), at(record, "input.cacheWriteInputTokenCount")
-    return as_usage(as_count(cached, *uncached), cached, at(record, "output.outputTokenCount"))
+    written = at(record, "input.cacheWriteInputTokenCount")
+    read = as_count(cached, at(record, "input.inputTokenCount"), written)
+    return as_usage(read, cached, at(record, "output.outputTokenCount"), written)
 
 
 ENVELOPE = Envelope(

@@ -47,7 +47,7 @@ def _usage(row: Json) -> LoggedUsage | None:
     cache_written = row.get("prompt_cache_write_tokens") if is_apart else None
     read = as_count(row.get("prompt_tokens"), cached, cache_written)
     written = as_count(row.get("completion_tokens"), row.get("reasoning_tokens"))
-    return as_usage(read, cached, written)
+    return as_usage(read, cached, written, cache_written)
 
 
 def _body(logged: Any) -> Any:

@@ -119,7 +119,8 @@ def _usage(row: Json) -> LoggedUsage | None:
     read = [count for name, count in apart.items() if "input" in name] + by_modality
     cached = as_count(first(details, *CACHED)) if not by_modality else as_count(*by_modality)
     written = [count for name, count in apart.items() if "output" in name]
-    return as_usage(as_count(*read), cached, as_count(*written)) or as_usage(
+    stored = first(details, "input_cache_creation", "cache_creation_input_tokens")
+    return as_usage(as_count(*read), cached, as_count(*written), stored) or as_usage(
         first(row, "input_usage", "usage.input", "prompt_tokens"),
         None,
         first(row, "output_usage", "usage.output", "completion_tokens"),

@@ -3,7 +3,7 @@
 from typing import Any
 
 from switchgate.schemas.base import Json
-from switchgate.tasks.ingest.dialects.langchain import cache_read
+from switchgate.tasks.ingest.dialects.langchain import CACHE_WRITES, cache_read
 from switchgate.tasks.ingest.envelopes.base import Envelope, LoggedCall, has_any
 from switchgate.tasks.ingest.values import as_text, as_usage, at, dicts, first, without
 
@@ -35,6 +35,7 @@ def _read(run: Json) -> LoggedCall | None:
             at(usage, "input_tokens") or run.get("prompt_tokens"),
             cache_read(usage),
             at(usage, "output_tokens") or run.get("completion_tokens"),
+            at(usage, CACHE_WRITES),
         ),
         started=run.get("start_time"),
         ended=run.get("end_time"),

@@ -1,6 +1,7 @@
 """LiteLLM's standard logging payloads and spend logs."""
 
 from switchgate.schemas.base import Json
+from switchgate.tasks.ingest.dialects.chat import CACHE_WRITES
 from switchgate.tasks.ingest.envelopes.base import Envelope, LoggedCall, has_any
 from switchgate.tasks.ingest.envelopes.plain import http_body
 from switchgate.tasks.ingest.values import as_usage, first
@@ -10,6 +11,7 @@ def _read(row: Json) -> LoggedCall:
     # Spend logs leave `messages` empty, and standard payloads have no proxy_server_request.
     request = http_body(row.get("proxy_server_request")) or row.get("messages")
     cached = first(row, "metadata.usage_object.prompt_tokens_details.cached_tokens")
+    written = first(row, *(f"metadata.usage_object.{name}" for name in CACHE_WRITES))
     return LoggedCall(
         requests=[request, row.get("model_parameters")],
         replies=[row.get("response")],
@@ -17,7 +19,7 @@ def _read(row: Json) -> LoggedCall:
         operation=row["call_type"],
         requested_model=first(row, "model_group", "model"),
         served_model=row.get("model"),
-        usage=as_usage(row.get("prompt_tokens"), cached, row.get("completion_tokens")),
+        usage=as_usage(row.get("prompt_tokens"), cached, row.get("completion_tokens"), written),
         started=row.get("startTime"),
         ended=row.get("endTime"),
         call_id=first(row, "request_id", "id"),
