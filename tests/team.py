@@ -19,7 +19,7 @@ import httpx
 import tomli_w
 from sqlmodel import select
 
-from switchgate.providers.routes import Route
+from switchgate.providers.network_path import NetworkPath
 from switchgate.providers.sending import new_client
 from switchgate.sandbox.judges import judge_by
 from switchgate.sandbox.provider import Received, Response, SimulatedModel, SimulatedProvider
@@ -160,7 +160,7 @@ class Direct:
 
     async def post(self, url, *, content, headers):
         if not url.startswith(self._host.url):
-            async with new_client(Route()) as client:
+            async with new_client(NetworkPath()) as client:
                 return await client.post(url, content=content, headers=headers)
         headers = {name.lower(): value for name, value in headers.items()}
         request = Received(urlsplit(url).path, headers, json.loads(content))

@@ -13,8 +13,8 @@ import pytest
 from switchgate.flows.server import prepare_proxies
 from switchgate.network import proxy_for
 from switchgate.providers.catalog import resolve
+from switchgate.providers.network_path import network_path_of
 from switchgate.providers.requests import write_request
-from switchgate.providers.routes import route_of
 from switchgate.providers.sending import new_client, send
 from switchgate.schemas.errors import InputError
 from switchgate.schemas.monitor_file import load_monitor
@@ -27,7 +27,7 @@ def sent_to(team, url):
     model = resolve(load_monitor(team.set("models.small", base_url=url).write()), "small")
 
     async def call():
-        async with new_client(route_of(model)) as client:
+        async with new_client(network_path_of(model)) as client:
             return await send(client, write_request(model, ASKED), {}, 5, [])
 
     return asyncio.run(call())
@@ -128,4 +128,4 @@ def test_a_certificate_that_cannot_be_read_is_named(team, key, file):
     model = resolve(load_monitor(team.set("models.small", **{key: file}).write()), "small")
 
     with pytest.raises(InputError, match=rf"small cannot use {key} \(/.*{file}\).*PEM"):
-        route_of(model)
+        network_path_of(model)

@@ -15,8 +15,8 @@ from urllib.parse import unquote
 import pytest
 
 from switchgate.providers.credentials import Keyring
+from switchgate.providers.network_path import network_path_of
 from switchgate.providers.requests import write_request
-from switchgate.providers.routes import route_of
 from switchgate.providers.sending import new_client, send
 from switchgate.schemas.prompt import Prompt
 from tests.hosts.models import HELLO, model_of, written
@@ -87,7 +87,7 @@ def ours(**entry):
     async def call():
         request, keyring = write_request(model, PROMPT), Keyring([model])
         headers = await keyring.headers(model, request)
-        async with new_client(route_of(model)) as client:
+        async with new_client(network_path_of(model)) as client:
             return await send(client, request, headers, 30, keyring.secrets)
 
     reply = asyncio.run(call())

@@ -1,8 +1,8 @@
 """Why the gateway pauses a Run, and what the user can do about it."""
 
 from switchgate.providers.credentials import source_of
+from switchgate.providers.network_path import network_path_of
 from switchgate.providers.replies import Fault
-from switchgate.providers.routes import route_of
 from switchgate.schemas.model import Model
 from switchgate.schemas.wording import dollars, percent
 
@@ -54,7 +54,7 @@ def _way_there(model: Model, fault: Fault) -> str:
         )
     if fault.what.startswith("ALERT_"):
         return "It wants a client certificate that it trusts. Set client_cert and client_key."
-    if route_of(model).proxy:
+    if network_path_of(model).proxy:
         return "Its calls go through a proxy. Check that proxy and its password, and base_url."
     return "Start that server, or check base_url."
 

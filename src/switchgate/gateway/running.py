@@ -18,7 +18,7 @@ from typing import Any, TypeVar
 from switchgate.gateway import pauses
 from switchgate.gateway.gateway import Gateway
 from switchgate.providers.hosts import unusable_variables
-from switchgate.providers.routes import route_of
+from switchgate.providers.network_path import network_path_of
 from switchgate.schemas.errors import InputError, RunPaused
 from switchgate.store.lease import lease
 from switchgate.store.runs import Run
@@ -241,7 +241,7 @@ def _require_keys(run: Run) -> None:
     for model in run.approved().called:
         for variable in unusable_variables(model):
             raise RunPaused(run.id, pauses.for_missing_key(model, variable))
-        route_of(model)
+        network_path_of(model)
 
 
 def _cancel_others() -> set[asyncio.Task[Any]]:

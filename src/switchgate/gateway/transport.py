@@ -11,9 +11,9 @@ from switchgate.gateway.calls import Answer, Call
 from switchgate.gateway.ledger import Ledger
 from switchgate.gateway.limits import Pace, SpendLimit
 from switchgate.providers.credentials import Keyring
+from switchgate.providers.network_path import network_path_of
 from switchgate.providers.replies import Fault, Reply
 from switchgate.providers.requests import Request
-from switchgate.providers.routes import route_of
 from switchgate.providers.sending import new_client, send
 from switchgate.schemas.errors import RunPaused
 from switchgate.schemas.model import Model
@@ -32,8 +32,8 @@ class Transport:
         self._keyring = Keyring(models)
         self._model_pace = {model.name: Pace(model.entry.requests_per_minute) for model in models}
         self._host_pace: dict[str, Pace] = defaultdict(Pace)
-        self._routes = {model.name: route_of(model) for model in models}
-        self._clients = {route: new_client(route) for route in set(self._routes.values())}
+        self._paths = {model.name: network_path_of(model) for model in models}
+        self._clients = {path: new_client(path) for path in set(self._paths.values())}
         self._slots = asyncio.Semaphore(slots)
         self.stopped = asyncio.Event()
         self.cause: Exception | None = None
@@ -116,7 +116,7 @@ class Transport:
         if isinstance(headers := await self._keyring.headers(model, request), Fault):
             return headers, 0.0
         pace, sent_at = self._host_pace[model.base_url], monotonic()
-        client = self._clients[self._routes[model.name]]
+        client = self._clients[self._paths[model.name]]
         reply = await send(client, request, headers, model.entry.timeout_s, self._keyring.secrets)
         if isinstance(reply, Reply):
             pace.speed_up()

@@ -14,9 +14,9 @@ from httpx_aiohttp import HttpxAiohttpClient
 from socksio import SOCKSError
 
 from switchgate.network import without_secrets
+from switchgate.providers.network_path import NetworkPath
 from switchgate.providers.replies import Fault, Reply, fault_in_body, fault_of_status, shortened
 from switchgate.providers.requests import Request
-from switchgate.providers.routes import Route
 from switchgate.providers.thinking import spent_on_thinking
 
 CONNECT_SECONDS = 10
@@ -24,15 +24,15 @@ CONNECT_SECONDS = 10
 CERTIFICATE_REFUSED = re.compile(r"ALERT_(CERTIFICATE_\w+|UNKNOWN_CA|BAD_CERTIFICATE)")
 
 
-def new_client(route: Route) -> httpx.AsyncClient:
+def new_client(path: NetworkPath) -> httpx.AsyncClient:
     """Redirects are not followed, so a key goes nowhere but to the address that its entry names."""
     # aiohttp's transport spares a call a quarter of its CPU, but it cannot speak SOCKS, and it
-    # would not hold a proxy's own certificate to the route's authorities.
-    is_plain = (route.proxy or "http:").startswith("http:")
-    is_tls = (route.proxy or "").startswith("https:")
+    # would not hold a proxy's own certificate to the path's authorities.
+    is_plain = (path.proxy or "http:").startswith("http:")
+    is_tls = (path.proxy or "").startswith("https:")
     return (HttpxAiohttpClient if is_plain else httpx.AsyncClient)(
-        verify=route.tls,
-        proxy=route.proxy and httpx.Proxy(route.proxy, ssl_context=route.tls if is_tls else None),
+        verify=path.tls,
+        proxy=path.proxy and httpx.Proxy(path.proxy, ssl_context=path.tls if is_tls else None),
         trust_env=False,
         timeout=httpx.Timeout(None, connect=CONNECT_SECONDS),
         # The gateway's slots limit the connections.

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 
 from switchgate.providers.credentials import Keyring, Source, Unavailable, source_of
 from switchgate.providers.hosts import unusable_variables
-from switchgate.providers.routes import route_of
+from switchgate.providers.network_path import network_path_of
 from switchgate.schemas.model import Model
 from switchgate.schemas.notice import Refusal
 from switchgate.schemas.wording import counted
@@ -83,7 +83,7 @@ def missing_keys(models: Iterable[Model]) -> Iterator[Refusal]:
     sourced: dict[Source, list[Model]] = {}
     for model in models:
         # A proxy or a certificate that cannot be used is bad input, and is found here too.
-        route_of(model)
+        network_path_of(model)
         if source := source_of(model):
             sourced.setdefault(source, []).append(model)
         for variable in unusable_variables(model):

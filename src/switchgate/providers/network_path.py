@@ -11,17 +11,17 @@ from switchgate.schemas.model import Model
 
 
 @dataclass(frozen=True)
-class Route:
-    """Models with the same route share their connections."""
+class NetworkPath:
+    """Models with the same path share their connections."""
 
     # The address may hold a password.
     proxy: str | None = field(default=None, repr=False)
     tls: ssl.SSLContext = field(default_factory=tls_context)
 
 
-def route_of(model: Model) -> Route:
+def network_path_of(model: Model) -> NetworkPath:
     """Raises InputError for a proxy or a certificate that cannot be used."""
-    return Route(_proxy(model), _tls(model))
+    return NetworkPath(_proxy(model), _tls(model))
 
 
 def _proxy(model: Model) -> str | None:
