@@ -66,13 +66,13 @@ def append_lines(log: Path, start: int, stop: int) -> None:
         file.writelines(traffic_line(number, chance) for number in range(start, stop))
 
 
-def run(folder: Path, command: str) -> tuple[float, float, int, int]:
+def run(folder: Path, command: str, target: str = "monitor.toml") -> tuple[float, float, int, int]:
     """A command's wall and CPU seconds, and its peak megabytes in one process and in all."""
     program = Path(sys.executable).with_name("switchgate")
     home = os.environ | {"SWITCHGATE_HOME": str(folder / "home"), "OPENAI_API_KEY": "unused"}
     started, before, largest, together = time.perf_counter(), os.times(), 0, 0
     child = psutil.Popen(
-        [program, command, "monitor.toml"], cwd=folder, env=home, stdout=subprocess.DEVNULL
+        [program, command, target], cwd=folder, env=home, stdout=subprocess.DEVNULL
     )
     while child.poll() is None:
         with suppress(psutil.Error):

@@ -16,6 +16,7 @@ from switchgate.tasks.survey.template import WORD, Template, shared_by
 MANY_VERSIONS = 5
 # A name or a plan has at most this many ordinary words.
 VALUE_WORDS = 2
+MOST_PHRASE_WORDS = 15
 SHORT_PROMPT_WORDS = 30
 # It takes this many fixed words for free text to be a template's filling.
 LEAST_FIXED_WORDS = 4
@@ -34,7 +35,8 @@ _MATERIAL_LABEL = re.compile(rf"{_MATERIAL}[^.!?]{{0,40}}[:>\n][^.!?]{{0,20}}\Z"
 _LEADS_IN = re.compile(rf"(?:{_MATERIAL}.{{0,60}}|[:>=\"`\[{{#-]\s*)\Z", re.IGNORECASE | re.DOTALL)
 _VALUE_LABEL = re.compile(r"[:=]\W*\Z")
 _SECOND_SENTENCE = re.compile(r"(?:[.!?]\s|[\u3002\n])\W*\w")
-_TASK_LABEL = re.compile(r"(?:task|instruction|role|job|goal)s?\W*\Z", re.IGNORECASE)
+_TASK_LABEL = re.compile(r"(?:task|instruction|role|job|goal|rule|guideline)s?\W*\Z", re.IGNORECASE)
+_NAME_PARTICLES = frozenset({"al", "bin", "da", "de", "del", "der", "di", "la", "van", "von"})
 
 
 class Version(NamedTuple):
@@ -60,16 +62,18 @@ def templates_of(versions: Sequence[Version]) -> Iterator[tuple[Template, list[V
 
 def _partings(template: Template, group: list[Version]) -> Iterator[list[Part] | None]:
     for place, fillings in enumerate(template.slots(version.text for version in group)):
-        before = " ".join(template.pieces[: place + 1])[-200:]
-        slot = _Slot(template, before, fillings, [version.calls for version in group])
-        yield None if slot.holds_values() or slot.holds_material() else slot.parts()
+        slot = _Slot(template, place, fillings, [version.calls for version in group])
+        is_filled = slot.holds_values() or slot.holds_phrases() or slot.holds_material()
+        yield None if is_filled else slot.parts()
 
 
 class _Slot:
     def __init__(
-        self, template: Template, before: str, fillings: Sequence[str], calls: list[int]
+        self, template: Template, place: int, fillings: Sequence[str], calls: list[int]
     ) -> None:
-        self.template, self.before, self.fillings, self.calls = template, before, fillings, calls
+        self.template, self.fillings, self.calls = template, fillings, calls
+        self.before = " ".join(template.pieces[: place + 1])[-200:]
+        self.is_enclosed = len(WORD.findall(" ".join(template.pieces[place + 1 :]))) >= PHRASE_WORDS
         self.words = [_ordinary_words(filling) for filling in fillings]
         self.branches = _branches(self.words)
         self.recurring = [part for part in self.branches if self._calls_of(part) > 1]
@@ -93,6 +97,16 @@ class _Slot:
         has_digits = all(re.search(r"\d", filling) for filling in self.fillings)
         return not most and (has_digits or not opens_sentence)
 
+    def holds_phrases(self) -> bool:
+        """Whether it holds a few words within a line, such as a product or a ticket's subject."""
+        longest = max(map(len, self.words))
+        if longest > min(MOST_PHRASE_WORDS, self.template.words) or _TASK_LABEL.search(self.before):
+            return False
+        if _VALUE_LABEL.search(self.before):
+            return len(self.fillings) >= MANY_VERSIONS
+        is_inline = re.search(r"[\w,] \Z", self.before)
+        return bool(is_inline) and self.is_enclosed and not self._is_few(self.branches)
+
     def holds_material(self) -> bool:
         """Whether it holds text that is given to the model to read, such as retrieved passages."""
         if _MATERIAL_LABEL.search(self.before):
@@ -102,7 +116,8 @@ class _Slot:
         shares = [self._calls_of(part) / sum(self.calls) for part in self.recurring]
         largest, is_few = max(shares, default=0), self._is_few(self.branches)
         if _LEADS_IN.search(self.before) and not _TASK_LABEL.search(self.before):
-            return not largest if is_few else largest < 0.5
+            is_pool = len(self.branches) > 2 and self.is_enclosed
+            return largest < 0.5 if is_pool or not is_few else not largest
         count = len(self.branches)
         are_lasting = count <= MOST_OWN_PROMPTS and sum(self.calls) >= LEAST_CALLS_EACH * count
         if is_few or are_lasting or largest >= OWN_PROMPT_SHARE:
@@ -141,7 +156,7 @@ class _Slot:
 def _ordinary_words(text: str) -> list[str]:
     """Without numbers, ids, addresses and names. A long text is known by its two ends."""
     ends = text if len(text) < 20_000 else f"{text[:10_000]} {text[-10_000:]}"
-    words = WORD.findall(ends)
+    words = (word for word in WORD.findall(ends) if word not in _NAME_PARTICLES)
     return [word for word in words if not word.istitle() and word.replace("'", "").isalpha()]
 
 

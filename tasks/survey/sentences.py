@@ -1,8 +1,11 @@
 """A survey in words, written once for the terminal, the page and a new Monitor's comments."""
 
+import re
+from collections.abc import Sequence
+
 from switchgate.schemas.survey import Alternative, Survey, Use
 from switchgate.schemas.wording import counted, day, dollars, percent
-from switchgate.tasks.survey.template import SLOT
+from switchgate.tasks.survey.template import SLOT, shared_start
 
 # The characters of each fixed piece that a shortened pattern shows at least.
 LEAST_SHOWN = 36
@@ -13,7 +16,7 @@ PRICE_ALONE = (
 
 
 def headline(survey: Survey) -> str:
-    estimated = any(use.estimated_calls for use in survey.uses if use.usd is not None)
+    estimated = _is_estimated(survey)
     if survey.monthly_usd is not None:
         return f"{money(survey.monthly_usd, estimated)} a month"
     if survey.usd is not None:
@@ -26,7 +29,14 @@ def extent(survey: Survey) -> str:
     if survey.first_timestamp and survey.last_timestamp:
         first, last = day(survey.first_timestamp), day(survey.last_timestamp)
         said += f", on {first}" if first == last else f", from {first} to {last}"
-    return f"{said}, at the list prices of {survey.priced_on}." if survey.usd else f"{said}."
+    if survey.usd is None:
+        return f"{said}."
+    cost = "" if survey.monthly_usd is None else f"cost {money(survey.usd, _is_estimated(survey))} "
+    return f"{said}, {cost}at the list prices of {survey.priced_on}."
+
+
+def _is_estimated(survey: Survey) -> bool:
+    return any(use.estimated_calls for use in survey.uses if use.usd is not None)
 
 
 def money(amount: float | None, estimated: object = False) -> str:
@@ -54,16 +64,26 @@ def prompt_kind(use: Use) -> str:
     }[prompt.kind]
 
 
-def prompt_line(use: Use, width: int) -> str:
-    """The pattern on one line. Long fixed text is cut before any slot is."""
+def prompt_line(use: Use, width: int, among: Sequence[Use] = ()) -> str:
+    """The pattern on one line, from the sentence that sets it apart among these uses.
+
+    Long fixed text is cut before any slot is.
+    """
     if use.system_prompt.pattern is None:
         return prompt_kind(use)
-    whole = " ".join(use.system_prompt.pattern.split())
+    patterns = {one.system_prompt.pattern or "" for one in among} - {use.system_prompt.pattern}
+    whole = " ".join(_without_shared_opening(use.system_prompt.pattern, patterns).split())
     first, *others = whole.split(SLOT)
     room = max(LEAST_SHOWN, width // (len(others) + 2))
     if len(whole) > width and others:
         whole = SLOT.join([_cut(first, 2 * room), *(_cut(piece, room) for piece in others)])
     return whole if len(whole) <= width else f"{whole[: width - 3]}..."
+
+
+def _without_shared_opening(pattern: str, others: set[str]) -> str:
+    shared = max((shared_start(pattern, other) for other in others), default=0)
+    ends = [found.end() for found in re.finditer(r"[.!?]\s|\n", pattern[:shared])]
+    return f"... {pattern[ends[-1] :]}" if ends and pattern[ends[-1] :].strip() else pattern
 
 
 def _cut(piece: str, room: int) -> str:
@@ -94,7 +114,8 @@ def _cost(use: Use) -> str:
 def _calls(use: Use) -> str:
     monthly = f", {use.monthly_calls:,} a month" if use.monthly_calls else ""
     tools = ", with tools" if use.uses_tools else ""
-    return f"{use.calls:,}{monthly}{tools}; {percent(use.replayable_share)} can be replayed"
+    replayable = percent(use.replayable_share)
+    return f"{use.calls:,} in the logs{monthly}{tools}; {replayable} can be replayed"
 
 
 def _tokens(use: Use) -> str:

@@ -186,8 +186,8 @@ def _about_figures(uses: list[Use], sums: pl.DataFrame, months: float | None) ->
         )
     if estimated := int(sums["estimated"].sum()):
         message = (
-            f"The log gives no token counts for {counted(estimated, 'call')}. They are estimated "
-            "from the text, without any reasoning, media or cache, and marked with ~."
+            f"The log gives no token counts for {counted(estimated, 'call')}. Figures with ~ "
+            "rest on estimates from their text, which leave out any reasoning, media and cache."
         )
         if unanswered := int(sums["unanswered"].sum()):
             message += f" For {unanswered:,} of them it has no answer, so only input is counted."

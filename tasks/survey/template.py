@@ -109,13 +109,13 @@ def _narrowed(template: Template, text: str) -> Template:
     """What of the template this text has too. An empty token stands for a slot."""
     ours = [token for piece in template.pieces for token in [*_TOKEN.findall(piece), ""]][:-1]
     theirs = _TOKEN.findall(text)
-    head = _shared_start(ours, theirs)
-    tail = _shared_start(ours[head:][::-1], theirs[head:][::-1])
+    head = shared_start(ours, theirs)
+    tail = shared_start(ours[head:][::-1], theirs[head:][::-1])
     inner = _shared_runs(ours[head : len(ours) - tail], theirs[head : len(theirs) - tail])
     return Template(("".join(ours[:head]), *inner, "".join(ours[len(ours) - tail :])))
 
 
-def _shared_start(ours: Sequence[str], theirs: Sequence[str]) -> int:
+def shared_start(ours: Sequence[str], theirs: Sequence[str]) -> int:
     return sum(takewhile(bool, map(str.__eq__, ours, theirs)))
 
 
@@ -144,14 +144,18 @@ def _tidied(template: Template, texts: Sequence[str]) -> Template:
         or len(WORD.findall(piece)) >= LEAST_WORDS_AMID_TEXT
         or re.match(r"\s*\n", piece)
     )
-    return _without_dates(_with_spaces(Template((first, *meant, last)), texts))
+    return _without_dates(_fitted(Template((first, *meant, last)), texts))
 
 
-def _with_spaces(template: Template, texts: Sequence[str]) -> Template:
-    """The white space with which every filling of a slot begins joins the piece before it."""
-    openings = (slot[0][: _shared_start(min(slot), max(slot))] for slot in template.slots(texts))
-    spaces = [opening[: len(opening) - len(opening.lstrip())] for opening in openings]
-    return Template(tuple(map(str.__add__, template.pieces, [*spaces, ""])))
+def _fitted(template: Template, texts: Sequence[str]) -> Template:
+    """A piece takes the white space that follows it, and gives a passage back its full stop."""
+    pieces = list(template.pieces)
+    for place, slot in enumerate(template.slots(texts)):
+        opening = slot[0][: shared_start(min(slot), max(slot))]
+        pieces[place] += opening.removesuffix(opening.lstrip())
+        if max(map(len, slot)) > LONG_FILLING:
+            pieces[place + 1] = pieces[place + 1].lstrip(".!?")
+    return Template(tuple(pieces))
 
 
 def _without_dates(template: Template) -> Template:

@@ -33,6 +33,12 @@ CASES = {
     "a plan in a sentence": [
         lambda n: f"You help {name(n)}, who is on the {['free', 'pro'][n % 2]} plan. Be brief."
     ],
+    "a product in a sentence": [
+        lambda n: f"You help {name(n)}, who bought {prose(n % 6, 4).lower()[:-1]} today. Be brief."
+    ],
+    "a labelled phrase": [
+        lambda n: f"You help {name(n)}. Last ticket: {prose(n % 3, 5)} Be brief."
+    ],
     "passages from a pool": [rag_prompt],
     "one passage of three": [
         lambda n: f"Answer from this.\n<document>\n{prose(n % 3)}\n</document>"
@@ -80,6 +86,10 @@ CASES = {
     "a template and its longer form": [
         lambda n: f"{OPENING} The customer is {name(n)}.",
         lambda n: f"{OPENING} The customer is {name(n)}. Offer them our new loyalty card.",
+    ],
+    "six prompts that part in mid-sentence": [
+        lambda n, seed=seed: f"You are a helpful assistant that {prose(seed, 5).lower()}"
+        for seed in range(6)
     ],
     "twelve prompts with one opening": [
         lambda n, seed=seed: f"{OPENING} {prose(seed, 15)}" for seed in range(12)

@@ -44,7 +44,8 @@ def test_the_summary_prints_the_pattern_and_nothing_is_left_behind(cli, tmp_path
 
     said = " ".join(cli("survey", "a.jsonl").out.split())
 
-    assert "Context: [1] {…}. Cite each source." in said
+    assert "Context: [1] {…} Cite each source." in said
+    assert "... Answer from these" in said and "... Today is {…}." in said
     assert "price alone" in said and "2027-01-14 at its maker's API, in 17 days" in said
     assert [path.name for path in tmp_path.iterdir()] == ["a.jsonl"]
 

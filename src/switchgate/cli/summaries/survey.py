@@ -18,7 +18,8 @@ PATTERN_WIDTH = 260
 
 def survey_summary(survey: Survey, detailed: int = 8) -> Iterator[RenderableType]:
     """A table of the uses, and then the first `detailed` of them in full."""
-    yield line(sentences.headline(survey), "bold") + line(f": {sentences.extent(survey)}")
+    yield line(sentences.headline(survey), "bold")
+    yield line(sentences.extent(survey))
     yield from (line(), _overview(survey))
     if len(survey.uses) > MAX_ROWS:
         yield line(f"  These are the first {MAX_ROWS}. --json gives all {len(survey.uses):,}.")
@@ -39,7 +40,7 @@ def _overview(survey: Survey) -> RenderableType:
             f"{use.calls:,}",
             money(use.usd, use.estimated_calls),
             percent(sentences.share_of_spend(use, survey)),
-            sentences.prompt_line(use, max(24, 58 - _widest_model(survey))),
+            sentences.prompt_line(use, max(24, 58 - _widest_model(survey)), survey.uses),
         )
         for use in survey.uses[:MAX_ROWS]
     ]
