@@ -22,8 +22,8 @@ MONITOR = """name = "benchmark"
 paths = ["log.jsonl"]
 category_field = "metadata.category"
 [run]
-control = "openai:gpt-4o"
-candidates = ["openai:gpt-4o-mini"]
+control = "openai:gpt-5.4-mini"
+candidates = ["openai:gpt-6-luna"]
 [contract]
 compare = "exact"
 min_savings = 0.2
@@ -53,8 +53,8 @@ def traffic_line(number: int, chance: random.Random) -> str:
         "id": f"call-{number}",
         "timestamp": "2026-05-31T09:30:00Z",
         "trace_id": f"{number:032x}",
-        "request": {"model": "gpt-4o", "messages": messages, "temperature": 0.2},
-        "response": {"model": "gpt-4o-2024-08-06", "choices": [choice], "usage": usage},
+        "request": {"model": "gpt-5.4-mini", "messages": messages, "temperature": 0.2},
+        "response": {"model": "gpt-5.4-mini-2026-03-17", "choices": [choice], "usage": usage},
         "metadata": {"category": WORDS[number % 12]},
     }
     return json.dumps(line) + "\n"

@@ -90,6 +90,19 @@ class ApprovedJudges(Versioned):
         return self.judges
 
 
+class ApprovedModels(Versioned):
+    """The terms of a checkup, which calls its models one after another."""
+
+    arms: list[Model]
+    judges: list[Model]
+    concurrency: int = 1
+    zero_retention: bool = True
+
+    @property
+    def called(self) -> list[Model]:
+        return [*self.arms, *self.judges]
+
+
 class Snapshot(Versioned):
     monitor: str
     monitor_file: str

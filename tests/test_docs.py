@@ -9,6 +9,7 @@ from typing import get_args
 import pytest
 
 from switchgate.cli.main import app
+from switchgate.providers.retirements import retirement_of
 from switchgate.schemas.contract import Contract
 from switchgate.schemas.monitor import Budget, ModelEntry, Monitor, RunSettings, Traffic
 from switchgate.schemas.monitor_file import load_monitor
@@ -60,6 +61,15 @@ def test_the_reference_monitor_loads_and_every_key_is_described(tmp_path):
     assert [key for key in keys if not re.search(rf"`\[?{key}\b", page)] == []
 
 
+def test_no_example_names_a_model_with_an_announced_shutdown():
+    copied = ("sh", "toml", "json", "python")
+    shown = (one for page in PAGES for kind in copied for one in blocks(page.read_text(), kind))
+    named = {id_ for block in shown for id_ in re.findall(r"(?:gpt|claude|gemini)-[\w.-]+", block)}
+
+    assert len(named) > 5
+    assert sorted(filter(retirement_of, named)) == []
+
+
 def test_every_refusal_code_is_described():
     assert [
         code for code in get_args(RefusalCode) if f"`{code}`" not in read("docs/spending.md")
@@ -100,9 +110,11 @@ def test_the_quickstart_leads_from_a_log_to_an_audit(team, cli):
         result = cli(*command)
         assert result.code == 0, (command, result.out, result.err)
         if command[0] == "init":
-            assert load_monitor("monitor.toml").run.candidates == ["openai:gpt-4o-mini"]
+            assert load_monitor("monitor.toml").run.candidates == ["openai:gpt-6-luna"]
             # No test calls a hosted model, so simulated ones take their place.
             team.write()
+        if command[0] == "doctor":
+            assert "No check failed" in result.out
 
     assert "switch for small" in result.out
 

@@ -17,14 +17,17 @@ from switchgate.tasks.engine.pricing import cost_on, price_changes, price_change
 def retiring_models(proposal: Proposal) -> Iterator[Notice]:
     snapshot = proposal.snapshot
     for model in {one.name: one for one in (*snapshot.arms, *snapshot.judges)}.values():
-        ids = filter(None, map(retirements.retirement_of, model.ids))
-        if found := next(ids, None):
-            is_rerouted = found.rerouted_to and found.host == model.entry.host
-            yield Notice(
-                code="model_rerouted" if is_rerouted else "model_shutdown",
-                message=f"{_retirement(model, found)} (Source: {found.source}, read on "
-                f"{found.read_on}.)",
-            )
+        yield from retirement_notices(model)
+
+
+def retirement_notices(model: Model) -> Iterator[Notice]:
+    if found := next(filter(None, map(retirements.retirement_of, model.ids)), None):
+        is_rerouted = found.rerouted_to and found.host == model.entry.host
+        yield Notice(
+            code="model_rerouted" if is_rerouted else "model_shutdown",
+            message=f"{_retirement(model, found)} (Source: {found.source}, read on "
+            f"{found.read_on}.)",
+        )
 
 
 def _retirement(model: Model, found: Retirement) -> str:

@@ -97,7 +97,7 @@ class Panel:
         """Try each judge on those that it can read, until it answers one."""
 
         async def try_judge(judge: Model) -> None:
-            calls = (self._call(one, judge, True, 0) for one in trials)
+            calls = (self.call(one, judge, True, 0) for one in trials)
             readable = (call for call in calls if fits(judge, call.prompt))
             if first := next(readable, None):
                 await self._gateway.try_model(judge, chain([first], readable))
@@ -158,7 +158,7 @@ class Panel:
     async def _reply(
         self, compared: Comparison, judge: Model, control_first: bool, repeat: int
     ) -> JudgeReply:
-        answer = await self._ask(self._call(compared, judge, control_first, repeat))
+        answer = await self._ask(self.call(compared, judge, control_first, repeat))
         said = text_of((answer.message or {}).get("content"))
         verdict = read_verdict(said)
         unread = answer.fault or ("unreadable" if answer.ending == "complete" else "capped")
@@ -183,7 +183,7 @@ class Panel:
         overflowed = answer.fault == "rejected" and OVERFLOW.search(answer.detail or "")
         return replace(answer, fault=TOO_LONG) if overflowed else answer
 
-    def _call(self, compared: Comparison, judge: Model, control_first: bool, repeat: int) -> Call:
+    def call(self, compared: Comparison, judge: Model, control_first: bool, repeat: int) -> Call:
         purpose, draw, candidate, prompt, *sides = compared
         asked = comparison(self._told, prompt, *(sides if control_first else sides[::-1]))
         key = CallKey(purpose, candidate, draw, repeat, judge.name, control_first)

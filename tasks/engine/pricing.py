@@ -87,8 +87,8 @@ def price_changes(*models: Model) -> list[date]:
 
 def price_changes_in_words(*models: Model) -> str:
     return " ".join(
-        f"On {change.on} the price of {model.name} goes from {_rates(price)} to "
-        f"{_rates(change.price)} for a million tokens."
+        f"On {change.on} the price of {model.name} goes from {rates_in_words(price)} to "
+        f"{rates_in_words(change.price)} for a million tokens."
         for model in models
         if (change := model.price_change) and (price := model.price)
     )
@@ -103,7 +103,7 @@ def cost_on(
     return sum(_like_for_like(price, usage, snapshot) for usage in sizes) if price else None
 
 
-def _rates(price: Price) -> str:
+def rates_in_words(price: Price) -> str:
     return f"{dollars(price.tiers[0].input)} in and {dollars(price.tiers[0].output)} out"
 
 

@@ -1,6 +1,7 @@
 """Whole Runs on real models, served by llama.cpp and Ollama.
 
 So few makers publish models this small that the vendors here are stand-ins, and so are the prices.
+llama.cpp answers under its file's name whatever id it is asked for, so that name is an alias.
 """
 
 import json
@@ -10,7 +11,7 @@ import pytest
 
 from switchgate.schemas.rows import AnswerText, Judgment, Replay
 from tests.public_data import public_data
-from tests.slow.servers import chat_models, llama_cpp, ollama
+from tests.slow.servers import chat_models, free_port, llama_cpp, ollama
 from tests.team import logged
 
 pytestmark = pytest.mark.slow
@@ -34,11 +35,11 @@ def test_real_prompts_on_real_models_that_cannot_judge_give_no_switch(team):
     )
     with llama_cpp(larger) as big, llama_cpp(smallest) as small:
         team.settings["models"] = {
-            "big": stand_in("big", big, 1.0, 160),
-            "small": stand_in("small", small, 0.2, 160),
-            "j1": stand_in("j1", big, 1.0, 120),
-            "j2": stand_in("j2", small, 0.2, 120),
-            "j3": stand_in("j3", small, 0.2, 120),
+            "big": stand_in("big", big, 1.0, 160, aliases=[larger.name]),
+            "small": stand_in("small", small, 0.2, 160, aliases=[smallest.name]),
+            "j1": stand_in("j1", big, 1.0, 120, aliases=[larger.name]),
+            "j2": stand_in("j2", small, 0.2, 120, aliases=[smallest.name]),
+            "j3": stand_in("j3", small, 0.2, 120, aliases=[smallest.name]),
         }
         result = team.run().json
 
@@ -79,9 +80,9 @@ def test_each_route_of_llama_cpp_and_ollama_replays_tool_traffic(team, tmp_path)
         url = servers.enter_context(llama_cpp(model))
         ollama_url = servers.enter_context(ollama(model, "on-ollama", tmp_path))
         routes = {
-            "chat": stand_in("chat", url, 1.0, 24),
-            "responses": stand_in("responses", url, 1.0, 24, api="responses"),
-            "messages": stand_in("messages", url, 1.0, 24, host="anthropic"),
+            "chat": stand_in("chat", url, 1.0, 24, aliases=[model.name]),
+            "responses": stand_in("responses", url, 1.0, 24, api="responses", aliases=[model.name]),
+            "messages": stand_in("messages", url, 1.0, 24, host="anthropic", aliases=[model.name]),
             "ollama": stand_in("on-ollama", ollama_url, 1.0, 24, host="ollama"),
         }
         team.set("", models=routes).set("run", control="chat", judges=[], concurrency=2)
@@ -95,3 +96,37 @@ def test_each_route_of_llama_cpp_and_ollama_replays_tool_traffic(team, tmp_path)
     for route in (None, "responses", "messages", "ollama"):
         answers = [one.message for one in team.stored().rows(AnswerText) if one.candidate == route]
         assert sum("degrees" in answer or "°" in answer for answer in answers) >= 15, answers[:3]
+
+
+def test_the_doctor_tells_what_each_route_of_llama_cpp_can_do(team):
+    smallest, larger = chat_models()[:2]
+    with llama_cpp(larger) as big, llama_cpp(smallest) as small:
+        team.settings["models"] = {
+            "big": stand_in("big", big, 1.0, 100, aliases=[larger.name]),
+            "small": stand_in("small", small, 0.2, 100, aliases=[smallest.name]),
+            "responses": stand_in(
+                "responses", big, 1.0, 100, api="responses", aliases=[larger.name]
+            ),
+            "messages": stand_in(
+                "messages", big, 1.0, 100, host="anthropic", aliases=[larger.name]
+            ),
+            "misnamed": stand_in("misnamed", big, 1.0, 100),
+            "lost": stand_in("lost", f"{big}/wrong", 1.0, 100),
+            "down": stand_in("down", f"http://127.0.0.1:{free_port()}/v1", 1.0, 100),
+        }
+        for entry in team.settings["models"].values():
+            entry["parameters"] = {"temperature": 0}
+        team.set("run", candidates=list(team.settings["models"])[1:], judges=[])
+        found = team.command("doctor", "--json").json
+
+    print(json.dumps(found))
+    failed = [
+        (model["name"], subject)
+        for model in found["models"]
+        for subject, check in model["checks"].items()
+        if check["status"] == "failed"
+    ]
+    assert failed == [("misnamed", "model"), ("lost", "model"), ("down", "network")]
+    assert {check["status"] for check in found["models"][0]["checks"].values()} == {"ok"}
+    assert found["models"][1]["checks"]["tools"]["status"] == "warning"
+    assert 0 < found["usd"] < 0.01

@@ -9,6 +9,7 @@ from typing import Any
 from cyclopts import App, CycloptsError, Group, Parameter
 
 from switchgate.cli import (
+    doctor,
     governance,
     monitors,
     operating,
@@ -35,7 +36,7 @@ app = App(
 GROUPS: dict[str, Sequence[Any]] = {
     "Try it": (runs.demo,),
     "Read your logs": traffic.COMMANDS,
-    "Plan and run": runs.COMMANDS,
+    "Plan and run": (doctor.doctor, *runs.COMMANDS),
     "Results": (*results.COMMANDS, *review.COMMANDS),
     "Adjust a Monitor": monitors.COMMANDS,
     "Keep watch": operating.COMMANDS,

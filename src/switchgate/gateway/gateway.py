@@ -313,6 +313,7 @@ class Gateway:
         # An empty answer is the model's own doing, however often it happens.
         if fault.may_pass and fault.kind != "empty" and health.is_unsteady:
             reason = pauses.for_unsteady_host(model, health.flaky_share, fault)
+            self.paused_for = self.paused_for or fault
             raise self._transport.pause(reason, fault.host_said)
         answer = Answer(
             call=str(tries.call.key),

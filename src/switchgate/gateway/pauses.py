@@ -7,6 +7,8 @@ from switchgate.schemas.model import Model
 from switchgate.schemas.wording import dollars, percent
 
 ANEW = "If you change its entry, start a new Run: this one keeps the entry that it began with."
+RAISE_CEILING = "Raise it with --ceiling USD."
+ON_RESUME = "If you resume, each of its calls reserves as much as the dearest so far."
 OPENROUTER_ADVICE = (
     "Check the model's id. Or allow backends that keep data or lack a setting, by "
     'data_collection = "allow" or require_parameters = false in extra_body.provider.'
@@ -16,6 +18,12 @@ OPENROUTER_ADVICE = (
 def for_fault(model: Model, fault: Fault) -> str:
     is_of_reply = fault.kind in ("capped", "other_model")
     return _for_reply(model, fault) if is_of_reply else _for_host(model, fault)
+
+
+def outside_a_run(reason: str) -> str:
+    """The same reason, where nothing is frozen and nothing can be resumed."""
+    reason = reason.replace(RAISE_CEILING, "Raise run_ceiling_usd.")
+    return reason.replace(f" {ANEW}", "").replace(f" {ON_RESUME}", "")
 
 
 def _for_host(model: Model, fault: Fault) -> str:
@@ -88,7 +96,7 @@ def for_missing_key(model: Model, variable: str) -> str:
 def for_ceiling(limit_usd: float, spent_usd: float, next_usd: float) -> str:
     return (
         f"{dollars(spent_usd)} of the {dollars(limit_usd)} ceiling is spent, and the next call "
-        f"could cost {dollars(next_usd)}. Raise it with --ceiling USD."
+        f"could cost {dollars(next_usd)}. {RAISE_CEILING}"
     )
 
 
@@ -96,6 +104,5 @@ def for_overrun(model: Model, usd: float, reserved_usd: float) -> str:
     return (
         f"{model.name} billed {dollars(usd)} for a call that could cost {dollars(reserved_usd)} at "
         "most. Its host ignores the output cap or charges more than the Run's price, so the "
-        "ceiling cannot be promised. Check its host and prices. If you resume, each of its calls "
-        "reserves as much as the dearest so far."
+        f"ceiling cannot be promised. Check its host and prices. {ON_RESUME}"
     )

@@ -17,7 +17,7 @@ from switchgate.schemas.decision import Decision
 from switchgate.schemas.errors import InputError
 from switchgate.schemas.monitor import Monitor
 from switchgate.schemas.rows import Row
-from switchgate.schemas.snapshot import ApprovedJudges, Snapshot
+from switchgate.schemas.snapshot import ApprovedJudges, ApprovedModels, Snapshot
 from switchgate.schemas.tables import RunFileRow, RunRow, now
 from switchgate.store.files import remove_folder, sha256_of, whole_file
 from switchgate.store.home import Home
@@ -27,6 +27,7 @@ from switchgate.store.rows import RowReader, RowWriter, row_writer
 SNAPSHOT = "snapshot.json"
 DECISION = "decision.json"
 CALIBRATION = "calibration.json"
+CHECKUP = "checkup.json"
 ANY_KIND = ("run", "calibration")
 DRAFT_LIFE = timedelta(hours=6)
 
@@ -72,7 +73,9 @@ class Run:
             raise InputError(f"Run {self.id} has not passed the budget gate, so it cannot go on.")
         return self.document(SNAPSHOT, Snapshot)
 
-    def approved(self) -> Snapshot | ApprovedJudges:
+    def approved(self) -> Snapshot | ApprovedJudges | ApprovedModels:
+        if CHECKUP in self.files():
+            return self.document(CHECKUP, ApprovedModels)
         if self.is_calibration():
             return self.document(CALIBRATION, ApprovedJudges)
         return self.snapshot()
