@@ -16,11 +16,12 @@ from numpy.typing import NDArray
 
 from switchgate.schemas.decision import Gates, Verdict
 from switchgate.schemas.monitor import Monitor
+from switchgate.schemas.route import NamedRoute
 from switchgate.schemas.rows import PairFigures
 from switchgate.stats.allocation import conversation_factor
 from switchgate.stats.betting import sequential_test
 from switchgate.stats.gates import error_rates
-from switchgate.stats.sequence import Schedule
+from switchgate.stats.sequence import Entrant, Schedule
 from switchgate.stats.tally import Tally
 from switchgate.stats.votes import is_plainly_level, panel_outcome
 from switchgate.tasks.sample.drawing import fit_strata, reserves
@@ -146,7 +147,8 @@ class Population:
         contract, draws = self._monitor.contract, self._order(seed, caps[-1])
         errors = error_rates(contract, 1, self.scenario.judge_recall)
         tests = [sequential_test(one, errors) for one in criteria_of(TERMS, contract)]
-        schedule, endings = Schedule(draws, self._reserves, {CANDIDATE: tests}, caps[0]), []
+        entrant = Entrant(NamedRoute.lone(CANDIDATE), tests)
+        schedule, endings = Schedule(draws, self._reserves, [entrant], caps[0]), []
         schedule.record({one.draw: {CANDIDATE: self._pairs[one.draw]} for one in draws})
         for cap in caps:
             schedule.extend(cap, settled=())

@@ -1,4 +1,4 @@
-# Deploys one Monitor's audit and Run to a team's own Prefect server. See README.md in this folder.
+# Deploys one Monitor's audit, Run and search to a team's own Prefect server. See README.md in this folder.
 name: switchgate
 
 # The flows come from the package installed on the worker, so there is no code to pull.
@@ -20,8 +20,13 @@ deployments:
       - cron: "0 3 * * *"
         timezone: UTC
 
-  # A Run spends money, so it has no schedule.
+  # A Run and a search spend money, so they have no schedule.
   - name: "{{ $SWITCHGATE_NAME }}-run"
     entrypoint: switchgate.flows.deployed.run
+    tags: [switchgate]
+    work_pool: *work_pool
+
+  - name: "{{ $SWITCHGATE_NAME }}-search"
+    entrypoint: switchgate.flows.deployed.search
     tags: [switchgate]
     work_pool: *work_pool

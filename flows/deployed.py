@@ -20,11 +20,13 @@ from pydantic import Field
 from switchgate.flows.audit import whole_audit
 from switchgate.flows.progress import shown_in_prefect
 from switchgate.flows.run import run_name, whole_run
+from switchgate.flows.search import confirmed, search_name, whole_search
 from switchgate.flows.states import flow_with_named_stops
 from switchgate.schemas.errors import InputError, RunRefused, suggest
 from switchgate.schemas.monitor import MAX_SAMPLE, Monitor
 from switchgate.schemas.monitor_file import load_monitor
 from switchgate.schemas.plan import Plan
+from switchgate.schemas.run_modes import Searching
 from switchgate.schemas.wording import dollars, printable
 from switchgate.store.home import Home, require_lasting_state
 from switchgate.store.runs import find_run
@@ -35,6 +37,8 @@ from switchgate.tasks.classify.task import classify
 from switchgate.tasks.ingest.task import ingest
 from switchgate.tasks.report import sentences as of_run
 from switchgate.tasks.report.plan import plan_markdown
+from switchgate.tasks.search import sentences as of_search
+from switchgate.tasks.search.task import report_search
 from switchgate.tasks.stage import artifact_key, stage
 
 MONITOR_VARIABLE = "SWITCHGATE_MONITOR"
@@ -78,11 +82,44 @@ def run(
 
     with shown_in_prefect():
         if plan_only:
-            cost = dollars(_whole_plan(monitor()).estimate.expected_usd)
-            return _done(f"Plan only. Every gate passes, and the Run would cost about {cost}.")
+            return _plan_only(monitor())
         result = whole_run(monitor)
     said = [f"{of_run.headline(result)}.", *of_run.disclaimers(result), f"Report: {result.report}"]
     return _done(" ".join(said))
+
+
+@flow_with_named_stops("switchgate-search", search_name)
+def search(
+    candidates: Sequence[str] = (),
+    sample_size: Annotated[int, Field(ge=0, le=MAX_SAMPLE)] = 0,
+    confirm: bool = True,
+    confirm_size: Annotated[int, Field(ge=0, le=MAX_SAMPLE)] = 0,
+    plan_only: bool = False,
+) -> State[Any]:
+    """Find the categories that can move to a candidate, and test that route. This spends money.
+
+    Args:
+        candidates: Models to try, by their names in the Monitor file. If empty, the file's own.
+        sample_size: Prompts to search with, 30 or more. With 0, the file's own number.
+        confirm: Test the route on other records, which alone can give a verdict.
+        confirm_size: The most prompts for that. With 0, as many as the search has.
+        plan_only: Show the gates, sample, panel and cost, and call no model.
+    """
+    file, size = _deployed_monitor(), confirm_size or None
+
+    def monitor() -> Monitor:
+        named = _named_in(file, candidates)
+        return Searching.load(
+            file, confirm, size, candidates=named, sample_size=sample_size or None
+        )
+
+    with shown_in_prefect():
+        if plan_only:
+            return _plan_only(monitor())
+        searched = whole_search(monitor)
+        result = confirmed(searched, file, size) if confirm else report_search(searched)
+    simulated = f" {of_run.SIMULATED}" * result.simulated
+    return _done(f"{of_search.headline(result)}.{simulated} Page: {result.report}")
 
 
 @flow_with_named_stops("switchgate-audit")
@@ -120,7 +157,7 @@ def _deployed_monitor() -> str:
 
 def _named_in(file: str, candidates: Sequence[str]) -> list[str] | None:
     monitor = load_monitor(file)
-    known = {*monitor.run.candidates, *monitor.models} - {monitor.run.control}
+    known = {*monitor.run.candidates, *monitor.models, *monitor.routes} - {monitor.run.control}
     for name in candidates:
         if name not in known:
             raise InputError(
@@ -129,7 +166,7 @@ def _named_in(file: str, candidates: Sequence[str]) -> list[str] | None:
     return [*candidates] or None
 
 
-def _whole_plan(monitor: Monitor) -> Plan:
+def _plan_only(monitor: Monitor) -> State[Any]:
     """A plan on today's traffic, told on the flow run's page. It calls no model."""
     home = Home()
     ingest(home, monitor)
@@ -137,7 +174,8 @@ def _whole_plan(monitor: Monitor) -> Plan:
     planned = plan(home, monitor)
     if planned.refusals:
         raise RunRefused(planned.refusals)
-    return planned
+    cost = dollars(planned.estimate.expected_usd)
+    return _done(f"Plan only. Every gate passes, and the Run would cost about {cost}.")
 
 
 @stage

@@ -87,13 +87,17 @@ def resume_flow(run_id: str) -> RunResult:
 
 def whole_run(read_monitor: Callable[[], Monitor]) -> RunResult:
     run = current_run()
+    pass_gates(run, read_monitor)
+    return carry_out(run)
+
+
+def pass_gates(run: Run, read_monitor: Callable[[], Monitor]) -> None:
     # A retried flow run finds its Run approved and goes on with it, never buying a second.
     if not run.is_approved():
         monitor = read_monitor()
         ingest(run.home, monitor)
         classify(run.home, monitor)
         budget_gate(run, monitor, sample(run, monitor))
-    return carry_out(run)
 
 
 def carry_out(run: Run) -> RunResult:

@@ -1,4 +1,4 @@
-"""Serves each Monitor's two deployments from this process, until it is stopped."""
+"""Serves each Monitor's deployments from this process, until it is stopped."""
 
 import asyncio
 import json
@@ -38,10 +38,16 @@ def deployments_of(monitor: Monitor) -> list[Served]:
         f" prompts. Each Run spends up to {dollars(monitor.budget.run_ceiling_usd)}."
     )
     about_audit = "Ingests what is new and compares it with the nights before. It calls no model."
-    return [
-        Served(_deployment(deployed.audit, monitor, "audit", about_audit), str(monitor.file)),
-        Served(_deployment(deployed.run, monitor, "run", about_run), str(monitor.file)),
+    about_search = (
+        f"Finds the categories that can move from {run.control} to a candidate, and tests that "
+        f"route. Both together spend up to {dollars(monitor.budget.run_ceiling_usd)}."
+    )
+    deployments = [
+        _deployment(deployed.audit, monitor, "audit", about_audit),
+        _deployment(deployed.run, monitor, "run", about_run),
+        _deployment(deployed.search, monitor, "search", about_search),
     ]
+    return [Served(one, str(monitor.file)) for one in deployments]
 
 
 def _deployment(flow: Flow[..., Any], monitor: Monitor, kind: str, about: str) -> RunnerDeployment:
@@ -56,7 +62,7 @@ def _deployment(flow: Flow[..., Any], monitor: Monitor, kind: str, about: str) -
 
 
 def _schedules(monitor: Monitor, kind: str) -> list[CronSchedule]:
-    cron = getattr(monitor.schedule, kind)
+    cron = dict(monitor.schedule).get(kind)
     try:
         return [CronSchedule(cron=cron, timezone=monitor.schedule.timezone)] if cron else []
     except ValidationError:

@@ -7,6 +7,7 @@ from pydantic import ConfigDict, Field
 from switchgate.schemas.base import Shape, is_unset
 from switchgate.schemas.contract import Measure
 from switchgate.schemas.notice import Notice
+from switchgate.schemas.route import NamedRoute, Rung
 from switchgate.schemas.versioned import Versioned
 
 Verdict = Literal["switch", "hold", "inconclusive"]
@@ -117,6 +118,8 @@ class EarlierRun(Shape):
     differences: list[str] = Field([], exclude_if=is_unset)
     # Whether this Run carries that one on.
     extended: bool = Field(False, exclude_if=is_unset)
+    # Whether it confirmed the routes of the same search, which makes this Run a repeat.
+    same_search: bool = Field(False, exclude_if=is_unset)
 
 
 class Preference(Shape):
@@ -167,7 +170,9 @@ class Regressions(Shape):
 
 class CandidateDecision(Shape):
     name: str
+    # For a route, the ids of all its models.
     model: str
+    route: NamedRoute | None = Field(None, exclude_if=is_unset)
     verdict: Verdict
     reasons: list[str]
     next_step: str
@@ -207,6 +212,24 @@ class Stop(Shape):
     undecided: list[str]
 
 
+class RungOutcome(Rung):
+    """Its verdict and its gates are null where the confirmation did not come to it."""
+
+    verdict: Verdict | None = None
+    loss: Gate | None = None
+    savings: Gate | None = None
+
+
+class Climb(Shape):
+    """How far a confirmation got on its ladder."""
+
+    search_id: str
+    rungs: list[RungOutcome]
+    # What would take it to the next rung, with its price.
+    next_step: str
+
+
 class Decision(Versioned):
     candidates: list[CandidateDecision]
+    ladder: Climb | None = Field(None, exclude_if=is_unset)
     stop: Stop | None = Field(None, exclude_if=is_unset)

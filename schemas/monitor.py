@@ -18,6 +18,7 @@ from switchgate.schemas.extension import Extensions, load_extensions
 from switchgate.schemas.fields import EnvName, Names, ProxyUrl, Regex, Url, Usd
 from switchgate.schemas.platform import Platforms
 from switchgate.schemas.policy import Governed
+from switchgate.schemas.route import NamedRoute, Route
 
 HostName = Literal[
     "openai-compatible", "openai", "azure", "openrouter", "gemini", "ollama", "anthropic"
@@ -319,6 +320,7 @@ class Monitor(Governed):
     traffic: Traffic
     categories: dict[str, CategoryRule] = {}
     models: dict[str, ModelEntry] = {}
+    routes: dict[str, Route] = {}
     run: RunSettings
     contract: Contract
     budget: Budget
@@ -354,6 +356,19 @@ class Monitor(Governed):
             needed = "region" if host in CLOUDS else "base_url"
             raise ValueError(f'names "{name}", which needs a [models] entry with its {needed}.')
         return ModelEntry.model_validate({"host": host, "model": model})
+
+    def tested_routes(self) -> list[NamedRoute]:
+        """One for each of run.candidates."""
+        return [
+            NamedRoute(name=name, control=self.run.control, **dict(self.routes[name]))
+            if name in self.routes
+            else NamedRoute.lone(name)
+            for name in self.run.candidates
+        ]
+
+    def candidate_models(self) -> list[str]:
+        """The models that run.candidates name, alone or in a route."""
+        return [*dict.fromkeys(name for route in self.tested_routes() for name in route.models)]
 
     def extended(self) -> Extensions:
         return load_extensions(self.extensions)

@@ -25,10 +25,13 @@ Keys = Sequence[str | int]
 Fault = tuple[Keys, str]
 
 
-def load_monitor(path: Path | str, *, design: object = None, **run_overrides: object) -> Monitor:
+def load_monitor(
+    path: Path | str, *, design: object = None, routes: Any = None, **run_overrides: object
+) -> Monitor:
     """The Monitor in this file. An override that is not None replaces that key of [run].
 
-    So does `design` in [contract], as it is no part of the question that a Run asks.
+    So does `design` in [contract], as it is no part of the question that a Run asks. `routes`
+    are added to the file's.
     """
     path = Path(path)
     text = read_text_file(path, "Monitor file", "Write one with `switchgate init YOUR_LOG`.")
@@ -39,6 +42,8 @@ def load_monitor(path: Path | str, *, design: object = None, **run_overrides: ob
         raise InputError('The given design should be "fixed" or "sequential".')
     if design and isinstance(settings.get("contract"), dict):
         settings["contract"]["design"] = design
+    if routes and isinstance(settings.setdefault("routes", {}), dict):
+        settings["routes"] |= routes
     faults: list[Fault] = [(["file"], "is not a known key.")] if "file" in settings else []
     faults += _term_faults(settings)
     try:
@@ -135,16 +140,29 @@ def _unreachable(monitor: Monitor) -> Iterator[Fault]:
 
 def _dangling_names(monitor: Monitor) -> Iterator[Fault]:
     run = monitor.run
-    roles = {"control": [run.control], "candidates": run.candidates, "judges": run.judges}
+    lone = [name for name in run.candidates if name not in monitor.routes]
+    roles = {"control": [run.control], "candidates": lone, "judges": run.judges}
     for role, names in roles.items():
-        for name in names:
-            try:
-                monitor.entry(name)
-            except ValueError as error:
-                yield ["run", role], str(error)
+        yield from _unknown_models(monitor, ["run", role], names)
+    for name, route in monitor.routes.items():
+        named = dict.fromkeys([route.default, *route.categories.values()])
+        yield from _unknown_models(monitor, ["routes", name], named)
+        if name in monitor.models or name == run.control:
+            yield ["routes", name], "has the name of a model. Rename one of them."
+        if [*named] == [run.control]:
+            yield ["routes", name], "leaves everything on the control. Name another model in it."
     for name in run.critical_sample.keys() - set(monitor.contract.critical):
         advice = suggest(name, monitor.contract.critical)
         yield ["run", "critical_sample"], f'names "{name}", which is not critical. {advice}'
+
+
+def _unknown_models(monitor: Monitor, keys: Keys, names: Iterable[str]) -> Iterator[Fault]:
+    for name in names:
+        try:
+            monitor.entry(name)
+        except ValueError as error:
+            is_route = name in monitor.routes
+            yield keys, f'names the route "{name}". Name a model.' if is_route else str(error)
 
 
 def _cause(detail: ErrorDetails) -> str:

@@ -84,5 +84,5 @@ class Refusal(Shape):
 
 
 def is_midway(refusals: Sequence[Refusal]) -> bool:
-    """Whether these stop a Run that was approved, and so may have spent money."""
-    return any(refusal.code == "run_outdated" for refusal in refusals)
+    """Whether these stop an approved Run or follow a search, so that money may be spent."""
+    return any(one.code == "run_outdated" or "search_id" in one.figures for one in refusals)

@@ -7,6 +7,7 @@ from pydantic import Field
 from switchgate.schemas.base import Shape, is_unset
 from switchgate.schemas.monitor import ControlMode
 from switchgate.schemas.notice import Notice, Refusal
+from switchgate.schemas.route import NamedRoute
 from switchgate.schemas.sample import SampleSizes
 from switchgate.schemas.snapshot import Coverage
 
@@ -73,3 +74,6 @@ class Plan(Shape):
     chances: list[Chance] = []
     # They are inside the estimate, and outside the sample.
     suite_examples: int = 0
+    routes: list[NamedRoute] = Field([], exclude_if=is_unset)
+    # For a search: the most prompts of its confirmation, which are inside the estimate.
+    confirm_size: int | None = Field(None, exclude_if=lambda size: size is None)

@@ -1,6 +1,7 @@
 """A request and its answer in Chat Completions shapes, whatever dialect they were logged in."""
 
 import json
+from collections.abc import Sequence
 from copy import deepcopy
 
 import msgspec
@@ -29,6 +30,13 @@ def text_of(content: object) -> str:
     if isinstance(content, list):
         return "\n".join(str(part.get("text") or part.get("refusal") or "") for part in content)
     return content if isinstance(content, str) else ""
+
+
+def last_user_text(messages: Sequence[Json]) -> str | None:
+    for message in reversed(messages):
+        if message.get("role") == "user":
+            return text_of(message.get("content"))
+    return None
 
 
 def without_commentary(items: list[Json]) -> list[Json]:

@@ -6,7 +6,7 @@ from typing import Literal
 from pydantic import Field
 
 from switchgate.schemas.base import Shape, is_unset
-from switchgate.schemas.decision import CandidateDecision
+from switchgate.schemas.decision import CandidateDecision, Climb
 from switchgate.schemas.governance.state import Governance
 from switchgate.schemas.monitor import ControlMode
 from switchgate.schemas.notice import Notice
@@ -67,6 +67,8 @@ class RunResult(Shape):
     candidates: list[CandidateDecision]
     # The best candidate that may switch.
     best: str | None
+    # Set where the Run confirms the routes of a search.
+    ladder: Climb | None = Field(None, exclude_if=is_unset)
     # Of the answers that arrived. A side with no timed answer has none.
     control_latency: Latency | None
     latency: dict[str, Latency]

@@ -1,12 +1,14 @@
-"""A Monitor as a Run uses it: as it is written, as a pilot, on a benchmark or extending a Run."""
+"""A Monitor as a Run uses it: as written, as a pilot, a search, a sequel or on a benchmark."""
 
 from datetime import datetime
 from pathlib import Path
 from typing import Any
 
 from switchgate.schemas.errors import InputError
-from switchgate.schemas.monitor import USUAL_SAMPLE, Monitor
+from switchgate.schemas.monitor import MAX_SAMPLE, USUAL_SAMPLE, Monitor
 from switchgate.schemas.monitor_file import load_monitor
+from switchgate.schemas.route import Ladder
+from switchgate.schemas.sample import MIN_SAMPLE
 from switchgate.schemas.snapshot import Snapshot
 from switchgate.schemas.tables import now
 
@@ -35,29 +37,75 @@ class Pilot(Monitor):
             "run": run.model_copy(update={"candidates": [twin], "sample_size": size}),
             "contract": monitor.contract.model_copy(update=unmeasured),
             "planned_size": max(run.sample_size, load_monitor(path).run.sample_size),
-            "panel_for": next(iter(run.candidates), None),
+            "panel_for": next(iter(monitor.candidate_models()), None),
         }
         return cls.model_construct(None, **dict(monitor) | changes)
 
 
-class Extending(Monitor):
-    """A Monitor whose Run carries an earlier sequential one further along its order."""
+class Searching(Monitor):
+    """A Monitor whose candidates are tried on half of the records, in search of a route."""
 
-    earlier_run: str
+    # The prompts that the ceiling must also cover, for a confirmation.
+    confirm_size: int
 
     @classmethod
-    def load(cls, path: Path | str, run_id: str, earlier: Snapshot, cap: int) -> "Extending":
-        """With whatever the earlier Run may have been given in place of the file's keys."""
+    def load(
+        cls, path: Path | str, confirm: bool, confirm_size: int | None, **run_overrides: object
+    ) -> "Searching":
+        monitor = load_monitor(path, **run_overrides | {"design": "fixed"})
+        size = checked_confirm_size(confirm, confirm_size, monitor.run.sample_size)
+        # A search makes routes of its own, from the models of any that the file names.
+        run = monitor.run.model_copy(update={"candidates": monitor.candidate_models()})
+        changes: dict[str, Any] = {"run": run, "confirm_size": size}
+        return cls.model_construct(None, **dict(monitor) | changes)
+
+
+def checked_confirm_size(confirm: bool, given: int | None, usual: int) -> int:
+    if given is not None and not confirm:
+        raise InputError("Only a confirmation has a size. Give --confirm too.")
+    if given is not None and not MIN_SAMPLE <= given <= MAX_SAMPLE:
+        raise InputError(f"--confirm-size must lie between {MIN_SAMPLE} and {MAX_SAMPLE:,}.")
+    return (given or usual) if confirm else 0
+
+
+class Sequel(Monitor):
+    """A Monitor whose Run follows a search or another Run, and takes its settings."""
+
+    ladder: Ladder | None = None
+    # What the search has taken of the ceiling.
+    spent_usd: float = 0.0
+    # The sequential Run that it carries further along its order.
+    earlier_run: str | None = None
+
+    @classmethod
+    def load(
+        cls, path: Path | str, earlier: Snapshot, cap: int, ladder: Ladder | None, **fields: Any
+    ) -> "Sequel":
+        """With whatever the earlier one may have been given in place of the file's keys."""
+        rungs = {rung.name: rung.route for rung in ladder.rungs} if ladder else {}
         monitor = load_monitor(
             path,
             design="sequential",
+            routes=rungs,
             sample_size=cap,
             seed=earlier.sample.seed,
             control_mode=earlier.control_mode,
-            candidates=[one.name for one in earlier.candidates],
+            candidates=[*rungs] or [route.name for route in earlier.routes],
         )
-        named: dict[str, Any] = {"earlier_run": run_id}
-        return cls.model_construct(None, **dict(monitor) | named)
+        fields["ladder"] = ladder
+        return cls.model_construct(None, **dict(monitor) | fields)
+
+
+def ladder_of(monitor: Monitor) -> Ladder | None:
+    return monitor.ladder if isinstance(monitor, Sequel) else None
+
+
+def extended_run(monitor: Monitor) -> str | None:
+    return monitor.earlier_run if isinstance(monitor, Sequel) else None
+
+
+def spent_on_search(monitor: Monitor) -> float:
+    return monitor.spent_usd if isinstance(monitor, Sequel) else 0.0
 
 
 class Benchmarked(Monitor):
@@ -86,6 +134,11 @@ def load_for_run(
             "--sample-size, --critical-sample or --design."
         )
     monitor = load_monitor(path, **run_overrides | {"design": "fixed"})
+    if routed := [name for name in monitor.run.candidates if name in monitor.routes]:
+        raise InputError(
+            f"A benchmark scores whole models, and {routed[0]} is a route. "
+            "Name its models with --candidate."
+        )
     if monitor.run.control_mode == "observed":
         raise InputError(
             "A Run on a benchmark scores the control as it answers today. "
@@ -93,6 +146,19 @@ def load_for_run(
         )
     named: dict[str, Any] = {"benchmark": benchmark, "cycle": cycle_id(cycle)}
     return Benchmarked.model_construct(None, **dict(monitor) | named)
+
+
+def load_for_plan(
+    path: Path | str, search: bool = False, confirm_size: int | None = None, **options: Any
+) -> Monitor:
+    """As a Run would use it, or as a search with its confirmation would."""
+    if not search:
+        if confirm_size is not None:
+            raise InputError("Only a search has a confirmation. Give --search too.")
+        return load_for_run(path, **options)
+    if any(options.pop(key, None) for key in ("pilot", "benchmark", "cycle", "design")):
+        raise InputError("A search takes no --pilot, --benchmark, --cycle or --design.")
+    return Searching.load(path, True, confirm_size, **options)
 
 
 def cycle_id(name: str | None) -> str:

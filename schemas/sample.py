@@ -27,6 +27,8 @@ class Stratum(Shape):
     required: int
     size: int
     conversation_factor: float
+    # The routes that leave it on the control.
+    kept_by: list[str] = Field([], exclude_if=is_unset)
 
     @property
     def effective_size(self) -> float:
@@ -98,6 +100,12 @@ class Sample(Shape):
     @property
     def size(self) -> int:
         return sum(stratum.size for stratum in self.strata)
+
+    def strata_of(self, route: str) -> list[Stratum]:
+        """Those that it moves, with their shares of the moved traffic."""
+        whole = 1 - sum(one.share for one in self.strata if route in one.kept_by) or 1
+        moved = (one for one in self.strata if route not in one.kept_by)
+        return [one.model_copy(update={"share": one.share / whole}) for one in moved]
 
     def sizes(self) -> SampleSizes:
         strata = {one.id: one.size for one in self.strata}

@@ -3,9 +3,9 @@
 import shlex
 from collections.abc import Mapping
 from datetime import datetime
-from typing import Literal
+from typing import Literal, Self
 
-from pydantic import ConfigDict, Field
+from pydantic import ConfigDict, Field, model_validator
 
 from switchgate.schemas.base import Json, Shape, digest, is_unset
 from switchgate.schemas.contract import Contract
@@ -14,10 +14,11 @@ from switchgate.schemas.extension import Extensions, load_extensions
 from switchgate.schemas.governance.regression import SuiteEntry
 from switchgate.schemas.governance.state import Governance
 from switchgate.schemas.model import Model
-from switchgate.schemas.monitor import ControlMode
+from switchgate.schemas.monitor import CategoryRule, ControlMode
 from switchgate.schemas.notice import Notice
 from switchgate.schemas.platform import Platforms
 from switchgate.schemas.policy import Policy
+from switchgate.schemas.route import CategoryTraffic, Ladder, NamedRoute
 from switchgate.schemas.sample import Sample
 from switchgate.schemas.versioned import Versioned
 
@@ -72,6 +73,29 @@ class Suite(Shape):
     allowed: int
 
 
+class CategoryRules(Shape):
+    """All that gives a request its category."""
+
+    # In the order in which they are tried.
+    declared: dict[str, CategoryRule]
+    extensions: list[str]
+    # The files of discovered clusters, oldest first.
+    discoveries: list[str]
+    # The categories that are out of scope.
+    excluded: list[str]
+
+
+class SearchTerms(Shape):
+    """What a search needs beside its pairs."""
+
+    # The prompts that its ceiling also covers, for a confirmation.
+    confirm_size: int
+    # Whether one panel can judge all candidates, so that a route may use several.
+    may_mix: bool
+    # Their records are those of the half that is left for the confirmation.
+    categories: dict[str, CategoryTraffic]
+
+
 class ApprovedJudges(Versioned):
     """What the gateway reads of the frozen terms of work that calls only judges."""
 
@@ -117,7 +141,14 @@ class Snapshot(Versioned):
     same_vendor_reason: str | None = None
     concurrency: int
     control: Model
+    # The models on trial, and the routes over them on which the Run decides.
     candidates: list[Model]
+    routes: list[NamedRoute] = []
+    # Null where no route needs a request's category.
+    category_rules: CategoryRules | None = None
+    # Set for a search, which decides nothing, and for the Run that confirms its routes.
+    search: SearchTerms | None = None
+    ladder: Ladder | None = None
     # Those with a seat, and each candidate's three by name. Both are empty without judges.
     judges: list[Model]
     panels: dict[str, list[str]]
@@ -147,6 +178,13 @@ class Snapshot(Versioned):
     # The SHA-256 of each file of sampled records.
     sample_files: dict[str, str] = {}
 
+    @model_validator(mode="after")
+    def _has_routes(self) -> Self:
+        """Release 0.1.0 stored none, as all its candidates were lone models."""
+        if not self.routes:
+            self.routes.extend(NamedRoute.lone(one.name) for one in self.candidates)
+        return self
+
     @property
     def contract_hash(self) -> str:
         calibrated = (
@@ -175,8 +213,27 @@ class Snapshot(Versioned):
 
     @property
     def can_switch(self) -> bool:
-        """Neither a pilot nor a Run on a benchmark gives a verdict on the traffic."""
-        return not self.pilot and not self.sample.benchmark
+        """A pilot, a search and a Run on a benchmark give no verdict on the traffic."""
+        return not (self.pilot or self.search or self.sample.benchmark)
+
+    @property
+    def rivals(self) -> int:
+        """How many routes share the chance of a wrong switch. Rungs take it in turn."""
+        return 1 if self.ladder or self.search else len(self.routes)
+
+    @property
+    def size_option(self) -> str:
+        """The option of the command that sets this Run's size."""
+        return "--confirm-size" if self.ladder and not self.sample.extends else "--sample-size"
+
+    @property
+    def moved_critical(self) -> list[str]:
+        return [id_ for id_ in self.contract.critical if self.asked_on(id_)]
+
+    @property
+    def draws_on_a_part(self) -> bool:
+        """Whether some categories, or half of the records, are left out of the sample."""
+        return bool(self.search or self.ladder) or all(route.kept for route in self.routes)
 
     @property
     def takes_judges_as_faultless(self) -> bool:
@@ -215,20 +272,43 @@ class Snapshot(Versioned):
         by_name = {judge.name: judge for judge in self.judges}
         return [by_name[name] for name in self.panels.get(candidate.name, [])]
 
-    def has_unproven_kin(self, candidate: Model) -> bool:
+    def has_unproven_kin(self, route: NamedRoute) -> bool:
         """Whether same_vendor_reason seated its panel, and not all of them passed a calibration."""
         passed = self.governance.judges_with("passed") if self.governance else []
-        unproven = set(self.panels.get(candidate.name, [])) - {one.name for one in passed}
+        unproven = set(self.judges_of(route)) - {one.name for one in passed}
         return bool(self.same_vendor_reason and unproven)
 
-    def recall_of(self, candidate: Model) -> float:
-        return self.judge_recall.get(candidate.name, 1.0)
+    def route(self, name: str) -> NamedRoute:
+        return next(route for route in self.routes if route.name == name)
+
+    def models_of(self, route: NamedRoute) -> list[Model]:
+        return [one for one in self.candidates if one.name in route.models]
+
+    def asked_on(self, category: str) -> list[Model]:
+        """The candidates that some route sends this category to."""
+        names = {route.model_for(category) for route in self.routes if route.moves(category)}
+        return [one for one in self.candidates if one.name in names]
+
+    def judges_of(self, route: NamedRoute) -> list[str]:
+        """The models of one route have one panel."""
+        return self.panels.get(route.models[0], [])
+
+    def recall_of(self, route: NamedRoute) -> float:
+        return min(self.judge_recall.get(name, 1.0) for name in route.models)
+
+    def identity_of(self, route: NamedRoute) -> str:
+        """Stands for what answers each category. A route to one model alone is that model."""
+        models = {one.name: one.identity() for one in self.arms}
+        others = {id_: models[to] for id_, to in route.categories.items() if to != route.default}
+        return digest(models[route.default], others) if others else models[route.default]
 
     def command(self, sample_size: int, critical_sample: Mapping[str, int], seed: int) -> str:
         """The command for a Run like this one."""
+        if self.ladder:
+            return confirm_command(self.monitor_file, self.ladder.search_id, sample_size)
         words = ["switchgate", "pilot" if self.pilot else "run", self.monitor_file]
-        for candidate in [] if self.pilot else self.candidates:
-            words += ["--candidate", candidate.name]
+        for route in [] if self.pilot else self.routes:
+            words += ["--candidate", route.name]
         if benchmark := self.sample.benchmark:
             words += ["--benchmark", str(benchmark), "--cycle", benchmark.cycle]
         else:
@@ -238,12 +318,17 @@ class Snapshot(Versioned):
                 words += ["--critical-sample", f"{id_}={reserve}"]
         return shlex.join([*words, "--control-mode", self.control_mode, "--seed", str(seed)])
 
-    def question(self, candidate: Model) -> str:
+    def question(self, route: NamedRoute) -> str:
         """Equal for two Runs that ask the same thing."""
-        arms = self.control.identity(), candidate.identity()
+        arms = self.control.identity(), self.identity_of(route)
         return digest(self.terms_asked, self.rubric, *arms, self.pilot, *self.answer_checks)
 
     @property
     def terms_asked(self) -> Json:
         """Volume only turns savings into money, and either design answers the same question."""
         return self.contract.hashed("monthly_volume", "rubric_file", "design")
+
+
+def confirm_command(monitor_file: str, search_id: str, size: int) -> str:
+    options = ["--confirm", "--from", search_id, "--confirm-size", str(size)]
+    return shlex.join(["switchgate", "search", monitor_file, *options])

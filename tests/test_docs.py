@@ -34,14 +34,15 @@ def blocks(text, language):
     ]
 
 
-def test_the_demo_holds_one_candidate_on_its_critical_category_as_the_readme_shows(cli):
+def test_the_demo_goes_from_the_bill_to_a_hold_to_a_route_as_the_readme_shows(cli):
     demo = cli("demo")
 
     printed = [line.rstrip() for line in demo.out.splitlines()]
     shown = blocks(read("README.md"), "")[0].splitlines()
     assert len(shown) > 10
     assert [line for line in shown if line not in printed] == []
-    result = cli("show", "latest", "--json").json
+    confirmed, result = cli("runs", "--json").json
+    assert confirmed["candidates"][0]["route"]["categories"]["refunds"] == "sim-medium"
     medium, small = result["candidates"]
     assert (demo.code, result["simulated"]) == (0, True)
     assert (medium["verdict"], small["verdict"]) == ("switch", "hold")

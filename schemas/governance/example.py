@@ -5,7 +5,7 @@ from typing import Literal
 import msgspec
 
 from switchgate.schemas.base import Json, digest
-from switchgate.schemas.prompt import Prompt, text_of
+from switchgate.schemas.prompt import Prompt, last_user_text
 
 Gold = Literal["a", "b", "tie"]
 
@@ -27,8 +27,7 @@ class Example(msgspec.Struct, frozen=True, omit_defaults=True):
 
     @property
     def last_user(self) -> str:
-        asked = (one for one in reversed(self.prompt.messages) if one.get("role") == "user")
-        return text_of(next(asked, {}).get("content"))
+        return last_user_text(self.prompt.messages) or ""
 
 
 class GoldPair(msgspec.Struct, frozen=True):

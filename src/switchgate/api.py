@@ -9,6 +9,7 @@ import polars as pl
 
 from switchgate.flows.audit import audit_flow
 from switchgate.flows.run import carry_out, current_run, extend_flow, resume_flow, run_flow
+from switchgate.flows.search import confirm_flow, search_flow
 from switchgate.gateway.running import running
 from switchgate.schemas.audit import Audit
 from switchgate.schemas.errors import InputError, RunPaused, RunRefused, SwitchgateError
@@ -16,10 +17,11 @@ from switchgate.schemas.monitor_file import load_monitor
 from switchgate.schemas.plan import Plan
 from switchgate.schemas.readiness import Readiness
 from switchgate.schemas.result import RunResult
-from switchgate.schemas.run_modes import load_for_run
+from switchgate.schemas.run_modes import load_for_plan
+from switchgate.schemas.search import SearchResult
 from switchgate.schemas.survey import Survey
 from switchgate.store.home import Home
-from switchgate.store.runs import find_run
+from switchgate.store.runs import Run, find_run
 from switchgate.tasks.budget.planning import plan_run
 from switchgate.tasks.budget.task import budget_gate
 from switchgate.tasks.classify.task import classify
@@ -33,6 +35,7 @@ from switchgate.tasks.replay.task import replay
 from switchgate.tasks.report.frame import pairs_frame
 from switchgate.tasks.report.task import report
 from switchgate.tasks.sample.task import sample
+from switchgate.tasks.search.router import Router
 from switchgate.tasks.survey.page import write_page
 from switchgate.tasks.survey.surveying import survey_logs
 from switchgate.tasks.writeback.task import write_back
@@ -42,9 +45,11 @@ __all__ = [
     "InputError",
     "Plan",
     "Readiness",
+    "Router",
     "RunPaused",
     "RunRefused",
     "RunResult",
+    "SearchResult",
     "Survey",
     "SwitchgateError",
     "audit_flow",
@@ -53,6 +58,7 @@ __all__ = [
     "check",
     "check_panels",
     "classify",
+    "confirm_flow",
     "current_run",
     "decide",
     "extend_flow",
@@ -65,9 +71,11 @@ __all__ = [
     "replay",
     "report",
     "resume_flow",
+    "router",
     "run_flow",
     "running",
     "sample",
+    "search_flow",
     "survey",
     "try_judges",
     "write_back",
@@ -101,13 +109,23 @@ def survey(
 def plan(monitor_file: str | PathLike[str], **options: Any) -> Plan:
     """Ingest what is new, and plan the Run that `run_flow` would start with the same options.
 
-    It calls no model. A Run that the gates would refuse has the status "refused".
+    It calls no model. A Run that the gates would refuse has the status "refused". With
+    `search=True` it plans a search and its confirmation.
     """
-    home, monitor = Home(), load_for_run(fspath(monitor_file), **options)
+    home, monitor = Home(), load_for_plan(fspath(monitor_file), **options)
     ingest_traffic(home, monitor)
     return plan_run(home, monitor)
 
 
 def pairs(run: RunResult | str = "latest", *, text: bool = True) -> pl.DataFrame:
     """A completed Run's pairs, a row for each. `run` is a result, an id or "latest"."""
-    return pairs_frame(find_run(Home(), run if isinstance(run, str) else run.run_id), text=text)
+    return pairs_frame(_stored(run), text=text)
+
+
+def router(run: RunResult | str = "latest", candidate: str | None = None) -> Router:
+    """Tells which model a Run's route sends a request to. By default, the one that may switch."""
+    return Router(_stored(run), candidate)
+
+
+def _stored(run: RunResult | str) -> Run:
+    return find_run(Home(), run if isinstance(run, str) else run.run_id)

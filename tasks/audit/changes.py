@@ -37,7 +37,7 @@ def model_changes(tonight: Tonight) -> Iterator[Finding]:
 
 
 def _role_of(model: str, monitor: Monitor) -> str:
-    for name in (monitor.run.control, *monitor.run.candidates):
+    for name in (monitor.run.control, *monitor.candidate_models()):
         entry = monitor.entry(name)
         if model in (entry.model, *entry.aliases):
             return (

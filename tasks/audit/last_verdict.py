@@ -90,8 +90,10 @@ def _superseded(run: Run, tonight: Tonight) -> str | None:
 
 def _allowed_models(run: Run) -> set[str]:
     snapshot = run.snapshot()
-    may_switch = {one.name for one in run.decision().candidates if one.verdict == "switch"}
-    entries = [one.entry for one in snapshot.candidates if one.name in may_switch]
+    routes = [
+        snapshot.route(one.name) for one in run.decision().candidates if one.verdict == "switch"
+    ]
+    entries = [one.entry for route in routes for one in snapshot.models_of(route)]
     names = {name for entry in entries for name in (entry.model, *entry.aliases)}
     return names - {snapshot.control.entry.model}
 

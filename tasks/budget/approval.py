@@ -9,6 +9,7 @@ from switchgate.schemas.errors import InputError, RunRefused
 from switchgate.schemas.monitor import Monitor
 from switchgate.schemas.plan import Plan
 from switchgate.schemas.rows import Draw, DrawText
+from switchgate.schemas.run_modes import spent_on_search
 from switchgate.schemas.sample import Sample
 from switchgate.schemas.tables import ApprovalRow, RunFileRow, RunRow
 from switchgate.schemas.wording import dollars
@@ -84,7 +85,7 @@ def grant(session: Session, run: Run, monitor: Monitor, frozen: RunFileRow, prom
     approval = ApprovalRow(
         run_id=run.id,
         prompts=prompts,
-        ceiling_usd=monitor.budget.run_ceiling_usd,
+        ceiling_usd=monitor.budget.run_ceiling_usd - spent_on_search(monitor),
         approved_by="the Monitor file",
     )
     session.add_all([approval, frozen])

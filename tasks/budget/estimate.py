@@ -146,20 +146,32 @@ def _sample(proposal: Proposal, outlook: Outlook) -> tuple[list[CostItem], list[
     # Panels that share a judge share its panel check, and an extension has had it. The half pair is
     # a judge's one trial call.
     checked = 0.5 if snapshot.sample.extends else CHECK_PAIRS + 0.5
+    confirming = snapshot.search.confirm_size if snapshot.search else 0
+    checked *= 2 if confirming else 1
     for draw, prompt in proposal.prompts:
         scale = snapshot.sample.new_prompts / count
         written = (draw.logged_output_bytes or 0) / outlook.bytes_per_token
         asked = SizedPrompt(
             prompt, draw.logged_input_tokens or 0, draw.logged_output_tokens or written
         )
-        loads = _loads(snapshot, scale)
+        models = [(one, scale) for one in snapshot.asked_on(draw.category)]
+        models += [(_dearest(snapshot), confirming / count)] if confirming else []
+        loads = [load for model, times in models for load in _loads(snapshot, [model], times)]
         checks = [(one, snapshot.control, checked / count) for one in snapshot.judges]
         judging = list(_judging(snapshot, asked, [*loads, *checks], outlook))
-        own += [*_answers(snapshot.replayed, asked, scale, outlook), *judging[: len(loads)]]
+        if snapshot.control_mode == "replayed":
+            models.insert(0, (snapshot.control, scale + confirming / count))
+        own += [item for one, times in models for item in _answers([one], asked, times, outlook)]
+        own += judging[: len(loads)]
         beside += judging[len(loads) :]
         if snapshot.calls_control and snapshot.control_mode == "observed":
             beside += _answers([snapshot.control], asked, 1 / count, outlook)
     return own, beside
+
+
+def _dearest(snapshot: Snapshot) -> Model:
+    """A confirmation puts each prompt to one candidate, and which one is not known yet."""
+    return max(snapshot.candidates, key=lambda one: one.price.at_worst(1, 1) if one.price else 0)
 
 
 def _further(proposal: Proposal, outlook: Outlook) -> Iterator[CostItem]:
@@ -169,7 +181,8 @@ def _further(proposal: Proposal, outlook: Outlook) -> Iterator[CostItem]:
         replays = one.most_replays if outlook.most_replays else one.expected_replays
         asked = SizedPrompt(one.prompt, 0, answer_bytes(one.answer or {}) / outlook.bytes_per_token)
         yield from _answers(models, asked, replays, outlook)
-        yield from _judging(snapshot, asked, _loads(snapshot, replays), outlook)
+        loads = _loads(snapshot, snapshot.candidates, replays)
+        yield from _judging(snapshot, asked, loads, outlook)
 
 
 def _answers(
@@ -190,5 +203,5 @@ def _judging(
         yield CostItem(judge, pairs * outlook.orders, given, reply_tokens(judge, outlook))
 
 
-def _loads(snapshot: Snapshot, pairs: float) -> list[JudgeLoad]:
-    return [(judge, one, pairs) for one in snapshot.candidates for judge in snapshot.panel_of(one)]
+def _loads(snapshot: Snapshot, models: list[Model], pairs: float) -> list[JudgeLoad]:
+    return [(judge, one, pairs) for one in models for judge in snapshot.panel_of(one)]

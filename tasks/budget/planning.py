@@ -8,10 +8,19 @@ from switchgate.schemas.monitor import Monitor
 from switchgate.schemas.notice import Finding, Notice, Refusal
 from switchgate.schemas.outside_code import findings_from
 from switchgate.schemas.plan import Estimate, Plan, Recipient, Requirement
+from switchgate.schemas.snapshot import Snapshot, confirm_command
 from switchgate.store.home import Home
 from switchgate.store.runs import seed_for
 from switchgate.tasks.budget.estimate import estimate_cost
-from switchgate.tasks.budget.gates import evidence, extending, money, observed, roles, variable
+from switchgate.tasks.budget.gates import (
+    evidence,
+    extending,
+    money,
+    observed,
+    roles,
+    routes,
+    variable,
+)
 from switchgate.tasks.budget.proposal import Proposal, propose
 from switchgate.tasks.budget.prospects import planning_warnings, with_chances
 from switchgate.tasks.budget.warnings import standing_warnings
@@ -25,6 +34,9 @@ GATES = (
     evidence.enough_records,
     evidence.active_critical_categories,
     evidence.exclusions_exist,
+    routes.known_categories,
+    routes.traffic_to_move,
+    routes.categories_to_search,
     evidence.critical_reserves,
     evidence.no_blind_spot,
     observed.observed_control,
@@ -64,8 +76,17 @@ def assess(proposal: Proposal) -> Plan:
         *money.run_ceiling(proposal.monitor, estimate, less),
     ]
     warnings = standing_warnings(proposal, [one for one in added if isinstance(one, Notice)])
+    if refusals and snapshot.ladder and not snapshot.sample.extends:
+        refusals[-1] = _after_search(refusals[-1], snapshot, snapshot.ladder.search_id)
     status = "refused" if refusals else "ready"
     return draft.model_copy(update={"status": status, "refusals": refusals, "warnings": warnings})
+
+
+def _after_search(refusal: Refusal, snapshot: Snapshot, search_id: str) -> Refusal:
+    command = confirm_command(snapshot.monitor_file, search_id, snapshot.sample.requested)
+    message = f"{refusal.message} The search is kept, so go on with `{command}`."
+    figures = refusal.figures | {"search_id": search_id}
+    return refusal.model_copy(update={"message": message, "figures": figures})
 
 
 def _of_extensions(proposal: Proposal, draft: Plan) -> Iterator[Refusal | Notice]:
@@ -111,6 +132,8 @@ def _draft(proposal: Proposal, estimate: Estimate) -> Plan:
         ceiling_usd=proposal.monitor.budget.run_ceiling_usd,
         recipients=recipients_of(snapshot.called),
         suite_examples=len(snapshot.suite.entries) if snapshot.suite else 0,
+        routes=[route for route in snapshot.routes if not route.is_lone],
+        confirm_size=snapshot.search.confirm_size if snapshot.search else None,
     )
 
 

@@ -16,15 +16,16 @@ from switchgate.schemas.monitor import Monitor
 from switchgate.schemas.monitor_file import read_text_file
 from switchgate.schemas.prompt import Prompt, read_prompt
 from switchgate.schemas.rows import Draw
-from switchgate.schemas.run_modes import Pilot
-from switchgate.schemas.snapshot import Coverage, Snapshot
+from switchgate.schemas.run_modes import Pilot, Searching, ladder_of
+from switchgate.schemas.snapshot import Coverage, SearchTerms, Snapshot
 from switchgate.schemas.tables import now
 from switchgate.stats.votes import PANEL_SIZE, VOTE_RULE
 from switchgate.store.corpus import Corpus
 from switchgate.store.home import Home
 from switchgate.store.runs import Run
 from switchgate.store.scope import REPLAYABLE, in_scope
-from switchgate.tasks.classify.categories import categories_of, classify_corpus
+from switchgate.tasks.budget.routes import measured, traffic_by_category
+from switchgate.tasks.classify.categories import categories_of, classify_corpus, rules_of
 from switchgate.tasks.engine.prompt import judge_prompt
 from switchgate.tasks.sample.drawing import judge_recall
 from switchgate.tasks.sample.strata import Drawn
@@ -140,15 +141,35 @@ def propose(home: Home, monitor: Monitor, drawn: Drawn) -> Proposal:
     prompts = SampledPrompts(drawn)
     added = [one.contribution(home, monitor) for one in built_in() if one.contribution]
     snapshot = _snapshot(monitor, drawn, pool, coverage, added)
-    snapshot = snapshot.model_copy(update={"judge_recall": judge_recall(home, monitor)})
+    found = {"judge_recall": judge_recall(home, monitor)} | _routing(corpus, monitor, snapshot)
+    snapshot = snapshot.model_copy(update=found)
     return Proposal(monitor, corpus, snapshot, pool, categories, records, prompts, added)
+
+
+def _routing(corpus: Corpus, monitor: Monitor, snapshot: Snapshot) -> dict[str, Any]:
+    """The fields of a snapshot that only a route or a search needs."""
+    routes, is_search = monitor.tested_routes(), isinstance(monitor, Searching)
+    if not is_search and all(route.is_lone for route in routes):
+        return {}
+    traffic = traffic_by_category(corpus, monitor, snapshot.control, snapshot.sample.seed)
+    if isinstance(monitor, Searching):
+        may_mix = len({*map(tuple, snapshot.panels.values())}) <= 1
+        terms = SearchTerms(confirm_size=monitor.confirm_size, may_mix=may_mix, categories=traffic)
+        return {"search": terms}
+    routes, rules = [measured(route, traffic) for route in routes], rules_of(corpus.home, monitor)
+    if extends := snapshot.sample.extends:
+        # Its records are those of the first Run, so an unchanged route keeps that Run's shares.
+        first = Run(corpus.home, extends[0].run_id).snapshot()
+        if [one.written() for one in first.routes] == [one.written() for one in routes]:
+            routes, rules = first.routes, first.category_rules or rules
+    return {"routes": routes, "category_rules": rules, "ladder": ladder_of(monitor)}
 
 
 def panels_of(
     monitor: Monitor, pool: Sequence[Model], rules: Sequence[SeatRule], *, leniently: bool = False
 ) -> dict[str, list[Model]]:
     """Each candidate's panel."""
-    candidates = [resolve(monitor, name) for name in monitor.run.candidates]
+    candidates = [resolve(monitor, name) for name in monitor.candidate_models()]
     fit = [one for one in pool if not any(one.name in rule.unseated for rule in rules)]
     lists = [rule.preferred for rule in rules if rule.preferred is not None]
     preferred = [one for one in fit if all(one.name in names for names in lists)]
@@ -159,12 +180,17 @@ def panels_of(
             sides.append(resolve(monitor, monitor.panel_for))
         fit, preferred = _other_models(fit, sides), _other_models(preferred, sides)
 
-    def panel_of(candidate: Model) -> list[Model]:
-        barred = barred_from(monitor, candidate, leniently=leniently)
+    def panel_for(models: Sequence[Model]) -> list[Model]:
+        barred = {one for m in models for one in barred_from(monitor, m, leniently=leniently)}
         panel = _seat_panel(preferred, barred, candidates)
         return panel if len(panel) == PANEL_SIZE else _seat_panel(fit, barred, candidates)
 
-    return {one.name: panel_of(one) for one in candidates if monitor.contract.compare == "judges"}
+    if monitor.contract.compare != "judges":
+        return {}
+    # A search may propose a route of several models only where one panel can judge them all.
+    if isinstance(monitor, Searching) and len(shared := panel_for(candidates)) == PANEL_SIZE:
+        return {one.name: shared for one in candidates}
+    return {one.name: panel_for([one]) for one in candidates}
 
 
 def barred_from(monitor: Monitor, candidate: Model, *, leniently: bool = False) -> set[str]:
@@ -174,7 +200,10 @@ def barred_from(monitor: Monitor, candidate: Model, *, leniently: bool = False) 
     if isinstance(monitor, Pilot) and monitor.panel_for:
         candidate = resolve(monitor, monitor.panel_for)
     control = resolve(monitor, monitor.run.control)
-    return _barred_vendors(candidate, control, leniently or monitor.run.allow_control_vendor)
+    mixed = {name for one in monitor.tested_routes() if one.models[1:] for name in one.models}
+    sides = [resolve(monitor, name) for name in mixed] if candidate.name in mixed else [candidate]
+    lenient = leniently or monitor.run.allow_control_vendor
+    return {vendor for side in sides for vendor in _barred_vendors(side, control, lenient)}
 
 
 def _excluded(corpus: Corpus, monitor: Monitor) -> dict[str, int]:
@@ -207,7 +236,7 @@ def _snapshot(
 ) -> Snapshot:
     run, contract = monitor.run, monitor.contract
     control = resolve(monitor, run.control)
-    candidates = [resolve(monitor, name) for name in run.candidates]
+    candidates = [resolve(monitor, name) for name in monitor.candidate_models()]
     panels, rubric = panels_of(monitor, pool, [one.seat_rule for one in added]), rubric_of(monitor)
     extended = monitor.extended()
     outside_code = extended.contract_identity(contract)

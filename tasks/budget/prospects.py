@@ -7,7 +7,7 @@ from switchgate.schemas.notice import Notice
 from switchgate.schemas.plan import Chance, Estimate, Plan
 from switchgate.schemas.snapshot import Snapshot
 from switchgate.schemas.wording import counted, lower_first, percent
-from switchgate.stats.gates import RateCriterion
+from switchgate.stats.gates import RateCriterion, on_route
 from switchgate.stats.power import LARGEST_SAFE_SIZE, Design, chances
 from switchgate.stats.sequence import with_those_under_way
 from switchgate.stats.tally import LEVEL, Rates
@@ -31,13 +31,14 @@ GOOD_CANDIDATE = 1
 
 
 def with_chances(plan: Plan, snapshot: Snapshot) -> Plan:
-    """With the same loss in every stratum, and no wins."""
-    sizes = [one.size for one in snapshot.sample.strata if one.critical or not plan.sample.cap]
+    """For the first candidate, with the same loss in every stratum and no wins."""
+    strata = snapshot.sample.strata_of(snapshot.routes[0].name)
+    sizes = [one.size for one in strata if one.critical or not plan.sample.cap]
     # An extension's chances depend on its pairs so far, and stand in the earlier Run's next step.
     if (
         not snapshot.can_switch
         or snapshot.sample.extends
-        or not all([snapshot.sample.size, *sizes])
+        or not all([sum(one.size for one in strata), *sizes])
     ):
         return plan
     losses = [round(times * snapshot.contract.allowed_loss, 6) for times in MARGIN_MULTIPLES]
@@ -62,7 +63,7 @@ def planning_warnings(proposal: Proposal) -> list[Notice]:
 def spending_warnings(proposal: Proposal) -> list[Notice]:
     """Signs that the money would be wasted. A Run tells them before its first call."""
     of_verdicts = (
-        (_cannot_pass, _free_control, _repeats, _large_sample, changing_prices)
+        (_cannot_pass, _saves_too_little, _free_control, _repeats, _large_sample, changing_prices)
         if proposal.snapshot.can_switch
         else ()
     )
@@ -70,9 +71,10 @@ def spending_warnings(proposal: Proposal) -> list[Notice]:
 
 
 def _chance(snapshot: Snapshot, loss: float, estimate: Estimate) -> Chance:
-    design, cap = Design.of(snapshot), snapshot.sample.requested
+    route, cap = snapshot.routes[0], snapshot.sample.requested
+    design = Design.of(snapshot, route)
     noticed = Rates(loss=loss * design.recall, judged=loss * design.recall)
-    criteria = criteria_of(snapshot.extended().terms, snapshot.contract)
+    criteria = criteria_of(snapshot.extended().terms, snapshot.contract, route)
     switch, hold, prompts = chances(
         criteria, design, lambda one: noticed if one.is_judged else LEVEL
     )
@@ -106,12 +108,14 @@ def _too_long(proposal: Proposal) -> Iterator[Notice]:
 
 
 def _cannot_pass(proposal: Proposal) -> Iterator[Notice]:
-    snapshot, design = proposal.snapshot, Design.of(proposal.snapshot)
+    snapshot = proposal.snapshot
+    narrowest = min(snapshot.routes, key=lambda route: route.share)
+    design = Design.of(snapshot, narrowest)
     for term in (
         snapshot.extended().terms if design.effective_size or snapshot.sample.is_sequential else ()
     ):
         for subject, criterion in term.criteria(snapshot.contract).items():
-            if not isinstance(criterion, RateCriterion):
+            if not isinstance(criterion, RateCriterion) or not on_route(criterion, narrowest):
                 continue
             size, most = design.best_case(criterion)
             # A critical category that cannot fill its reserve is refused.
@@ -130,6 +134,18 @@ def _cannot_pass(proposal: Proposal) -> Iterator[Notice]:
                     f"{percent(criterion.limit)} is allowed. {fix}",
                 )
                 return
+
+
+def _saves_too_little(proposal: Proposal) -> Iterator[Notice]:
+    least = proposal.snapshot.contract.min_savings
+    for route in proposal.snapshot.routes:
+        if least is not None and route.cost_share < least:
+            yield Notice(
+                code="cannot_pass",
+                message=f"The route {route.name} cannot pass: what it moves is "
+                f"{percent(route.cost_share)} of the control's cost, and {percent(least)} must be "
+                "saved. Move more categories, or lower min_savings.",
+            )
 
 
 def _large_sample(proposal: Proposal) -> Iterator[Notice]:
@@ -166,7 +182,7 @@ def _paused(proposal: Proposal) -> Iterator[Notice]:
 
 def _repeats(proposal: Proposal) -> Iterator[Notice]:
     snapshot = proposal.snapshot
-    for candidate in snapshot.candidates:
+    for candidate in snapshot.routes[:1] if snapshot.ladder else snapshot.routes:
         earlier = earlier_runs(proposal.home, snapshot, candidate)
         if is_repeat(earlier, snapshot.sample.requested):
             least, same = least_follow_up(earlier), [one for one in earlier if not one.differences]

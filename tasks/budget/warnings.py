@@ -173,7 +173,7 @@ def _same_vendor(proposal: Proposal) -> Iterator[Notice]:
         until = (
             " So the evidence is at most moderate until each of them has passed "
             f"{proposal.monitor.command('calibrate', 'SET.jsonl')}."
-        ) * any(map(snapshot.has_unproven_kin, snapshot.candidates))
+        ) * any(map(snapshot.has_unproven_kin, snapshot.routes))
         yield Notice(
             code="same_vendor",
             message="The judges may share a maker with the models that they judge. The reason "

@@ -5,7 +5,7 @@ name those that are declared, and those that a person has activated.
 """
 
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
 import polars as pl
@@ -16,8 +16,10 @@ from upath import UPath
 from switchgate.schemas.category import UNCATEGORIZED, Category, Origin, category_id
 from switchgate.schemas.corpus import ASSIGNMENTS
 from switchgate.schemas.errors import InputError, suggest
+from switchgate.schemas.extension import load_extensions
 from switchgate.schemas.monitor import CategoryRule, Monitor
 from switchgate.schemas.outside_code import call_outside, name_of
+from switchgate.schemas.snapshot import CategoryRules
 from switchgate.schemas.tables import ActivationRow, PartRow
 from switchgate.store.corpus import Corpus, open_corpus
 from switchgate.store.discoveries import discovered_ids, discovery_paths, read_discovery
@@ -31,39 +33,58 @@ if TYPE_CHECKING:
 
 BATCH_ROWS = 4096
 
-# From a record's log label and its last user turn.
-Categorizer = Callable[[str | None, str | None], str]
-
 
 def classify_corpus(home: Home, monitor: Monitor) -> Corpus:
     """The stored corpus, with every part's categories in place for today's rules."""
     corpus = open_corpus(home, monitor.name)
     places = zip(corpus.parts, assignments_paths(corpus, monitor), strict=True)
     pending = [(part, path) for part, path in places if not path.exists()]
-    discoveries = _discoveries(home, monitor) if pending else []
-    for part, path in pending:
-        _classify_part(corpus, part, path, monitor, discoveries)
+    if pending:
+        classifier = Classifier(home, rules_of(home, monitor))
+        for part, path in pending:
+            _classify_part(corpus, part, path, classifier)
     return corpus
 
 
-def categorizer(monitor: Monitor) -> Categorizer:
-    """The first declared category, critical ones first; else an extension's; else the label."""
+def rules_of(home: Home, monitor: Monitor) -> CategoryRules:
+    """Critical categories are tried first."""
     ordered = sorted(monitor.categories, key=lambda id_: id_ not in monitor.contract.critical)
-    rules = [(id_, *_tests(id_, monitor.categories[id_])) for id_ in ordered]
-    outside = monitor.extended().categorizers
+    return CategoryRules(
+        declared={id_: monitor.categories[id_] for id_ in ordered},
+        extensions=monitor.extensions if monitor.extended().categorizers else [],
+        discoveries=discovery_paths(home, monitor.name),
+        excluded=[*map(category_id, monitor.traffic.exclude_categories)],
+    )
 
-    def category_of(label: str | None, last_user: str | None) -> str:
+
+class Classifier:
+    """The first declared category; else an extension's; else the label; else a cluster."""
+
+    def __init__(self, home: Home, rules: CategoryRules) -> None:
+        self._declared = [(id_, *_tests(id_, rule)) for id_, rule in rules.declared.items()]
+        self._outside = load_extensions(rules.extensions).categorizers
+        self._discoveries = _discoveries(home, rules.discoveries)
+        matches = any(rule.match for rule in rules.declared.values())
+        self.needs_text = bool(matches or self._outside or self._discoveries)
+
+    def categories(self, labels: Sequence[str | None], texts: Sequence[str | None]) -> list[str]:
+        """From each record's log label and its last user turn."""
+        ids = [*map(self._by_rule, labels, texts)]
+        # The oldest clusters choose first, so that no record ever leaves one for a newer.
+        for clusters in self._discoveries:
+            ids = _joined(ids, texts, clusters)
+        return ids
+
+    def _by_rule(self, label: str | None, last_user: str | None) -> str:
         logged = category_id(label or "")
-        for id_, wanted, pattern in rules:
+        for id_, wanted, pattern in self._declared:
             if logged == wanted or (pattern and pattern.search(last_user or "")):
                 return id_
-        for function in outside:
+        for function in self._outside:
             culprit = f"The categorizer {name_of(function)}"
             if id_ := category_id(str(call_outside(culprit, function, label, last_user) or "")):
                 return id_
         return logged or UNCATEGORIZED
-
-    return category_of
 
 
 def _tests(id_: str, rule: CategoryRule) -> tuple[str | None, re.Pattern[str] | None]:
@@ -71,13 +92,8 @@ def _tests(id_: str, rule: CategoryRule) -> tuple[str | None, re.Pattern[str] | 
     return label and category_id(label), re.compile(rule.match) if rule.match else None
 
 
-def _classify_part(
-    corpus: Corpus, part: PartRow, path: UPath, monitor: Monitor, discoveries: Sequence["Clusters"]
-) -> None:
-    category_of = categorizer(monitor)
-    matches = any(rule.match for rule in monitor.categories.values())
-    needs_text = discoveries or matches or monitor.extended().categorizers
-    columns = ["label", "last_user"] if needs_text else ["label"]
+def _classify_part(corpus: Corpus, part: PartRow, path: UPath, classifier: Classifier) -> None:
+    columns = ["label", "last_user"] if classifier.needs_text else ["label"]
     with (
         corpus.home.artifact(part.path).open("rb") as file,
         parquet_writer(path, ASSIGNMENTS) as writer,
@@ -85,23 +101,20 @@ def _classify_part(
         for batch in parquet_reader(file).iter_batches(
             BATCH_ROWS, columns=columns, use_threads=False
         ):
-            rows = batch.to_pylist()
-            ids = [category_of(row["label"], row.get("last_user")) for row in rows]
-            # The oldest clusters choose first, so that no record ever leaves one for a newer.
-            for clusters in discoveries:
-                ids = _joined(ids, [row["last_user"] for row in rows], clusters)
+            read = batch.to_pydict()
+            ids = classifier.categories(read["label"], read.get("last_user", [None] * len(batch)))
             writer.write_table(pa.table({"category": ids}, schema=ASSIGNMENTS))
 
 
-def _joined(ids: list[str], texts: list[str | None], clusters: "Clusters") -> list[str]:
+def _joined(ids: list[str], texts: Sequence[str | None], clusters: "Clusters") -> list[str]:
     """The ids, with each uncategorized record in the cluster that takes it."""
     pending = {at: text for at, text in enumerate(texts) if text and ids[at] == UNCATEGORIZED}
     found = dict(zip(pending, clusters.assign([*pending.values()]), strict=True)) if pending else {}
     return [found.get(at) or id_ for at, id_ in enumerate(ids)]
 
 
-def _discoveries(home: Home, monitor: Monitor) -> list["Clusters"]:
-    if not (paths := discovery_paths(home, monitor.name)):
+def _discoveries(home: Home, paths: Sequence[str]) -> list["Clusters"]:
+    if not paths:
         return []
     # scikit-learn takes a second to import, which a Monitor without clusters need not pay.
     from switchgate.tasks.classify.clusters import Clusters

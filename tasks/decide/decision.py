@@ -18,6 +18,7 @@ from switchgate.store.history import earlier_runs, is_repeat
 from switchgate.store.runs import DECISION, Run
 from switchgate.store.spend import keep_of_allowance
 from switchgate.store.status import complete, require_current
+from switchgate.tasks.decide.climb import climb_of, ends_of_climb
 from switchgate.tasks.decide.evidence import evidence_of, preference_of
 from switchgate.tasks.decide.findings import Findings, count_pairs, findings_of
 from switchgate.tasks.decide.follow_up import Rerun
@@ -33,9 +34,11 @@ def decide_run(run: Run) -> None:
     if DECISION not in run.files():
         # A team's own flow may call this task alone, and governance may have moved mid-Run.
         require_current(run)
-        found = list(findings_of(run))
+        tested = list(findings_of(run))
+        found = ends_of_climb(tested) if run.snapshot().ladder else tested
         rerun = Rerun(run, [one.candidate.name for one in found if one.verdict != "inconclusive"])
-        decision = Decision(candidates=[_decide(one, rerun) for one in found], stop=_stop(found))
+        decided = [_decide(one, rerun) for one in found]
+        decision = Decision(candidates=decided, ladder=climb_of(tested, decided), stop=_stop(found))
         if decision.stop:
             sample = run.snapshot().sample
             keep_of_allowance(run, sample.new_prompts - (sample.requested - decision.stop.started))
@@ -49,10 +52,12 @@ def _stop(found: Sequence[Findings]) -> Stop | None:
         return None
     read = Counter(draws[draw].stratum for draw in {draw for draw, _ in schedule.read()})
     inconclusive = [one.candidate.name for one in found if one.verdict == "inconclusive"]
+    is_climbing = all(one.verdict == "switch" for one in found)
+    next_rung = [schedule.next_rung] if is_climbing and schedule.next_rung else []
     return Stop(
         read={one.id: read[one.id] for one in snapshot.sample.strata},
         started=len(schedule.started),
-        undecided=[name for name in inconclusive if name in schedule.running],
+        undecided=[name for name in inconclusive if name in schedule.running] + next_rung,
     )
 
 
@@ -71,11 +76,12 @@ def _decide(findings: Findings, rerun: Rerun) -> CandidateDecision:
         break_even = break_even_recall(findings.terms, findings.observed)
     return CandidateDecision(
         name=candidate.name,
-        model=candidate.entry.model,
+        model=", ".join(one.entry.model for one in snapshot.models_of(candidate)),
+        route=None if candidate.is_lone else candidate,
         verdict=findings.verdict,
         reasons=_reasons(findings),
         next_step=step,
-        panel=snapshot.panels.get(candidate.name, []),
+        panel=snapshot.judges_of(candidate),
         question=snapshot.question(candidate),
         repeat=repeat,
         earlier_runs=earlier,
@@ -106,7 +112,7 @@ def _cost(findings: Findings) -> Cost | None:
     if snapshot.pilot or not costs:
         return None
     (control, candidate), volume = costs, snapshot.contract.monthly_volume
-    calls = volume * snapshot.coverage.share_of_use
+    calls = volume * snapshot.coverage.share_of_use * findings.candidate.share
     replays = (*findings.control_replays.values(), *findings.replays.values())
     return Cost(
         control_usd=control,

@@ -5,11 +5,12 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from math import fsum
+from operator import attrgetter
 
 from msgspec import structs
 
 from switchgate.schemas.decision import Gate, Gates, PairCounts, Verdict
-from switchgate.schemas.model import Model
+from switchgate.schemas.route import NamedRoute
 from switchgate.schemas.rows import (
     Draw,
     Judgment,
@@ -35,7 +36,7 @@ from switchgate.terms.verdict import each_gate, gates_of, schedule_of, verdict
 class Findings:
     run: Run
     snapshot: Snapshot
-    candidate: Model
+    candidate: NamedRoute
     # Each by the number of its draw.
     draws: dict[int, Draw]
     control_replays: dict[int, Replay]
@@ -66,14 +67,14 @@ class Findings:
         # Conversations are counted anew, since spares may have taken the place of planned draws.
         tallies = [
             Tally(one.id, one.share, self.conversation_factor(own), [figures[p.draw] for p in own])
-            for one in snapshot.sample.strata
+            for one in snapshot.sample.strata_of(self.candidate.name)
             if (own := self.by_stratum[one.id])
         ]
-        lanes = self.schedule.lanes if self.schedule else {}
+        lanes = self.schedule.lanes_of[self.candidate.name] if self.schedule else {}
         read = {id_: lane.prefixes[self.candidate.name] for id_, lane in lanes.items()}
         return Observed(
             contract=snapshot.contract,
-            candidates=len(snapshot.candidates),
+            candidates=snapshot.rivals,
             tallies=tallies,
             conversation_factor=self.conversation_factor(self.pairs),
             recall=snapshot.recall_of(self.candidate),
@@ -82,7 +83,7 @@ class Findings:
                 for id_, prefix in read.items()
             },
             run=self.run,
-            candidate=self.candidate.name,
+            route=self.candidate,
         )
 
     @cached_property
@@ -158,24 +159,33 @@ def findings_of(run: Run) -> Iterator[Findings]:
     if snapshot.sample.is_sequential:
         known = PairFigures.by_draw([*pairs, *run.rows(UnreadPair)], draws, replays)
         schedule = schedule_of(snapshot, draws, known)
-    for candidate in snapshot.candidates:
-        name, seated = candidate.name, snapshot.panels.get(candidate.name, [])
-        own = [pair for pair in pairs if pair.candidate == name]
-        # What was under way when a sequential Run stopped differs from one time to the next.
-        counted = (
-            {pair.draw for pair in own} | schedule.passed_over() if schedule else range(len(draws))
-        )
-        answers = [one for one in replays if one.draw in counted]
+    by_number, name_of = {draw.draw: draw for draw in draws}, attrgetter("draw", "candidate")
+    # A ladder's later rungs may not have begun.
+    for route in (one for one in snapshot.routes if not schedule or one.name in schedule.lanes_of):
+        seated, sides = snapshot.judges_of(route), _sides(route, draws, schedule)
+        own = schedule.read_by(route.name) if schedule else sides
+        counted = {draw for draw, _ in sides}
         yield Findings(
             run=run,
             snapshot=snapshot,
-            candidate=candidate,
-            draws={draw.draw: draw for draw in draws},
-            control_replays={one.draw: one for one in answers if one.candidate is None},
-            replays={one.draw: one for one in answers if one.candidate == name},
-            pairs=own,
-            judgments=[one for one in judgments if one.candidate == name and one.draw in counted],
+            candidate=route,
+            draws=by_number,
+            control_replays={r.draw: r for r in replays if not r.candidate and r.draw in counted},
+            replays={one.draw: one for one in replays if name_of(one) in sides},
+            pairs=[one for one in pairs if name_of(one) in own],
+            judgments=[one for one in judgments if name_of(one) in sides],
             check=next((one for one in checks if one.panel == seated), None),
             check_judgments=[one for one in judgments if not one.candidate and one.judge in seated],
             schedule=schedule,
         )
+
+
+def _sides(
+    route: NamedRoute, draws: Sequence[Draw], schedule: Schedule | None
+) -> set[tuple[int, str]]:
+    """The draws that count for a route, each with the model that it sends that draw to."""
+    if schedule:
+        # What was under way when a sequential Run stopped differs from one time to the next.
+        read = {draw for draw, _ in schedule.read_by(route.name)} | schedule.passed_over()
+        draws = [draws[number] for number in read]
+    return {(one.draw, route.model_for(one.category)) for one in draws if route.moves(one.category)}

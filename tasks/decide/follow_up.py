@@ -43,14 +43,15 @@ class Rerun:
     @cached_property
     def snapshot(self) -> Snapshot:
         snapshot = self.run.snapshot()
-        still_open = [one for one in snapshot.candidates if one.name not in self.settled]
-        return snapshot.model_copy(update={"candidates": still_open})
+        still_open = [one for one in snapshot.routes if one.name not in self.settled]
+        return snapshot.model_copy(update={"routes": still_open})
 
     @cached_property
     def prices(self) -> tuple[float, float, float]:
         """What it paid for each prompt and beside the sample, and its share of the whole spend."""
         paid = spent_by_call(self.run)
-        ours = [(key, usd) for key, usd in paid if key.candidate not in self.settled]
+        models = {None, *(name for route in self.snapshot.routes for name in route.models)}
+        ours = [(key, usd) for key, usd in paid if key.candidate in models]
         of_sample = [(key.draw, usd) for key, usd in ours if key.purpose in (REPLAY, JUDGE)]
         whole, own, sampled = (sum(usd for _, usd in rows) for rows in (paid, ours, of_sample))
         prompts = len({draw for draw, _ in of_sample})
@@ -84,12 +85,16 @@ def follow_up(
     if not changes and (prospect := _extension(findings)):
         command = f"switchgate extend {findings.run.id} --sample-size {prospect.cap}"
         return _offered(prospect, command, {}, findings, rerun, changes)
+    if snapshot.ladder:
+        # A second confirmation of the same search would be a repeat.
+        return None
     contract = snapshot.contract.model_copy(update={"design": "sequential", **changes})
     snapshot = snapshot.model_copy(update={"contract": contract})
-    design = replace(Design.of(snapshot), recall=findings.observed.recall)
+    design = replace(Design.of(snapshot, findings.candidate), recall=findings.observed.recall)
     caps = _caps(0 if changes else max(2 * size, least_follow_up(earlier)), design)
     runs = _runs(findings, design, max(caps, default=0))
-    if not (prospect := _smallest(caps, 0, runs, criteria_of(findings.terms, contract))):
+    criteria = criteria_of(findings.terms, contract, findings.candidate)
+    if not (prospect := _smallest(caps, 0, runs, criteria)):
         return None
     # Under a seed fixed in the file, it would start with this Run's prompts again.
     seed, reserves = (
@@ -102,15 +107,13 @@ def follow_up(
 
 def _extension(findings: Findings) -> Prospect | None:
     """Only the open gates go on, from where they are and within the records of their order."""
-    schedule, name, design = (
-        findings.schedule,
-        findings.candidate.name,
-        Design.of(findings.snapshot),
-    )
+    schedule, route = findings.schedule, findings.candidate
+    name, design = route.name, Design.of(findings.snapshot, route)
     if not schedule or name not in schedule.running:
         return None
     records = {one.id: one.available for one in design.strata}
-    records[OVERALL] = findings.snapshot.coverage.drawable
+    records[OVERALL] = findings.snapshot.coverage.drawable if route.is_lone else route.records
+    lanes = schedule.lanes_of[name]
     bought, least = len(schedule.started), findings.snapshot.sample.requested + 1
     caps = [cap for cap in _caps(least, design) if least < cap <= records[OVERALL]]
     runs = replace(
@@ -119,10 +122,10 @@ def _extension(findings: Findings) -> Prospect | None:
             replace(design, recall=findings.observed.recall),
             max(caps, default=0) - bought,
         ),
-        read={id_: len(lane.prefixes[name].figures) for id_, lane in schedule.lanes.items()},
+        read={id_: len(lane.prefixes[name].figures) for id_, lane in lanes.items()},
         records=records,
     )
-    tests = (test for lane in schedule.lanes.values() for test in lane.tests[name])
+    tests = (test for lane in lanes.values() for test in lane.tests[name])
     return _smallest(caps, bought, runs, [test.criterion for test in tests if test.is_open])
 
 

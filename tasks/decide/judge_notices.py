@@ -23,7 +23,7 @@ Scores = dict[int, dict[bool, int]]
 
 
 def judge_notices(findings: Findings) -> Iterator[Notice]:
-    for judge in findings.snapshot.panels.get(findings.candidate.name, []):
+    for judge in findings.snapshot.judges_of(findings.candidate):
         scores: Scores = defaultdict(dict)
         for one in findings.judgments:
             if one.judge == judge and one.score is not None:

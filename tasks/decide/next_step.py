@@ -1,13 +1,14 @@
 """What to do after a verdict; above all, what would settle an inconclusive one."""
 
 import shlex
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
+from switchgate.schemas.contract import Contract
 from switchgate.schemas.decision import CHECK_MUST_CATCH, CHECK_PAIRS, EarlierRun, FollowUp
 from switchgate.schemas.rows import Basis, Pair, PanelCheck
-from switchgate.schemas.wording import counted
+from switchgate.schemas.wording import counted, first_few, percent
 from switchgate.stats.gates import Criterion, RateCriterion
 from switchgate.store.history import is_repeat, latest_pilot
 from switchgate.tasks.decide.findings import Findings, count_pairs
@@ -36,6 +37,8 @@ TOO_CLOSE = (
 )
 # Wins about equal losses when there are this many, and this share of the losses.
 FEWEST_WINS, WINS_TO_LOSSES = 2, 0.4
+# A search is advised where so many pairs, and so much traffic, are in categories that lose little.
+FEWEST_SOUND, LEAST_SOUND_SHARE = 10, 0.2
 
 Step = tuple[str, FollowUp | None]
 
@@ -45,7 +48,7 @@ def next_step(findings: Findings, rerun: Rerun, earlier: Sequence[EarlierRun]) -
     if findings.verdict == "switch" and is_repeat(earlier, snapshot.sample.requested):
         return "Before you move any traffic, find out why an earlier Run gave no switch.", None
     if findings.verdict == "switch":
-        return f"Move the traffic in scope to {name}, with the output cap that was tested.", None
+        return f"{_move(findings)}, with the output cap that was tested.", None
     is_held = findings.verdict == "hold"
     if not is_held and (remedy := next(_remedies(findings), None)):
         return remedy, None
@@ -54,8 +57,44 @@ def next_step(findings: Findings, rerun: Rerun, earlier: Sequence[EarlierRun]) -
     step, offer = f"Keep {snapshot.control.name}.", None
     if not is_held:
         step, offer = follow_up(findings, rerun, earlier, {}) or (_why_none(findings), None)
-    said = (step, _advise_pilot(findings)) if is_held else (_advise_pilot(findings), step)
+    said = [_advise_pilot(findings), step]
+    if is_held:
+        said = [step, _advise_search(findings) or _advise_pilot(findings)]
     return " ".join(filter(None, said)), offer
+
+
+def _move(findings: Findings) -> str:
+    if findings.candidate.is_lone:
+        return f"Move the traffic in scope to {findings.candidate.name}"
+    return f"Send {findings.candidate.in_words()}"
+
+
+def _advise_search(findings: Findings) -> str | None:
+    """Where a hold's losses lie in some categories, the others may still be able to move."""
+    snapshot, by_category = findings.snapshot, defaultdict(list)
+    for pair in findings.pairs:
+        by_category[findings.draws[pair.draw].category].append(pair)
+    failed = (
+        term.criteria(snapshot.contract).get(one) for term, one, _ in findings.gates_with("fail")
+    )
+    if snapshot.ladder or not all(isinstance(one, RateCriterion) for one in failed):
+        return None
+    lossy = [id_ for id_, pairs in sorted(by_category.items()) if _loses(pairs, snapshot.contract)]
+    sound = [pair for id_ in by_category.keys() - set(lossy) for pair in by_category[id_]]
+    if not lossy or len(sound) < FEWEST_SOUND or findings.share_of(sound) < LEAST_SOUND_SHARE:
+        return None
+    command = shlex.join(["switchgate", "search", snapshot.monitor_file, "--confirm"])
+    return (
+        f"The losses lie mostly in {first_few(lossy)}, so the other "
+        f"{percent(findings.share_of(sound))} of its traffic may be able to move. "
+        f"`{command}` looks for such a route, and tests it."
+    )
+
+
+def _loses(pairs: list[Pair], contract: Contract) -> bool:
+    counts = count_pairs(pairs)
+    lost = counts.loss + counts.unresolved - (contract.measure == "net") * counts.win
+    return lost > contract.allowed_loss * counts.total
 
 
 def _for_net(findings: Findings) -> dict[str, str]:
@@ -101,7 +140,8 @@ def _advise_pilot(findings: Findings) -> str | None:
     criteria = [term.criteria(snapshot.contract).get(subject) for term, subject, _ in blocking]
     on_losses = any(isinstance(one, RateCriterion) and one.is_judged for one in criteria)
     differs = on_losses and any(pair.basis == "differs" for pair in findings.pairs)
-    if not differs or not snapshot.can_switch or latest_pilot(findings.run.home, snapshot):
+    is_worth_it = differs and snapshot.can_switch and not snapshot.ladder
+    if not is_worth_it or latest_pilot(findings.run.home, snapshot):
         return None
     return f"Part of this loss may be the control's own noise. {_pilot_command(findings)}"
 

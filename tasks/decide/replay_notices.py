@@ -19,7 +19,10 @@ from switchgate.tasks.engine.pricing import cost_on, price_changes, price_change
 def replay_notices(findings: Findings) -> list[Notice]:
     sides = [
         (findings.snapshot.control, list(findings.control_replays.values())),
-        (findings.candidate, list(findings.replays.values())),
+        *(
+            (model, [one for one in findings.replays.values() if one.candidate == model.name])
+            for model in findings.snapshot.models_of(findings.candidate)
+        ),
     ]
     failed = partial(_failed, was_judged=not findings.failed_check)
     checks = (_made_room, _capped, failed, _changed, _estimated, _surcharged)

@@ -38,13 +38,14 @@ from switchgate.schemas.rows import (
 )
 from switchgate.stats.sequence import Schedule
 from switchgate.stats.votes import passes_check
+from switchgate.stats.waves import Waves
 from switchgate.store.runs import Run
 from switchgate.tasks.engine.panel import Comparison, JudgeReply, Panel, try_seated_judges
 from switchgate.tasks.engine.panel_check import CheckResult, check_each_panel
 from switchgate.tasks.engine.pricing import Pricing
 from switchgate.tasks.engine.prompt import imitates_prompt
 from switchgate.tasks.engine.rules import Rules
-from switchgate.terms.verdict import schedule_of
+from switchgate.terms.verdict import schedule_of, waves_of
 
 # The purposes of the sample's calls. A paused Run's stored answers are found under these words.
 REPLAY, JUDGE = "replay", "judge"
@@ -118,7 +119,10 @@ class Engine:
         self._asked: set[str] = set()
         self.schedule: Schedule | None = None
         # The draws that are sure to be bought, each with its candidates.
-        self._opening = [(one, [c.name for c in snapshot.candidates]) for one in self.planned]
+        self._opening = [(one, [c.name for c in self._asked_on(one.draw)]) for one in self.planned]
+        self.waves = waves_of(snapshot, self.planned) if snapshot.search else None
+        if self.waves:
+            self._opening = list(self.waves.wanted)
         if snapshot.sample.is_sequential:
             pairs, replays = run.inherited(Pair, UnreadPair), run.inherited(Replay)
             known = PairFigures.by_draw(pairs, self.draws, replays)
@@ -142,8 +146,9 @@ class Engine:
         await asyncio.gather(*map(self._try_candidate, asked))
 
     def evaluate_sample(self, *, judging: bool) -> Iterator[Evaluation]:
-        """Each draw as it ends. A sequential Run always judges, as outcomes decide what it buys."""
-        return self._in_sequence(self.schedule) if self.schedule else self._all_at_once(judging)
+        """Each draw as it ends. Where outcomes decide what is bought next, it always judges."""
+        schedule = self.schedule or self.waves
+        return self._in_sequence(schedule) if schedule else self._all_at_once(judging)
 
     def replays_of(self, found: Evaluation) -> list[Replay]:
         snapshot = self.snapshot
@@ -160,7 +165,7 @@ class Engine:
         """
 
         async def fill(case: Case) -> list[Evaluation]:
-            tried = await self.evaluate(case, self.snapshot.candidates, judging=judging)
+            tried = await self.evaluate(case, self._asked_on(case.draw), judging=judging)
             if tried.control_failed and (spares := self._spares[self.draws[case.draw].stratum]):
                 spare = await self.dispatcher.in_stage(partial(self._case, spares.popleft().draw))
                 return [tried, *await fill(spare)]
@@ -169,7 +174,7 @@ class Engine:
         for tried in self.dispatcher.each(fill, (self._case(one.draw) for one in self.planned)):
             yield from tried
 
-    def _in_sequence(self, schedule: Schedule) -> Iterator[Evaluation]:
+    def _in_sequence(self, schedule: Schedule | Waves) -> Iterator[Evaluation]:
         """Prompts that are under way when the last verdict is known get no further call."""
         by_name = {one.name: one for one in self.snapshot.candidates}
 
@@ -269,6 +274,9 @@ class Engine:
             if 2 * (cut := sum(one.fault == "capped" for one in said)) > len(said):
                 what = f"{cut} of its {len(said)} replies in the panel check were cut"
                 raise self._gateway.pause(pauses.for_fault(judge, Fault("capped", what)))
+
+    def _asked_on(self, draw: int) -> list[Model]:
+        return self.snapshot.asked_on(self.draws[draw].category)
 
     def _for_check(self) -> list[int]:
         """In a random order. A sequential Run takes its own, whose start it buys anyway."""

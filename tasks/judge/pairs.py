@@ -54,9 +54,12 @@ def judge_pairs(run: Run) -> None:
 
 
 def _pair_files(run: Run, pairs: Sequence[Pair], engine: Engine) -> list[RunFileRow]:
+    ordered = sorted(pairs, key=attrgetter("candidate", "draw"))
+    if engine.waves:
+        return [run.stage_rows(Pair, ordered)]
     if not engine.schedule:
         return [run.stage_rows(Pair, _in_use(pairs, engine.draws, engine.snapshot))]
-    read, ordered = engine.schedule.read(), sorted(pairs, key=attrgetter("candidate", "draw"))
+    read = engine.schedule.read()
     return [
         run.stage_rows(Pair, (one for one in ordered if (one.draw, one.candidate) in read)),
         run.stage_rows(
@@ -74,6 +77,5 @@ def _in_use(pairs: Sequence[Pair], draws: Sequence[Draw], snapshot: Snapshot) ->
         asked[draws[draw].stratum].append(draw)
     for candidate in snapshot.candidates:
         for stratum in snapshot.sample.strata:
-            yield from (
-                by_key[one, candidate.name] for one in sorted(asked[stratum.id][: stratum.size])
-            )
+            keys = ((one, candidate.name) for one in sorted(asked[stratum.id][: stratum.size]))
+            yield from (by_key[key] for key in keys if key in by_key)

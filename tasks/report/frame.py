@@ -13,6 +13,7 @@ from switchgate.tasks.report.result import completed_result
 from switchgate.tasks.report.transcript import Transcript, Turn
 
 FURTHER: dict[str, pl.DataType] = {
+    "answered_by": pl.String(),
     "weight": pl.Float64(),
     "votes": pl.List(pl.String),
     "source": pl.String(),
@@ -35,6 +36,8 @@ def _rows(findings: Findings, transcript: Transcript | None) -> Iterator[Json]:
         draw = findings.draws[pair.draw]
         yield {
             **msgspec.structs.asdict(findings.figures_of(pair)),
+            "candidate": findings.candidate.name,
+            "answered_by": pair.candidate,
             "weight": findings.weights[pair.draw],
             "votes": pair.votes,
             "source": draw.source,

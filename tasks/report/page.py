@@ -31,6 +31,12 @@ def deciding_loss(candidate: CandidateDecision) -> Reading:
     return min(losses, key=lambda term: ("fail", "uncertain", "pass").index(term.gate.status))
 
 
+def compared_terms(result: RunResult) -> list[Reading]:
+    """One for each name. A route has no gate on a critical category that it leaves alone."""
+    terms = {term.name: term for one in result.ranked for term in readings_of(one)}
+    return sorted(terms.values(), key=lambda term: not term.is_ceiling)
+
+
 class Axis(NamedTuple):
     """Where a term's figures fall on its chart."""
 
@@ -89,6 +95,7 @@ TEMPLATES.globals.update(
     tell=sentences,
     readings_of=readings_of,
     deciding_loss=deciding_loss,
+    compared_terms=compared_terms,
     Axis=Axis,
     band=band,
     CHECK_PAIRS=CHECK_PAIRS,
@@ -98,11 +105,14 @@ TEMPLATES.globals.update(
 def write_report(run: Run) -> UPath:
     result, snapshot = completed_result(run), run.snapshot()
     has_text = snapshot.report_text and result.text != "none"
-    pairs = listed_pairs(run, [one.name for one in result.ranked]) if has_text else []
+    routes = [*(snapshot.route(one.name) for one in result.ranked), *snapshot.routes]
+    models = [*dict.fromkeys(name for route in routes for name in route.models)]
+    pairs = listed_pairs(run, models) if has_text else []
     page = TEMPLATES.get_template("report.html.jinja").generate(
         result=result,
         snapshot=snapshot,
         pairs=pairs,
+        models=models,
         setups=Setups(),
         sections=added_sections(SectionRequest(run, result, "html", has_text)),
         rerun=_rerun_command(snapshot),

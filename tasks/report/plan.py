@@ -43,10 +43,16 @@ def plan_facts(plan: Plan) -> Iterator[tuple[str, str]]:
             f"({percent(coverage.share)}) are in scope and replayable",
         )
         yield from (("", said) for said in left_out(coverage))
+    for route in plan.routes:
+        moves = f"{percent(route.share)} of the traffic and {percent(route.cost_share)} of the cost"
+        yield "Route", f"{route.name} sends {route.in_words()}. That moves {moves}"
     yield from (("Term", f"{one.name}: {one.asks}") for one in plan.terms)
     if not plan.sample.size:
         return
-    yield "Sample", _sample(plan.sample)
+    yield "Sample" if plan.confirm_size is None else "Search", _sample(plan.sample)
+    if plan.confirm_size:
+        most = counted(plan.confirm_size, "further prompt")
+        yield "Confirmation", f"at most {most}, which the cost below counts in full"
     if plan.suite_examples:
         yield "Regression suite", f"{counted(plan.suite_examples, 'example')}, beside the sample"
     for candidate, judges in plan.panels.items():

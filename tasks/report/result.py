@@ -8,7 +8,7 @@ from typing import Literal
 from switchgate.schemas.decision import Decision
 from switchgate.schemas.errors import InputError
 from switchgate.schemas.result import Latency, RunResult, standing
-from switchgate.schemas.rows import Judgment, Replay
+from switchgate.schemas.rows import Draw, Judgment, Replay
 from switchgate.store.runs import DECISION, Run
 from switchgate.store.spend import spend_of
 from switchgate.store.status import status_of
@@ -47,6 +47,7 @@ def result_of(run: Run) -> RunResult:
         spend=spend_of(run),
         candidates=candidates,
         best=may_switch[0].name if may_switch else None,
+        ladder=decision.ladder,
         control_latency=latency.get(None),
         latency={name: one for name, one in latency.items() if name},
         served=_served(run, snapshot.control.name) if completed else {},
@@ -79,10 +80,15 @@ def _served(run: Run, control: str) -> dict[str, dict[str, int]]:
 
 
 def _latencies(run: Run) -> dict[str | None, Latency]:
-    times = defaultdict(list)
+    """A route's is that of its moved traffic."""
+    routes, times = run.snapshot().routes, defaultdict[str | None, list[float]](list)
+    draws = [] if all(route.is_lone for route in routes) else run.rows(Draw)
     for replay in run.rows(Replay):
         if replay.ending != "failed" and replay.latency_ms is not None:
-            times[replay.candidate].append(replay.latency_ms)
+            category = draws[replay.draw].category if draws else ""
+            names = [one.name for one in routes if one.model_for(category) == replay.candidate]
+            for side in names if replay.candidate else [None]:
+                times[side].append(replay.latency_ms)
     return {
         side: Latency(median_ms=median(taken), p95_ms=sorted(taken)[ceil(0.95 * len(taken)) - 1])
         for side, taken in times.items()

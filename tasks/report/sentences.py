@@ -1,23 +1,30 @@
 """A result in words, written once for the terminal and for every report."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 
-from switchgate.schemas.decision import CandidateDecision, EarlierRun, PairCounts
+from switchgate.schemas.decision import CandidateDecision, EarlierRun, PairCounts, RungOutcome
 from switchgate.schemas.notice import Notice
 from switchgate.schemas.result import RunResult, Spend
 from switchgate.schemas.review import Agreement, Reviews
+from switchgate.schemas.route import Rung
 from switchgate.schemas.sample import SampleSizes
 from switchgate.schemas.snapshot import NOTABLE_UNCOVERED, Coverage
 from switchgate.schemas.wording import counted, dollars, first_few, percent
 
 SIMULATED = "The models are simulated. This says nothing about any real one."
 PILOT = "This is a pilot: the control against itself, to choose margins. It permits no switch."
+LADDER = (
+    "Each rung moves what the one before it does, and more. A confirmation tests them in turn on "
+    "records that the search never saw, and stops at the first that does not pass."
+)
 
 
 def headline(result: RunResult) -> str:
     leader, control = result.leader, result.control
     if result.pilot:
         return f"Pilot: {control} against itself"
+    if leader.route and leader.route.kept:
+        control += f" on {percent(leader.route.share)} of the traffic" * (leader.verdict != "hold")
     if leader.verdict == "switch":
         return f"Switch{', as a repeat' * leader.repeat}: {leader.name} may replace {control}"
     if leader.verdict == "inconclusive":
@@ -39,7 +46,7 @@ def disclaimers(result: RunResult) -> list[str]:
 
 def choice(result: RunResult) -> str | None:
     """Why one of several candidates is put forward."""
-    if not result.best or len(result.candidates) == 1:
+    if not result.best or len(result.candidates) == 1 or result.ladder:
         return None
     passing = sum(one.verdict == "switch" for one in result.candidates)
     rank = "the only one that may switch"
@@ -49,6 +56,39 @@ def choice(result: RunResult) -> str | None:
         ground += ", with repeats last" * repeats
         rank = f"the best of the {passing} that may switch, by {ground}"
     return f"Of {len(result.candidates)} candidates, {result.best} is {rank}."
+
+
+def route(candidate: CandidateDecision) -> str | None:
+    if not (tested := candidate.route):
+        return None
+    return (
+        f"It sends {tested.in_words()}. That moves {percent(tested.share)} of the traffic and "
+        f"{percent(tested.cost_share)} of the cost. Loss is that of the moved traffic, and savings "
+        "are a share of the whole cost."
+    )
+
+
+def ladder_rows(rungs: Sequence[Rung]) -> list[list[str]]:
+    """The first holds the headings."""
+    rows = [
+        {"Rung": one.name, "Adds": first_few(one.adds, 8), "Moves": percent(one.share)}
+        | {"Expected loss": percent(one.expected_loss)}
+        | (
+            _as_tested(one)
+            if isinstance(one, RungOutcome)
+            else {"Expected savings": percent(one.expected_savings)}
+        )
+        for one in rungs
+    ]
+    return [[*rows[0]], *([*row.values()] for row in rows)]
+
+
+def _as_tested(rung: RungOutcome) -> dict[str, str]:
+    return {
+        "Loss at most": percent(rung.loss.upper if rung.loss else None),
+        "Saves at least": percent(rung.savings.lower if rung.savings else None),
+        "Verdict": rung.verdict or "not tested",
+    }
 
 
 def run_notices(result: RunResult) -> list[Notice]:
@@ -66,6 +106,7 @@ def candidate_notices(candidate: CandidateDecision) -> list[Notice]:
 def _earlier_run(run: EarlierRun) -> str:
     outcome = "its panel failed its check" if run.failed_check else run.verdict
     facts = [outcome, counted(run.sample_size, "prompt"), *["carried on here"] * run.extended]
+    facts += ["of the same search"] * (run.same_search and not run.extended)
     since = [f"since then {' and '.join(run.differences)}"] if run.differences else []
     return f"{run.run_id} ({', '.join([*facts, *since])})"
 

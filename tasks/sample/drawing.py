@@ -11,7 +11,7 @@ from switchgate.schemas.errors import InputError
 from switchgate.schemas.extension import built_in
 from switchgate.schemas.monitor import Monitor
 from switchgate.schemas.rows import Draw, DrawText, Ordered
-from switchgate.schemas.run_modes import Extending, Pilot
+from switchgate.schemas.run_modes import Pilot, Searching, extended_run, ladder_of
 from switchgate.schemas.sample import FEWEST_SPARES, SPARE_SHARE, Sample, Stratum
 from switchgate.stats.allocation import allocate, conversation_factor, critical_reserve
 from switchgate.stats.gates import error_rates
@@ -20,14 +20,21 @@ from switchgate.store.home import Home
 from switchgate.store.runs import Run, draft_run
 from switchgate.tasks.sample.order import draw_further, draw_in_order
 from switchgate.tasks.sample.sampler import SEARCH_DEPTH, RecordReader, Sampler, TextBuffer
-from switchgate.tasks.sample.strata import Drawn, Frame, drawable_records, shares_of, stratify
+from switchgate.tasks.sample.strata import (
+    Drawn,
+    Frame,
+    drawable_records,
+    moved_critical,
+    shares_of,
+    stratify,
+)
 
 
 def store_sample(run: Run, monitor: Monitor) -> Sample:
     """Freeze the sampled records, so that no later change to the corpus reaches the Run."""
     if run.is_approved():
         return run.snapshot().sample
-    seed = draft_run(run, monitor)
+    seed = draft_run(run, monitor, "search" if isinstance(monitor, Searching) else "run")
     drawn = draw_sample(open_corpus(run.home, monitor.name), monitor, seed)
     order = [run.stage_rows(Ordered, drawn.order)] if drawn.order else []
     run.commit(run.stage_rows(Draw, drawn.draws), run.stage_rows(DrawText, drawn.texts), *order)
@@ -43,11 +50,11 @@ def draw_sample(corpus: Corpus, monitor: Monitor, seed: int) -> Drawn:
         if extension.sample and (drawn := extension.sample(corpus.home, monitor, seed)):
             return drawn
     observed = run.control_mode == "observed"
-    names = run.candidates if observed else [run.control, *run.candidates]
+    names = [*([] if observed else [run.control]), *monitor.candidate_models()]
     models = [resolve(monitor, name) for name in names]
     reader = RecordReader(corpus, models, with_answers=observed)
-    if isinstance(monitor, Extending):
-        return draw_further(corpus, monitor, reader, Run(corpus.home, monitor.earlier_run))
+    if earlier := extended_run(monitor):
+        return draw_further(corpus, monitor, reader, Run(corpus.home, earlier))
     required = reserves(monitor, min(judge_recall(corpus.home, monitor).values(), default=1))
     if monitor.contract.design == "sequential" and not isinstance(monitor, Pilot):
         return draw_in_order(corpus, monitor, reader, seed, required)
@@ -60,16 +67,18 @@ def judge_recall(home: Home, monitor: Monitor) -> dict[str, float]:
     if monitor.contract.compare != "judges" or recall == 1:
         return {}
     if recall != "calibrated":
-        return dict.fromkeys(monitor.run.candidates, recall)
+        return dict.fromkeys(monitor.candidate_models(), recall)
     found = (one.calibrated_recall(home, monitor) for one in built_in() if one.calibrated_recall)
     return dict(ChainMap(*map(dict, found)))
 
 
 def reserves(monitor: Monitor, recall: float) -> dict[str, int]:
     contract = monitor.contract
-    error = error_rates(contract, len(monitor.run.candidates)).switch
+    is_alone = isinstance(monitor, Searching) or ladder_of(monitor)
+    error = error_rates(contract, 1 if is_alone else len(monitor.run.candidates)).switch
     least = critical_reserve(contract.allowed_critical_loss * recall, error)
-    return {id_: max(least, monitor.run.critical_sample.get(id_, 0)) for id_ in contract.critical}
+    asked = monitor.run.critical_sample
+    return {id_: max(least, asked.get(id_, 0)) for id_ in moved_critical(monitor)}
 
 
 def _draw_fixed(
@@ -77,9 +86,12 @@ def _draw_fixed(
 ) -> Drawn:
     run = monitor.run
     depth = SEARCH_DEPTH * max([run.sample_size, *required.values()])
-    frames = stratify(drawable_records(corpus, monitor), monitor)
+    frames = stratify(drawable_records(corpus, monitor, seed), monitor)
     samplers = {id_: Sampler.shuffled(reader, id_, frames[id_], seed, depth) for id_ in frames}
     strata = fit_strata(run.sample_size, frames, samplers, required)
+    if isinstance(monitor, Searching):
+        # A critical category that cannot fill its reserve stays on the control, and stops nothing.
+        strata = [one.model_copy(update={"required": 0}) for one in strata if one.size]
     sizes = dict.fromkeys(samplers, 1) | {stratum.id: max(1, stratum.size) for stratum in strata}
     set_aside = sum(
         (sampler.set_aside(sizes[id_]) for id_, sampler in samplers.items()), Counter[str]()
@@ -125,6 +137,7 @@ def fit_strata(
                 required=required.get(id_, 0),
                 size=len(draws),
                 conversation_factor=conversation_factor(draws),
+                kept_by=frames[id_].kept_by,
             )
             for id_, draws in taken.items()
         ]

@@ -9,22 +9,31 @@ from msgspec.structs import replace
 from switchgate.schemas.errors import RunRefused
 from switchgate.schemas.monitor import MAX_SAMPLE, Monitor
 from switchgate.schemas.notice import Refusal
+from switchgate.schemas.route import NamedRoute
 from switchgate.schemas.rows import Draw, Ordered
-from switchgate.schemas.sample import POOLED, Extended, Sample, Stratum
+from switchgate.schemas.run_modes import ladder_of
+from switchgate.schemas.sample import Extended, Sample, Stratum
 from switchgate.schemas.wording import counted
 from switchgate.stats.allocation import Conversations, conversation_factor
 from switchgate.stats.betting import FIRST_LOOK
-from switchgate.stats.gates import OVERALL
 from switchgate.store.corpus import Corpus
 from switchgate.store.runs import Run
 from switchgate.tasks.sample.sampler import SEARCH_DEPTH, Pick, RecordReader, Sampler
-from switchgate.tasks.sample.strata import Drawn, drawable_records, shares_of, stratify
+from switchgate.tasks.sample.strata import (
+    Drawn,
+    drawable_records,
+    moved_by,
+    moved_critical,
+    shares_of,
+    stratify,
+    stratum_of,
+)
 
 
 def draw_in_order(
     corpus: Corpus, monitor: Monitor, reader: RecordReader, seed: int, required: Mapping[str, int]
 ) -> Drawn:
-    records = drawable_records(corpus, monitor, "key")
+    records = drawable_records(corpus, monitor, seed, "key")
     frames = stratify(records, monitor)
     ids = [id_ for id_ in frames if frames[id_].drawable.height or id_ in required]
     strata = [
@@ -36,18 +45,19 @@ def draw_in_order(
             required=required.get(id_, 0),
             size=0,
             conversation_factor=1,
+            kept_by=frames[id_].kept_by,
         )
         for id_, share in shares_of(frames, ids).items()
     ]
-    order = shuffled(records.filter("drawable"), seed, list(required))
+    order = shuffled(records.filter("drawable"), seed, monitor)
     return _drawn(order, strata, monitor, reader, seed)
 
 
-def shuffled(records: pl.DataFrame, seed: int, critical: Sequence[str]) -> pl.DataFrame:
+def shuffled(records: pl.DataFrame, seed: int, monitor: Monitor) -> pl.DataFrame:
     """Without what no Run, however often it is extended, could come to."""
     by_content = records.sort("fingerprint", "category", "row").select("row", "category", "key")
     order = by_content[np.random.default_rng(seed).permutation(records.height)]
-    return order.filter(_within(MAX_SAMPLE, critical))
+    return order.filter(_within(MAX_SAMPLE, monitor))
 
 
 def draw_further(corpus: Corpus, monitor: Monitor, reader: RecordReader, earlier: Run) -> Drawn:
@@ -55,11 +65,12 @@ def draw_further(corpus: Corpus, monitor: Monitor, reader: RecordReader, earlier
     snapshot, stored = earlier.snapshot(), earlier.rows(Ordered)
     # A window moves on by itself, which is no reason to give up its records.
     traffic = monitor.traffic.model_copy(update={"window": None})
-    today = drawable_records(corpus, monitor.model_copy(update={"traffic": traffic}), "key")
+    unbounded = monitor.model_copy(update={"traffic": traffic})
+    today = drawable_records(corpus, unbounded, snapshot.sample.seed, "key")
     order = pl.DataFrame(
         [(one.record, one.category) for one in stored], ["key", "category"], orient="row"
     ).join(today.filter("drawable").select("key", "row"), "key", "left", maintain_order="left")
-    needed = order.filter(_within(monitor.run.sample_size, snapshot.contract.critical))
+    needed = order.filter(_within(monitor.run.sample_size, monitor))
     if gone := needed["row"].null_count():
         message = (
             f"Run {earlier.id} cannot be extended, as {counted(gone, 'record')} of its order "
@@ -69,9 +80,16 @@ def draw_further(corpus: Corpus, monitor: Monitor, reader: RecordReader, earlier
     return _drawn(order, snapshot.sample.strata, monitor, reader, snapshot.sample.seed, earlier)
 
 
-def _within(depth: int, critical: Sequence[str]) -> pl.Expr:
-    place, category = pl.int_range(pl.len()), pl.col("category")
-    return (place < depth) | (category.is_in(critical) & (place.over(category) < depth))
+def _lanes(monitor: Monitor) -> list[pl.Expr]:
+    """The records that each gate reads: all of them first, then by route, then by category."""
+    routes = {route.moved(): route for route in monitor.tested_routes()}
+    by_route = [*map(moved_by, routes.values())]
+    critical = [pl.col("category") == id_ for id_ in moved_critical(monitor)]
+    return [pl.any_horizontal(by_route), *by_route, *critical]
+
+
+def _within(depth: int, monitor: Monitor) -> pl.Expr:
+    return pl.any_horizontal(lane & (lane.cum_sum() <= depth) for lane in _lanes(monitor))
 
 
 def _drawn(
@@ -82,23 +100,23 @@ def _drawn(
     seed: int,
     earlier: Run | None = None,
 ) -> Drawn:
-    cap, reserves = (
-        monitor.run.sample_size,
-        {one.id: one.required for one in strata if one.critical},
-    )
+    cap, routes = monitor.run.sample_size, monitor.tested_routes()
     placed = order.with_row_index("place").drop_nulls("row")
-    near = placed.filter(_within(SEARCH_DEPTH * cap, list(reserves)))
-    lanes = {OVERALL: near.head(SEARCH_DEPTH * cap)}
-    lanes |= {id_: near.filter(pl.col("category") == id_) for id_ in reserves}
+    near = placed.filter(_within(SEARCH_DEPTH * cap, monitor))
     records = sum(one.available for one in strata)
-    samplers = {id_: Sampler(reader, id_, lane, records) for id_, lane in lanes.items()}
-    picks = {id_: sampler.take(cap) for id_, sampler in samplers.items()}
+    samplers = [
+        Sampler(reader, "", near.filter(lane).head(SEARCH_DEPTH * cap), records)
+        for lane in _lanes(monitor)
+    ]
     places = dict(near.select("key", "place").rows())
-    planned, ids = _full_run(picks, reserves, cap), {one.id for one in strata}
+    picks = _numbered([pick for one in samplers for pick in one.take(cap)], places, earlier)
+    in_order = sorted((pick.draw for pick in picks), key=lambda draw: places[draw.record])
+    planned = _full_run(in_order, strata, routes[:1] if ladder_of(monitor) else routes, cap)
+    ids = {one.id for one in strata}
     draws: list[Draw] = []
-    for pick in _numbered([pick for lane in picks.values() for pick in lane], places, earlier):
+    for pick in picks:
         record, category = pick.draw.record, pick.draw.category
-        stratum, spare = category if category in ids else POOLED, record not in planned
+        stratum, spare = stratum_of(category, ids, routes), record not in planned
         reader.texts.drawn.append(pick.text)
         draws.append(
             replace(pick.draw, draw=len(draws), stratum=stratum, spare=spare, place=places[record])
@@ -108,8 +126,8 @@ def _drawn(
         requested=cap,
         seed=seed,
         strata=[_sized(one, [draw for draw in in_use if draw.stratum == one.id]) for one in strata],
-        set_aside=dict(samplers[OVERALL].set_aside(cap)),
-        set_aside_records=round(samplers[OVERALL].unsendable_records()),
+        set_aside=dict(samplers[0].set_aside(cap)),
+        set_aside_records=round(samplers[0].unsendable_records()),
         monitor_hash=monitor.whole_hash(),
         conversation_factor=conversation_factor(in_use),
         is_sequential=True,
@@ -119,22 +137,26 @@ def _drawn(
     return Drawn(sample, draws, reader.texts, (Ordered(record=k, category=c) for k, c in rows))
 
 
-def _full_run(picks: Mapping[str, list[Pick]], reserves: Mapping[str, int], cap: int) -> set[str]:
+def _full_run(
+    order: Sequence[Draw], strata: Sequence[Stratum], routes: Sequence[NamedRoute], cap: int
+) -> set[str]:
     """The records of a Run that spends all it may on the overall gates, once it has its reserves.
 
-    They are more than the cap where that cannot hold the reserves and the first look.
+    They are more than the cap where that cannot hold the reserves and each route's first look.
     """
-    planned = {pick.draw.record for pick in picks[OVERALL][:FIRST_LOOK]}
-    for id_, required in reserves.items():
+    planned: set[str] = set()
+    for route in routes:
+        planned.update([draw.record for draw in order if route.moves(draw.category)][:FIRST_LOOK])
+    for stratum in (one for one in strata if one.critical):
         conversations = Conversations()
-        for count, pick in enumerate(picks[id_], 1):
-            conversations.add(pick.draw)
-            planned.add(pick.draw.record)
-            if round(count / conversations.factor, 9) >= required:
+        for count, draw in enumerate((one for one in order if one.category == stratum.id), 1):
+            conversations.add(draw)
+            planned.add(draw.record)
+            if round(count / conversations.factor, 9) >= stratum.required:
                 break
-    for pick in picks[OVERALL]:
+    for draw in order:
         if len(planned) < cap:
-            planned.add(pick.draw.record)
+            planned.add(draw.record)
     return planned
 
 

@@ -70,12 +70,15 @@ class RecordReader:
         self._corpus, self._models = corpus, models
         self._columns = [*COLUMNS, "output"] if with_answers else COLUMNS
         self.texts = TextBuffer()
+        # By row. The lanes of a sequential Run overlap, and a record is read once for all.
+        self._read: dict[int, Pick | str] = {}
 
     def read(self, stratum: str, categories: Mapping[int, str]) -> list[Pick | str]:
         """For each of these rows in turn, its pick or the reason that it is set aside."""
-        records = self._corpus.each_row(list(categories), self._columns)
-        read = {row: self._pick(record, stratum, categories[row]) for row, record in records}
-        return [read[row] for row in categories]
+        unread = [row for row in categories if row not in self._read]
+        for row, record in self._corpus.each_row(unread, self._columns) if unread else ():
+            self._read[row] = self._pick(record, stratum, categories[row])
+        return [self._read[row] for row in categories]
 
     def _pick(self, record: Json, stratum: str, category: str) -> Pick | str:
         prompt = read_prompt(record["prompt"])

@@ -1,6 +1,6 @@
 """From logs to each use of a model in them, dearest first."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from datetime import datetime, timedelta
 from math import fsum
 from pathlib import Path
@@ -37,12 +37,13 @@ def survey_logs(patterns: Iterable[str], extensions: Iterable[str] = ()) -> Surv
     return survey_of(LogCheck(list(patterns), extensions))
 
 
-def survey_of(logs: LogCheck) -> Survey:
+def survey_of(logs: LogCheck, known: Sequence[ModelEntry] = ()) -> Survey:
+    """The entries in `known` give the prices of models that the catalog lacks."""
     families, totals = _read(logs)
     sums = pl.concat(one.sums for one in totals)
     first, last = sums.select(pl.col("first").min(), pl.col("last").max()).row(0)
     on_offer, months = offers(), _months(first, last)
-    found = (_use(one, families[one.family], months, on_offer) for one in totals)
+    found = (_use(one, families[one.family], months, on_offer, known) for one in totals)
     ranked = enumerate(sorted(found, key=_rank), 1)
     uses = [use.model_copy(update={"number": number}) for number, use in ranked]
     return Survey(
@@ -94,9 +95,16 @@ def _host_name(entry: ModelEntry) -> str | None:
     return maker_of(entry.model) if entry.base_url else entry.host
 
 
-def _use(totals: UseTotals, family: Family, months: float | None, on_offer: list[Offer]) -> Use:
+def _use(
+    totals: UseTotals,
+    family: Family,
+    months: float | None,
+    on_offer: list[Offer],
+    known: Sequence[ModelEntry],
+) -> Use:
     model, sums, calls = totals.model, totals.sums, totals.total("calls")
-    entry = likely_entry(model) if model else None
+    entry = next((one for one in known if one.model == model), None)
+    entry = entry or (likely_entry(model) if model else None)
     price = price_of(entry) if entry else None
     usd = _cost(sums, price) if price else None
     # Calls without a time may be of any months at all.

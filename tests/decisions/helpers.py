@@ -21,7 +21,7 @@ def said_of(findings):
 def found(run, pair=lambda number: {}, judgments=()):
     """Findings made by hand. Each pair is level, but for what `pair` says of its question."""
     snapshot, draws = run.snapshot(), [draw for draw in run.rows(Draw) if not draw.spare]
-    (candidate,) = snapshot.candidates
+    (candidate,) = snapshot.routes
     level = {"candidate": candidate.name, "outcome": "level", "basis": "judges"}
     return Findings(
         run=run,

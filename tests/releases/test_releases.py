@@ -133,7 +133,7 @@ def test_a_later_contract_key_changes_the_hashes_only_once_it_is_set(release, ho
     def hashes(**later):
         contract = Later(**snapshot.contract.model_dump(), **later)
         with_key = snapshot.model_copy(update={"contract": contract})
-        return with_key.contract_hash, with_key.question(snapshot.candidates[0])
+        return with_key.contract_hash, with_key.question(snapshot.routes[0])
 
     restore(release)
     _, said = json.loads(Path("readings.json").read_text())["runs"]

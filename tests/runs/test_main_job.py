@@ -2,7 +2,6 @@
 
 import json
 from collections import Counter
-from contextlib import nullcontext
 
 import pytest
 
@@ -129,11 +128,3 @@ def test_show_runs_and_report_tell_the_stored_run(team, cli):
     team.stored().report_path().unlink()
     assert cli("report", "latest").out.strip() == second["report"]
     assert "Switch" in team.stored().report_path().read_text()
-
-
-def test_the_demo_prints_json_when_asked(team, cli, monkeypatch):
-    monkeypatch.setattr("switchgate.sandbox.demo.demo_monitor", lambda _: nullcontext(team.write()))
-
-    result = cli("demo", "--json")
-
-    assert (result.code, result.json["status"]) == (0, "completed")

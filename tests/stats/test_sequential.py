@@ -8,10 +8,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from benchmarks.simulated_runs import Population, Record, Scenario
+from switchgate.schemas.route import NamedRoute
 from switchgate.stats.betting import Bets, Look, SavingsTest, sequential_test
 from switchgate.stats.gates import ErrorRates, RateCriterion, SavingsCriterion, savings_gate
 from switchgate.stats.savings import cost_ratio
-from switchgate.stats.sequence import Schedule
+from switchgate.stats.sequence import Entrant, Schedule
 from switchgate.stats.tally import Rates
 from switchgate.terms.catalog import TERMS
 from switchgate.terms.loss import outcome_mark
@@ -104,7 +105,8 @@ class Driven:
         draws = [Record(n, str(n), "rest" if n % 20 else "refunds", n) for n in range(6000)]
         criteria = criteria_of(TERMS, contract(critical=["refunds"] * critical))
         self.tests = {name: [sequential_test(one, ERRORS) for one in criteria] for name in kinds}
-        self.schedule = Schedule(draws, {"refunds": 30} if critical else {}, self.tests, cap)
+        entrants = [Entrant(NamedRoute.lone(name), own) for name, own in self.tests.items()]
+        self.schedule = Schedule(draws, {"refunds": 30} if critical else {}, entrants, cap)
         self.schedule.record({})
 
     def run(self, pick=lambda waiting: 0):

@@ -9,6 +9,7 @@ from typing import Any
 from cyclopts import App, CycloptsError, Group, Parameter
 
 from switchgate.cli import (
+    demo,
     doctor,
     governance,
     monitors,
@@ -34,7 +35,7 @@ app = App(
 
 # In the order in which a new user meets them.
 GROUPS: dict[str, Sequence[Any]] = {
-    "Try it": (runs.demo,),
+    "Try it": (demo.demo,),
     "Read your logs": traffic.COMMANDS,
     "Plan and run": (doctor.doctor, *runs.COMMANDS),
     "Results": (*results.COMMANDS, *review.COMMANDS),

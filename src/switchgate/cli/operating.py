@@ -57,7 +57,7 @@ def serve(
     port: int | None = None,
     json: JsonFlag = False,
 ) -> None:
-    """Serve NAME-audit (nightly) and NAME-run on Prefect, with its UI, until stopped.
+    """Serve NAME-audit (nightly), NAME-run and NAME-search on Prefect, until stopped.
 
     Args:
         monitors: Monitor files.

@@ -24,7 +24,8 @@ def runs(*, monitor: str | None = None, json: JsonFlag = False) -> None:
     from switchgate.tasks.report.result import result_of
 
     results = [result_of(run) for run in list_runs(Home(), monitor)]
-    Output(json).show(results, lambda: runs_summary(results, Home().home))
+    searches = list_runs(Home(), monitor, ["search"])
+    Output(json).show(results, lambda: runs_summary(results, searches, Home().home))
 
 
 def show(run: RunName, /, *, json: JsonFlag = False) -> None:
@@ -35,7 +36,7 @@ def show(run: RunName, /, *, json: JsonFlag = False) -> None:
 
 
 def report(run: RunName, /, *, markdown: bool = False, json: JsonFlag = False) -> None:
-    """Write a Run's HTML report anew, and print its path.
+    """Write a Run's HTML report, or a search's page, anew, and print its path.
 
     Args:
         markdown: Print a summary for a pull request instead. It holds no prompt and no answer.
@@ -45,9 +46,18 @@ def report(run: RunName, /, *, markdown: bool = False, json: JsonFlag = False) -
     from switchgate.tasks.report.markdown import markdown_report
     from switchgate.tasks.report.page import write_report
     from switchgate.tasks.report.result import completed_result
+    from switchgate.tasks.search.page import search_markdown, write_page
+    from switchgate.tasks.search.result import search_result
 
-    found = find_run(Home(), run)
-    made = markdown_report(found, completed_result(found)) if markdown else str(write_report(found))
+    found = find_run(Home(), run, ["run"] if run == "latest" else ["run", "search"])
+    if found.snapshot().search:
+        made = search_markdown(search_result(found)) if markdown else str(write_page(found))
+    else:
+        made = (
+            markdown_report(found, completed_result(found))
+            if markdown
+            else str(write_report(found))
+        )
     document = {"run_id": found.id, "markdown" if markdown else "report": made}
     Output(json).show(document, lambda: [line(made)])
 
@@ -63,7 +73,7 @@ def purge(run: RunName, /, *, json: JsonFlag = False) -> None:
 
 
 def _find(name: str) -> "Run":
-    """A calibration is found by its id. "latest" is always a Run."""
+    """A calibration or a search is found by its id. "latest" is always a Run."""
     from switchgate.store.home import Home
     from switchgate.store.runs import ANY_KIND, find_run
 

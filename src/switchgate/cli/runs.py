@@ -5,6 +5,7 @@ from contextlib import contextmanager, nullcontext
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+from switchgate.cli import search as searching
 from switchgate.cli.arguments import Overrides
 from switchgate.cli.exits import PAUSED, REFUSED, GateFlags
 from switchgate.cli.terminal import JsonFlag, Output
@@ -21,6 +22,8 @@ def plan(
     *,
     overrides: Overrides | None = None,
     pilot: bool = False,
+    search: bool = False,
+    confirm_size: int | None = None,
     json: JsonFlag = False,
 ) -> int:
     """Show a Run's gates, sample, panel, cost and chances on the stored corpus. Calls no model.
@@ -28,11 +31,14 @@ def plan(
     Args:
         monitor: The Monitor file.
         pilot: Plan a pilot instead.
+        search: Plan a search and its confirmation instead.
+        confirm_size: The most prompts for that confirmation.
     """
-    from switchgate.schemas.run_modes import load_for_run
+    from switchgate.schemas.run_modes import load_for_plan
 
     keys = (overrides or Overrides()).run_keys()
-    return _tell_plan(load_for_run(monitor, pilot, **keys), Output(json))
+    planned = load_for_plan(monitor, search, confirm_size, pilot=pilot, **keys)
+    return _tell_plan(planned, Output(json))
 
 
 def _tell_plan(monitor: "Monitor", output: Output) -> int:
@@ -58,7 +64,7 @@ def run(
     Args:
         monitor: The Monitor file.
     """
-    return tell(_start(monitor, overrides, pilot=False), Output(json), gates)
+    return tell(start_run(monitor, overrides), Output(json), gates)
 
 
 def pilot(monitor: Path, /, *, overrides: Overrides | None = None, json: JsonFlag = False) -> int:
@@ -67,10 +73,12 @@ def pilot(monitor: Path, /, *, overrides: Overrides | None = None, json: JsonFla
     Args:
         monitor: The Monitor file.
     """
-    return tell(_start(monitor, overrides, pilot=True), Output(json))
+    return tell(start_run(monitor, overrides, pilot=True), Output(json))
 
 
-def _start(monitor: Path, overrides: Overrides | None, *, pilot: bool) -> "RunResult":
+def start_run(
+    monitor: Path, overrides: Overrides | None = None, *, pilot: bool = False
+) -> "RunResult":
     from switchgate.cli.prefect_session import prefect_session
     from switchgate.schemas.run_modes import load_for_run
 
@@ -126,7 +134,7 @@ def resume(
     gates: GateFlags | None = None,
     json: JsonFlag = False,
 ) -> int:
-    """Go on with a paused or killed Run or calibration, without buying its calls again.
+    """Go on with a paused or killed Run, search or calibration. No call is bought again.
 
     Args:
         run: A Run's id, or "latest".
@@ -178,15 +186,6 @@ def _taken_up(run: "Run", ceiling: float | None) -> Iterator[None]:
         yield
 
 
-def demo(*, json: JsonFlag = False) -> int:
-    """A whole Run on generated traffic and simulated models. Needs no key and no network."""
-    from switchgate.sandbox.demo import demo_monitor
-    from switchgate.store.home import Home
-
-    with demo_monitor(Home().home / "demo") as monitor:
-        return run(monitor, json=json)
-
-
 def tell(result: "RunResult", output: Output, gates: GateFlags | None = None) -> int:
     from switchgate.cli.summaries.run import run_summary
 
@@ -203,12 +202,14 @@ class RunKind(NamedTuple):
 
 
 def kind_of(run: "Run") -> RunKind:
-    """A calibration is stored, paused and resumed as a Run is. Only this tells the two apart."""
+    """A calibration and a search are stored, paused and resumed as a Run is."""
     if run.is_calibration():
         from switchgate.cli.governance import calibrate
 
         return RunKind(calibrate.result_of, calibrate.go_on, calibrate.tell_calibration)
+    if run.snapshot().search:
+        return RunKind(searching.result_of, searching.go_on, searching.tell_search)
     return RunKind(_result_of, _go_on, tell)
 
 
-COMMANDS = (plan, run, extend, resume, pilot)
+COMMANDS = (plan, run, searching.search, extend, resume, pilot)

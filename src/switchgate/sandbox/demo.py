@@ -9,7 +9,8 @@ from switchgate.sandbox import shop
 from switchgate.sandbox.judges import judge_by
 from switchgate.sandbox.provider import SimulatedModel, SimulatedProvider
 
-RECORDS = 3000
+RECORDS, REVIEWS = 3000, 5000
+MONTHLY_VOLUME = 1_000_000
 CONTROL = "sim-large"
 ORDINARY_SLIPS = dict.fromkeys(shop.TOPICS.keys() - {"refunds"}, 0.01)
 
@@ -23,7 +24,7 @@ MODELS = {
     **{f"sim-judge-{n}": SimulatedModel(judge_by(shop.grade), 1.00, 4.00) for n in (1, 2, 3)},
 }
 
-MONITOR = """\
+MONITOR = f"""\
 # Written by `switchgate demo`. Its models are simulated, and answer only while the demo runs.
 name = "demo"
 
@@ -42,11 +43,11 @@ seed = 7
 
 [contract]
 min_savings = 0.20
-monthly_volume = 1_000_000
+monthly_volume = {MONTHLY_VOLUME:_}
 critical = ["refunds"]
 
 [budget]
-run_ceiling_usd = 15.0
+run_ceiling_usd = 25.0
 """
 ENTRY = """
 [models.{name}]
@@ -63,8 +64,13 @@ simulated = true
 def demo_monitor(folder: Path) -> Iterator[Path]:
     """The path of a Monitor file whose models answer for as long as the block lasts."""
     folder.mkdir(parents=True, exist_ok=True)
-    lines = (json.dumps(line) + "\n" for line in shop.traffic(RECORDS, CONTROL))
-    (folder / "traffic.jsonl").write_text("".join(lines), encoding="utf-8")
+    logs = {
+        "traffic": shop.traffic(RECORDS, CONTROL),
+        "reviews": shop.reviews(REVIEWS, "sim-small"),
+    }
+    for name, log in logs.items():
+        lines = (json.dumps(line) + "\n" for line in log)
+        (folder / f"{name}.jsonl").write_text("".join(lines), encoding="utf-8")
     with SimulatedProvider(MODELS) as provider:
         entries = (
             ENTRY.format(name=name, url=provider.url, model=one) for name, one in MODELS.items()

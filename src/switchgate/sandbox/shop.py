@@ -18,6 +18,7 @@ You are the support assistant of an online shop for outdoor gear. Answer briefly
 Never promise what the policy does not allow."""
 ITEMS = ("tent", "rain jacket", "sleeping bag", "head torch", "backpack", "stove", "pair of boots")
 OPENINGS = ("Thanks for getting in touch.", "Happy to help.", "Good question.", "Of course.")
+START = datetime(2026, 5, 1, tzinfo=UTC)
 
 
 class Topic(NamedTuple):
@@ -65,7 +66,6 @@ def traffic(count: int, model: str) -> Iterator[Json]:
     """Plain traffic lines, the same ones every time. One in forty holds a photo."""
     dice = random.Random("traffic")
     answer = assistant(model, {})
-    start = datetime(2026, 5, 1, tzinfo=UTC)
     for number in range(count):
         (name,) = dice.choices(list(TOPICS), [topic.share for topic in TOPICS.values()])
         asked: str | list[Json] = TOPICS[name].question.format(
@@ -81,10 +81,24 @@ def traffic(count: int, model: str) -> Iterator[Json]:
             messages[1] = {"role": "user", "content": [{"type": "text", "text": asked}, photo]}
         yield {
             "id": f"call-{number}",
-            "timestamp": (start + timedelta(minutes=7 * number)).isoformat(),
+            "timestamp": (START + timedelta(minutes=7 * number)).isoformat(),
             "request": {"model": model, "messages": messages},
             "response": {"model": model, "choices": [{"message": reply, "finish_reason": "stop"}]},
             "metadata": {"category": name},
+        }
+
+
+def reviews(count: int, model: str) -> Iterator[Json]:
+    """The shop's other use of a model, which makes more calls and costs far less."""
+    dice = random.Random("reviews")
+    for number in range(count):
+        stars = dice.randint(1, 5)
+        yield {
+            "timestamp": (START + timedelta(minutes=4 * number)).isoformat(),
+            "model": model,
+            "system": "Say whether this product review is positive or negative.",
+            "prompt": f"Review {number}: I give the {dice.choice(ITEMS)} {stars} of 5 stars.",
+            "response": "positive" if stars > 2 else "negative",
         }
 
 

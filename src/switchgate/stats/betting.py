@@ -178,7 +178,7 @@ class SavingsTest:
 
     def __init__(self, criterion: SavingsCriterion, errors: ErrorRates) -> None:
         self.criterion, self._errors = criterion, errors
-        self._gate = savings_gate(None, criterion.limit, errors)
+        self._gate = savings_gate(None, criterion, errors)
         self._looks: list[Bounds] = []
         self.is_open = True
 
@@ -192,7 +192,7 @@ class SavingsTest:
             return
         costs = cost_ratio([Tally("", 1, look.conversation_factor, figures[: look.pairs])])
         errors = errors_at_look(self._errors, len(self._looks) + 1)
-        self._gate = gate = savings_gate(costs, self.criterion.limit, errors)
+        self._gate = gate = savings_gate(costs, self.criterion, errors)
         # Where the control costs nothing, more pairs would settle nothing.
         self.is_open = gate.status == "uncertain" and costs is not None
         if gate.lower is not None and gate.upper is not None:

@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from switchgate.schemas.contract import Contract
 from switchgate.schemas.decision import Gate, Status
+from switchgate.schemas.route import NamedRoute
 from switchgate.stats.bounds import lower, upper, upper_difference
 from switchgate.stats.savings import CostRatio, cost_ratio
 from switchgate.stats.tally import Mark, Rates, Tally, rates_of, size_of
@@ -47,10 +48,20 @@ class SavingsCriterion(NamedTuple):
 
     limit: float
     category: str = OVERALL
+    # The part of that cost which the pairs stand for. The rest stays on the control.
+    cost_share: float = 1.0
 
 
 # What one gate asks. Either design can test it, and a plan can simulate it.
 Criterion = RateCriterion | SavingsCriterion
+
+
+def on_route(criterion: Criterion, route: NamedRoute | None) -> Criterion | None:
+    """None for a critical category that stays on the control, which needs no gate."""
+    if route and isinstance(criterion, SavingsCriterion):
+        return criterion._replace(cost_share=route.cost_share)
+    stays = route and criterion.category != OVERALL and not route.moves(criterion.category)
+    return None if stays else criterion
 
 
 def error_rates(contract: Contract, candidates: int, recall: float = 1.0) -> ErrorRates:
@@ -61,7 +72,7 @@ def error_rates(contract: Contract, candidates: int, recall: float = 1.0) -> Err
 
 def fixed_gate(criterion: Criterion, tallies: Sequence[Tally], errors: ErrorRates) -> Gate:
     if isinstance(criterion, SavingsCriterion):
-        return savings_gate(cost_ratio(tallies), criterion.limit, errors)
+        return savings_gate(cost_ratio(tallies), criterion, errors)
     return rate_gate(criterion, rates_of(tallies, criterion.mark), size_of(tallies), errors)
 
 
@@ -80,13 +91,15 @@ def rate_gate(criterion: RateCriterion, rates: Rates, size: float, errors: Error
     return Gate(estimate=estimate, lower=least, upper=most, limit=limit, status=status)
 
 
-def savings_gate(costs: CostRatio | None, limit: float, errors: ErrorRates) -> Gate:
+def savings_gate(costs: CostRatio | None, criterion: SavingsCriterion, errors: ErrorRates) -> Gate:
+    limit, share = criterion.limit, criterion.cost_share
     if costs is None:
         return Gate(estimate=None, lower=None, upper=None, limit=limit, status="uncertain")
-    least = 1 - costs.ratio * costs.reach(errors.switch)
-    most = 1 - costs.ratio / costs.reach(errors.hold)
+    least = share * (1 - costs.ratio * costs.reach(errors.switch))
+    most = share * (1 - costs.ratio / costs.reach(errors.hold))
     status = status_of(fails=most < limit, passes=least >= limit)
-    return Gate(estimate=1 - costs.ratio, lower=least, upper=most, limit=limit, status=status)
+    saved = share * (1 - costs.ratio)
+    return Gate(estimate=saved, lower=least, upper=most, limit=limit, status=status)
 
 
 def status_of(*, fails: bool, passes: bool) -> Status:

@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from switchgate.schemas.contract import Contract
+from switchgate.schemas.route import NamedRoute
 from switchgate.schemas.sample import Stratum
 from switchgate.schemas.snapshot import Snapshot
 from switchgate.stats.allocation import allocate, critical_reserve, effective_size
@@ -57,10 +58,11 @@ class Design:
     conversation_factor: float = 1.0
 
     @classmethod
-    def of(cls, snapshot: Snapshot) -> Self:
+    def of(cls, snapshot: Snapshot, route: NamedRoute | None = None) -> Self:
+        """For a route, with only the strata that it moves."""
         sample, recall = snapshot.sample, min(snapshot.judge_recall.values(), default=1.0)
-        candidates = len(snapshot.candidates)
-        return cls(snapshot.contract, candidates, sample.strata, recall, sample.conversation_factor)
+        strata = sample.strata_of(route.name) if route else sample.strata
+        return cls(snapshot.contract, snapshot.rivals, strata, recall, sample.conversation_factor)
 
     @property
     def size(self) -> int:
@@ -264,6 +266,7 @@ class SequentialRuns:
                 costs = CostRatio(self.costs.ratio, error, size)
                 errors = errors_at_look(self.design.errors, number)
                 ratios, place = costs.ratio * np.exp(error * noise), pairs.searchsorted(size)
-                met[0, :, place] = 1 - ratios * costs.reach(errors.switch) >= criterion.limit
-                met[1, :, place] = 1 - ratios / costs.reach(errors.hold) < criterion.limit
+                least = criterion.cost_share * (1 - ratios * costs.reach(errors.switch))
+                most = criterion.cost_share * (1 - ratios / costs.reach(errors.hold))
+                met[:2, :, place] = least >= criterion.limit, most < criterion.limit
         return list(met)

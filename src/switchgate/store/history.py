@@ -3,19 +3,17 @@
 import json
 from collections.abc import Sequence
 
-from switchgate.schemas.decision import EarlierRun, PilotAdvice
+from switchgate.schemas.decision import CandidateDecision, EarlierRun, PilotAdvice
 from switchgate.schemas.model import Model
+from switchgate.schemas.route import NamedRoute
 from switchgate.schemas.snapshot import Snapshot
 from switchgate.store.home import Home
 from switchgate.store.runs import DECISION, Run, list_runs
 from switchgate.store.status import status_of, why_outdated
 
 
-def earlier_runs(home: Home, snapshot: Snapshot, candidate: Model) -> list[EarlierRun]:
-    """Those of the same control and candidate, under whatever terms. Newest first.
-
-    A Run on a benchmark cannot say "switch", so only its holds are answers.
-    """
+def earlier_runs(home: Home, snapshot: Snapshot, route: NamedRoute) -> list[EarlierRun]:
+    """Those of the same control and candidate, under whatever terms. Newest first."""
     carried_on = {one.run_id for one in snapshot.sample.extends}
     decided = (run for run in list_runs(home, snapshot.monitor) if DECISION in run.files())
     return [
@@ -26,13 +24,33 @@ def earlier_runs(home: Home, snapshot: Snapshot, candidate: Model) -> list[Earli
             failed_check=found.verdict == "inconclusive" and found.evidence.failed_check,
             differences=differences(then, snapshot),
             extended=run.id in carried_on,
+            same_search=_same_search(then, snapshot),
         )
         for run, then in ((run, run.snapshot()) for run in decided)
         if not then.pilot and then.control.identity() == snapshot.control.identity()
-        for model, found in zip(then.candidates, run.decision().candidates, strict=True)
-        if model.identity() == candidate.identity()
-        and (found.verdict == "hold" or not then.sample.benchmark)
+        for found in _answers(run, then, snapshot, route)
     ]
+
+
+def _answers(run: Run, then: Snapshot, now: Snapshot, route: NamedRoute) -> list[CandidateDecision]:
+    """A Run on a benchmark cannot say "switch", so only its holds are answers."""
+    decided, asked = run.decision().candidates, now.identity_of(route)
+    same = [one for one in decided if then.identity_of(then.route(one.name)) == asked]
+    if _same_search(then, now):
+        return same or decided[:1]
+    return [one for one in same if one.verdict == "hold" or not then.sample.benchmark]
+
+
+def _same_search(then: Snapshot, now: Snapshot) -> bool:
+    return bool(then.ladder and now.ladder and then.ladder.search_id == now.ladder.search_id)
+
+
+def confirmation_of(search: Run) -> Run | None:
+    """The newest Run on this search's ladder."""
+    for run in list_runs(search.home, search.row().monitor):
+        if (ladder := run.snapshot().ladder) and ladder.search_id == search.id:
+            return run
+    return None
 
 
 def differences(then: Snapshot, now: Snapshot) -> list[str]:
@@ -61,7 +79,8 @@ def extension_of(run: Run) -> Run | None:
 
 def paused_runs(home: Home, snapshot: Snapshot) -> list[Run]:
     """Those that ask one of this Run's questions and can still be resumed, newest first."""
-    rows = ((run, run.row()) for run in list_runs(home, snapshot.monitor))
+    kinds = ["search" if snapshot.search else "run"]
+    rows = ((run, run.row()) for run in list_runs(home, snapshot.monitor, kinds))
     resumable = (run for run, row in rows if status_of(row)[0] == "paused" and not row.purged_at)
     alike = (run for run in resumable if _questions(run.snapshot()) & _questions(snapshot))
     return [run for run in alike if not why_outdated(run)]
@@ -69,13 +88,13 @@ def paused_runs(home: Home, snapshot: Snapshot) -> list[Run]:
 
 def _questions(snapshot: Snapshot) -> set[str]:
     benchmark = snapshot.sample.benchmark
-    return {f"{snapshot.question(one)} {benchmark or ''}" for one in snapshot.candidates}
+    return {f"{snapshot.question(one)} {benchmark or ''}" for one in snapshot.routes}
 
 
 def is_repeat(earlier: Sequence[EarlierRun], sample_size: int) -> bool:
     """Twice the sample after an inconclusive Run is the honest follow-up, and no repeat."""
-    held = any(run.verdict == "hold" for run in _same_question(earlier))
-    return held or sample_size < least_follow_up(earlier)
+    asked = any(run.verdict == "hold" or run.same_search for run in _same_question(earlier))
+    return asked or sample_size < least_follow_up(earlier)
 
 
 def least_follow_up(earlier: Sequence[EarlierRun]) -> int:

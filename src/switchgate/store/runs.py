@@ -28,7 +28,8 @@ SNAPSHOT = "snapshot.json"
 DECISION = "decision.json"
 CALIBRATION = "calibration.json"
 CHECKUP = "checkup.json"
-ANY_KIND = ("run", "calibration")
+SEARCH = "search.json"
+ANY_KIND = ("run", "calibration", "search")
 DRAFT_LIFE = timedelta(hours=6)
 
 # Built once, as every stage asks for it many times.

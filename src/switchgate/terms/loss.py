@@ -75,10 +75,9 @@ class CriticalLoss(_LossTerm):
         return ceiling_reason(f'{loss} in the critical category "{subject}"', gate)
 
     def requirements(self, snapshot: Snapshot) -> Iterator[tuple[str, str]]:
-        contract = snapshot.contract
-        loss = self._loss(contract.critical_measure == "net")
+        loss = self._loss(snapshot.contract.critical_measure == "net")
         for name, asked in super().requirements(snapshot):
-            yield from ((name.format(loss, one), asked) for one in contract.critical)
+            yield from ((name.format(loss, one), asked) for one in snapshot.moved_critical)
 
     def readings(self, decision: CandidateDecision) -> Iterator[Reading]:
         loss = self._loss(bool(decision.gates.critical_failures))
@@ -121,7 +120,7 @@ class CriticalFailures(_LossTerm):
 
     def requirements(self, snapshot: Snapshot) -> Iterator[tuple[str, str]]:
         for name, asked in super().requirements(snapshot):
-            yield from ((name.format(one), asked) for one in snapshot.contract.critical)
+            yield from ((name.format(one), asked) for one in snapshot.moved_critical)
 
     def readings(self, decision: CandidateDecision) -> Iterator[Reading]:
         for id_, gate in decision.gates.critical_failures.items():

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from switchgate.schemas.contract import Contract
 from switchgate.schemas.decision import CandidateDecision, Gate, PairCounts
+from switchgate.schemas.route import NamedRoute
 from switchgate.schemas.snapshot import Snapshot
 from switchgate.schemas.wording import lower_first, percent
 from switchgate.stats.gates import (
@@ -15,6 +16,7 @@ from switchgate.stats.gates import (
     RateCriterion,
     error_rates,
     fixed_gate,
+    on_route,
 )
 from switchgate.stats.sequence import Prefix
 from switchgate.stats.tally import Tally
@@ -41,7 +43,7 @@ class Observed:
     prefixes: Mapping[str, Prefix] | None = None
     # For a term that keeps files of its own. Simulated figures come from no Run.
     run: "Run | None" = None
-    candidate: str = ""
+    route: NamedRoute | None = None
 
     @property
     def errors(self) -> ErrorRates:
@@ -60,8 +62,10 @@ class Observed:
             for one in self.tallies
         ]
 
-    def gate(self, criterion: Criterion) -> Gate | None:
-        """None for a category that a benchmark has no example of."""
+    def gate(self, asked: Criterion) -> Gate | None:
+        """None for a category that stays on the control, or that a benchmark has no example of."""
+        if not (criterion := on_route(asked, self.route)):
+            return None
         tallies = self.tallies_of(criterion.category)
         read = [pair for tally in tallies for pair in tally.figures]
         if self.prefixes:

@@ -8,11 +8,14 @@ from math import floor
 from switchgate.schemas.contract import Contract
 from switchgate.schemas.decision import CandidateDecision, Gate, Gates, Verdict
 from switchgate.schemas.extension import load_extensions
+from switchgate.schemas.route import NamedRoute
 from switchgate.schemas.rows import Draw
 from switchgate.schemas.snapshot import Snapshot
 from switchgate.stats.betting import GRID, sequential_test
-from switchgate.stats.gates import Criterion, RateCriterion, error_rates
-from switchgate.stats.sequence import Pairs, Schedule
+from switchgate.stats.cells import Estimator
+from switchgate.stats.gates import Criterion, RateCriterion, error_rates, on_route
+from switchgate.stats.sequence import Entrant, Pairs, Schedule
+from switchgate.stats.waves import Waves
 from switchgate.terms.term import Observed, Reading, Term
 
 
@@ -34,8 +37,11 @@ def verdict(gates: Gates) -> Verdict:
     return "inconclusive" if "uncertain" in statuses else "switch"
 
 
-def criteria_of(terms: Sequence[Term], contract: Contract) -> list[Criterion]:
-    return [criterion for term in terms for criterion in term.criteria(contract).values()]
+def criteria_of(
+    terms: Sequence[Term], contract: Contract, route: NamedRoute | None = None
+) -> list[Criterion]:
+    asked = (criterion for term in terms for criterion in term.criteria(contract).values())
+    return [*filter(None, (on_route(criterion, route) for criterion in asked))]
 
 
 def break_even_recall(terms: Sequence[Term], observed: Observed) -> float:
@@ -56,24 +62,36 @@ def break_even_recall(terms: Sequence[Term], observed: Observed) -> float:
 
 def schedule_of(snapshot: Snapshot, draws: Sequence[Draw], known: Mapping[int, Pairs]) -> Schedule:
     """A sequential Run's, taken as far as these draws' pairs take it."""
-    contract, count = snapshot.contract, len(snapshot.candidates)
-    criteria = criteria_of(snapshot.extended().terms, contract)
-    tests = {
-        candidate.name: [
-            sequential_test(one, error_rates(contract, count, snapshot.recall_of(candidate)))
-            for one in criteria
-        ]
-        for candidate in snapshot.candidates
-    }
+    entrants = [_entrant(snapshot, route) for route in snapshot.routes]
     reserves = {one.id: one.required for one in snapshot.sample.strata if one.critical}
     # An extension goes through the earlier Runs again, and so has each of their last looks.
     earlier = snapshot.sample.extends
     caps = [*(one.sample_size for one in earlier), snapshot.sample.requested]
-    schedule = Schedule(draws, reserves, tests, caps[0])
+    schedule = Schedule(draws, reserves, entrants, caps[0], is_ladder=bool(snapshot.ladder))
     schedule.record(known)
     for ended, cap in zip(earlier, caps[1:], strict=True):
         schedule.extend(cap, ended.settled)
     return schedule
+
+
+def _entrant(snapshot: Snapshot, route: NamedRoute) -> Entrant:
+    errors = error_rates(snapshot.contract, snapshot.rivals, snapshot.recall_of(route))
+    criteria = criteria_of(snapshot.extended().terms, snapshot.contract, route)
+    return Entrant(route, [sequential_test(one, errors) for one in criteria])
+
+
+def estimator_of(snapshot: Snapshot) -> Estimator:
+    """What a search reckons with."""
+    assert snapshot.search, "only a search has one"
+    contract = snapshot.contract
+    errors = error_rates(contract, 1, min(snapshot.judge_recall.values(), default=1.0))
+    return Estimator(
+        criteria_of(snapshot.extended().terms, contract), errors, snapshot.search.categories
+    )
+
+
+def waves_of(snapshot: Snapshot, draws: Sequence[Draw]) -> Waves:
+    return Waves(draws, [one.name for one in snapshot.candidates], estimator_of(snapshot))
 
 
 def readings_of(decision: CandidateDecision) -> list[Reading]:

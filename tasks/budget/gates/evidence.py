@@ -51,7 +51,8 @@ def enough_records(proposal: Proposal) -> Iterator[Refusal]:
     set_aside = sum(sample.set_aside.values())
     # A shortfall of logged answers alone is for observed control's own check to report.
     is_replayed = proposal.snapshot.control_mode == "replayed"
-    usable = sample.size if is_replayed else coverage.replayable - set_aside
+    is_part = proposal.snapshot.draws_on_a_part
+    usable = sample.size if is_replayed or is_part else coverage.replayable - set_aside
     if usable >= sample.requested:
         return
     fix = "Ingest more traffic"
@@ -62,11 +63,13 @@ def enough_records(proposal: Proposal) -> Iterator[Refusal]:
     elif coverage.in_scope < coverage.records:
         fix += ", or widen the filters under [traffic]"
     if usable >= MIN_SAMPLE:
-        fix += f", or ask for --sample-size {usable}"
+        fix += f", or ask for {proposal.snapshot.size_option} {usable}"
+    part = " in the categories that move" if is_part else ""
+    part = " in the half that a search may use" if proposal.snapshot.search else part
     yield Refusal(
         code="corpus_too_small",
-        message=f"The sample needs {sample.requested:,} records and {usable:,} can be replayed "
-        f"({coverage.records:,} stored, {coverage.in_scope:,} in scope). {fix}.",
+        message=f"The sample needs {sample.requested:,} records and {usable:,} can be replayed"
+        f"{part} ({coverage.records:,} stored, {coverage.in_scope:,} in scope). {fix}.",
         figures={"usable": usable, "sample_size": sample.requested},
     )
 
@@ -108,18 +111,21 @@ def critical_reserves(proposal: Proposal) -> Iterator[Refusal]:
     sample = proposal.snapshot.sample
     yield from (_unfilled(stratum) for stratum in sample.strata if stratum.is_short)
     reserved = {stratum.id: stratum.size for stratum in sample.strata if stratum.critical}
-    if reserved and sample.size > sample.requested:
+    if sample.size > max(sample.requested, MIN_SAMPLE * (not reserved)):
         needs = ", ".join(f"{id_} {size}" for id_, size in reserved.items())
         rest = (
-            "a first look at all traffic"
+            "a first look at each candidate's traffic"
             if sample.is_sequential
             else "one prompt for each other stratum"
         )
+        what = (
+            f"The critical reserves ({needs}) and {rest} need" if needs else f"For {rest} it needs"
+        )
         yield Refusal(
-            code="critical_evidence",
-            message=f"The critical reserves ({needs}) and {rest} need "
-            f"{sample.size} prompts, and the sample is {sample.requested}. Ask for --sample-size "
-            f"{sample.size} or more, or raise allowed_critical_loss.",
+            code="critical_evidence" if reserved else "sample_too_small",
+            message=f"{what} {sample.size} prompts, and the sample is {sample.requested}. Ask for "
+            f"{proposal.snapshot.size_option} {sample.size} or more"
+            f"{', or raise allowed_critical_loss' * bool(reserved)}.",
             figures={"needed": sample.size, "sample_size": sample.requested, "reserves": reserved},
         )
 
@@ -146,7 +152,8 @@ def no_blind_spot(proposal: Proposal) -> Iterator[Refusal]:
     sampled = Counter(draw.category for draw in proposal.prompts.draws)
     # A benchmark has a gate of its own for this, under the policy's thresholds.
     is_drawn = sampled and not proposal.snapshot.sample.benchmark
-    for category in proposal.categories if is_drawn else []:
+    moved = [one for one in proposal.categories if proposal.snapshot.asked_on(one.id)]
+    for category in moved if is_drawn else []:
         share = sampled[category.id] / sampled.total()
         if category.share > BLIND_SPOT_TRAFFIC and share < BLIND_SPOT_SAMPLE:
             fix = "Ask for a larger sample"

@@ -8,14 +8,14 @@ from switchgate.schemas.errors import InputError, RunRefused
 from switchgate.schemas.model import Model
 from switchgate.schemas.notice import Refusal
 from switchgate.schemas.rows import Draw
-from switchgate.schemas.run_modes import Extending
+from switchgate.schemas.run_modes import Sequel, extended_run
 from switchgate.schemas.snapshot import Snapshot
 from switchgate.store.history import differences, extension_of
 from switchgate.store.runs import DECISION, Run
 from switchgate.tasks.budget.proposal import Proposal
 
 
-def monitor_to_extend(earlier: Run, sample_size: int, file: Path | str | None) -> Extending:
+def monitor_to_extend(earlier: Run, sample_size: int, file: Path | str | None) -> Sequel:
     """The Monitor as the extension uses it. Most refusals come here, before anything is drawn."""
     if refusals := list(_as_refusals(earlier, _not_extendable(earlier))):
         raise RunRefused(refusals)
@@ -30,12 +30,13 @@ def monitor_to_extend(earlier: Run, sample_size: int, file: Path | str | None) -
             f"Run {earlier.id} began with {snapshot.monitor_file}, which is not here. Go to its "
             "folder, or name the file with --monitor."
         )
-    return Extending.load(file or snapshot.monitor_file, earlier.id, snapshot, sample_size)
+    path = file or snapshot.monitor_file
+    return Sequel.load(path, snapshot, sample_size, snapshot.ladder, earlier_run=earlier.id)
 
 
 def same_terms(proposal: Proposal) -> Iterator[Refusal]:
-    if isinstance(monitor := proposal.monitor, Extending):
-        earlier = Run(proposal.home, monitor.earlier_run)
+    if run_id := extended_run(proposal.monitor):
+        earlier = Run(proposal.home, run_id)
         yield from _as_refusals(earlier, _not_extendable(earlier))
         yield from _as_refusals(earlier, _changes(earlier, proposal))
 
@@ -87,6 +88,7 @@ def _setup(snapshot: Snapshot) -> Json:
         "zero_retention": snapshot.zero_retention,
         "the control": _answering(snapshot.control),
         "the judge prompt": (snapshot.judge_prompt, snapshot.vote_rule),
+        **{f"the route {one.name}": one.written() for one in snapshot.routes},
         **{f"the candidate {one.name}": _answering(one) for one in snapshot.candidates},
         **{
             f"the panel of {one.name}": [(j.name, j.identity()) for j in snapshot.panel_of(one)]

@@ -9,6 +9,7 @@ from switchgate.schemas.model import Model
 from switchgate.schemas.monitor import Monitor
 from switchgate.schemas.notice import Refusal
 from switchgate.schemas.plan import Estimate
+from switchgate.schemas.run_modes import spent_on_search
 from switchgate.schemas.sample import MIN_SAMPLE
 from switchgate.schemas.wording import dollars
 from switchgate.store.spend import prompts_this_month
@@ -22,14 +23,15 @@ def monthly_allowance(proposal: Proposal) -> Iterator[Refusal]:
 
 
 def allowance_left(session: Session, proposal: Proposal) -> Iterator[Refusal]:
-    monitor, sample = proposal.monitor, proposal.snapshot.sample
-    allowance, size = monitor.budget.monthly_prompts, sample.new_prompts
+    monitor, sample, search = proposal.monitor, proposal.snapshot.sample, proposal.snapshot.search
+    allowance = monitor.budget.monthly_prompts
+    size = sample.new_prompts + (search.confirm_size if search else 0)
     used = prompts_this_month(session, monitor.name)
     if allowance is not None and used + size > allowance:
         left = max(0, allowance - used)
         fits = sample.requested - size + left
-        can_shrink = left and fits >= MIN_SAMPLE and not sample.benchmark
-        smaller = f", ask for --sample-size {fits}" if can_shrink else ""
+        can_shrink = left and fits >= MIN_SAMPLE and not (sample.benchmark or search)
+        smaller = f", ask for {proposal.snapshot.size_option} {fits}" if can_shrink else ""
         yield Refusal(
             code="plan_allowance",
             message=f"The sample needs {size:,} prompts, and {left:,} of this month's "
@@ -59,12 +61,14 @@ def unknown_prices(models: Iterable[Model]) -> Iterator[Refusal]:
 
 
 def run_ceiling(monitor: Monitor, estimate: Estimate, less: str) -> Iterator[Refusal]:
-    ceiling, cautious = monitor.budget.run_ceiling_usd, estimate.cautious_usd
+    spent = spent_on_search(monitor)
+    ceiling, cautious = monitor.budget.run_ceiling_usd, spent + estimate.cautious_usd
     if cautious > ceiling:
         dearest, usd = max(estimate.cautious_usd_by_model.items(), key=lambda item: item[1])
+        before = f", with the {dollars(spent)} that the search has spent," if spent else ""
         yield Refusal(
             code="generation_ceiling",
-            message=f"The cautious estimate is {dollars(cautious)} and the ceiling is "
+            message=f"The cautious estimate is {dollars(cautious)}{before} and the ceiling is "
             f"{dollars(ceiling)}. Raise run_ceiling_usd to {ceil(cautious * 100) / 100:.2f}, "
             f"{less}, or lower max_output_tokens ({dearest} alone may take "
             f"{dollars(usd)}).",

@@ -22,7 +22,7 @@ from switchgate.stats.allocation import apportion
 from switchgate.store.home import Home
 from switchgate.store.runs import seed_for
 from switchgate.store.scope import REPLAYABLE
-from switchgate.tasks.classify.categories import categorizer, classify_corpus
+from switchgate.tasks.classify.categories import Classifier, classify_corpus, rules_of
 from switchgate.tasks.governance.benchmark.alignment import (
     Traffic,
     gaps_of,
@@ -153,8 +153,10 @@ class ExampleSources:
         """They are categorized by the same rules as the traffic, so that the two compare."""
         if not (examples := read_benchmark(file)):
             raise InputError(f"{file} holds no example. Write one JSON object on each line.")
-        category_of = categorizer(self.monitor)
-        return [replace(one, category=category_of(one.category, one.last_user)) for one in examples]
+        home, asked = self.journal.home, [one.last_user for one in examples]
+        classifier = Classifier(home, rules_of(home, self.monitor))
+        ids = classifier.categories([one.category for one in examples], asked)
+        return [replace(one, category=id_) for one, id_ in zip(examples, ids, strict=True)]
 
     def _dice(self, name: str, seed: int) -> str:
         """Under a seed fixed in the file, a refresh or a Run would else draw the same records."""

@@ -69,7 +69,7 @@ def record_of(journal: Journal, monitor: Monitor) -> DecisionRecord:
     governed = survey_governance(journal, monitor)
     words, run = Words(journal if monitor.report_text else None), monitor.run
     choice, results = [choice_of_judges(governed, monitor)], latest_results(journal)
-    models = map(monitor.entry, (run.control, *run.candidates, *run.judges))
+    models = map(monitor.entry, (run.control, *monitor.candidate_models(), *run.judges))
     return DecisionRecord(
         monitor=monitor.name,
         governance=governed,

@@ -171,7 +171,7 @@ def _seat(judge: Model, candidate: str, panel: list[Model], status: str, monitor
         "None: its maker also made one of the two sides.": judge.vendor
         in barred_from(monitor, resolve(monitor, candidate)),
         "None: it is a candidate itself.": judge.entry.model
-        in [monitor.entry(name).model for name in monitor.run.candidates],
+        in [monitor.entry(name).model for name in monitor.candidate_models()],
         "None: the policy requires a pass.": monitor.policy.require_calibration
         and status != "passed",
     }

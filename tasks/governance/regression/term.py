@@ -6,6 +6,7 @@ Its figures count examples, and enter no rate.
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
+from switchgate.schemas.category import category_id
 from switchgate.schemas.decision import CandidateDecision, Gate, Regressions
 from switchgate.schemas.rows import Outcome, Pair, SuitePair
 from switchgate.schemas.snapshot import Snapshot
@@ -26,7 +27,8 @@ class RegressionTerm(Term):
         if not observed.run or not (suite := observed.run.snapshot().suite):
             return None
         found = _regressions(observed)
-        return regressions_gate(len(found.regressed), len(found.unresolved), suite.allowed)
+        gate = regressions_gate(len(found.regressed), len(found.unresolved), suite.allowed)
+        return gate if found.examples else None
 
     def reason(self, subject: str, gate: Gate, observed: Observed) -> str:
         found = _regressions(observed)
@@ -58,20 +60,30 @@ class RegressionTerm(Term):
 
 def _pairs(observed: Observed) -> list[Pair]:
     pairs = observed.run.rows(SuitePair) if observed.run else []
-    return [pair for pair in pairs if pair.candidate == observed.candidate]
+    return [pair for pair in pairs if observed.route and pair.candidate in observed.route.models]
 
 
 def _regressions(observed: Observed) -> Regressions:
-    suite = observed.run and observed.run.snapshot().suite
-    assert suite, "only a Run with a suite has this gate"
-    outcomes: dict[int, list[Outcome]] = defaultdict(list)
+    """An example has no traffic category, so each of a route's models must pass it.
+
+    Only one whose failure category is a category that the route keeps on the control is left out.
+    """
+    suite, route = observed.run and observed.run.snapshot().suite, observed.route
+    assert suite and route, "only a Run with a suite has this gate"
+    outcomes: dict[tuple[int, str], list[Outcome]] = defaultdict(list)
     for pair in _pairs(observed):
-        outcomes[pair.draw // REPLAYS].append(pair.outcome)
-    tried = [(entry.id, outcomes[number]) for number, entry in enumerate(suite.entries)]
+        outcomes[pair.draw // REPLAYS, pair.candidate].append(pair.outcome)
+    tried = [
+        (entry.id, [outcomes[number, model] for model in route.models])
+        for number, entry in enumerate(suite.entries)
+        if category_id(entry.failure_category or "") not in route.kept
+    ]
+    regressed = [id_ for id_, seen in tried if any(map(has_regressed, seen))]
+    open_ = [id_ for id_, seen in tried if not all(map(has_passed, seen))]
     return Regressions(
         examples=len(tried),
-        regressed=[id_ for id_, seen in tried if has_regressed(seen)],
-        unresolved=[id_ for id_, seen in tried if not has_regressed(seen) and not has_passed(seen)],
+        regressed=regressed,
+        unresolved=[id_ for id_ in open_ if id_ not in regressed],
     )
 
 

@@ -11,6 +11,7 @@ from switchgate.schemas.prompt import (
     Prompt,
     answer_bytes,
     calls_of,
+    last_user_text,
     split_system,
     text_of,
 )
@@ -66,7 +67,7 @@ def row_of(record: Record, *, keep_output: bool = True) -> Json:
         "output_tokens": usage.output,
         "latency_ms": record.latency_ms,
         "system_prompt": system_prompt,
-        "last_user": _last_user(turns),
+        "last_user": last_user_text(turns),
         "prompt": prompt,
         "output": msgspec.json.encode(record.output) if record.output and keep_output else None,
     }
@@ -87,13 +88,6 @@ def _prompt(request: LoggedRequest) -> bytes:
 @lru_cache(maxsize=64)
 def system_prompt_id(text: str) -> str:
     return digest(text)[:12]
-
-
-def _last_user(turns: list[Json]) -> str | None:
-    for turn in reversed(turns):
-        if turn["role"] == "user":
-            return text_of(turn.get("content"))
-    return None
 
 
 def _tools_defined(record: Record) -> bool | None:

@@ -10,7 +10,9 @@ from switchgate.cli.summaries.plan import notices_summary
 from switchgate.cli.terminal import line, table
 from switchgate.schemas.decision import CandidateDecision
 from switchgate.schemas.result import RunResult
-from switchgate.schemas.wording import counted, dollars, moment
+from switchgate.schemas.route import Rung
+from switchgate.schemas.wording import counted, dollars, first_few, moment
+from switchgate.store.runs import Run
 from switchgate.tasks.report import sentences
 from switchgate.terms.verdict import readings_of
 
@@ -26,18 +28,24 @@ def run_summary(result: RunResult) -> Iterator[RenderableType]:
         yield line()
         yield from _candidate(candidate, result)
     yield line()
+    if result.ladder and result.ladder.rungs[1:]:
+        yield from (*ladder_summary(result.ladder.rungs), line(result.ladder.next_step))
     if result.status == "completed":
         closing = (sentences.choice(result), sentences.coverage(result), sentences.reviews(result))
         yield from (line(said) for said in closing if said)
     else:
-        yield from _unfinished(result)
+        yield from unfinished(
+            result.status, result.pause_reason, result.run_id, result.text != "none"
+        )
     yield from notices_summary(sentences.run_notices(result))
     yield line(sentences.spend(result.spend))
     if result.report:
         yield line(f"Report: {result.report}")
 
 
-def runs_summary(results: Sequence[RunResult], home: Path) -> Iterator[RenderableType]:
+def runs_summary(
+    results: Sequence[RunResult], searches: Sequence[Run], home: Path
+) -> Iterator[RenderableType]:
     if not results:
         yield line(f"There is no Run in {home}. Start one with `switchgate run MONITOR`.")
     for result in results:
@@ -46,11 +54,22 @@ def runs_summary(results: Sequence[RunResult], home: Path) -> Iterator[Renderabl
         said = "; ".join([size, *_remarks(result)])
         yield line(result.run_id, "bold") + line(f"  {started}  {result.monitor}  {said}")
         yield from map(_history_line, result.ranked)
+    if searches:
+        ids = first_few([one.id for one in searches], 10)
+        yield line(f"Searches, newest first: {ids}. `switchgate show ID` prints one.")
+
+
+def ladder_summary(rungs: Sequence[Rung]) -> Iterator[RenderableType]:
+    if rungs:
+        headings, *rows = sentences.ladder_rows(rungs)
+        yield from (table(headings, rows), line())
 
 
 def _candidate(candidate: CandidateDecision, result: RunResult) -> Iterator[RenderableType]:
     verdict = line(sentences.verdict(candidate).upper(), VERDICT_STYLES[candidate.verdict])
     yield verdict + line(f"  {candidate.name}", "bold") + line(f" in place of {result.control}")
+    if candidate.route:
+        yield _indented(sentences.route(candidate))
     if candidate.verdict != "switch":
         yield _indented(*candidate.reasons)
     rows = [
@@ -70,13 +89,15 @@ def _candidate(candidate: CandidateDecision, result: RunResult) -> Iterator[Rend
     yield _indented(f"Next: {candidate.next_step}")
 
 
-def _unfinished(result: RunResult) -> Iterator[RenderableType]:
-    if result.status == "running":
+def unfinished(
+    status: str, reason: str | None, run_id: str, can_resume: bool = True
+) -> Iterator[RenderableType]:
+    if status == "running":
         yield line("It is still running, and has no verdict yet.")
         return
-    yield line("Paused, with no verdict. ", "bold yellow") + line(result.pause_reason)
-    if result.text != "none":
-        yield line(f"What it paid for is kept. To go on: `switchgate resume {result.run_id}`.")
+    yield line("Paused, with no verdict. ", "bold yellow") + line(reason)
+    if can_resume:
+        yield line(f"What it paid for is kept. To go on: `switchgate resume {run_id}`.")
 
 
 def _remarks(result: RunResult) -> list[str]:
@@ -85,6 +106,7 @@ def _remarks(result: RunResult) -> list[str]:
         result.status: result.status != "completed",
         "simulated": result.simulated,
         f"extends {result.sample.extends}": bool(result.sample.extends),
+        f"confirms search {result.ladder and result.ladder.search_id}": bool(result.ladder),
         f"on the benchmark {result.sample.benchmark}": bool(result.sample.benchmark),
         counted(result.reviews.count, "review"): result.reviews.count > 0,
         "purged": result.text == "none",

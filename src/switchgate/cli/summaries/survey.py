@@ -20,7 +20,7 @@ def survey_summary(survey: Survey, detailed: int = 8) -> Iterator[RenderableType
     """A table of the uses, and then the first `detailed` of them in full."""
     yield line(sentences.headline(survey), "bold")
     yield line(sentences.extent(survey))
-    yield from (line(), _overview(survey))
+    yield from (line(), overview(survey))
     if len(survey.uses) > MAX_ROWS:
         yield line(f"  These are the first {MAX_ROWS}. --json gives all {len(survey.uses):,}.")
     for use in survey.uses[:detailed]:
@@ -32,7 +32,7 @@ def survey_summary(survey: Survey, detailed: int = 8) -> Iterator[RenderableType
         yield from (line(), *closing)
 
 
-def _overview(survey: Survey) -> RenderableType:
+def overview(survey: Survey) -> RenderableType:
     rows = [
         (
             use.number,

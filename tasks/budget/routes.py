@@ -1,0 +1,68 @@
+"""What part of the traffic and of its cost each route moves, going by the logs."""
+
+from collections.abc import Mapping
+
+import polars as pl
+
+from switchgate.schemas.model import Model, Usage
+from switchgate.schemas.monitor import Monitor
+from switchgate.schemas.prompt import BYTES_PER_TOKEN
+from switchgate.schemas.route import CategoryTraffic, NamedRoute
+from switchgate.schemas.run_modes import Searching, ladder_of
+from switchgate.store.corpus import Corpus
+from switchgate.store.scope import in_scope
+from switchgate.tasks.sample.strata import in_first_half, is_drawable
+
+Traffic = Mapping[str, CategoryTraffic]
+
+
+def traffic_by_category(corpus: Corpus, monitor: Monitor, control: Model, seed: int) -> Traffic:
+    """The largest first. Where the control has no price, each call counts alike."""
+    drawable = is_drawable(monitor)
+    is_halved = isinstance(monitor, Searching) or ladder_of(monitor)
+    for_verdict = drawable & ~in_first_half(seed) if is_halved else drawable
+    records = in_scope(corpus, monitor)
+    sums = (
+        records.with_columns(**_tokens(records), drawable=drawable, for_verdict=for_verdict)
+        .group_by("category")
+        .agg(pl.len(), pl.sum("drawable", "for_verdict"), pl.mean("given", "cached", "written"))
+        .sort("len", "category", descending=[True, False])
+        .collect()
+        .to_dicts()
+    )
+    costs = [one["len"] * _usd(control, one) for one in sums]
+    costs = costs if any(costs) else [one["len"] for one in sums]
+    whole, whole_cost = sum(one["drawable"] for one in sums) or 1, sum(costs)
+    return {
+        one["category"]: CategoryTraffic(
+            share=one["drawable"] / whole, cost_share=cost / whole_cost, records=one["for_verdict"]
+        )
+        for one, cost in zip(sums, costs, strict=True)
+    }
+
+
+def _tokens(records: pl.LazyFrame) -> dict[str, pl.Expr]:
+    """A call with no logged usage is sized by its text, which is read only where there is one."""
+    given = pl.col("input_tokens")
+    if records.select(given.is_null().any()).collect().item():
+        given = given.fill_null(pl.col("prompt").str.len_bytes() / BYTES_PER_TOKEN)
+    written = pl.col("output_tokens").fill_null(pl.col("output_bytes") / BYTES_PER_TOKEN)
+    return {"given": given, "cached": pl.col("cached_tokens").fill_null(0), "written": written}
+
+
+def _usd(control: Model, means: Mapping[str, float | None]) -> float:
+    given, written, cached = (round(means[key] or 0) for key in ("given", "written", "cached"))
+    return control.price.listed(Usage(given, written, cached)) if control.price else 0.0
+
+
+def measured(route: NamedRoute, traffic: Traffic) -> NamedRoute:
+    if route.is_lone:
+        return route
+    moved = [one for id_, one in traffic.items() if route.moves(id_)]
+    figures = {
+        "kept": [id_ for id_ in traffic if not route.moves(id_)],
+        "share": min(1.0, sum(one.share for one in moved)),
+        "cost_share": min(1.0, sum(one.cost_share for one in moved)),
+        "records": sum(one.records for one in moved),
+    }
+    return route.model_copy(update=figures)

@@ -1,0 +1,1 @@
+"""Looks for the best route, and hands its ladder to a confirmation."""
