@@ -32,8 +32,8 @@ def by_its_prompt(request: Json) -> str:
 
 def extracted(request: Json) -> Json:
     text = request["messages"][-1]["content"]
-    item = next(item for item in shop.ITEMS if item in text)
-    return {"item": item, "order": int(re.findall(r"\d{5}", text)[0])}
+    item, order = next((one for one in shop.ITEMS if one in text), ""), re.search(r"\d{5}", text)
+    return {"item": item, "order": int(order[0]) if order else 0}
 
 
 def sloppily_extracted(request: Json) -> Json:

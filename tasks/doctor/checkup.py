@@ -65,7 +65,7 @@ def check_up(monitor: Monitor) -> Checkup:
 def _roles(monitor: Monitor) -> dict[str, list[Role]]:
     named: dict[Role, list[str]] = {
         "control": [monitor.run.control],
-        "candidate": monitor.run.candidates,
+        "candidate": monitor.candidate_models(),
         "judge": monitor.run.judges,
     }
     roles: dict[str, list[Role]] = defaultdict(list)

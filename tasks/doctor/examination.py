@@ -10,6 +10,8 @@ from switchgate.gateway.calls import Answer, Call, CallKey
 from switchgate.gateway.gateway import Gateway
 from switchgate.gateway.pauses import outside_a_run
 from switchgate.providers.replies import Fault
+from switchgate.providers.requests import ANSWER_CAP
+from switchgate.providers.thinking import is_likely_to_think
 from switchgate.schemas.checkup import Check, Role, Subject
 from switchgate.schemas.errors import RunPaused
 from switchgate.schemas.model import Model
@@ -21,6 +23,8 @@ from switchgate.tasks.engine.rules import breaks_request
 Checks = dict[Subject, Check]
 
 OK = Check(status="ok")
+# It bounds what a model that rambles, or a call that breaks off, can cost.
+SMALL_CAP = 256
 # The field's name is not in the question, so only a model that was given the schema can know it.
 SCHEMA = {
     "type": "object",
@@ -76,7 +80,8 @@ async def examine(
 def _call(purpose: str, model: Model, prompt: Prompt) -> Call:
     """With the entry's parameters. Its system prompt could forbid the question, and stays out."""
     asked = Prompt(prompt.messages, prompt.tools, model.entry.parameters | prompt.settings)
-    return Call(CallKey(purpose, model.name), model, asked)
+    cap = ANSWER_CAP if is_likely_to_think(model, asked) else SMALL_CAP
+    return Call(CallKey(purpose, model.name), model, asked, cap)
 
 
 async def _first_call(gateway: Gateway, call: Call) -> Checks:
@@ -115,7 +120,8 @@ def _trouble(answer: Answer, prompt: Prompt, unfit: str) -> str | None:
     if answer.ending == "failed":
         return f"The call failed ({answer.detail})."
     if answer.ending != "complete":
-        return f"Its answer was cut at {answer.cap:,} tokens. Raise its max_output_tokens."
+        advice = "" if answer.cap == SMALL_CAP else " Check its max_output_tokens."
+        return f"Its answer was cut at {answer.cap:,} tokens.{advice}"
     return unfit if breaks_request(prompt, answer.message or {}) else None
 
 

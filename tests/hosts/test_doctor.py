@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import pytest
 
+from switchgate.sandbox.demo import demo_monitor
 from switchgate.sandbox.provider import Response
 from tests.team import CANDIDATE, CONTROL, JUDGES, always, error
 
@@ -94,7 +95,7 @@ def test_a_hosts_fault_is_put_under_its_subject(team, response, when, expected, 
         ({"input_price": None, "model": "smal"}, "osfssf", 'Check the id "smal"'),
         ({"aliases": ["gpt-4o-mini"]}, "oowooo", "2027-01-14"),
         ({"max_output_tokens": 2}, "ooowwo", "cut at 2 tokens"),
-        ({"output_price": 10_000}, "sssssf", "Raise run_ceiling_usd"),
+        ({"output_price": 100_000}, "sssssf", "Raise run_ceiling_usd"),
     ],
     ids=["key", "authority", "price", "typo", "shutdown", "cap", "ceiling"],
 )
@@ -135,6 +136,19 @@ def test_what_answers_but_does_not_do_as_asked_is_found(team, judge, expected):
     found = examined(team)
 
     assert (statuses(found["small"]), statuses(found["j1"])) == ("ooowwo", expected)
+
+
+def test_the_demos_models_answer_questions_that_are_not_about_the_shop(cli, tmp_path):
+    with demo_monitor(tmp_path / "demo") as monitor:
+        assert cli("doctor", monitor, "--json").json["status"] == "ok"
+
+
+def test_each_model_of_a_route_is_tried_once(team):
+    team.set("routes.mixed", default="small", categories={"refunds": "big"})
+
+    found = examined(team.set("run", candidates=["mixed"]))
+
+    assert [model["roles"] for model in found.values()] == [["control"], ["candidate"], ["judge"]]
 
 
 def test_an_observed_control_is_not_called_and_needs_no_key(team):

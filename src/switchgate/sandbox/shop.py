@@ -108,6 +108,8 @@ def assistant(name: str, error_rates: Mapping[str, float]) -> Callable[[Json], s
     def answer(request: Json) -> str:
         question = request["messages"][-1]["content"]
         topic, order = _about(question)
+        if not topic:
+            return "I can only help with this shop's orders."
         dice = random.Random(f"{name} {question}")
         is_wrong = dice.random() < error_rates.get(topic, 0)
         fact = TOPICS[topic].wrong if is_wrong else TOPICS[topic].right
