@@ -45,6 +45,8 @@ class Record(msgspec.Struct, kw_only=True):
     timestamp: datetime | None = None
     latency_ms: float | None = None
     label: str | None = None
+    # The right answer, where the Monitor has a truth_field: text as it is, anything else as JSON.
+    truth: str | None = None
     flags: set[str] = set()
 
     # The log's own ids.
@@ -143,6 +145,8 @@ TEXT = pa.schema(
         pa.field("prompt", pa.string()),
         # JSON of the logged assistant message; null when it is unusable, or under zero retention.
         pa.field("output", pa.string()),
+        # The known answer, or null. The parts that release 0.1.0 wrote lack this column.
+        pa.field("truth", pa.string()),
     ]
 )
 

@@ -33,7 +33,8 @@ ControlMode = Literal["replayed", "observed"]
 USUAL_SAMPLE, MAX_SAMPLE = 150, 100_000
 MAX_CONCURRENCY = 1_024
 STORAGE_SETTINGS = (
-    "category_field, where, columns, transforms, zero_retention, or formats or rules of extensions"
+    "category_field, truth_field, where, columns, transforms, zero_retention, or formats or rules "
+    "of extensions"
 )
 WINDOW_UNITS = {"h": "hours", "d": "days", "w": "weeks"}
 REPRICING = (
@@ -80,6 +81,7 @@ class Traffic(Platforms):
 
     # What is stored. A change to any of these needs a reingest.
     category_field: str | None = None
+    truth_field: str | None = Field(None, min_length=1)
     where: Json = {}
     columns: Columns = Columns()
     transforms: Names = []
@@ -395,6 +397,7 @@ class Monitor(Governed):
     def storage_hash(self) -> str:
         """Stands for the settings that decide what ingest stores."""
         stored: dict[str, Any] = self.traffic.model_dump(
-            include={"category_field", "where", "columns", "transforms"}, exclude_defaults=True
+            include={"category_field", "truth_field", "where", "columns", "transforms"},
+            exclude_defaults=True,
         )
         return digest(stored, self.zero_retention, *self.extended().classifier_identity)

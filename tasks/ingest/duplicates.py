@@ -21,6 +21,7 @@ _COMPLETED_FROM_COPIES = (
     "timestamp",
     "latency_ms",
     "label",
+    "truth",
     "conversation_id",
 )
 

@@ -45,7 +45,8 @@ def write_records(
     home: Home, monitor: Monitor, generation: int, records: Iterable[Record]
 ) -> list[PartRow]:
     """New parts, which count only once the rows returned are committed."""
-    rows = (row_of(record, keep_output=not monitor.zero_retention) for record in records)
+    keep_output, truth_field = not monitor.zero_retention, monitor.traffic.truth_field
+    rows = (row_of(record, keep_output=keep_output, truth_field=truth_field) for record in records)
     groups = _row_groups(rows)
     parts: list[PartRow] = []
     for opening in groups:

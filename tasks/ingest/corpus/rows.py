@@ -16,7 +16,8 @@ from switchgate.schemas.prompt import (
     text_of,
 )
 from switchgate.tasks.ingest.exclusions import reasons_for
-from switchgate.tasks.ingest.values import as_text, dicts
+from switchgate.tasks.ingest.records.settings import SETTINGS
+from switchgate.tasks.ingest.values import as_text, dicts, without
 
 # Text takes about 0.25 tokens a byte, and digits or rare scripts up to 0.75. Providers add some
 # hundreds of their own, most of all around tools.
@@ -27,10 +28,10 @@ TOOL_TOKENS = 700
 _NO_USAGE = LoggedUsage()
 
 
-def row_of(record: Record, *, keep_output: bool = True) -> Json:
+def row_of(record: Record, *, keep_output: bool = True, truth_field: str | None = None) -> Json:
     request, usage = record.request, record.usage or _NO_USAGE
     reasons = reasons_for(request) + record.outside_reasons
-    prompt = None if reasons else _prompt(request)
+    prompt = None if reasons else _prompt(request, truth_field)
     system, turns = split_system(request.messages)
     system_prompt = system_text(system)
     tools_defined = _tools_defined(record)
@@ -70,6 +71,7 @@ def row_of(record: Record, *, keep_output: bool = True) -> Json:
         "last_user": last_user_text(turns),
         "prompt": prompt,
         "output": msgspec.json.encode(record.output) if record.output and keep_output else None,
+        "truth": record.truth,
     }
 
 
@@ -78,10 +80,14 @@ def system_text(system: list[Json]) -> str | None:
     return "\n\n".join([text_of(message.get("content")) for message in system]) or None
 
 
-def _prompt(request: LoggedRequest) -> bytes:
-    left_out = sorted(request.left_out)
+def _prompt(request: LoggedRequest, truth_field: str | None) -> bytes:
+    left_out, settings = sorted(request.left_out), request.settings
+    if truth_field:
+        # A replay sends every logged field, and one such as metadata may hold the known answer.
+        holders = {name for name in settings if f".{name}." in f".{truth_field}."} - SETTINGS.keys()
+        settings = without(settings, *holders)
     return msgspec.json.encode(
-        Prompt(request.messages, request.tools, request.settings, left_out, request.thinking)
+        Prompt(request.messages, request.tools, settings, left_out, request.thinking)
     )
 
 

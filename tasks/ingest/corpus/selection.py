@@ -115,7 +115,7 @@ class Selection:
 def selection_for(monitor: Monitor) -> Selection:
     traffic, extended = monitor.traffic, monitor.extended()
     envelopes = Envelopes(traffic.columns, extended.formats)
-    reader = Reader(envelopes, traffic.where, traffic.category_field)
+    reader = Reader(envelopes, traffic.where, traffic.category_field, traffic.truth_field)
     return Selection(
         reader, _load_transforms(traffic.transforms, monitor.file.parent), extended.rules
     )
@@ -129,6 +129,7 @@ class _Editable(msgspec.Struct):
     requested_model: str | None = None
     served_model: str | None = None
     label: str | None = None
+    truth: str | None = None
     conversation_id: str | None = None
     trace_id: str | None = None
     call_id: str | None = None

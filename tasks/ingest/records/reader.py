@@ -46,6 +46,7 @@ class Reader:
     envelopes: Envelopes = field(default_factory=lambda: Envelopes(Columns()))
     where: Json = field(default_factory=dict)
     category_field: str | None = None
+    truth_field: str | None = None
 
     def entries(self, log: LogFile) -> Iterator[tuple[int, Any]]:
         for line, bundle in container_of(log).entries(log, self.envelopes.is_heading):
@@ -89,6 +90,8 @@ class Reader:
         record.format = name
         if self.category_field:
             record.label = _label(at(entry, self.category_field)) or record.label
+        if self.truth_field:
+            record.truth = as_text(at(entry, self.truth_field)).strip() or None
         if self.where:
             record.wanted = _matches(entry, self.where)
         return record
