@@ -81,6 +81,8 @@ class Record(msgspec.Struct, kw_only=True):
 CLASSIFIER_VERSION = 2
 # A fingerprint's mark is this many of its first hex digits, read as a number.
 MARK_DIGITS = 16
+# The flag of a record whose answer ended at its output cap.
+ANSWER_CUT = "answer_cut"
 NO_SYSTEM_PROMPT = "none"
 # The one id of all the system prompts that match a Monitor's system_prompt_pattern.
 TEMPLATE = "pattern"

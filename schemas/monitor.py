@@ -86,6 +86,9 @@ class Traffic(Platforms):
     columns: Columns = Columns()
     transforms: Names = []
 
+    # Users' ratings, which are kept beside the records.
+    feedback_field: str | None = None
+
     # Scope: which stored records a Run speaks for.
     model: str | None = None
     system_prompt: str | None = None

@@ -12,6 +12,7 @@ from switchgate.schemas.monitor import ControlMode
 from switchgate.schemas.notice import Notice
 from switchgate.schemas.review import NoReviews, Reviews
 from switchgate.schemas.sample import SampleSizes
+from switchgate.schemas.signoff import Signoff
 from switchgate.schemas.snapshot import Coverage
 
 RunStatus = Literal["running", "paused", "completed"]
@@ -79,6 +80,8 @@ class RunResult(Shape):
     text: Literal["all", "prompts", "none"]
     reviews: Reviews | NoReviews
     report: str | None
+    # Approvals, withdrawals and acknowledged findings, oldest first.
+    approvals: list[Signoff] = []
     # As it stood when the Run was approved. Absent for a team that uses none of it.
     governance: Governance | None = Field(None, exclude_if=lambda state: state is None)
 

@@ -184,6 +184,24 @@ class ActRow(SQLModel, table=True):
     facts: dict[str, Any] = Field(sa_type=JSON)
 
 
+class SignoffRow(SQLModel, table=True):
+    """A person's word on a switch. The database refuses to change it: a withdrawal is a new row."""
+
+    __tablename__ = "signoff"
+
+    id: int | None = Field(default=None, primary_key=True)
+    monitor: str = Field(foreign_key="monitor.name", index=True)
+    run_id: str = Field(foreign_key="run.id")
+    candidate: str
+    act: str
+    finding: str | None = None
+    signed_by: str
+    signed_at: datetime
+    note_hash: str | None = None
+    logged_until: datetime | None = None
+    announced: bool
+
+
 class PullRow(SQLModel, table=True):
     """How far a platform's project has been read. It commits with the records that were read."""
 

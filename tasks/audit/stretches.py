@@ -53,12 +53,10 @@ class Tonight:
     def position(self) -> Position:
         with self.corpus.home.session() as session:
             generation = session.get_one(MonitorRow, self.monitor.name).generation
-        # One record from a broken clock must not make all that follow it look old.
-        credible = pl.col("timestamp").filter(pl.col("timestamp") <= now() + DAY)
         return Position(
             generation=generation,
             stored_until=max(part.created_at for part in self.corpus.parts),
-            logged_until=self.corpus.scan().select(credible.max()).collect().item(),
+            logged_until=self.corpus.logged_until(now()),
         )
 
     @property

@@ -5,15 +5,15 @@ from uuid import NAMESPACE_URL, uuid5
 
 from prefect.artifacts import create_markdown_artifact, create_table_artifact
 from prefect.events import emit_event
-from prefect.settings import get_current_settings
 
 from switchgate.schemas.audit import Audit
 from switchgate.schemas.monitor import Monitor
 from switchgate.schemas.notice import Finding
-from switchgate.store.audits import mark_published, unpublished_before
+from switchgate.store.audits import mark_published, unannounced_before, unpublished_before
 from switchgate.store.home import Home
 from switchgate.tasks.audit.auditing import audit_corpus
 from switchgate.tasks.audit.page import audit_markdown, trend_table, write_page
+from switchgate.tasks.rollout.task import announce, has_lasting_server
 from switchgate.tasks.stage import artifact_key, stage
 
 
@@ -28,12 +28,14 @@ def publish_findings(home: Home, audited: Audit) -> None:
     create_markdown_artifact(audit_markdown(audited), artifact_key(audited.monitor, "audit"), title)
     create_table_artifact(trend_table(audited), artifact_key(audited.monitor, "trend"), title)
     # The embedded server ends with the command, so an audit by hand must not use up an alert.
-    is_lasting = bool(get_current_settings().api.url)
+    is_lasting = has_lasting_server()
     for one in [*(unpublished_before(home, audited) if is_lasting else []), audited]:
         for finding in one.findings:
             if finding.id in one.raised:
                 _raise(finding, one)
     if is_lasting:
+        for signoff in unannounced_before(home, audited):
+            announce(signoff)
         mark_published(home, audited)
 
 

@@ -25,8 +25,8 @@ from switchgate.schemas.governance.benchmark import (
 )
 from switchgate.schemas.governance.calibration import Calibration, CalibrationWithdrawal
 from switchgate.schemas.governance.regression import Enrolment, Erasure, Incident, Withdrawal
-from switchgate.schemas.review import MAX_NAME, MAX_NOTE
-from switchgate.schemas.tables import ActRow, login_name
+from switchgate.schemas.review import MAX_NOTE
+from switchgate.schemas.tables import ActRow
 from switchgate.store.files import remove_folder, whole_file
 from switchgate.store.home import Home
 from switchgate.store.monitors import take_turn
@@ -127,11 +127,3 @@ def open_journal(home: Home, monitor_name: str) -> Journal:
 def _act(row: ActRow, number: int) -> Act:
     signed = {"by": row.acted_by, "at": row.acted_at, "number": number}
     return KINDS[row.kind].model_validate(row.facts | signed)
-
-
-def signer(by: str | None) -> str:
-    """Who an act is recorded as. It is the person's own word, as nobody logs in."""
-    name = login_name() if by is None else " ".join(by.split())
-    if not 0 < len(name) <= MAX_NAME or not name.isprintable():
-        raise InputError(f"--by takes a name of 1 to {MAX_NAME} printable characters.")
-    return name

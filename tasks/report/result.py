@@ -10,6 +10,7 @@ from switchgate.schemas.errors import InputError
 from switchgate.schemas.result import Latency, RunResult, standing
 from switchgate.schemas.rows import Draw, Judgment, Replay
 from switchgate.store.runs import DECISION, Run
+from switchgate.store.signoffs import signoffs_of
 from switchgate.store.spend import spend_of
 from switchgate.store.status import status_of
 from switchgate.tasks.report.reviews import reviews_of
@@ -55,6 +56,7 @@ def result_of(run: Run) -> RunResult:
         text="none" if row.purged_at else kept,
         governance=snapshot.governance,
         reviews=reviews_of(run),
+        approvals=signoffs_of(run.home, row.monitor, run.id),
         report=str(run.report_path()) if run.report_path().exists() else None,
     )
 

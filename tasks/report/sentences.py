@@ -58,6 +58,11 @@ def choice(result: RunResult) -> str | None:
     return f"Of {len(result.candidates)} candidates, {result.best} is {rank}."
 
 
+def approvals(result: RunResult, candidate: str, *, with_notes: bool = True) -> str:
+    own = (one for one in result.approvals if one.candidate == candidate)
+    return " ".join(one.in_words(with_note=with_notes) for one in own)
+
+
 def route(candidate: CandidateDecision) -> str | None:
     if not (tested := candidate.route):
         return None

@@ -200,6 +200,8 @@ def newer_snapshot(home):
 )
 def test_data_from_a_newer_release_is_refused_and_left_untouched(home, cli, make_newer, command):
     restore(RELEASES[-1])
+    # A newer release would have migrated the database too.
+    assert cli("runs").code == 0
     make_newer(home)
     before = contents()
 

@@ -16,6 +16,7 @@ from switchgate.cli import (
     operating,
     results,
     review,
+    rollout,
     runs,
     traffic,
 )
@@ -39,6 +40,7 @@ GROUPS: dict[str, Sequence[Any]] = {
     "Read your logs": traffic.COMMANDS,
     "Plan and run": (doctor.doctor, *runs.COMMANDS),
     "Results": (*results.COMMANDS, *review.COMMANDS),
+    "After a switch": rollout.COMMANDS,
     "Adjust a Monitor": monitors.COMMANDS,
     "Keep watch": operating.COMMANDS,
     "Governance (optional)": governance.COMMANDS,

@@ -7,8 +7,10 @@ from sqlalchemy.exc import IntegrityError
 from sqlmodel import col, select, update
 
 from switchgate.schemas.audit import Audit
+from switchgate.schemas.signoff import Signoff
 from switchgate.schemas.tables import AuditRow
 from switchgate.store.home import Home
+from switchgate.store.signoffs import signoffs_of
 
 STILL_NEWS = timedelta(days=7)
 
@@ -39,6 +41,17 @@ def unpublished_before(home: Home, audit: Audit) -> list[Audit]:
         rows = session.exec(query.order_by(col(AuditRow.number))).all()
     audits = (Audit.model_validate(row.document) for row in rows)
     return [one for one in audits if audit.created_at - one.created_at < STILL_NEWS]
+
+
+def unannounced_before(home: Home, audit: Audit) -> list[Signoff]:
+    """Sign-offs of the last week that no automation could see, and no earlier audit has sent."""
+    query = select(AuditRow).where(AuditRow.monitor == audit.monitor, col(AuditRow.published))
+    with home.session() as session:
+        row = session.exec(query.order_by(col(AuditRow.number).desc()).limit(1)).first()
+    since = audit.created_at - STILL_NEWS
+    since = max(since, Audit.model_validate(row.document).created_at) if row else since
+    signed = signoffs_of(home, audit.monitor)
+    return [one for one in signed if not one.announced and since < one.at <= audit.created_at]
 
 
 def mark_published(home: Home, audit: Audit) -> None:

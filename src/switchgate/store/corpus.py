@@ -4,6 +4,7 @@ from bisect import bisect
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
+from datetime import datetime, timedelta
 from itertools import accumulate, groupby
 from typing import Any
 
@@ -55,6 +56,12 @@ class Corpus:
             schema=pl.Schema(PART),
             missing_columns="insert",
         )
+
+    def logged_until(self, now: datetime) -> datetime | None:
+        """The newest time. One record from a broken clock must not make the rest look old."""
+        credible = pl.col("timestamp").filter(pl.col("timestamp") <= now + timedelta(days=1))
+        newest: datetime | None = self.scan().select(credible.max()).collect().item()
+        return newest
 
     def read_rows(self, rows: Sequence[int], columns: list[str]) -> dict[int, dict[str, Any]]:
         return dict(self.each_row(rows, columns))

@@ -23,7 +23,7 @@ from switchgate.schemas.errors import InputError
 from switchgate.store.extras import require_extra
 
 # Oldest first. Knowing the head here spares most commands the import of Alembic.
-REVISIONS = ("0001",)
+REVISIONS = ("0001", "0002")
 LOCK_WAIT_SECONDS = 10
 CONNECT_SECONDS = 10
 # Any number, as long as all processes that might migrate at once wait for the same.

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Sequence
+from itertools import takewhile
 
 from switchgate.schemas.decision import CandidateDecision, EarlierRun, PilotAdvice
 from switchgate.schemas.model import Model
@@ -105,6 +106,18 @@ def least_follow_up(earlier: Sequence[EarlierRun]) -> int:
 
 def _same_question(earlier: Sequence[EarlierRun]) -> list[EarlierRun]:
     return [run for run in earlier if not (run.failed_check or run.differences or run.extended)]
+
+
+def later_answer(run: Run, candidate: str) -> Run | None:
+    """The newest Run after this one that decided on the same candidate, or on another control."""
+    then = run.snapshot()
+    for later in takewhile(lambda one: one != run, list_runs(run.home, then.monitor)):
+        if DECISION not in later.files() or (now := later.snapshot()).pilot:
+            continue
+        is_other_control = now.can_switch and now.control.identity() != then.control.identity()
+        if is_other_control or _answers(later, now, then, then.route(candidate)):
+            return later
+    return None
 
 
 def latest_verdict(home: Home, monitor_name: str) -> Run | None:

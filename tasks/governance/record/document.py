@@ -16,6 +16,7 @@ from switchgate.tasks.governance.record.benchmarks import (
     drift_section,
     staleness_section,
 )
+from switchgate.tasks.governance.record.decisions import Decisions, decisions_of
 from switchgate.tasks.governance.record.judges import calibration_section, choice_of_judges
 from switchgate.tasks.governance.record.layout import Block, ReasonsOnly, Section, Table, Words
 from switchgate.tasks.governance.record.suite import (
@@ -23,7 +24,7 @@ from switchgate.tasks.governance.record.suite import (
     regressed_examples,
     regression_section,
 )
-from switchgate.tasks.governance.state import survey_governance
+from switchgate.tasks.governance.state import is_governed, survey_governance
 from switchgate.tasks.report.markup import html_templates, markdown_templates
 from switchgate.tasks.report.sections import RenderedSection, SectionRequest
 from switchgate.tasks.report.sentences import SIMULATED
@@ -34,7 +35,9 @@ TEMPLATES = {"html": html_templates(__package__), "md": markdown_templates(__pac
 @dataclass(frozen=True)
 class DecisionRecord:
     monitor: str
+    decisions: Decisions
     governance: Governance
+    is_governed: bool
     sections: list[Section]
     acts: int
     simulated: bool
@@ -45,7 +48,9 @@ class DecisionRecord:
         return day(self.governance.at)
 
     @property
-    def headline(self) -> str:
+    def safeguards(self) -> str:
+        if not self.is_governed:
+            return f"The {len(self.sections)} safeguards are optional, and none is in use"
         sound = sum(section.state == "in order" for section in self.sections)
         verb = "is" if sound == 1 else "are"
         return f"{sound} of the {len(self.sections)} safeguards of {self.monitor} {verb} in order"
@@ -72,7 +77,9 @@ def record_of(journal: Journal, monitor: Monitor) -> DecisionRecord:
     models = map(monitor.entry, (run.control, *monitor.candidate_models(), *run.judges))
     return DecisionRecord(
         monitor=monitor.name,
+        decisions=decisions_of(journal.home, monitor),
         governance=governed,
+        is_governed=is_governed(journal, monitor),
         sections=five_sections(governed, words, choice, results),
         acts=len(journal.acts),
         simulated=any(model.simulated for model in models),

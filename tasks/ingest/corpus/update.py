@@ -23,6 +23,7 @@ from switchgate.tasks.ingest.corpus.shards import ShardedReader
 from switchgate.tasks.ingest.corpus.state import CorpusState, commit_state, load_state
 from switchgate.tasks.ingest.corpus.workers import Workers, on_this_machine
 from switchgate.tasks.ingest.diagnosis import no_calls_error
+from switchgate.tasks.ingest.feedback import gather_feedback
 from switchgate.tasks.ingest.files import LogFile, find_files
 from switchgate.tasks.ingest.pulls import Puller
 from switchgate.tasks.ingest.sources import FileReading, SourceFiles
@@ -83,6 +84,8 @@ class _Ingest:
         readings = self.sources.update(
             self.logs, partial(stored.is_edit, self.before.corpus, self.reader)
         )
+        new_logs = self.logs if reingest else [reading.log for reading in readings]
+        gather_feedback(self.home, self.monitor, self.reader, self.logs, new_logs)
         if reingest:
             return self._commit(self._rebuilt())
         files_changed = bool(readings) or stamps != self.sources.stamps()

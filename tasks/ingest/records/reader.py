@@ -9,7 +9,7 @@ from functools import lru_cache
 from typing import Any
 
 from switchgate.schemas.base import Json
-from switchgate.schemas.corpus import LoggedRequest, Record
+from switchgate.schemas.corpus import ANSWER_CUT, LoggedRequest, Record
 from switchgate.schemas.errors import InputError
 from switchgate.schemas.monitor import Columns
 from switchgate.schemas.source import LineCounts
@@ -20,7 +20,7 @@ from switchgate.tasks.ingest.envelopes import Envelopes
 from switchgate.tasks.ingest.envelopes.base import LoggedCall
 from switchgate.tasks.ingest.exclusions import ROLES
 from switchgate.tasks.ingest.files import LogFile
-from switchgate.tasks.ingest.records.replies import answer_of, read_reply
+from switchgate.tasks.ingest.records.replies import answer_of, ended_at_cap, read_reply
 from switchgate.tasks.ingest.records.requests import most_complete, read_request
 from switchgate.tasks.ingest.values import (
     as_count,
@@ -143,6 +143,8 @@ def record_of(call: LoggedCall) -> Record | None:
         span_id=as_name(call.span_id),
         parent_id=as_name(call.parent_id),
     )
+    if any(map(ended_at_cap, call.replies)):
+        record.flags.add(ANSWER_CUT)
     model = record.requested_model or record.served_model
     if "bare_text" in request.flags and not model:
         # Without a model, this is the argument of some function that was traced.

@@ -13,6 +13,7 @@ from switchgate.tasks.ingest.records.conversation import pair_calls, read_messag
 from switchgate.tasks.ingest.values import as_text, decoded, dicts, is_cut, without
 
 _EVENT_DATA = re.compile(r"^data: ?(\{.*)", re.MULTILINE)
+_AT_CAP = re.compile(r'[rR]eason": ?"(length|max_tokens|MAX_TOKENS|max_output_tokens)"')
 _OPENS_EVENTS = re.compile(r"\s*(data: ?\{|event: ?[\w.]+\s+data:|: ?[\w -]+\s+data:)")
 
 
@@ -68,6 +69,27 @@ def _from_list(items: list[Json]) -> LoggedReply | None:
     ):
         return LoggedReply(LoggedTurn("assistant", items))
     return None
+
+
+def ended_at_cap(logged: Any) -> bool:
+    """As each API says it, in a whole reply or in one of the last events of a stream."""
+    match logged:
+        case {"choices": [{"finish_reason": reason}, *_]}:
+            return bool(reason == "length")
+        case str():
+            return _AT_CAP.search(logged) is not None
+        case list():
+            return any(map(ended_at_cap, logged[-3:]))
+        case {"delta": dict(inner)} | {"messageStop": dict(inner)} | {"response": dict(inner)}:
+            return ended_at_cap(inner)
+        case (
+            {"stop_reason": "max_tokens"}
+            | {"stopReason": "max_tokens"}
+            | {"incomplete_details": {"reason": "max_output_tokens"}}
+            | {"candidates": [{"finishReason": "MAX_TOKENS"} | {"finish_reason": "MAX_TOKENS"}, *_]}
+        ):
+            return True
+    return False
 
 
 def answer_of(reply: LoggedReply, request: LoggedRequest) -> Json | None:

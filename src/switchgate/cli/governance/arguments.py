@@ -25,6 +25,6 @@ def opened(file: Path) -> tuple["Monitor", "Journal"]:
 
 
 def signer(by: str | None) -> str:
-    from switchgate.tasks.governance import journal
+    from switchgate.schemas import signoff
 
-    return journal.signer(by)
+    return signoff.signer(by)

@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from switchgate.tasks.governance.record.layout import Block, Cell, Table
 
 STYLES = {
-    **dict.fromkeys(("in order", "passed", "covered", "steady"), "green"),
+    **dict.fromkeys(("in order", "passed", "covered", "steady", "switch"), "green"),
     **dict.fromkeys(("blocked", "failed", "drifted", "uncovered", "hold"), "red"),
     **dict.fromkeys(("needs attention", "missing", "lapsed", "uncertain"), "yellow"),
 }
@@ -40,15 +40,22 @@ def record(monitor: MonitorFile, /, *, markdown: bool = False, json: JsonFlag = 
         for one in made.sections
     ]
     Output(json).show(
-        files | {"sections": sections, "governance": made.governance},
+        files
+        | {
+            "approvals": made.decisions.signoffs,
+            "sections": sections,
+            "governance": made.governance,
+        },
         lambda: [line(made.markdown())] if markdown else record_summary(made, files),
     )
 
 
 def record_summary(record: DecisionRecord, files: Mapping[str, str]) -> Iterator[RenderableType]:
-    yield line(f"{record.headline}.", "bold")
+    yield line(f"{record.decisions.headline}.", "bold")
     yield from (line(said, "italic") for said in record.disclaimers)
-    for section in record.sections:
+    yield from tables_summary(record.decisions.tables)
+    yield line(f"\n{record.safeguards}.", "bold")
+    for section in record.sections if record.is_governed else ():
         yield line()
         yield line(f"{section.title}: ", "bold") + line(section.state, STYLES[section.state])
         yield from (line(f"  {said}") for said in (*section.summary, *section.missing))

@@ -53,7 +53,7 @@ def runs_summary(
         size = f"{sentences.sample(result.sample)}, {dollars(result.spend.usd)}"
         said = "; ".join([size, *_remarks(result)])
         yield line(result.run_id, "bold") + line(f"  {started}  {result.monitor}  {said}")
-        yield from map(_history_line, result.ranked)
+        yield from (_history_line(one, result) for one in result.ranked)
     if searches:
         ids = first_few([one.id for one in searches], 10)
         yield line(f"Searches, newest first: {ids}. `switchgate show ID` prints one.")
@@ -86,6 +86,8 @@ def _candidate(candidate: CandidateDecision, result: RunResult) -> Iterator[Rend
     money = sentences.money(candidate) if candidate.verdict == "switch" else None
     yield _indented(sentences.evidence(candidate), money, sentences.recall(candidate))
     yield from notices_summary(sentences.candidate_notices(candidate))
+    if signed := sentences.approvals(result, candidate.name):
+        yield _indented(signed)
     yield _indented(f"Next: {candidate.next_step}")
 
 
@@ -115,14 +117,15 @@ def _remarks(result: RunResult) -> list[str]:
     return [remark for remark, applies in remarks.items() if applies]
 
 
-def _history_line(candidate: CandidateDecision) -> RenderableType:
+def _history_line(candidate: CandidateDecision, result: RunResult) -> RenderableType:
     verdict = line(sentences.verdict(candidate), VERDICT_STYLES[candidate.verdict])
     # The overall loss and the savings always; another term only where it stood in the way.
     overall, *others = readings_of(candidate)
     shown = [overall, *(one for one in others if not one.is_ceiling or one.gate.status != "pass")]
     figures = " ".join(f"{term.name} {term.observed}." for term in shown)
     repeat = " (repeat)" if candidate.repeat else ""
-    return line(f"  {candidate.name}: ") + verdict + line(f"{repeat}. {figures}")
+    said = f"{repeat}. {figures} {sentences.approvals(result, candidate.name, with_notes=False)}"
+    return line(f"  {candidate.name}: ") + verdict + line(said.rstrip())
 
 
 def _indented(*said: str | None) -> RenderableType:

@@ -1,0 +1,79 @@
+"""Commands for after a switch."""
+
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Annotated
+
+from cyclopts import Parameter
+
+from switchgate.cli.arguments import RunName
+from switchgate.cli.terminal import JsonFlag, Output, line
+
+if TYPE_CHECKING:
+    from switchgate.schemas.signoff import Signoff
+    from switchgate.store.runs import Run
+
+Candidate = Annotated[
+    str | None, Parameter(help="One that may switch. By default the approved one, or the best.")
+]
+
+
+def approve(
+    run: RunName,
+    /,
+    *,
+    by: str,
+    candidate: Candidate = None,
+    note: str = "",
+    accept_repeat: bool = False,
+    withdraw: bool = False,
+    json: JsonFlag = False,
+) -> None:
+    """Record that a person approves a switch. The nightly audit then watches it in production.
+
+    Args:
+        by: Who signs.
+        note: Why, or on what conditions.
+        accept_repeat: Approve though an earlier Run of the same question gave no switch.
+        withdraw: Take the approval back. Both acts stay on record.
+    """
+    from switchgate.tasks.report.page import write_report
+    from switchgate.tasks.rollout.approval import approve_switch, withdraw_approval
+
+    found = _find(run)
+
+    def sign(announced: bool) -> "Signoff":
+        if withdraw:
+            return withdraw_approval(found, candidate, by, note, announced=announced)
+        return approve_switch(
+            found, candidate, by, note, accept_repeat=accept_repeat, announced=announced
+        )
+
+    signed = _signed(sign)
+    write_report(found)
+    said = f"{signed.candidate}, Run {found.id}: {signed.in_words()}"
+    step = f"`switchgate rollout {found.id} --format litellm --share 0.1` prints how to begin."
+    if withdraw:
+        step = "The watch on it ends. Production is as it was, so move the traffic back yourself."
+    Output(json).show(signed, lambda: [line(said), line(step)])
+
+
+def _signed(sign: Callable[[bool], "Signoff"]) -> "Signoff":
+    """Without a server of the team's own, the next audit that has one raises the event."""
+    from switchgate.cli.prefect_session import prefect_session
+    from switchgate.tasks.rollout import task
+
+    if not task.has_lasting_server():
+        return sign(False)
+    with prefect_session():
+        task.announce(signed := sign(True))
+    return signed
+
+
+def _find(name: str) -> "Run":
+    from switchgate.store.home import Home
+    from switchgate.store.runs import find_run
+
+    return find_run(Home(), name)
+
+
+COMMANDS = (approve,)
