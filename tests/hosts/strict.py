@@ -136,7 +136,9 @@ def openai_responses(body):
 
 
 def gemini_chat(body):
-    only(body, GEMINI)
+    # Google's own settings travel in a field that is really called so.
+    only(body, GEMINI | {"extra_body"})
+    only(body.get("extra_body", {}), {"google"}, "extra_body")
     fields = ("id", "type", "function", "extra_content")
     check_turns(body["messages"], ("system", "user", "assistant", "tool"), fields)
     check_tools(body, [tool["function"] for tool in body.get("tools", [])])

@@ -323,6 +323,41 @@ def test_openai_is_asked_as_its_sdk_asks(recorder):
     assert_alike(recorder)
 
 
+SIGNATURE = {"google": {"thought_signature": "skip_thought_signature_validator"}}
+SIGNED = [
+    *MESSAGES[:2],
+    MESSAGES[2] | {"tool_calls": [CALL | {"extra_content": SIGNATURE}]},
+    MESSAGES[3] | {"name": "find"},
+]
+PRIVATE = {"provider": {"data_collection": "deny", "require_parameters": True}}
+
+
+@pytest.mark.parametrize(
+    ("host", "model", "messages", "more"),
+    [
+        ("gemini", "gemini-3.8-flash", SIGNED, {}),
+        ("openrouter", "qwen/qwen3.7-plus", MESSAGES, PRIVATE),
+    ],
+    ids=["gemini", "openrouter"],
+)
+def test_hosts_that_point_to_openais_sdk_are_asked_as_it_asks(
+    recorder, host, model, messages, more
+):
+    import openai
+
+    openai.OpenAI(base_url=recorder.url, api_key=KEY).chat.completions.create(
+        model=model,
+        messages=messages,
+        tools=TOOLS,
+        response_format=FORMAT,
+        max_tokens=200,
+        extra_body=more,
+    )
+    ours(host=host, base_url=recorder.url, api_key_env="KEY", model=model)
+
+    assert_alike(recorder)
+
+
 def on_the_clouds(team, recorder):
     """Each model of the team gets a cloud of its own, and answers as it did before."""
     bedrock = {"host": "bedrock", "region": "eu-west-1"}
