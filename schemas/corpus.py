@@ -76,9 +76,15 @@ class Record(msgspec.Struct, kw_only=True):
     outside_reasons: list[str] = []
     # True once another record stands for the same call.
     merged: bool = False
+    # True when a span around it holds a part of its request.
+    in_outer_span: bool = False
 
 
 CLASSIFIER_VERSION = 2
+# Rises when logs come to be read better. Unlike an older classifier, an older reader blocks no Run.
+READER_REVISION = 2
+# The flag of a record whose logged input tokens far exceed its text.
+PROBABLY_INCOMPLETE = "silent_loss"
 # A fingerprint's mark is this many of its first hex digits, read as a number.
 MARK_DIGITS = 16
 # The flag of a record whose answer ended at its output cap.

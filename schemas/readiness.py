@@ -2,7 +2,7 @@
 
 from datetime import datetime
 
-from switchgate.schemas.base import Shape
+from switchgate.schemas.base import Json, Shape
 from switchgate.schemas.notice import Notice
 
 
@@ -71,6 +71,8 @@ class Readiness(Shape):
     records: int
     replayable: int
     excluded: dict[str, int]
+    # Among the replayable: those whose logged input tokens far exceed their text.
+    probably_incomplete: int = 0
     duplicates: int
     malformed: int
     not_model_calls: int
@@ -88,3 +90,8 @@ class Readiness(Shape):
     distinct_system_prompts: int
     warnings: list[Notice]
     scope: Scope | None = None
+
+
+class CheckedLogs(Readiness):
+    # The records that `check --show` asked for, each as `check --records` gives it.
+    shown: list[Json] = []

@@ -82,6 +82,8 @@ class Source(msgspec.Struct):
     replaced: bool = False
     # True while its earlier bytes are taken on trust, since only its new end was measured.
     trusted: bool = False
+    # The oldest revision of the reader that made any of its records.
+    reader: int = 1
 
 
 class Pull(msgspec.Struct, frozen=True):
@@ -96,6 +98,7 @@ class Pull(msgspec.Struct, frozen=True):
     # their counts are kept apart, to be replaced and not added to.
     settled: dict[str, int] = {}
     recent: dict[str, int] = {}
+    reader: int = 1
 
     @property
     def tally(self) -> LineCounts:

@@ -21,6 +21,7 @@ from switchgate.store.history import (
 from switchgate.tasks.budget.dates import changing_prices
 from switchgate.tasks.budget.proposal import Proposal
 from switchgate.tasks.engine.prompt import comparison, fits
+from switchgate.tasks.ingest.corpus.readiness import older_reading
 from switchgate.terms.verdict import criteria_of
 
 # The assumed true losses, as multiples of the allowed one.
@@ -57,7 +58,7 @@ def with_chances(plan: Plan, snapshot: Snapshot) -> Plan:
 def planning_warnings(proposal: Proposal) -> list[Notice]:
     """Those that matter only until the money is spent."""
     noise = _noise(proposal) if proposal.snapshot.can_switch else ()
-    return [*spending_warnings(proposal), *noise]
+    return [*spending_warnings(proposal), *noise, *older_reading(proposal.corpus, proposal.monitor)]
 
 
 def spending_warnings(proposal: Proposal) -> list[Notice]:

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Iterator
 import polars as pl
 
 from switchgate.providers.makers import maker_of
+from switchgate.schemas.corpus import PROBABLY_INCOMPLETE
 from switchgate.schemas.model import Model
 from switchgate.schemas.notice import Notice
 from switchgate.schemas.prompt import BYTES_PER_TOKEN, prompt_bytes
@@ -19,7 +20,10 @@ from switchgate.tasks.ingest.pulls import pull_failures
 from switchgate.tasks.ingest.readiness import WARNINGS, malformed_lines
 
 # Under each of these, a replay may not be the request that production answered.
-UNFAITHFUL = ("silent_loss", "tool_schema_missing", "bare_text")
+UNFAITHFUL = (
+    *(PROBABLY_INCOMPLETE, "tool_schema_missing", "response_schema_missing"),
+    *("unread_fields", "bare_text"),
+)
 DIMENSIONS = {"category": "category", "model": "model", "system_prompt_id": "system prompt"}
 
 

@@ -1,7 +1,7 @@
 """Readiness of files, with no Monitor and nothing stored."""
 
 from collections.abc import Iterable, Iterator
-from itertools import islice
+from itertools import chain, islice
 from pathlib import Path
 
 import polars as pl
@@ -11,7 +11,7 @@ from switchgate.schemas.corpus import NARROW, Record
 from switchgate.schemas.extension import load_extensions
 from switchgate.schemas.monitor import Columns
 from switchgate.schemas.notice import Notice
-from switchgate.schemas.readiness import Readiness
+from switchgate.schemas.readiness import CheckedLogs
 from switchgate.tasks.ingest.corpus.rows import row_of
 from switchgate.tasks.ingest.corpus.selection import Selection
 from switchgate.tasks.ingest.diagnosis import describe, no_calls_error
@@ -47,8 +47,17 @@ class LogCheck:
         if not any(reading.source.tally.calls for reading in self.readings):
             raise no_calls_error(self.logs, self.reader)
 
-    def readiness(self) -> Readiness:
-        rows = map(_narrow_row, self.records())
+    def readiness(self, show: int = 0) -> CheckedLogs:
+        """With the first `show` records. Those that cannot be replayed only fill up the number."""
+        examples: tuple[list[Json], list[Json]] = [], []
+
+        def narrow_row(record: Record) -> Json:
+            row = _narrow_row(record)
+            if len(alike := examples[bool(row["reason"])]) < show:
+                alike.append(record_line(record))
+            return row
+
+        rows = map(narrow_row, self.records())
         chunks = iter(lambda: list(islice(rows, CHUNK_ROWS)), [])
         frames = [pl.DataFrame(chunk, _SCHEMA) for chunk in chunks]
         records = pl.concat(frames or [pl.DataFrame(schema=_SCHEMA)]).with_row_index("row")
@@ -59,7 +68,11 @@ class LogCheck:
             lambda rows: {n: records["system_prompt"][n] for n in rows},
             every_rule(self._outside_rules),
         )
-        return readiness.model_copy(update={"warnings": readiness.warnings + self.callless()})
+        more = {
+            "warnings": readiness.warnings + self.callless(),
+            "shown": [*chain(*examples)][:show],
+        }
+        return CheckedLogs(**dict(readiness) | more)
 
     def callless(self) -> list[Notice]:
         logs = [reading.log for reading in self.readings if not reading.source.tally.calls]

@@ -122,6 +122,7 @@ class Nesting:
     def _merged(self, trace: list[Record]) -> list[Record]:
         spans = _each_span_once(trace)
         self.met_nested |= len(spans) < len({(span.span_id, span.key) for span in trace})
+        self.met_nested |= any(span.in_outer_span for span in spans)
         children = Counter(span.parent_id for span in spans if span.parent_id != span.span_id)
         wrappers = {span.span_id: span for span in spans if children[span.span_id] == 1}
         for span in spans:
@@ -133,6 +134,7 @@ class Nesting:
         for span in spans:
             if not span.merged:
                 self.remember(span.trace_id, span.span_id, span.parent_id)
+        _mark_lost_history([span for span in spans if not span.merged])
         return trace
 
     def _has_record(self, span: Record) -> bool:
@@ -144,6 +146,19 @@ class Nesting:
             span.merged |= hash((span.trace_id, wrapper.parent_id)) in self._recorded
             _absorb(span, [wrapper])
             span.parent_id = wrapper.parent_id
+
+
+def _mark_lost_history(calls: list[Record]) -> None:
+    """Some tracers log an agent's first input for each of its steps, while its tokens grow."""
+    counted = [call for call in calls if call.usage and call.usage.input and call.timestamp]
+    first_counts: dict[bytes, int] = {}
+    for call in sorted(counted, key=lambda call: call.timestamp or 0) if counted[1:] else []:
+        request, tokens = call.request, (call.usage and call.usage.input) or 0
+        asked = (call.requested_model, request.messages, request.tools, request.settings)
+        if first_counts.setdefault(msgspec.json.encode(asked), tokens) < tokens and not (
+            request.reasons or not request.messages
+        ):
+            request.reasons.add("truncated")
 
 
 def _weight(records: list[Record]) -> int:

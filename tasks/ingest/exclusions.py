@@ -115,7 +115,7 @@ RULES: dict[str, Rule] = {
         "Trace the model client's own call, not the function around it.",
     ),
     "truncated": Rule(
-        "the logger cut the request",
+        "the logger cut the request, or left part of it out",
         "Raise its limits on length and attributes, such as OTEL_SPAN_ATTRIBUTE_COUNT_LIMIT or "
         "LiteLLM's MAX_STRING_LENGTH_PROMPT_IN_DB.",
     ),
@@ -124,7 +124,7 @@ RULES: dict[str, Rule] = {
         "Turn masking off for a share of calls, and scrub them with [traffic] transforms.",
     ),
     "no_input": Rule(
-        "the request was not logged",
+        "the request, or what one of its turns said, was not logged",
         "Turn on content capture: OTEL_INSTRUMENTATION_GENAI_CAPTURE_MESSAGE_CONTENT, LiteLLM's "
         "store_prompts_in_spend_logs or Helicone's --include-body. For a batch, add its input.",
         _has_no_input,
@@ -183,15 +183,24 @@ def every_rule(outside: Mapping[str, ExclusionRule]) -> dict[str, Rule]:
 
 _SPEAKER = r"(system|developer|user|human|assistant|ai|tool)(?::|\|?>|\n)"
 _TURN = re.compile(rf"^(?:<\|im_start\|>|<\||#+ )?{_SPEAKER}", re.IGNORECASE | re.MULTILINE)
-# How Python prints a message object, or a list or a dict of them.
-_REPR = re.compile(r"""[(\[]*(\w+\()?(role|content)=['"<]|\[*\{'(role|content|messages)':""")
+# How Python prints an SDK's object, or a list or a dict of messages or of their parts.
+_PRINTED = re.compile(
+    r"""[(\[]*(\w+\()?(role|content)=['"<]|\[*\{'(role|content|messages|choices)':"""
+    r"""|\[\{'(type': '\w+', '(text|id|tool_use_id|image_url)|text|toolUse|toolResult)':"""
+    r"""|\[*(?=[A-Z])\w{0,40}(Response|Message|Completion|Block|ToolCall|Content|Part|Generation)"""
+    r"""\w{0,40}\(\s*\w+=|\[*<[\w. <>]{1,200} at 0x[0-9a-f]+>"""
+)
+
+
+def is_printed(text: str) -> bool:
+    return _PRINTED.match(text) is not None
 
 
 def fault_of_text(text: str) -> str | None:
     """Why text that stands in place of a list of messages is not simply one prompt."""
     if is_cut(text):
         return "truncated"
-    if _TURN.match(text.lstrip()) or _REPR.match(text):
+    if _TURN.match(text.lstrip()) or is_printed(text):
         return "flattened"
     return min(marked_loss(text), default=None)
 
@@ -229,10 +238,30 @@ MARKERS = {
     b"<not serializable ": "redacted",
     b"[redacted]": "redacted",
     b"[SECRET_DETECTED]": "redacted",
+    b'"[Scrubbed due to ': "redacted",
+    b'"<max depth exceeded>"': "truncated",
+    b'"<circular reference>"': "redacted",
+    b'"<non-serializable: ': "redacted",
+    b'"<non-sanitizable: ': "redacted",
+    b'"[object Object]"': "flattened",
+    b'"<omitted_due_to_size_': "truncated",
+    b"[input-attachment-": "media",
+    b'"mlflow-attachment://': "media",
+    b'"braintrust_attachment"': "media",
+    b'"external_attachment"': "media",
 }
+# Loggers that we do not know leave such a word too, as all that a turn says.
+_PLACEHOLDER = re.compile(
+    rb'(?:"content":|"text":|"arguments":|^)"(?:REDACTED|\*{3,}|[\[<(*_]{1,3}(?i:(?:\w+[ _]){0,2}'
+    rb"(?:redacted|masked|scrubbed|filtered|hidden|omitted|removed|elided|suppressed|withheld"
+    rb'|not[ _](?:captured|logged|recorded)|(truncated|too[ _]large)))[^"\]>)]{0,60}[\]>)*_]{1,3})"'
+)
+_OPEN_PLACEHOLDERS = [b'"[', b'"<', b'"(', b'"*', b'"__', b'"REDACTED']
 
 # One search for all marks. Nearly all text holds none, and is spared the search for each.
-_any_mark = BytesAhoCorasick(list(MARKERS), MatchKind.LeftmostFirst).find_matches_as_indexes
+_any_mark = BytesAhoCorasick(
+    [*MARKERS, *_OPEN_PLACEHOLDERS], MatchKind.LeftmostFirst
+).find_matches_as_indexes
 
 
 def marked_loss(logged: object) -> set[str]:
@@ -240,6 +269,8 @@ def marked_loss(logged: object) -> set[str]:
     text = msgspec.json.encode(logged)
     if not _any_mark(text):
         return set()
-    reasons = {reason for mark, reason in MARKERS.items() if mark in text}
+    reasons = {reason for mark, reason in MARKERS.items() if mark in text} or {
+        "truncated" if is_cut_mark else "redacted" for is_cut_mark in _PLACEHOLDER.findall(text)
+    }
     # Langfuse moves oversized text out under the same mark as media.
     return reasons - {"media"} if b"source=field_size_limit" in text else reasons

@@ -14,7 +14,7 @@ from switchgate.platforms.api import PlatformFailure
 from switchgate.platforms.clients import connected
 from switchgate.progress import progress
 from switchgate.schemas.base import Json, digest
-from switchgate.schemas.corpus import Record
+from switchgate.schemas.corpus import READER_REVISION, Record
 from switchgate.schemas.errors import InputError
 from switchgate.schemas.monitor import Monitor, Traffic
 from switchgate.schemas.notice import Notice
@@ -76,7 +76,9 @@ class Puller:
         for platform in self._monitor.traffic.pulled():
             pull = self._planned(platform, before)
             start = min([pull.start, *(each.start for each in before if each.name == pull.name)])
-            state = self._with(platform, Pull(pull.id, pull.name, start, start), state)
+            state = self._with(
+                platform, Pull(pull.id, pull.name, start, start, reader=READER_REVISION), state
+            )
         return state
 
     def _planned(self, platform: Platform, pulls: list[Pull]) -> Pull:
@@ -85,7 +87,7 @@ class Puller:
         name = "/".join(filter(None, [platform.NAME, platform.project]))
         start = _earliest_wanted(self._monitor.traffic)
         reaching = (pull for pull in pulls if pull.id == id_ and pull.start <= start)
-        return next(reaching, Pull(id_, name, start, start))
+        return next(reaching, Pull(id_, name, start, start, reader=READER_REVISION))
 
     def _with(self, platform: Platform, pull: Pull, state: CorpusState) -> CorpusState:
         selection = _PullSelection(platform, pull, self._selection, state.corpus)

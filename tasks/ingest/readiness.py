@@ -6,7 +6,7 @@ from typing import Any
 
 import polars as pl
 
-from switchgate.schemas.corpus import CLASSIFIER_VERSION
+from switchgate.schemas.corpus import CLASSIFIER_VERSION, PROBABLY_INCOMPLETE
 from switchgate.schemas.notice import Notice
 from switchgate.schemas.readiness import (
     Advice,
@@ -26,8 +26,13 @@ FATES = ("duplicates", "malformed", "not_model_calls", "filtered")
 
 # The flags that are worth a warning. Each text follows a count of records.
 WARNINGS = {
-    "silent_loss": "with far more input tokens than logged text. The logger may have left out "
-    "turns, the system prompt or tools, so a replay would not be the same request.",
+    PROBABLY_INCOMPLETE: "probably incomplete, with over three times as many input tokens as the "
+    "logged text explains. The logger may have left out turns, the system prompt or tools, so a "
+    "replay would not be the same request.",
+    "response_schema_missing": "whose answer was asked for under a JSON schema that the log does "
+    "not hold, so a replay will not ask for JSON. Export whole traces, or log response_format.",
+    "unread_fields": "with a field beside the messages that may have been sent, and is not "
+    "replayed. `switchgate check --show 3` names it. Log the request as it was sent.",
     "tool_schema_missing": "with a call to a tool that the log does not define. Log the request's "
     "tools, or the replayed model will not be offered them.",
     "bare_text": "with bare text for input, read as one user message. Log the list of messages, "
@@ -61,7 +66,7 @@ def measure(
     totals = _one_row(records, **_COUNTS, first_timestamp=times.min(), last_timestamp=times.max())
     fates = {fate: sum(getattr(source.tally, fate) for source in sources) for fate in FATES}
     files = [source for source in sources if isinstance(source, Source)]
-    excluded = _counts(records, "reason")
+    excluded, flagged = _counts(records, "reason"), _each_of(records.filter(_REPLAYABLE), "flags")
     models, prompts = _models(records), _commonest(records, "system_prompt_id", pl.col("row").min())
     return Readiness(
         classifier_version=CLASSIFIER_VERSION,
@@ -75,7 +80,8 @@ def measure(
         distinct_models=len(models),
         system_prompts=_system_prompts(prompts.head(MAX_LISTED), texts),
         distinct_system_prompts=len(prompts),
-        warnings=list(_warnings(records)),
+        probably_incomplete=flagged.get(PROBABLY_INCOMPLETE, (0, ""))[0],
+        warnings=list(_warnings(flagged)),
         **totals,
         **fates,
     )
@@ -130,8 +136,7 @@ def _advice(records: pl.LazyFrame, rules: Mapping[str, Rule]) -> Iterator[Advice
             )
 
 
-def _warnings(records: pl.LazyFrame) -> Iterator[Notice]:
-    found = _each_of(records.filter(_REPLAYABLE), "flags")
+def _warnings(found: dict[str, tuple[int, str]]) -> Iterator[Notice]:
     for flag, text in WARNINGS.items():
         if flag in found:
             count, place = found[flag]

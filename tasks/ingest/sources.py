@@ -14,6 +14,7 @@ from pathlib import Path
 import msgspec
 
 from switchgate.schemas.base import digest
+from switchgate.schemas.corpus import READER_REVISION
 from switchgate.schemas.source import Content, LineCounts, Source, Stamp
 from switchgate.tasks.ingest.containers import Malformed, container_of
 from switchgate.tasks.ingest.envelopes import Envelopes
@@ -177,6 +178,7 @@ class SourceFiles:
         id_ = digest(name, content.checksum, content.ending, len(self.by_id))[:16]
         lineage = originals[0].lineage if originals else id_
         source = Source(id_, lineage, name, found.stamp, found.inode, found.opening, content)
+        source.reader = READER_REVISION
         self.by_id[id_] = source
         kin.append(source)
         return source

@@ -99,3 +99,26 @@ def test_what_the_reported_faults_lower(cli, number, tool_schema, production_out
     assert found["coverage"]["tool_schema"] == tool_schema
     assert found["coverage"]["production_output"] == production_output
     assert [warning["code"] for warning in found["warnings"]] == warnings
+
+
+@pytest.mark.parametrize(
+    ("name", "verdicts", "answers"),
+    [
+        ("24_*", ["replayable"], 1),
+        ("25_*", ["redacted"] * 2, 2),
+        ("26_*", ["no_input"] * 3, 3),
+        ("31_*", ["replayable"] * 2, 2),
+        ("32_*", ["replayable"], 0),
+        ("34_*", ["replayable"], 1),
+        ("strands_*", ["replayable", "truncated", "truncated"], 1),
+        ("braintrust_*", ["server_state"], 1),
+        ("vercel_*", ["replayable"] * 4, 4),
+        ("mlflow_*", ["replayable"] * 7, 7),
+    ],
+)
+def test_each_log_that_was_once_misread(name, verdicts, answers):
+    records = records_of(public_data("reports") / name)
+    assert [verdict(record) for record in records] == verdicts
+    assert sum(bool(record["output"]) for record in records) == answers
+    with_schema = ["json_schema" in str(record["settings"]) for record in records]
+    assert sum(with_schema) == (name in ("24_*", "vercel_*"))

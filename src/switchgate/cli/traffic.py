@@ -10,7 +10,7 @@ from datetime import datetime
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
-from cyclopts import Parameter
+from cyclopts import Parameter, validators
 
 from switchgate.cli.arguments import MonitorFile
 from switchgate.cli.terminal import JsonFlag, Output, line
@@ -20,6 +20,7 @@ if TYPE_CHECKING:
 
 Names = Annotated[tuple[str, ...], Parameter(consume_multiple=False)]
 MOST_FILES_REPEATED = 4
+MOST_SHOWN = 100
 
 
 def check(
@@ -27,6 +28,7 @@ def check(
     /,
     *,
     records: bool = False,
+    show: Annotated[int, Parameter(validator=validators.Number(gte=0, lte=MOST_SHOWN))] = 0,
     extension: Names = (),
     as_json: JsonFlag = False,
 ) -> None:
@@ -35,17 +37,18 @@ def check(
     Args:
         files: Log files, folders or globs. Formats are recognised by themselves.
         records: Print a JSON line for each record instead.
+        show: Also print this many records as the conversations that a replay would send.
         extension: An extension whose formats and rules apply, as MODULE:NAME. Repeat it for more.
     """
-    from switchgate.cli.summaries.readiness import readiness_summary
+    from switchgate.cli.summaries.readiness import check_summary
     from switchgate.tasks.ingest.check import LogCheck, record_line
 
     checked = LogCheck(files, extension)
     if records:
         _print_lines(map(record_line, checked.records()))
         return
-    found = checked.readiness()
-    Output(as_json).show(found, lambda: readiness_summary(found))
+    found = checked.readiness(show)
+    Output(as_json).show(found, lambda: check_summary(found))
 
 
 def _print_lines(documents: Iterable[object]) -> None:

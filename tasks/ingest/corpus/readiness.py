@@ -6,12 +6,12 @@ from pathlib import Path
 
 import polars as pl
 
-from switchgate.schemas.corpus import CLASSIFIER_VERSION
+from switchgate.schemas.corpus import CLASSIFIER_VERSION, READER_REVISION
 from switchgate.schemas.errors import InputError
 from switchgate.schemas.monitor import STORAGE_SETTINGS, Monitor
 from switchgate.schemas.notice import Notice
 from switchgate.schemas.readiness import Readiness, Scope
-from switchgate.schemas.source import Source
+from switchgate.schemas.source import Pull, Source
 from switchgate.schemas.wording import counted, first_few
 from switchgate.store.corpus import Corpus
 from switchgate.tasks.ingest.corpus.parts import misses_in
@@ -44,6 +44,7 @@ def corpus_readiness(corpus: Corpus, monitor: Monitor, scoped: pl.LazyFrame) -> 
     warnings = [
         *pull_failures(corpus.home, monitor),
         *_staleness(corpus, monitor),
+        *older_reading(corpus, monitor),
         *_about_settings(corpus, monitor, scope),
         *whole.warnings,
         *_missed_expectations(corpus),
@@ -79,6 +80,28 @@ def _staleness(corpus: Corpus, monitor: Monitor) -> Iterator[Notice]:
             code="reingest_required",
             message=f"Part of the corpus was stored {' and '.join(causes)}. No Run can start "
             f"until it is built anew, with {monitor.command('ingest', '--reingest')}.",
+        )
+
+
+def older_reading(corpus: Corpus, monitor: Monitor) -> Iterator[Notice]:
+    """Of sources that are still there. Those of nothing but plain lines read as they did."""
+    files = [one for one in load_sources(corpus.home, monitor.name) if not one.replaced]
+    sources: list[Source | Pull] = [*files, *load_pulls(corpus.home, monitor.name)]
+    if not (older := [source for source in sources if source.reader < READER_REVISION]):
+        return
+    others = corpus.scan().filter(pl.col("format") != "plain").select(pl.col("source_id").unique())
+    changed = set(others.collect()["source_id"])
+    if names := [
+        source.name
+        for source in older
+        if source.id in changed or source.tally.not_model_calls or source.tally.malformed
+        if isinstance(source, Pull) or monitor.locate(source.name).exists()
+    ]:
+        yield Notice(
+            code="older_reader",
+            message=f"An earlier release read {first_few(names)}. Runs can use those records. "
+            "This release knows more formats, placeholders and settings that stand beside a "
+            f"request, and {monitor.command('ingest', '--reingest')} may read them better.",
         )
 
 

@@ -5,8 +5,15 @@ from functools import lru_cache
 import msgspec
 
 from switchgate.schemas.base import Json, digest
-from switchgate.schemas.corpus import NO_SYSTEM_PROMPT, LoggedRequest, LoggedUsage, Record
+from switchgate.schemas.corpus import (
+    NO_SYSTEM_PROMPT,
+    PROBABLY_INCOMPLETE,
+    LoggedRequest,
+    LoggedUsage,
+    Record,
+)
 from switchgate.schemas.prompt import (
+    BYTES_PER_TOKEN,
     SYSTEM_ROLES,
     Prompt,
     answer_bytes,
@@ -16,14 +23,11 @@ from switchgate.schemas.prompt import (
     text_of,
 )
 from switchgate.tasks.ingest.exclusions import reasons_for
-from switchgate.tasks.ingest.records.settings import SETTINGS
+from switchgate.tasks.ingest.records.settings import SCHEMA_MISSING, SETTINGS
 from switchgate.tasks.ingest.values import as_text, dicts, without
 
-# Text takes about 0.25 tokens a byte, and digits or rare scripts up to 0.75. Providers add some
-# hundreds of their own, most of all around tools.
-MAX_TOKENS_PER_BYTE = 0.75
-PROVIDER_TOKENS = 300
-TOOL_TOKENS = 700
+# A record is probably incomplete when its logged input tokens pass those of its text by both.
+INCOMPLETE_RATIO, INCOMPLETE_TOKENS = 3, 1000
 
 _NO_USAGE = LoggedUsage()
 
@@ -118,13 +122,15 @@ def _flags(record: Record, prompt: bytes | None, tools_defined: bool | None) -> 
         flags.add("tool_schema_missing")
     if "reasoning" in request.left_out:
         flags.add("vendor_reasoning")
-    elif prompt and record.usage and _exceeds_text(record.usage.input or 0, prompt, request):
-        flags.add("silent_loss")
+    if prompt and record.usage and _exceeds_text(record.usage.input or 0, prompt):
+        flags.add(PROBABLY_INCOMPLETE)
+    if "response_format" in request.settings:
+        flags.discard(SCHEMA_MISSING)
     if request.messages and request.messages[-1]["role"] == "assistant":
         flags.add("ends_on_assistant")
     return flags
 
 
-def _exceeds_text(input_tokens: int, prompt: bytes, request: LoggedRequest) -> bool:
-    added = PROVIDER_TOKENS + (TOOL_TOKENS if request.tools else 0)
-    return input_tokens > len(prompt) * MAX_TOKENS_PER_BYTE + added
+def _exceeds_text(input_tokens: int, prompt: bytes) -> bool:
+    read = len(prompt) / BYTES_PER_TOKEN
+    return input_tokens > INCOMPLETE_RATIO * read and input_tokens > read + INCOMPLETE_TOKENS

@@ -54,7 +54,7 @@ class Selection:
     edits: Edits = field(default_factory=Edits)
     # The keys of stored halves of batch calls.
     unpaired: set[str] = field(default_factory=set)
-    # Stored keys that a reingest must meet again. Those that it does meet are taken out.
+    # Stored keys that this pass should meet again. Those that it does meet are taken out.
     awaited: set[str] = field(default_factory=set)
     _seen: set[int] = field(default_factory=set)
 

@@ -116,10 +116,9 @@ class ShardedReader:
 
 def opens_with_whole_calls(reader: Reader, reading: FileReading) -> bool:
     """Nested spans and batches need one pass. Seeing them early spares the shards' work."""
-    tally, nesting = LineCounts(), Nesting()
-    calls = reader.calls(reading.log, tally, "", Counter())
-    list(nesting.merge(islice(calls, PEEKED_CALLS)))
-    return not (nesting.met_nested or tally.batch_lines)
+    calls, nesting = reader.calls(reading.log, LineCounts(), "", Counter()), Nesting()
+    peeked = list(nesting.merge(islice(calls, PEEKED_CALLS)))
+    return not (nesting.met_nested or any(record.batch_id for record in peeked))
 
 
 def share_of(readings: list[FileReading]) -> tuple[int, int]:

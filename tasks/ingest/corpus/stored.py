@@ -7,7 +7,7 @@ from typing import Any
 import polars as pl
 import pyarrow as pa
 
-from switchgate.schemas.corpus import NARROW
+from switchgate.schemas.corpus import NARROW, READER_REVISION
 from switchgate.schemas.errors import InputError
 from switchgate.schemas.source import PULLED, LineCounts, Source
 from switchgate.schemas.wording import counted
@@ -78,6 +78,17 @@ def is_edit(corpus: Corpus, reader: Reader, source: Source, log: LogFile) -> boo
     before = corpus.scan().filter(kin).select(*_IDENTITY).unique("fingerprint").collect()
     kept = (now.join(before, on, "semi").height for on in ("fingerprint", ["call_id", "timestamp"]))
     return 2 * max(kept) > min(before.height, now.height)
+
+
+def keys_of_older_reader(corpus: Corpus, readings: list[FileReading]) -> set[str]:
+    """Of files that are read again whole. A call that now reads otherwise gets another key."""
+    outdated = [
+        source.id
+        for source in (each.source for each in readings if not each.log.start)
+        if source.reader < READER_REVISION and not source.rewritten
+    ]
+    of_outdated = pl.col("source_id").is_in(outdated)
+    return {key for (key,) in _rows(corpus, of_outdated, "key")} if outdated else set()
 
 
 def keys_at_risk(corpus: Corpus, sources: SourceFiles) -> set[str]:

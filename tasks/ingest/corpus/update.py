@@ -8,7 +8,7 @@ from functools import partial
 import polars as pl
 from upath import UPath
 
-from switchgate.schemas.corpus import Record
+from switchgate.schemas.corpus import READER_REVISION, Record
 from switchgate.schemas.errors import InputError
 from switchgate.schemas.monitor import Monitor
 from switchgate.schemas.tables import PartRow
@@ -105,10 +105,11 @@ class _Ingest:
     def _appended(self, readings: list[FileReading]) -> CorpusState:
         corpus, generation = self.before.corpus, self.before.generation
         readings = self._with_batches(readings)
+        self.selection.awaited = stored.keys_of_older_reader(corpus, readings)
         has_bytes = any(reading.size for reading in readings)
         new = self._new_parts(readings, corpus, generation) if has_bytes else []
         old = list(corpus.parts)
-        if leaving := self.selection.superseded:
+        if leaving := self.selection.superseded | self.selection.awaited:
             rewritten = partial(without_keys, self.home, self.monitor, generation, keys=leaving)
             old = [kept for part in old for kept in rewritten(part)]
         sources = list(self.sources.by_id.values())
@@ -129,7 +130,7 @@ class _Ingest:
         parts = self._new_parts(readings, Corpus(self.home, []), generation)
         sources = [reading.source for reading in readings]
         for source in sources:
-            source.rewritten = False
+            source.rewritten, source.reader = False, READER_REVISION
         of_files = replace(
             self.before, generation=generation, corpus=Corpus(self.home, parts), sources=sources
         )

@@ -17,6 +17,7 @@ from switchgate.tasks.ingest.dialects.base import (
     ToolResult,
     blocks_of,
     named_tool,
+    schema_format,
 )
 from switchgate.tasks.ingest.values import (
     as_dict,
@@ -29,6 +30,7 @@ from switchgate.tasks.ingest.values import (
 )
 
 ARGUMENT_FIELDS = ("arguments", "args", "input")
+SYSTEM_FIELDS = ("system_prompt", "system_message", "system_instructions", "preamble")
 SCHEMA_FIELDS = ("parameters", "input_schema", "inputSchema", "parameters_json_schema")
 # As OpenAI counts them, and as LiteLLM does for Claude.
 CACHE_WRITES = ("prompt_tokens_details.cache_write_tokens", "cache_creation_input_tokens")
@@ -42,6 +44,11 @@ def _field(name: str, value: Any) -> Json | Blocked | None:
             return {"tool_choice": named_tool(function)}
         case "function_call", _:
             return {"tool_choice": value}
+        case "response_format", {"type": "object"}:
+            return {"response_format": schema_format(value)}
+        # What Bedrock's InvokeModel was given.
+        case "body", dict():
+            return value
         case "web_search_options", _:
             return BUILTIN_TOOL
         case "audio", dict():
@@ -52,7 +59,7 @@ def _field(name: str, value: Any) -> Json | Blocked | None:
         # The older Completions API, whose prompt is no list of turns.
         case "prompt" | "prompts", str() | list():
             return {"messages": blocks_of(value)}
-    return None
+    return {"system": value} if name in SYSTEM_FIELDS else None
 
 
 def _message(message: Json) -> LoggedTurn | None:

@@ -11,11 +11,14 @@ from switchgate.tasks.ingest.dialects.base import (
     MEDIA,
     Block,
     Dialect,
+    LoggedReply,
+    LoggedTurn,
     ToolCall,
     ToolResult,
+    schema_format,
 )
 from switchgate.tasks.ingest.dialects.chat import read_call
-from switchgate.tasks.ingest.values import first
+from switchgate.tasks.ingest.values import as_list, as_text, at, dicts, first
 
 
 def _genai_block(part: Json) -> list[Block] | None:
@@ -38,6 +41,16 @@ def _genai_block(part: Json) -> list[Block] | None:
 GENAI = Dialect(block=_genai_block)
 
 
+def _ai_sdk_field(name: str, value: Any) -> Json | None:
+    match name, value:
+        case "response_format", {"type": "json", "schema": dict(schema)}:
+            named = {key: value[key] for key in ("name", "description") if value.get(key)}
+            return {"response_format": schema_format(schema, **named)}
+        case "response_format", {"type": "json"}:
+            return {"response_format": {"type": "json_object"}}
+    return None
+
+
 def _ai_sdk_block(part: Json) -> list[Block] | None:
     match part:
         case {"providerExecuted": True}:
@@ -46,11 +59,21 @@ def _ai_sdk_block(part: Json) -> list[Block] | None:
             return [ToolResult(call, part.get("toolName"), _result(part))]
         case {"toolCallId": call, "toolName": name}:
             return [ToolCall(call, name, first(part, "input", "args"))]
+        case {"type": "image-data" | "image-file-id" | "file-data" | "file-url" | "file-id"}:
+            return [MEDIA]
     return None
 
 
 def _result(part: Json) -> Any:
-    return first(part, "output.value", "output", "result")
+    return first(part, "output.value", "output.reason", "output", "result")
 
 
-AI_SDK = Dialect(block=_ai_sdk_block)
+def _ai_sdk_reply(body: Json) -> LoggedReply | None:
+    if "finishReason" not in body or not body.keys() & {"content", "text", "object", "toolCalls"}:
+        return None
+    said = [as_text(first(body, "text", "object")), *as_list(body.get("toolCalls"))]
+    blocks = dicts(body.get("content")) or said
+    return LoggedReply(LoggedTurn("assistant", blocks), at(body, "response.modelId"))
+
+
+AI_SDK = Dialect(field=_ai_sdk_field, block=_ai_sdk_block, reply=_ai_sdk_reply)

@@ -10,6 +10,7 @@ from switchgate.tasks.ingest.envelopes import (
     bare,
     batch,
     bedrock,
+    braintrust_opik,
     helicone,
     langfuse,
     langsmith,
@@ -20,7 +21,7 @@ from switchgate.tasks.ingest.envelopes import (
 from switchgate.tasks.ingest.envelopes.base import Envelope
 from switchgate.tasks.ingest.envelopes.plain import outside_envelope
 from switchgate.tasks.ingest.envelopes.table import table_envelope
-from switchgate.tasks.ingest.values import dicts
+from switchgate.tasks.ingest.values import decoded, dicts, first
 
 # The first that recognises an entry reads it.
 ENVELOPES: dict[str, Envelope] = {
@@ -31,6 +32,8 @@ ENVELOPES: dict[str, Envelope] = {
     "litellm": litellm.ENVELOPE,
     "helicone": helicone.ENVELOPE,
     "langsmith": langsmith.ENVELOPE,
+    "braintrust": braintrust_opik.BRAINTRUST,
+    "opik": braintrust_opik.OPIK,
     "langfuse": langfuse.ENVELOPE,
     "spans": spans.ENVELOPE,
     "messages": bare.ENVELOPE,
@@ -59,6 +62,7 @@ class Envelopes:
 
     def unbundled(self, entry: Any) -> Iterator[Any]:
         """The entry itself, or the entries inside it if it is a list, a page or a trace."""
+        entry = decoded(entry)
         inside = self._inside(entry) if isinstance(entry, dict) else dicts(entry) and entry
         if not inside:
             yield entry
@@ -67,9 +71,10 @@ class Envelopes:
             yield from self.unbundled(each)
 
     def _inside(self, entry: Json) -> list[Any] | None:
-        if "request" in entry:
+        # A row of MLflow's table of traces has its application's request beside the spans.
+        if "request" in entry and "spans" not in entry:
             return None
         for envelope in self.known.values():
             if inside := envelope.unbundle(entry):
                 return inside
-        return dicts(entry.get("data")) if self.format_of(entry) is None else None
+        return dicts(first(entry, "data", "traces")) if self.format_of(entry) is None else None

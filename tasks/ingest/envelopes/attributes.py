@@ -9,7 +9,8 @@ from typing import Any, NamedTuple
 from switchgate.schemas.base import Json
 from switchgate.schemas.corpus import LoggedUsage
 from switchgate.tasks.ingest.dialects.base import MEDIA, TRUNCATED, LoggedTurn
-from switchgate.tasks.ingest.envelopes.base import LoggedCall
+from switchgate.tasks.ingest.envelopes.base import LoggedCall, OuterSpan
+from switchgate.tasks.ingest.records.settings import SCHEMA_MISSING
 from switchgate.tasks.ingest.values import (
     as_dict,
     as_list,
@@ -46,6 +47,38 @@ def is_call(attributes: Json) -> bool:
 def read_attributes(attributes: Json) -> LoggedCall:
     calls = (convention.read(attributes) for convention in CONVENTIONS if attributes)
     return reduce(LoggedCall.completed_by, calls, LoggedCall())
+
+
+# Kinds of span and names of operations whose model and messages are not those of one call.
+_OTHER_KIND = re.compile(
+    "agent|tool|embed|retriev|rerank|workflow|memory|guardrail|evaluat", re.IGNORECASE
+)
+KINDS = ("gen_ai.operation.name", "openinference.span.kind", "mlflow.spanType", "ai.operationId")
+SYSTEM_PROMPTS = ("gen_ai.system_instructions", "system_prompt")
+
+
+def _has_model_and_messages(attributes: Json) -> bool:
+    call = read_attributes(attributes)
+    bodies = [as_dict(decoded(request)) for request in call.requests]
+    has_model = call.requested_model or call.served_model or any(one.get("model") for one in bodies)
+    return bool(has_model) and any(body.get("messages") for body in bodies)
+
+
+def outer_span(attributes: Json, trace_id: Any, span_id: Any, parent_id: Any) -> OuterSpan:
+    """An agent's span may have the system prompt and tools, and the AI SDK's has the schema."""
+    kind = " ".join(as_text(at(attributes, name)) for name in KINDS)
+    held = _ai_sdk_format(attributes)
+    if "agent" in kind.lower():
+        held["system"] = decoded(first(attributes, *SYSTEM_PROMPTS))
+        held["tools"] = at(attributes, "gen_ai.tool.definitions")
+    held = {name: value for name, value in held.items() if value}
+    return OuterSpan(
+        trace_id=trace_id,
+        span_id=span_id,
+        parent_id=parent_id,
+        request=None if not held and _OTHER_KIND.search(kind) else held,
+        answer=at(attributes, "ai.response.object"),
+    )
 
 
 # Lists that a span holds as numbered attributes, such as gen_ai.prompt.0.role.
@@ -145,12 +178,24 @@ def _read_ai_sdk(attributes: Json) -> LoggedCall:
     text = as_text(first(attributes, "ai.response.text", "ai.response.object"))
     calls = as_list(decoded(at(attributes, "ai.response.toolCalls")))
     return LoggedCall(
-        requests=[request | {"tool_choice": at(attributes, "ai.prompt.toolChoice")}],
+        requests=[
+            request | {"tool_choice": at(attributes, "ai.prompt.toolChoice")},
+            _under(attributes, "ai.settings"),
+        ],
+        flags=[SCHEMA_MISSING] if "Object." in as_text(at(attributes, "ai.operationId")) else [],
         replies=[{"role": "assistant", "content": [text, *calls]}],
         requested_model=at(attributes, "ai.model.id"),
         served_model=at(attributes, "ai.response.model"),
         usage=_ai_sdk_usage(attributes),
     )
+
+
+def _ai_sdk_format(attributes: Json) -> Json:
+    schema = decoded(at(attributes, "ai.schema"))
+    if not as_dict(schema) and at(attributes, "ai.settings.output") != "no-schema":
+        return {}
+    named = {name: attributes.get(f"ai.schema.{name}") for name in ("name", "description")}
+    return {"response_format": {"type": "json", "schema": schema} | named}
 
 
 def _ai_sdk_usage(attributes: Json) -> LoggedUsage | None:
@@ -166,20 +211,62 @@ def _ai_sdk_usage(attributes: Json) -> LoggedUsage | None:
     )
 
 
+# MLflow's attributes.
+
+MLFLOW_COUNTS = (
+    *("input_tokens", "cache_read_input_tokens"),
+    *("output_tokens", "cache_creation_input_tokens"),
+)
+
+
+def _is_mlflow_call(attributes: Json) -> bool | None:
+    kind = as_text(decoded(attributes.get("mlflow.spanType")))
+    return None if kind in ("", "UNKNOWN") else kind in ("CHAT_MODEL", "LLM")
+
+
+def _read_mlflow(attributes: Json) -> LoggedCall:
+    if not attributes.keys() & {"mlflow.spanInputs", "mlflow.spanType"}:
+        return LoggedCall()
+    usage = attributes.get("mlflow.chat.tokenUsage")
+    return LoggedCall(
+        requests=[
+            attributes.get("mlflow.spanInputs"),
+            attributes.get("invocation_params"),
+            {"tools": attributes.get("mlflow.chat.tools")},
+        ],
+        replies=[attributes.get("mlflow.spanOutputs")],
+        requested_model=decoded(attributes.get("mlflow.llm.model")),
+        usage=as_usage(*(at(usage, name) for name in MLFLOW_COUNTS)),
+    )
+
+
 # OpenTelemetry's GenAI conventions: the current ones, numbered attributes, and events.
 
 OPERATIONS = ("chat", "generate_content", "text_completion", "completion", "responses")
-SIGNS_OF_A_CALL = ("gen_ai.request.model", "gen_ai.input.messages", "gen_ai.prompt.0.content")
+SIGNS_OF_A_CALL = ("gen_ai.input.messages", "gen_ai.prompt.0.content")
+# Some agents name their model on every span, so it takes one of these beside it.
+BESIDE_MODEL = (
+    "gen_ai.system",
+    "gen_ai.usage",
+    "gen_ai.response",
+    "gen_ai.prompt",
+    "gen_ai.output",
+)
+# With the SDK's upload hook, the span has only the address of each, under its name with _ref.
+UPLOADED = ("gen_ai.input.messages", "gen_ai.system_instructions", "gen_ai.tool.definitions")
 CACHED = ("cache_read.input_tokens", "cache_read_input_tokens")
 EVENT_ROLES = {f"gen_ai.{role}.message": role for role in ("system", "user", "assistant", "tool")}
 
 
 def _is_genai_call(attributes: Json) -> bool:
     if operation := first(attributes, "gen_ai.operation.name", "llm.request.type"):
-        return operation in OPERATIONS
-    return bool(
-        first(attributes, *SIGNS_OF_A_CALL) or _event_turns(attributes) or _choices(attributes)
-    )
+        if operation in OPERATIONS or _OTHER_KIND.search(as_text(operation)):
+            return operation in OPERATIONS
+    elif first(attributes, *SIGNS_OF_A_CALL) or _event_turns(attributes) or _choices(attributes):
+        return True
+    elif at(attributes, "gen_ai.request.model"):
+        return any(at(attributes, name) or _under(attributes, name) for name in BESIDE_MODEL)
+    return _has_model_and_messages(attributes)
 
 
 def _read_genai(attributes: Json) -> LoggedCall:
@@ -189,12 +276,17 @@ def _read_genai(attributes: Json) -> LoggedCall:
             _request(attributes),
             at(attributes, "gcp.vertex.agent.llm_request"),
             _under(attributes, "gen_ai.request"),
+            # Logfire's, as is response_data.
+            attributes.get("request_data"),
         ],
+        reasons=["truncated"] if any(_is_uploaded(attributes, name) for name in UPLOADED) else [],
+        flags=[SCHEMA_MISSING] if at(attributes, "gen_ai.output.type") == "json" else [],
         replies=[
             at(attributes, "gen_ai.output.messages"),
             [_answer(item) for item in _numbered(attributes, "gen_ai.completion").values()],
             _choices(attributes),
             first(attributes, "gcp.vertex.agent.llm_response", "gen_ai.completion"),
+            at(attributes, "response_data.message"),
         ],
         requested_model=at(attributes, "gen_ai.request.model"),
         served_model=at(attributes, "gen_ai.response.model"),
@@ -208,6 +300,10 @@ def _read_genai(attributes: Json) -> LoggedCall:
     )
 
 
+def _is_uploaded(attributes: Json, name: str) -> bool:
+    return f"{name}_ref" in attributes and name not in attributes
+
+
 def _under(attributes: Json, prefix: str) -> Json:
     names = (name for name in attributes if name.startswith(f"{prefix}."))
     flat = {name.removeprefix(f"{prefix}."): attributes[name] for name in names}
@@ -217,7 +313,7 @@ def _under(attributes: Json, prefix: str) -> Json:
 def _request(attributes: Json) -> Json:
     turns = {n: _message(item) for n, item in _numbered(attributes, "gen_ai.prompt").items()}
     return {
-        "system": decoded(at(attributes, "gen_ai.system_instructions")),
+        "system": decoded(first(attributes, *SYSTEM_PROMPTS)),
         "messages": first(attributes, "gen_ai.input.messages", "gen_ai.prompt")
         or _with_gaps(turns, start=0)
         or _event_turns(attributes),
@@ -280,5 +376,6 @@ def _choices(attributes: Json) -> list[Json]:
 CONVENTIONS = (
     _Convention(_is_openinference_call, _read_openinference),
     _Convention(_is_ai_sdk_call, _read_ai_sdk),
+    _Convention(_is_mlflow_call, _read_mlflow),
     _Convention(_is_genai_call, _read_genai),
 )

@@ -4,8 +4,8 @@ from typing import Any
 
 from switchgate.schemas.base import Json
 from switchgate.tasks.ingest.dialects.sharegpt import ASSISTANTS
-from switchgate.tasks.ingest.envelopes.base import Envelope, LoggedCall, has_any
-from switchgate.tasks.ingest.records.settings import SETTINGS
+from switchgate.tasks.ingest.envelopes.base import Envelope, LoggedCall, has_any, usage_beside
+from switchgate.tasks.ingest.records.settings import fields_beside
 from switchgate.tasks.ingest.values import as_dict, as_list, at, decoded, first, is_cut, without
 
 TURNS = ("messages", "conversations")
@@ -21,17 +21,20 @@ def _read(line: Json) -> LoggedCall:
     if not answer and _ends_in_answer(contents := as_list(line.get("contents"))):
         # Gemini's tuning files.
         line, answer = line | {"contents": contents[:-1]}, contents[-1]
-    requests: list[Any] = [_other_request(line)]
+    fields, unread = fields_beside(without(line, *TURNS, *WITH_TURNS, *ANSWERS))
+    requests: list[Any] = [_other_request(line), {n: line.get(n) for n in WITH_TURNS[:3]} | fields]
     if (turns := decoded(first(line, *TURNS))) is not None:
         if _ends_in_answer(turns) and not (answer and "model" in line):
             *turns, answer = turns
-        requests = [_conversation(line, turns), _settings(line)]
+        requests = [_conversation(line, turns), fields]
     return LoggedCall(
         requests=requests,
         replies=[answer],
         as_sent=turns is not None,
         doubtful=turns != [],
+        unread=unread,
         requested_model=line.get("model"),
+        usage=usage_beside(line),
         started=first(line, "timestamp", "created_at", "created"),
         call_id=line.get("id"),
         conversation_id=line.get("conversation_id"),
@@ -53,20 +56,13 @@ def _conversation(line: Json, turns: Any) -> Json:
     return {"messages": turns} | {name: line[name] for name in WITH_TURNS if line.get(name)}
 
 
-def _settings(line: Json) -> Json:
-    """A line that names a model was a request. One that does not may have any keys at all."""
-    if line.keys() & {"model", "modelId"}:
-        return without(line, *TURNS, *WITH_TURNS, *ANSWERS, "input", "prompt")
-    return {name: value for name, value in line.items() if name in SETTINGS}
-
-
 def _other_request(line: Json) -> Any:
     given = decoded(line.get("input"))
     if as_dict(given) or is_cut(given):
         return given
     # Bare text under "input" is as often one field of a template as it is a prompt.
     if "contents" in line or as_list(given) or (given and "model" in line):
-        return without(line, *ANSWERS, "id", "timestamp") | {"input": given}
+        return without(line, *ANSWERS, "id", "timestamp", "usage", "metrics") | {"input": given}
     return None
 
 

@@ -8,6 +8,7 @@ import msgspec
 
 from switchgate.schemas.base import Json
 from switchgate.schemas.corpus import LoggedUsage
+from switchgate.tasks.ingest.values import as_usage, first
 
 
 class LoggedCall(msgspec.Struct, kw_only=True):
@@ -25,6 +26,9 @@ class LoggedCall(msgspec.Struct, kw_only=True):
     # The URL or the name of the operation, which tells embeddings and the like from answers.
     operation: Any = None
     reasons: list[str] = []
+    flags: list[str] = []
+    # The entry's keys that seem to hold a part of the request, and that could not be read.
+    unread: list[str] = []
 
     requested_model: Any = None
     served_model: Any = None
@@ -52,6 +56,19 @@ class LoggedCall(msgspec.Struct, kw_only=True):
         return self
 
 
+class OuterSpan(msgspec.Struct, kw_only=True):
+    """A span that is no model call, but may lie around some."""
+
+    trace_id: Any
+    span_id: Any
+    parent_id: Any
+    # What it holds of the requests inside it: a system prompt, tools or a schema. None where the
+    # calls inside it have nothing to do with what is around it, as in a tool or another agent.
+    request: Json | None
+    # The text that it returned, by which a call without a parent's id may know it.
+    answer: Any = None
+
+
 @dataclass(frozen=True)
 class Envelope:
     # By keys alone, so that it can also tell the headings of a table.
@@ -62,7 +79,16 @@ class Envelope:
     without_calls: str
     # The entries inside a page, a trace or an upload; None for anything else.
     unbundle: Callable[[Json], list[Any] | None] = lambda _entry: None
+    # For an entry that is no model call.
+    outer: Callable[[Json], OuterSpan | None] = lambda _entry: None
 
 
 def has_any(*keys: str) -> Callable[[Json], bool]:
     return lambda entry: not entry.keys().isdisjoint(keys)
+
+
+def usage_beside(entry: Json) -> LoggedUsage | None:
+    """The counts of a log that somebody wrote by hand, under their usual names."""
+    counts = first(entry, "usage", "metrics") or entry
+    read = first(counts, "prompt_tokens", "input_tokens")
+    return as_usage(read, None, first(counts, "completion_tokens", "output_tokens"))

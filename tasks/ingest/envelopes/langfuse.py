@@ -5,8 +5,8 @@ from typing import Any
 from switchgate.schemas.base import Json
 from switchgate.schemas.corpus import LoggedUsage
 from switchgate.tasks.ingest.dialects.base import schema_format
-from switchgate.tasks.ingest.envelopes.attributes import attributes_of, read_attributes
-from switchgate.tasks.ingest.envelopes.base import Envelope, LoggedCall
+from switchgate.tasks.ingest.envelopes.attributes import attributes_of, outer_span, read_attributes
+from switchgate.tasks.ingest.envelopes.base import Envelope, LoggedCall, OuterSpan
 from switchgate.tasks.ingest.values import (
     as_count,
     as_dict,
@@ -28,6 +28,7 @@ CACHED = (
     *("input_priority_cache_read", "input_flex_cache_read"),
 )
 IN_INPUT = {"input", "instructions", "messages", "tools", "functions"}
+IN_METADATA = ("tools", "instructions", "system_prompt", "system_instruction")
 BESIDE_INPUT = {"tool_choice", "parallel_tool_calls", "function_call"}
 # The LangChain handler leaves these in the counts that they are parts of.
 COUNTED_TWICE = ("input_priority", "output_priority", "cache_creation_ephemeral")
@@ -59,7 +60,7 @@ def _read(entry: Json) -> LoggedCall | None:
         requests=[
             _with_settings(row.get("input"), settings),
             settings,
-            {"tools": metadata.get("tools")},
+            {name: metadata.get(name) for name in IN_METADATA},
         ],
         reasons=["truncated"] if is_cut(wanted) else [],
         replies=[row.get("output")],
@@ -78,6 +79,13 @@ def _read(entry: Json) -> LoggedCall | None:
     )
     call.completed_by(read_attributes(_marked_where_cut(attributes_of(metadata))))
     return call.completed_by(LoggedCall(requests=[{"tools": _definitions(row)}]))
+
+
+def _outer(entry: Json) -> OuterSpan:
+    row = snake_keys(entry)
+    kind = {"openinference.span.kind": row.get("type")}
+    attributes = kind | _marked_where_cut(attributes_of(as_dict(decoded(row.get("metadata")))))
+    return outer_span(attributes, *map(row.get, ("trace_id", "id", "parent_observation_id")))
 
 
 def _with_settings(logged: Any, settings: Json) -> Any:
@@ -133,4 +141,5 @@ ENVELOPE = Envelope(
     "a Langfuse export with no generations. Traces hold only your application's input and output: "
     "export observations of type GENERATION",
     _unbundle,
+    _outer,
 )

@@ -12,6 +12,7 @@ from switchgate.schemas.errors import InputError
 from switchgate.schemas.extension import LogFormat
 from switchgate.schemas.outside_code import call_outside
 from switchgate.tasks.ingest.envelopes.base import Envelope, LoggedCall
+from switchgate.tasks.ingest.records.settings import fields_beside
 from switchgate.tasks.ingest.values import (
     as_count,
     as_dict,
@@ -49,8 +50,11 @@ def _read(line: Json) -> LoggedCall | None:
     if isinstance(as_dict(reply).get("data") or as_dict(reply).get("results"), list):
         return None
     url = line.get("url") or as_dict(line["request"]).get("url")
+    # A list of turns is no whole request, and the rest may stand beside it.
+    fields, unread = ({}, []) if isinstance(request, dict) else fields_beside(line)
     return LoggedCall(
-        requests=[request],
+        requests=[request, fields] if fields else [request],
+        unread=unread,
         replies=[reply],
         as_sent=True,
         # A body of text that is no answer, such as a proxy's error page, shows only by its status.

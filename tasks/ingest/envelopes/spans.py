@@ -1,12 +1,17 @@
-"""Spans of OpenTelemetry and Phoenix, however the exporter spells their fields."""
+"""Spans of OpenTelemetry, Phoenix and MLflow, however the exporter spells their fields."""
 
 import base64
 import re
 from typing import Any
 
 from switchgate.schemas.base import Json
-from switchgate.tasks.ingest.envelopes.attributes import attributes_of, is_call, read_attributes
-from switchgate.tasks.ingest.envelopes.base import Envelope, LoggedCall
+from switchgate.tasks.ingest.envelopes.attributes import (
+    attributes_of,
+    is_call,
+    outer_span,
+    read_attributes,
+)
+from switchgate.tasks.ingest.envelopes.base import Envelope, LoggedCall, OuterSpan
 from switchgate.tasks.ingest.values import (
     as_count,
     as_dict,
@@ -18,9 +23,19 @@ from switchgate.tasks.ingest.values import (
     snake_keys,
 )
 
-SPAN_ID = ("spanId", "spanID", "span_id", "context.span_id")
-TRACE_ID = ("traceId", "traceID", "trace_id", "context.trace_id")
-PARENT_ID = ("parentSpanId", "parent_span_id", "parent_id")
+# JavaScript's SDK has the ids under spanContext, and its console exporter has a plain id.
+SPAN_ID = (
+    *("spanId", "spanID", "span_id", "context.span_id"),
+    *("spanContext.spanId", "_spanContext.spanId", "id"),
+)
+TRACE_ID = (
+    *("traceId", "traceID", "trace_id", "context.trace_id"),
+    *("spanContext.traceId", "_spanContext.traceId"),
+)
+PARENT_ID = ("parentSpanId", "parent_span_id", "parent_id", "parentSpanContext.spanId", "parentId")
+STARTED = ("startTimeUnixNano", "start_time_unix_nano", "start_time", "startTime", "timestamp")
+ENDED = ("endTimeUnixNano", "end_time_unix_nano", "end_time", "endTime")
+_ID_KEYS = {"spanId", "spanID", "span_id", "context.span_id", "context", "traceId"}
 STATUS = ("status.code", "status.status_code", "status_code", "attributes.otel.status_code")
 _BASE64_ID = re.compile(r"[A-Za-z0-9+/]{11}=|[A-Za-z0-9+/]{22}==")
 _HEX_ID = re.compile(r"(?:[0-9a-fA-F]{16}){1,2}")
@@ -28,7 +43,8 @@ _HEX_ID = re.compile(r"(?:[0-9a-fA-F]{16}){1,2}")
 
 def _recognises(entry: Json) -> bool:
     has_attributes = any(name.startswith("attributes") for name in entry)
-    return bool(entry.keys() & ({*SPAN_ID, "context"} if has_attributes else {"spanId", "spanID"}))
+    ids = {*_ID_KEYS, "spanContext", "_spanContext"} if has_attributes else {"spanId", "spanID"}
+    return bool(entry.keys() & ids)
 
 
 def _read(logged: Json) -> LoggedCall | None:
@@ -40,8 +56,8 @@ def _read(logged: Json) -> LoggedCall | None:
     call = LoggedCall(
         failed=first(span, *STATUS) in (2, "ERROR", "STATUS_CODE_ERROR"),
         reasons=["truncated"] if _lost_attributes(span, attributes) else [],
-        started=first(span, "startTimeUnixNano", "start_time_unix_nano", "start_time", "startTime"),
-        ended=first(span, "endTimeUnixNano", "end_time_unix_nano", "end_time", "endTime"),
+        started=_time(first(span, *STARTED)),
+        ended=_time(first(span, *ENDED)),
         # Jaeger gives a duration in microseconds, and no end.
         latency_ms=(as_count(span.get("duration")) or 0) / 1000 if "spanID" in span else None,
         call_id=span_id,
@@ -50,7 +66,22 @@ def _read(logged: Json) -> LoggedCall | None:
         span_id=span_id,
         parent_id=_hex(first(span, *PARENT_ID)),
     )
-    return call.completed_by(read_attributes(attributes))
+    call.completed_by(read_attributes(attributes))
+    return call.completed_by(LoggedCall(conversation_id=span.get("session_id")))
+
+
+def _outer(logged: Json) -> OuterSpan:
+    span = _plain_span(logged)
+    ids = (_hex(first(span, *names)) for names in (TRACE_ID, SPAN_ID, PARENT_ID))
+    return outer_span(_attributes(span), *ids)
+
+
+def _time(logged: Any) -> Any:
+    """JavaScript's is a pair of seconds and nanoseconds."""
+    match logged:
+        case [int(seconds), int(nanoseconds)]:
+            return seconds * 10**9 + nanoseconds
+    return logged
 
 
 def _attributes(span: Json) -> Json:
@@ -58,7 +89,11 @@ def _attributes(span: Json) -> Json:
     events = [_event(event) for event in dicts(decoded(first(span, "events", "span_events")))]
     of_events = {name: value for event in events for name, value in event.items()}
     kind = {"openinference.span.kind": span.get("span_kind")} if span.get("span_kind") else {}
-    return kind | of_events | {"events": events} | attributes_of(span)
+    attributes = attributes_of(span)
+    if as_text(attributes.get("mlflow.spanType")).startswith('"'):
+        # MLflow writes each value as JSON, names and numbers too.
+        attributes = {name: decoded(value) for name, value in attributes.items()}
+    return kind | of_events | {"events": events} | attributes
 
 
 def _event(event: Json) -> Json:
@@ -91,14 +126,19 @@ def _unbundle(entry: Json) -> list[Any] | None:
     # Version 3 of Jaeger's API and version 2 of Tempo's each wrap the document.
     wrapped = as_dict(entry.get("result") or entry.get("trace"))
     document = wrapped if wrapped.keys() & set(RESOURCES) else entry
-    if resources := dicts(first(document, *RESOURCES)):
-        names = ("scopeSpans", "scope_spans", "instrumentationLibrarySpans")
-        scopes = [scope for resource in resources for scope in dicts(first(resource, *names))]
-        return [_plain_span(span) for scope in scopes for span in dicts(scope.get("spans"))]
-    if resources := dicts(document.get("resourceLogs")):
-        scopes = [scope for resource in resources for scope in dicts(resource.get("scopeLogs"))]
-        return _spans_of_logs([log for scope in scopes for log in dicts(scope.get("logRecords"))])
-    return [_plain_span(span) for span in dicts(document.get("spans"))] or None
+    if found := _spans_of(document) + _spans_of_logs(document):
+        return found
+    if spans := dicts(at(document, "data.spans")):
+        session = first(document, "info.trace_metadata.mlflow.trace.session")
+        return [{"session_id": session} | span for span in spans]
+    return [_plain_span(span) for span in dicts(decoded(document.get("spans")))] or None
+
+
+def _spans_of(document: Json) -> list[Json]:
+    names = ("scopeSpans", "scope_spans", "instrumentationLibrarySpans")
+    resources = dicts(first(document, *RESOURCES))
+    scopes = [scope for resource in resources for scope in dicts(first(resource, *names))]
+    return [_plain_span(span) for scope in scopes for span in dicts(scope.get("spans"))]
 
 
 def _plain_span(span: Json) -> Json:
@@ -140,10 +180,12 @@ def _value(tagged: Any) -> Any:
             return first(scalar, *SCALARS)
 
 
-def _spans_of_logs(logs: list[Json]) -> list[Json]:
+def _spans_of_logs(document: Json) -> list[Json]:
     """Older instrumentation logs each message as an event, which names its span."""
     spans: dict[str, Json] = {}
-    for log in logs:
+    resources = dicts(document.get("resourceLogs"))
+    scopes = [scope for resource in resources for scope in dicts(resource.get("scopeLogs"))]
+    for log in (log for scope in scopes for log in dicts(scope.get("logRecords"))):
         ids = {"traceId": log.get("traceId"), "spanId": log.get("spanId")}
         time = first(log, "timeUnixNano", "observedTimeUnixNano")
         span = spans.setdefault(as_text(ids), ids | {"startTimeUnixNano": time, "events": []})
@@ -157,4 +199,5 @@ ENVELOPE = Envelope(
     _read,
     "a trace with no model span. Turn on a GenAI or OpenInference instrumentation",
     _unbundle,
+    _outer,
 )

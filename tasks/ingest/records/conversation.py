@@ -7,7 +7,7 @@ import re
 from collections import defaultdict, deque
 from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import count
+from itertools import count, groupby
 from typing import Any
 
 from switchgate.schemas.base import Json
@@ -23,7 +23,7 @@ from switchgate.tasks.ingest.dialects.base import (
     ToolResult,
     blocks_of,
 )
-from switchgate.tasks.ingest.exclusions import fault_of_text
+from switchgate.tasks.ingest.exclusions import fault_of_text, is_printed
 from switchgate.tasks.ingest.values import as_list, as_name, as_text, decoded, is_cut
 
 ROLES = {"human": "user", "ai": "assistant", "gpt": "assistant", "model": "assistant"}
@@ -40,12 +40,32 @@ def read_messages(logged: list[Any], request: LoggedRequest) -> list[Json]:
     """The messages. What they cannot hold is noted on the request."""
     messages: list[Json] = []
     for item in logged:
-        for message in _messages_of(_turn(item), request):
+        for message in _messages_of(read_turn(item), request):
             if messages and _continues(messages[-1], message):
                 _extend(messages[-1], message)
             else:
                 messages.append(message)
     return messages
+
+
+def has_emptied_turn(turns: list[LoggedTurn], *, as_sent: bool) -> bool:
+    """Whether a turn has no parts, or a tracer left one of the speakers with no text.
+
+    An empty text may well have been sent as a system prompt, or beside an answer's calls.
+    """
+    for role, run in groupby(turns, _role):
+        said = [turn.blocks for turn in run]
+        if role == "assistant":
+            said = [[block for blocks in said for block in blocks]]
+        needs_text = role in ("user", "assistant") and not as_sent
+        if role != "tool" and not all(map(any, said) if needs_text else said):
+            return True
+    return False
+
+
+def _role(turn: LoggedTurn) -> str:
+    role = as_text(turn.role).strip().lower()
+    return ROLES.get(role, role)
 
 
 def read_tools(logged: Any, request: LoggedRequest) -> None:
@@ -59,7 +79,7 @@ def read_tools(logged: Any, request: LoggedRequest) -> None:
                 request.tools.append(tool)
 
 
-def _turn(item: Any) -> LoggedTurn:
+def read_turn(item: Any) -> LoggedTurn:
     match decoded(item):
         case LoggedTurn() as turn:
             return turn
@@ -83,10 +103,10 @@ def _messages_of(turn: LoggedTurn, request: LoggedRequest) -> Iterator[Json]:
             yield _result(result, request)
     texts = [block for block in blocks if isinstance(block, str) and block]
     calls = [_call(block) for block in blocks if isinstance(block, ToolCall)]
-    role = as_text(turn.role).strip().lower()
-    role = ROLES.get(role, role)
-    if role == "user" and not blocks:
-        request.reasons.add("no_input")
+    role = _role(turn)
+    # A tool's result is often a print, and was then sent as one.
+    if role != "tool" and any(map(is_printed, texts)):
+        request.reasons.add("flattened")
     only_results = any(isinstance(block, ToolResult) for block in blocks)
     if texts or calls or (role not in ("system", "assistant") and not only_results):
         message = {"role": role, "content": _content(texts) or (None if calls else "")}
@@ -98,7 +118,7 @@ def _messages_of(turn: LoggedTurn, request: LoggedRequest) -> Iterator[Json]:
 
 
 def _blocks(logged: list[Any], request: LoggedRequest) -> list[Block]:
-    blocks = [block for item in logged for block in _read_block(item) or _unknown(item)]
+    blocks = [block for item in logged for block in _known_block(item)]
     for block in blocks:
         match block:
             case Blocked(reason):
@@ -117,7 +137,9 @@ def _read_block(item: Any) -> list[Block] | None:
     return read_as("block", item) if isinstance(item, dict) else None
 
 
-def _unknown(item: Any) -> list[Block]:
+def _known_block(item: Any) -> list[Block]:
+    if (blocks := _read_block(item)) is not None:
+        return blocks
     return [as_text(item) if isinstance(item, int | float) else Blocked("unstructured")]
 
 

@@ -17,11 +17,12 @@ from switchgate.tasks.ingest.containers import Malformed, container_of
 from switchgate.tasks.ingest.dialects.base import LoggedReply
 from switchgate.tasks.ingest.duplicates import identify, is_nameless
 from switchgate.tasks.ingest.envelopes import Envelopes
-from switchgate.tasks.ingest.envelopes.base import LoggedCall
+from switchgate.tasks.ingest.envelopes.base import LoggedCall, OuterSpan
 from switchgate.tasks.ingest.exclusions import ROLES
 from switchgate.tasks.ingest.files import LogFile
 from switchgate.tasks.ingest.records.replies import answer_of, ended_at_cap, read_reply
 from switchgate.tasks.ingest.records.requests import most_complete, read_request
+from switchgate.tasks.ingest.records.surroundings import completed
 from switchgate.tasks.ingest.values import (
     as_count,
     as_list,
@@ -60,6 +61,11 @@ class Reader:
     def calls(
         self, log: LogFile, tally: LineCounts, lineage: str, occurrences: Counter[int]
     ) -> Iterator[Record]:
+        return completed(self._found(log, tally, lineage, occurrences))
+
+    def _found(
+        self, log: LogFile, tally: LineCounts, lineage: str, occurrences: Counter[int]
+    ) -> Iterator[Record | OuterSpan]:
         for line, entry in self.entries(log):
             if isinstance(entry, Malformed):
                 tally.add_malformed(line, entry.cause)
@@ -72,6 +78,9 @@ class Reader:
                 yield record
             else:
                 tally.not_model_calls += 1
+                name = self.envelopes.format_of(entry)
+                if name and (span := self.envelopes.known[name].outer(entry)):
+                    yield span
 
     def record_at(self, entry: Any, source: str, line: int) -> Record | None:
         try:
@@ -167,6 +176,10 @@ def _request(call: LoggedCall, reply: LoggedReply) -> LoggedRequest:
     if pieces:
         request = most_complete([request, *(read_request(p, whole=False) for p in pieces if p)])
     request.reasons.update(call.reasons)
+    request.flags.update(call.flags)
+    if call.unread:
+        request.left_out.update(call.unread)
+        request.flags.add("unread_fields")
     if not call.as_sent:
         _drop_refused_settings(request)
     return request

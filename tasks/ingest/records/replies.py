@@ -8,7 +8,7 @@ from switchgate.schemas.corpus import LoggedRequest
 from switchgate.schemas.prompt import text_of
 from switchgate.tasks.ingest.dialects import DIALECTS, read_as
 from switchgate.tasks.ingest.dialects.base import LoggedReply, LoggedTurn
-from switchgate.tasks.ingest.exclusions import marked_loss
+from switchgate.tasks.ingest.exclusions import is_printed, marked_loss
 from switchgate.tasks.ingest.records.conversation import pair_calls, read_messages
 from switchgate.tasks.ingest.values import as_text, decoded, dicts, is_cut, without
 
@@ -53,6 +53,8 @@ def _from_object(body: Json) -> LoggedReply | None:
         return LoggedReply(body)
     if body.get("tool_calls"):
         return LoggedReply(body | {"role": "assistant"})
+    if _are_blocks(blocks := dicts(body.get("content"))):
+        return LoggedReply(LoggedTurn("assistant", blocks))
     wrapped = body.get("output") or body.get("message")
     is_wrapper = isinstance(wrapped, dict) or body.keys() <= {"output", "usage_metadata"}
     return read_reply(wrapped, as_sent=True) if wrapped and is_wrapper else None
@@ -64,11 +66,15 @@ def _from_list(items: list[Json]) -> LoggedReply | None:
         return reply
     if items and all(read_as("message", item) for item in items):
         return LoggedReply(items)
-    if items and all(
+    if items and all(item.keys() >= {"message", "finish_reason"} for item in items):
+        return DIALECTS["chat"].reply({"choices": items})
+    return LoggedReply(LoggedTurn("assistant", items)) if _are_blocks(items) else None
+
+
+def _are_blocks(items: list[Json]) -> bool:
+    return bool(items) and all(
         item.keys() & {"type", "toolCallId"} and read_as("block", item) for item in items
-    ):
-        return LoggedReply(LoggedTurn("assistant", items))
-    return None
+    )
 
 
 def ended_at_cap(logged: Any) -> bool:
@@ -100,8 +106,9 @@ def answer_of(reply: LoggedReply, request: LoggedRequest) -> Json | None:
         answer = {"role": "assistant", "content": message["content"]}
     else:
         answer = _translated(message if isinstance(message, list) else [message], request)
-    is_empty = not answer.get("tool_calls") and not (answer.get("content") or "").strip()
-    return None if is_empty or marked_loss(answer) else answer
+    text = answer.get("content") or ""
+    is_empty = not answer.get("tool_calls") and not text.strip()
+    return None if is_empty or is_printed(text) or marked_loss(answer) else answer
 
 
 def _is_only_text(message: Any) -> bool:

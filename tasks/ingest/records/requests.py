@@ -10,8 +10,18 @@ from switchgate.schemas.prompt import split_system
 from switchgate.tasks.ingest.dialects import read_as
 from switchgate.tasks.ingest.dialects.base import LoggedTurn, blocks_of
 from switchgate.tasks.ingest.exclusions import fault_of_text, marked_loss, reasons_for
-from switchgate.tasks.ingest.records.conversation import pair_calls, read_messages, read_tools
-from switchgate.tasks.ingest.records.settings import settings_as_sent, translate_fields
+from switchgate.tasks.ingest.records.conversation import (
+    has_emptied_turn,
+    pair_calls,
+    read_messages,
+    read_tools,
+    read_turn,
+)
+from switchgate.tasks.ingest.records.settings import (
+    SCHEMA_MISSING,
+    settings_as_sent,
+    translate_fields,
+)
 from switchgate.tasks.ingest.values import as_dict, as_list, as_name, decoded
 
 # These are true of the call itself, so a copy that lost the sign of one does not clear it.
@@ -29,7 +39,7 @@ def read_request(logged: Any, *, as_sent: bool = False, whole: bool = True) -> L
     elif isinstance(body, str):
         request = _from_text(body)
     else:
-        request = _translated(_as_body(body), whole)
+        request = _translated(_as_body(body), whole, as_sent)
     request.reasons |= marked_loss((request.messages, request.tools))
     return request
 
@@ -47,10 +57,12 @@ def _as_body(logged: Any) -> Json:
     return logged if isinstance(logged, dict) and not is_message else {"messages": logged}
 
 
-def _translated(body: Json, whole: bool) -> LoggedRequest:
+def _translated(body: Json, whole: bool, as_sent: bool) -> LoggedRequest:
     request = LoggedRequest()
     conversation, unknown = translate_fields(body, request)
-    turns = _turns(conversation.get("messages"))
+    turns = [read_turn(item) for item in _turns(conversation.get("messages"))]
+    if has_emptied_turn(turns, as_sent=as_sent):
+        request.reasons.add("no_input")
     system = LoggedTurn("system", blocks_of(conversation.get("system")))
     request.messages = pair_calls(read_messages([system, *turns], request), request)
     read_tools(conversation.get("tools"), request)
@@ -71,7 +83,10 @@ def _turns(logged: Any) -> list[Any]:
 
 def most_complete(copies: list[LoggedRequest]) -> LoggedRequest:
     """The best copy of one request, with what only the others have. Ties go to the first."""
-    best = max(copies, key=_completeness) if len(copies) > 1 else copies[0]
+    return fill_in(max(copies, key=_completeness) if len(copies) > 1 else copies[0], copies)
+
+
+def fill_in(best: LoggedRequest, copies: list[LoggedRequest]) -> LoggedRequest:
     has_settings = bool(best.settings)
     for other in copies:
         if other is best:
@@ -80,12 +95,18 @@ def most_complete(copies: list[LoggedRequest]) -> LoggedRequest:
         if system and best.messages and not split_system(best.messages)[0]:
             best.messages = system + best.messages
             best.reasons |= marked_loss(system)
-        best.tools, best.model = best.tools or other.tools, best.model or other.model
+        if other.tools and not best.tools:
+            best.tools = other.tools
+            best.reasons |= marked_loss(other.tools)
+        best.model = best.model or other.model
         best.reasons |= other.reasons & FACTS
         best.left_out |= other.left_out
         best.thinking = other.thinking | best.thinking
+        best.flags |= other.flags & {SCHEMA_MISSING}
         if not has_settings:
             best.settings = other.settings | best.settings
+        elif "response_format" in other.settings:
+            best.settings.setdefault("response_format", other.settings["response_format"])
     return best
 
 
@@ -106,6 +127,7 @@ def _completeness(request: LoggedRequest) -> tuple[int, int]:
 # With one of these, a request is in another dialect or is more than text in and text out.
 _OTHER_FIELDS = frozenset(
     {"system", "instructions", "stop_sequences", "anthropic_version", "output_config"}
+    | {"system_prompt", "systemPrompt"}
     | {"modelId", "inferenceConfig", "toolConfig", "web_search_options", "audio"}
     | {"images", "audios", "videos", "image", "video"}
 )
@@ -155,7 +177,9 @@ class _Message(msgspec.Struct):
     images: None = None
 
     def __post_init__(self) -> None:
-        if self.role == "user" and self.content is None:
+        has_calls = self.tool_calls or self.function_call
+        needs_text = self.role in ("system", "developer", "user")
+        if (needs_text and self.content is None) or (self.content == [] and not has_calls):
             raise ValueError("a turn whose text was not logged")
 
 

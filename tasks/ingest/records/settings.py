@@ -11,7 +11,7 @@ from switchgate.schemas.base import Json
 from switchgate.schemas.corpus import LoggedRequest
 from switchgate.tasks.ingest.dialects import read_as
 from switchgate.tasks.ingest.dialects.base import Blocked, LeftOut
-from switchgate.tasks.ingest.values import as_dict, decoded, snake_case
+from switchgate.tasks.ingest.values import as_dict, as_text, decoded, snake_case
 
 Positive = Annotated[int, msgspec.Meta(gt=0)]
 Finite = Annotated[float, msgspec.Meta(ge=-100, le=100)]
@@ -37,6 +37,8 @@ SETTINGS: dict[str, Any] = {
 }
 # Anthropic's and Gemini's, which no other API takes.
 THINKING: dict[str, Any] = {"thinking": dict[str, str | int], "thinking_budget": int}
+# The flag of a request that asked for JSON of some schema. It stands unless the schema is found.
+SCHEMA_MISSING = "response_schema_missing"
 CONVERSATION = ("messages", "system", "tools", "model")
 
 # These cannot shape an answer, so to leave them out is not worth a word.
@@ -55,6 +57,8 @@ _MAY_BE_TEXT = (
     "system",
     "instructions",
     "system_instruction",
+    "system_prompt",
+    "system_message",
     "input",
     "contents",
     "prompt",
@@ -62,6 +66,15 @@ _MAY_BE_TEXT = (
 )
 # Their keys are the user's own names, such as a schema's "password" property.
 _HOLD_SCHEMAS = ("response_format", "tool_choice", "functions", "guided_json")
+_HOLDERS = {
+    *("metadata", "params", "parameters", "options", "kwargs", "settings", "extra", "extra_body"),
+    *("config", "model_parameters", "model_params", "model_kwargs", "invocation_params"),
+}
+_SOUNDS_SENT = re.compile(
+    r"(^|_)(sys|system|instructions?|persona|tools|schema|contexts?|history|documents|prompt)(_|$)"
+)
+# A value no longer than this is more likely a version or an id than what was sent.
+LONGEST_ID = 40
 
 
 def settings_as_sent(body: Json) -> Json:
@@ -95,11 +108,52 @@ def translate_fields(body: Json, request: LoggedRequest) -> tuple[Json, set[str]
     for name, value in _translated(body, request):
         if name in CONVERSATION:
             conversation.setdefault(name, value)
+        elif name == "response_format" and "type" not in as_dict(value):
+            # Tracers log the class that stood for the schema by its name.
+            request.flags.add(SCHEMA_MISSING)
         elif name in SETTINGS:
             request.settings |= _checked(name, value, SETTINGS)
         elif not _BOOKKEEPING.match(name):
             unknown.add(name)
     return conversation, unknown
+
+
+def fields_beside(entry: Json, *, names_model: bool = False) -> tuple[Json, list[str]]:
+    """The parts of a request that stand among other data, beside its turns or in metadata.
+
+    The second value names the keys that sound like such a part, and that nobody knows.
+    """
+    fields: Json = {}
+    unread, names_model = [], names_model or bool(entry.get("model"))
+    for logged_name, value in entry.items():
+        name = snake_case(logged_name)
+        if name in _HOLDERS and (inside := as_dict(decoded(value))):
+            inner, inner_unread = fields_beside(inside, names_model=names_model)
+            fields, unread = inner | fields, unread + inner_unread
+        elif _is_unset(name, value) or _BOOKKEEPING.match(name) or _is_turns(name, value):
+            continue
+        elif _is_field(name, value, names_model):
+            fields[name] = value
+        elif _SOUNDS_SENT.search(name) and len(as_text(value)) > LONGEST_ID:
+            unread.append(name)
+    return fields, unread
+
+
+def _is_turns(name: str, value: Any) -> bool:
+    is_stored_prompt = as_text(as_dict(value).get("id")).startswith("pmpt_")
+    return name in ("messages", "input", "contents", "prompt", "prompts") and not is_stored_prompt
+
+
+def _is_field(name: str, value: Any, names_model: bool) -> bool:
+    if name in SETTINGS or name in CONVERSATION:
+        return True
+    # In a set of examples, these may be for whoever grades them.
+    if name == "instructions":
+        return names_model
+    # Other data often has a body, a container or a conversation of its own.
+    if name in ("body", "container", "conversation") and isinstance(value, str):
+        return value.startswith(("container_", "conv_"))
+    return read_as("field", name, value if name in _MAY_BE_TEXT else decoded(value)) is not None
 
 
 def _translated(fields: Json, request: LoggedRequest) -> Iterator[tuple[str, Any]]:

@@ -1,14 +1,18 @@
 """Readiness, for people."""
 
+import json
 from collections.abc import Iterator
 
 from rich.console import RenderableType
 
 from switchgate.cli.terminal import line, table
-from switchgate.schemas.readiness import Readiness
+from switchgate.schemas.base import Json
+from switchgate.schemas.prompt import pieces_of
+from switchgate.schemas.readiness import CheckedLogs, Readiness
 from switchgate.schemas.wording import counted, percent
 
 MAX_ROWS = 8
+SHOWN_OF_EACH_END = 400
 
 
 def readiness_summary(found: Readiness) -> Iterator[RenderableType]:
@@ -21,6 +25,41 @@ def readiness_summary(found: Readiness) -> Iterator[RenderableType]:
     for section in (_coverage, _exclusions, _malformed, _models, _system_prompts, _warnings):
         if pieces := list(section(found)):
             yield from (line(), *pieces)
+
+
+def check_summary(found: CheckedLogs) -> Iterator[RenderableType]:
+    yield from readiness_summary(found)
+    for record in found.shown:
+        yield from (line(), *_conversation(record))
+
+
+def _conversation(record: Json) -> Iterator[RenderableType]:
+    fate = f"excluded as {', '.join(record['reasons'])}" if record["reasons"] else "replayable"
+    model = record["served_model"] or record["requested_model"] or "no model named"
+    yield line(record["source"], "bold") + line(f"  {model}, {fate}")
+    tools = (tool.get("function") or tool.get("custom") or {} for tool in record["tools"])
+    rows = [(message["role"], _said(message)) for message in record["messages"]]
+    beside = {
+        "tools": ", ".join(str(tool.get("name")) for tool in tools),
+        "settings": record["settings"] and json.dumps(record["settings"], ensure_ascii=False),
+        "not sent": ", ".join(record["left_out"]),
+        "warnings": ", ".join(record["flags"]),
+        "logged answer": _said(record["output"]) if record["output"] else "none that is usable",
+    }
+    rows += [(name, text) for name, text in beside.items() if text]
+    yield table(["", ""], [(line(name, "dim"), _shortened(text)) for name, text in rows])
+
+
+def _said(message: Json) -> str:
+    text, calls = pieces_of(message)
+    return "\n".join(filter(None, [text, *(f"calls {name}({given})" for name, given in calls)]))
+
+
+def _shortened(text: str) -> str:
+    if (left_out := len(text) - 2 * SHOWN_OF_EACH_END) < SHOWN_OF_EACH_END:
+        return text
+    middle = f"[{left_out:,} more characters, which --records prints]"
+    return f"{text[:SHOWN_OF_EACH_END]}\n{middle}\n{text[-SHOWN_OF_EACH_END:]}"
 
 
 def _fates(found: Readiness) -> str:
