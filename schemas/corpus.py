@@ -43,6 +43,8 @@ class Record(msgspec.Struct, kw_only=True):
     served_model: str | None = None
     usage: LoggedUsage | None = None
     timestamp: datetime | None = None
+    # As the log spells it.
+    logged_time: Any = None
     latency_ms: float | None = None
     label: str | None = None
     # The right answer, where the Monitor has a truth_field: text as it is, anything else as JSON.

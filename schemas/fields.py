@@ -1,5 +1,6 @@
 """Kinds of value that several tables of a Monitor file have."""
 
+import codecs
 import re
 from typing import Annotated
 from urllib.parse import urlsplit
@@ -36,6 +37,14 @@ def _compiles(pattern: str) -> str:
     return pattern
 
 
+def known_encoding(name: str) -> str:
+    try:
+        b" ".decode(name, "ignore")
+    except (LookupError, ValueError):
+        raise ValueError('must name a text encoding, such as "cp1252" or "utf-16"') from None
+    return codecs.lookup(name).name.removesuffix("-sig")
+
+
 def _names_a_variable(name: str) -> str:
     # The value stays out of the message, since a key pasted here must not be echoed.
     if not re.fullmatch(r"[A-Z_][A-Z0-9_]*|[a-z][a-z_]{0,40}\d?", name):
@@ -47,6 +56,8 @@ def _listed(value: object) -> object:
     return [value] if isinstance(value, str) else value
 
 
+UTF8 = "utf-8"
+Encoding = Annotated[str, AfterValidator(known_encoding)]
 Regex = Annotated[str, AfterValidator(_compiles)]
 EnvName = Annotated[str, AfterValidator(_names_a_variable)]
 ONE_OR_MANY = BeforeValidator(_listed)

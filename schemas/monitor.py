@@ -15,7 +15,7 @@ from switchgate.schemas.category import category_id
 from switchgate.schemas.contract import Contract
 from switchgate.schemas.errors import suggest
 from switchgate.schemas.extension import Extensions, load_extensions
-from switchgate.schemas.fields import EnvName, Names, ProxyUrl, Regex, Url, Usd
+from switchgate.schemas.fields import UTF8, Encoding, EnvName, Names, ProxyUrl, Regex, Url, Usd
 from switchgate.schemas.platform import Platforms
 from switchgate.schemas.policy import Governed
 from switchgate.schemas.route import NamedRoute, Route
@@ -33,8 +33,8 @@ ControlMode = Literal["replayed", "observed"]
 USUAL_SAMPLE, MAX_SAMPLE = 150, 100_000
 MAX_CONCURRENCY = 1_024
 STORAGE_SETTINGS = (
-    "category_field, truth_field, where, columns, transforms, zero_retention, or formats or rules "
-    "of extensions"
+    "category_field, truth_field, where, columns, transforms, encoding, zero_retention, or formats "
+    "or rules of extensions"
 )
 WINDOW_UNITS = {"h": "hours", "d": "days", "w": "weeks"}
 REPRICING = (
@@ -85,6 +85,7 @@ class Traffic(Platforms):
     where: Json = {}
     columns: Columns = Columns()
     transforms: Names = []
+    encoding: Encoding = UTF8
 
     # Users' ratings, which are kept beside the records.
     feedback_field: str | None = None
@@ -400,7 +401,7 @@ class Monitor(Governed):
     def storage_hash(self) -> str:
         """Stands for the settings that decide what ingest stores."""
         stored: dict[str, Any] = self.traffic.model_dump(
-            include={"category_field", "truth_field", "where", "columns", "transforms"},
+            include={"category_field", "truth_field", "where", "columns", "transforms", "encoding"},
             exclude_defaults=True,
         )
         return digest(stored, self.zero_retention, *self.extended().classifier_identity)

@@ -1,6 +1,7 @@
 """Blind reviews, and how often they agree with the panel. They enter no decision."""
 
 from typing import Literal
+from unicodedata import normalize
 
 from switchgate.schemas.base import Shape
 from switchgate.schemas.errors import InputError
@@ -15,7 +16,7 @@ MAX_NOTE = 10_000
 
 def reviewer_id(name: str) -> str:
     """So that "Ann " and "ann" are one reviewer."""
-    found = " ".join(name.casefold().split())
+    found = " ".join(normalize("NFC", name).casefold().split())
     if not 0 < len(found) <= MAX_NAME or not found.isprintable():
         raise InputError(f"A reviewer's name must have 1 to {MAX_NAME} printable characters.")
     return found

@@ -6,6 +6,8 @@ from typing import Any
 
 import msgspec
 
+from switchgate.schemas.fields import UTF8
+
 MAX_EXAMPLES = 20
 # How the source id of a pulled record begins.
 PULLED = "pull-"
@@ -61,6 +63,8 @@ class Stamp(msgspec.Struct, frozen=True):
     size: int
     modified_ns: int
     changed_ns: int
+    # Under another, the same bytes are other text.
+    encoding: str = UTF8
 
 
 class Source(msgspec.Struct):

@@ -82,16 +82,19 @@ __all__ = [
 ]
 
 
-def check(*logs: str | PathLike[str], extensions: Sequence[str] = ()) -> Readiness:
+def check(
+    *logs: str | PathLike[str], extensions: Sequence[str] = (), encoding: str = "utf-8"
+) -> Readiness:
     """How much of these files, folders or globs can be replayed. It stores nothing."""
     if not logs:
         raise InputError('Name the logs to check, as in check("logs/").')
-    return LogCheck([fspath(one) for one in logs], extensions).readiness()
+    return LogCheck([fspath(one) for one in logs], extensions, encoding).readiness()
 
 
 def survey(
     *logs: str | PathLike[str],
     extensions: Sequence[str] = (),
+    encoding: str = "utf-8",
     html: str | PathLike[str] | None = None,
 ) -> Survey:
     """Each use of a model in these files, folders or globs, dearest first. It keeps nothing.
@@ -100,7 +103,7 @@ def survey(
     """
     if not logs:
         raise InputError('Name the logs to survey, as in survey("logs/").')
-    found = survey_logs([fspath(one) for one in logs], extensions)
+    found = survey_logs([fspath(one) for one in logs], extensions, encoding)
     if html is not None:
         write_page(found, Path(html))
     return found

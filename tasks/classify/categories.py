@@ -4,7 +4,6 @@ A part's categories are kept beside it, so that changing the rules needs no rein
 name those that are declared, and those that a person has activated.
 """
 
-import re
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
@@ -19,6 +18,7 @@ from switchgate.schemas.errors import InputError, suggest
 from switchgate.schemas.extension import load_extensions
 from switchgate.schemas.monitor import CategoryRule, Monitor
 from switchgate.schemas.outside_code import call_outside, name_of
+from switchgate.schemas.pattern import UserPattern
 from switchgate.schemas.snapshot import CategoryRules
 from switchgate.schemas.tables import ActivationRow, PartRow
 from switchgate.store.corpus import Corpus, open_corpus
@@ -78,7 +78,7 @@ class Classifier:
     def _by_rule(self, label: str | None, last_user: str | None) -> str:
         logged = category_id(label or "")
         for id_, wanted, pattern in self._declared:
-            if logged == wanted or (pattern and pattern.search(last_user or "")):
+            if logged == wanted or (pattern and pattern.is_in(last_user or "")):
                 return id_
         for function in self._outside:
             culprit = f"The categorizer {name_of(function)}"
@@ -87,9 +87,10 @@ class Classifier:
         return logged or UNCATEGORIZED
 
 
-def _tests(id_: str, rule: CategoryRule) -> tuple[str | None, re.Pattern[str] | None]:
+def _tests(id_: str, rule: CategoryRule) -> tuple[str | None, UserPattern | None]:
     label = rule.label or (None if rule.match else id_)
-    return label and category_id(label), re.compile(rule.match) if rule.match else None
+    pattern = UserPattern(rule.match, f"The match of [categories.{id_}]") if rule.match else None
+    return label and category_id(label), pattern
 
 
 def _classify_part(corpus: Corpus, part: PartRow, path: UPath, classifier: Classifier) -> None:

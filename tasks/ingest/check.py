@@ -8,7 +8,9 @@ import polars as pl
 
 from switchgate.schemas.base import Json
 from switchgate.schemas.corpus import NARROW, Record
+from switchgate.schemas.errors import InputError
 from switchgate.schemas.extension import load_extensions
+from switchgate.schemas.fields import UTF8, known_encoding
 from switchgate.schemas.monitor import Columns
 from switchgate.schemas.notice import Notice
 from switchgate.schemas.readiness import CheckedLogs
@@ -17,7 +19,7 @@ from switchgate.tasks.ingest.corpus.selection import Selection
 from switchgate.tasks.ingest.diagnosis import describe, no_calls_error
 from switchgate.tasks.ingest.envelopes import Envelopes
 from switchgate.tasks.ingest.exclusions import every_rule
-from switchgate.tasks.ingest.files import LogFile, find_files
+from switchgate.tasks.ingest.files import find_logs
 from switchgate.tasks.ingest.readiness import MAX_LISTED, measure, opening_of
 from switchgate.tasks.ingest.records.reader import Reader
 from switchgate.tasks.ingest.sources import SourceFiles
@@ -27,12 +29,19 @@ _SCHEMA = pl.Schema(NARROW) | {"system_prompt": pl.String}
 
 
 class LogCheck:
-    def __init__(self, patterns: list[str], extensions: Iterable[str] = ()) -> None:
+    def __init__(
+        self, patterns: list[str], extensions: Iterable[str] = (), encoding: str = UTF8
+    ) -> None:
         self.extensions = list(extensions)
         extended = load_extensions(self.extensions)
         self.reader = Reader(Envelopes(Columns(), extended.formats))
         self._outside_rules = extended.rules
-        self.logs = [LogFile.named(path, str(path)) for path in find_files(patterns, Path())]
+        try:
+            self.encoding = known_encoding(encoding)
+        except ValueError as error:
+            raise InputError(f"The encoding {error}.") from None
+        self._found = find_logs(patterns, Path(), encoding=self.encoding)
+        self.logs = self._found.logs
         sources = SourceFiles([], self.reader.envelopes)
         self.readings = sources.update(self.logs, lambda _source, _log: False)
 
@@ -75,9 +84,11 @@ class LogCheck:
         return CheckedLogs(**dict(readiness) | more)
 
     def callless(self) -> list[Notice]:
+        """Of the files that gave no record, read or not."""
         logs = [reading.log for reading in self.readings if not reading.source.tally.calls]
         said = (describe(log, self.reader) for log in logs[:MAX_LISTED])
-        return [Notice(code="no_model_calls", message=message) for message in said]
+        without_calls = [Notice(code="no_model_calls", message=message) for message in said]
+        return without_calls + self._found.notices()
 
 
 def _narrow_row(record: Record) -> Json:

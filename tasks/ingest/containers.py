@@ -6,23 +6,27 @@ import json
 import math
 import re
 from codecs import BOM_UTF8
-from collections import Counter
+from collections import Counter, deque
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from functools import partial
-from itertools import chain, islice
+from itertools import chain, groupby, islice
 from typing import Any, NamedTuple
+from unicodedata import normalize
 
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from switchgate.tasks.ingest.files import NOT_UTF8, TOO_LARGE, LogFile
+from switchgate.tasks.ingest.files import NOT_UTF8, PARQUET_MAGIC, TOO_LARGE, ZIP_MAGIC, LogFile
 from switchgate.tasks.ingest.limits import (
+    FREELY_SHARED_BYTES,
     MAX_DOCUMENT_BYTES,
     MAX_RECORD_BYTES,
+    MAX_SHARED_RATIO,
     MIB,
 )
 from switchgate.tasks.ingest.values import TOO_DEEP, parse_json
+from switchgate.tasks.ingest.workbooks import SHARED_TOO_OFTEN, sheet_rows
 
 
 class Malformed(NamedTuple):
@@ -163,12 +167,21 @@ def _table_entries(log: LogFile, is_heading: Callable[[list[str]], bool]) -> Ite
     with log.open() as stream:
         lines = _table_lines(log, io.TextIOWrapper(stream, "utf-8-sig"))
         top = list(islice(lines, MAX_HEADING_LINE))
-        above, delimiter, headings = _find_headings(top, is_heading)
-        if twice := [name for name, times in Counter(headings).items() if name and times > 1]:
-            raise log.refused(f'two columns are headed "{twice[0]}". Rename one')
+        above, delimiter, cells = _find_headings(list(possible_headings(top)), is_heading)
+        headings = _distinct(log, cells)
         padded = above > 0 and f"{delimiter} " in top[above - 1]
-        for line, cells in _table_rows(chain(top[above:], lines), delimiter, padded, above):
-            yield line, cells if isinstance(cells, Malformed) else _table_entry(headings, cells)
+        for line, row in table_rows(chain(top[above:], lines), delimiter, len(cells), padded):
+            if isinstance(row, Malformed):
+                yield above + line, row
+            elif any(cell.strip() for cell in row):
+                yield above + line, _table_entry(headings, row)
+
+
+def _distinct(log: LogFile, cells: list[str]) -> list[str]:
+    headings = [normalize("NFC", cell) for cell in cells]
+    if twice := [name for name, times in Counter(headings).items() if name and times > 1]:
+        raise log.refused(f'two columns are headed "{twice[0]}". Rename one')
+    return headings
 
 
 def _table_lines(log: LogFile, text: io.TextIOWrapper) -> Iterator[str]:
@@ -188,10 +201,9 @@ def possible_headings(lines: Iterable[str]) -> Iterator[tuple[int, str, list[str
 
 
 def _find_headings(
-    top: list[str], is_heading: Callable[[list[str]], bool]
+    rows: list[tuple[int, str, list[str]]], is_heading: Callable[[list[str]], bool]
 ) -> tuple[int, str, list[str]]:
     """The first row that a format knows as headings, unless it is a one-word title above them."""
-    rows = list(possible_headings(top))
     if known := [row for row in rows if _are_short(row[2]) and is_heading(row[2])]:
         return min(known, key=lambda row: (sum(map(bool, row[2])) == 1, row[0], -len(row[2])))
     return min(rows, key=lambda row: (not any(row[2]), row[0], -len(row[2])), default=(0, ",", []))
@@ -202,21 +214,45 @@ def _are_short(cells: list[str]) -> bool:
     return all(len(cell.split()) <= MAX_HEADING_WORDS for cell in cells)
 
 
-def _table_rows(
-    lines: Iterator[str], delimiter: str, padded: bool, above: int
+def table_rows(
+    lines: Iterator[str], delimiter: str, width: int, padded: bool = False
 ) -> Iterator[tuple[int, list[str] | Malformed]]:
-    reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=padded, strict=True)
+    """Each row with the number of its first line."""
+    again, taken, line = deque[str](), list[str](), 1
+
+    def take() -> Iterator[str]:
+        while text := again.popleft() if again else next(lines, ""):
+            taken.append(text)
+            yield text
+
     while True:
-        line = above + reader.line_num + 1
+        row: list[str] | Malformed | None
         try:
-            cells = next(reader)
-            if any(cell.strip() for cell in cells):
-                yield line, cells
-        except StopIteration:
-            return
+            reader = csv.reader(take(), delimiter=delimiter, skipinitialspace=padded, strict=True)
+            if (row := next(reader, None)) is None:
+                return
         except csv.Error as error:
-            cause = f"the row is cut short or badly quoted, up to line {above + reader.line_num}"
-            yield line, Malformed(f"{cause} ({error}). Double each quote inside a quoted cell")
+            cause = f"the row is cut short or badly quoted, up to line {line + len(taken) - 1}"
+            row = Malformed(f"{cause} ({error}). Double each quote inside a quoted cell")
+        if delimiter == "\t" and _is_unquoted(taken, row, width):
+            row = taken[0].rstrip("\r\n").split("\t")
+            again.extendleft(reversed(taken[1:]))
+            del taken[1:]
+        yield line, row
+        line += len(taken)
+        taken.clear()
+
+
+def _is_unquoted(lines: list[str], row: list[str] | Malformed, width: int) -> bool:
+    """Much TSV quotes nothing. There, what reads as one quoted row is lines that are each whole."""
+    if isinstance(row, Malformed):
+        if "end of data" in row.cause and not lines[0].endswith("\n"):
+            return False
+    elif len(lines) == 1:
+        return len(row) != width == lines[0].count("\t") + 1
+    elif width == 1:
+        return False
+    return all(line.count("\t") + 1 == width for line in islice(filter(str.strip, lines), 2))
 
 
 def _table_entry(headings: list[str], cells: list[str]) -> dict[str, str] | Malformed:
@@ -227,9 +263,33 @@ def _table_entry(headings: list[str], cells: list[str]) -> dict[str, str] | Malf
     return dict(zip(headings, cells, strict=False))
 
 
-_DELIMITED = Container(
-    lambda suffixes, _head: bool({".csv", ".tsv"} & set(suffixes)), _table_entries
-)
+def _is_table(suffixes: list[str], head: bytes) -> bool:
+    is_json = head.removeprefix(BOM_UTF8).lstrip().startswith((b"{", b"["))
+    return bool({".csv", ".tsv"} & set(suffixes)) or (".txt" in suffixes and not is_json)
+
+
+_DELIMITED = Container(_is_table, _table_entries)
+
+
+# Workbooks. Each sheet is a table, and the rows of a later one are numbered on from the last.
+
+
+def _workbook_entries(log: LogFile, is_heading: Callable[[list[str]], bool]) -> Iterator[Entry]:
+    line = 0
+    for _, sheet in groupby(sheet_rows(log), lambda row: row[0]):
+        before = line
+        rows = ((before + number, cells) for _, number, cells in sheet if "".join(cells).strip())
+        top = list(islice(rows, MAX_HEADING_LINE))
+        stripped = [(number, "", [cell.strip() for cell in cells]) for number, cells in top]
+        above, _, cells = _find_headings(stripped, is_heading)
+        headings = _distinct(log, cells)
+        for line, cells in chain(top, rows):
+            if line > above:
+                yield line, dict.fromkeys(headings, "") | dict(zip(headings, cells, strict=False))
+    log.advance(log.stored_size)
+
+
+_WORKBOOK = Container(lambda _suffixes, head: head.startswith(ZIP_MAGIC), _workbook_entries)
 
 
 # Parquet. A row's number serves as its line.
@@ -238,21 +298,38 @@ BATCH_ROWS = 64
 
 
 def _parquet_entries(log: LogFile, _is_heading: object) -> Iterator[Entry]:
-    try:
-        with pq.ParquetFile(log.path, buffer_size=MIB, pre_buffer=False) as file:
-            yield from enumerate(_parquet_rows(log, file), 1)
-    except (pa.ArrowException, OSError, ValueError, OverflowError, RecursionError):
-        raise log.refused("the Parquet data is damaged or cut short. Export it again") from None
-    log.advance(log.path.stat().st_size)
+    with log.open_stored() as stored:
+        try:
+            with pq.ParquetFile(stored, buffer_size=MIB, pre_buffer=False) as file:
+                yield from enumerate(_parquet_rows(log, file), 1)
+        except (pa.ArrowException, OSError, ValueError, OverflowError, RecursionError):
+            raise log.refused("the Parquet data is damaged or cut short. Export it again") from None
+    log.advance(log.stored_size)
 
 
 def _parquet_rows(log: LogFile, file: pq.ParquetFile) -> Iterator[Any]:
+    room = max(FREELY_SHARED_BYTES, MAX_SHARED_RATIO * log.stored_size)
     for index in range(file.num_row_groups):
         group = file.metadata.row_group(index)
         if group.total_byte_size > MAX_RECORD_BYTES * max(group.num_rows, 1):
             raise log.refused(TOO_LARGE)
-        for batch in file.iter_batches(BATCH_ROWS, row_groups=[index], use_threads=False):
+        if group.total_byte_size > room:
+            raise log.refused(SHARED_TOO_OFTEN)
+        rows = min(BATCH_ROWS, max(1, MAX_RECORD_BYTES // _most_shared_bytes(group)))
+        for batch in file.iter_batches(rows, row_groups=[index], use_threads=False):
+            if (room := room - batch.nbytes) < 0:
+                raise log.refused(SHARED_TOO_OFTEN)
             yield from map(_as_json, batch.to_pylist(maps_as_pydicts="strict"))
+
+
+def _most_shared_bytes(group: pq.RowGroupMetaData) -> int:
+    """About the size of its dictionaries, of which each row may take a copy."""
+    size = 1
+    for column in map(group.column, range(group.num_columns)):
+        if start := column.dictionary_page_offset:
+            share = (column.data_page_offset - start) / max(1, column.total_compressed_size)
+            size += int(max(0, share) * column.total_uncompressed_size)
+    return size
 
 
 def _as_json(value: Any) -> Any:
@@ -271,22 +348,18 @@ def _as_json(value: Any) -> Any:
     return str(value)
 
 
-_PARQUET = Container(lambda _suffixes, head: head.startswith(b"PAR1"), _parquet_entries)
+_PARQUET = Container(lambda _suffixes, head: head.startswith(PARQUET_MAGIC), _parquet_entries)
 
 # The first that recognises a file reads it.
 CONTAINERS: dict[str, Container] = {
     "parquet": _PARQUET,
+    "workbook": _WORKBOOK,
     "delimited": _DELIMITED,
     "document": _DOCUMENT,
     "lines": _LINES,
 }
 
 
-def head_of(log: LogFile) -> bytes:
-    with LogFile(log.path, log.name).open() as stream:
-        return stream.read(4 * MIB)
-
-
 def container_of(log: LogFile) -> Container:
-    suffixes, head = [suffix.lower() for suffix in log.path.suffixes], head_of(log)
-    return next(each for each in CONTAINERS.values() if each.recognises(suffixes, head))
+    head = log.head()
+    return next(each for each in CONTAINERS.values() if each.recognises(log.suffixes, head))

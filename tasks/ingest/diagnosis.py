@@ -4,8 +4,8 @@ from itertools import islice
 from typing import Any
 
 from switchgate.schemas.errors import InputError
-from switchgate.tasks.ingest.containers import Malformed, head_of
-from switchgate.tasks.ingest.files import NOT_UTF8, TOO_LARGE, LogFile
+from switchgate.tasks.ingest.containers import Malformed
+from switchgate.tasks.ingest.files import NAME_THE_ENCODING, NOT_UTF8, TOO_LARGE, LogFile
 from switchgate.tasks.ingest.records.reader import Reader
 
 EXPECTED = (
@@ -15,10 +15,9 @@ EXPECTED = (
     'columns = { prompt = "HEADING", response = "HEADING" } under [traffic].'
 )
 SIGNATURES = {
-    b"PK\x03\x04": "a zip archive or an Excel workbook. Unpack it, or save it as CSV",
+    b"\xd0\xcf\x11\xe0": "an old or protected Excel workbook. Save it as .xlsx, without a password",
     b"%PDF": "a PDF",
     b"SQLite format": "an SQLite database. Export its table as CSV or JSON Lines",
-    b"\x28\xb5\x2f\xfd": "packed with zstd. Unpack it, or use gzip",
     b"version https://git-lfs": "a Git LFS pointer. Fetch the file with `git lfs pull`",
     b"<": "HTML or XML, such as the error page of a failed download",
 }
@@ -36,15 +35,15 @@ def describe(log: LogFile, reader: Reader) -> str:
 
 
 def _kind(log: LogFile, reader: Reader) -> str:
-    head = head_of(log).lstrip()
+    head = log.head().lstrip()
     if known := [kind for signature, kind in SIGNATURES.items() if head.startswith(signature)]:
         return known[0]
     entries = list(islice(reader.entries(log), 100))
     if readable := [entry for _, entry in entries if not isinstance(entry, Malformed)]:
         return _kind_of_entry(readable[0], reader)
     causes = {entry.cause for _, entry in entries}
-    if NOT_UTF8 in causes or (b"\0" in head and TOO_LARGE not in causes):
-        return "binary data, or text in another encoding such as UTF-16. Save it as UTF-8"
+    if NOT_UTF8 in causes or (entries and b"\0" in head and TOO_LARGE not in causes):
+        return f"binary data, or text in another encoding. {NAME_THE_ENCODING}"
     if entries:
         return f"text that cannot be read. On line {entries[0][0]}: {entries[0][1].cause}"
     return "empty, or a heading with no rows"

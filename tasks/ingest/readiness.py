@@ -40,8 +40,8 @@ WARNINGS = {
     "vendor_reasoning": "with reasoning items in the history, which are dropped on replay.",
     "ambiguous_batch_id": "with an ambiguous custom_id, so no output was joined. Make ids unique, "
     "or name each batch's files alike, as in may_input.jsonl and may_output.jsonl.",
-    "unreadable_time": "with a time that is unreadable or ambiguous, as 01/02/2026 is, and was "
-    "left empty. Write times year first, as in 2026-02-01T09:30:00Z.",
+    "unreadable_time": "with a time that was left empty. It is unreadable, or is like 01/02/2026 "
+    "where no other row tells the order. Write times year first, as in 2026-02-01T09:30:00Z.",
 }
 
 _REPLAYABLE = pl.col("reason").is_null()

@@ -9,7 +9,6 @@ from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass, replace
 from io import BufferedReader
-from pathlib import Path
 
 import msgspec
 
@@ -36,9 +35,9 @@ class FileReading:
     log: LogFile
 
     @classmethod
-    def whole(cls, source: Source, path: Path) -> "FileReading":
+    def whole(cls, source: Source, log: LogFile) -> "FileReading":
         source.tally = LineCounts()
-        return cls(source, LogFile(path, source.name, end=source.content.length))
+        return cls(source, replace(log.whole(), end=source.content.length))
 
     @property
     def size(self) -> int:
@@ -66,8 +65,8 @@ class SourceFiles:
 
     def __init__(self, known: Iterable[Source], envelopes: Envelopes) -> None:
         self.by_id = {source.id: source for source in known}
-        # The path of each source that is among today's files.
-        self.present: dict[str, Path] = {}
+        # The file of each source that is among today's files.
+        self.present: dict[str, LogFile] = {}
         self._envelopes, self._trusts = envelopes, True
         self._by_name = {each.name: each for each in self.by_id.values() if not each.replaced}
         self._by_opening: defaultdict[str | None, list[Source]] = defaultdict(list)
@@ -102,7 +101,7 @@ class SourceFiles:
     def require_unreplaced(self, readings: list[FileReading]) -> None:
         """Lines of a file that took another's place in mid-read must not count as the other's."""
         for reading in readings:
-            source, log = reading.source, LogFile(reading.log.path, reading.log.name)
+            source, log = reading.source, reading.log.whole()
             if source.stamp != _status(log)[0] and not _measure_on(log, source.content):
                 raise log.refused(REPLACED)
 
@@ -120,7 +119,7 @@ class SourceFiles:
             return False
         if source.trusted and not self._trusts:
             return False
-        self.present[source.id] = log.path
+        self.present[source.id] = log
         return True
 
     def _survey(self, log: LogFile) -> _Found:
@@ -144,7 +143,7 @@ class SourceFiles:
         self._settle(source, found)
         if before == found.content:
             return None
-        return self._new_end(source, before, found.log) or FileReading.whole(source, found.log.path)
+        return self._new_end(source, before, found.log) or FileReading.whole(source, found.log)
 
     def _new_end(self, source: Source, before: Content, log: LogFile) -> FileReading | None:
         """What follows the lines that were whole before, or None if it cannot be read alone."""
@@ -168,7 +167,7 @@ class SourceFiles:
         else:
             source = self._new(found)
         self._settle(source, found)
-        return FileReading.whole(source, found.log.path)
+        return FileReading.whole(source, found.log)
 
     def _new(self, found: _Found) -> Source:
         name, content = found.log.name, found.content
@@ -192,7 +191,7 @@ class SourceFiles:
         source.opening, source.content = found.opening, found.content
         source.replaced, source.trusted = False, found.trusted
         self._by_name[source.name] = source
-        self.present[source.id] = found.log.path
+        self.present[source.id] = found.log
 
 
 def _status(log: LogFile) -> tuple[Stamp, int]:
@@ -200,14 +199,16 @@ def _status(log: LogFile) -> tuple[Stamp, int]:
         status = log.path.stat()
     except FileNotFoundError:
         raise log.refused(REPLACED) from None
-    return Stamp(status.st_size, status.st_mtime_ns, status.st_ctime_ns), status.st_ino
+    stamp = Stamp(status.st_size, status.st_mtime_ns, status.st_ctime_ns, log.encoding)
+    return stamp, status.st_ino
 
 
 def _only_grew(source: Source, stamp: Stamp, inode: int) -> bool:
     """Whether this is the source's own large file, appended to or renamed by all appearances."""
     is_large = source.content.length >= TRUSTED_FROM_BYTES
     unwritten = (stamp.size, stamp.modified_ns) == (source.stamp.size, source.stamp.modified_ns)
-    return is_large and inode == source.inode and (unwritten or stamp.size > source.stamp.size)
+    is_same = inode == source.inode and stamp.encoding == source.stamp.encoding
+    return is_large and is_same and (unwritten or stamp.size > source.stamp.size)
 
 
 def _can_resume(source: Source, log: LogFile) -> bool:

@@ -6,6 +6,7 @@ from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 from hashlib import sha256
 from typing import Any
+from unicodedata import normalize
 
 import msgspec
 from dateutil import parser
@@ -77,6 +78,10 @@ def at(value: Any, path: str) -> Any:
         return None
     if path in value:
         return value[path]
+    if not path.isascii():
+        path, value = normalize("NFC", path), {normalize("NFC", k): v for k, v in value.items()}
+        if path in value:
+            return value[path]
     dot = -1
     while (dot := path.find(".", dot + 1)) >= 0:
         if path[:dot] in value and (found := at(value[path[:dot]], path[dot + 1 :])) is not None:
@@ -167,11 +172,11 @@ MAX_SECONDS = 10**11
 MAX_SPELLING = 80
 
 
-def read_time(value: object) -> datetime | None:
+def read_time(value: object, *, day_first: bool | None = None) -> datetime | None:
     """The moment, or None when the value is no time or could be two, as 01/02/2026 could."""
     try:
         if isinstance(value, str):
-            moment = _from_text(value.strip())
+            moment = _from_text(value.strip(), day_first)
         elif isinstance(value, int | float):
             moment = _from_number(value)
         else:
@@ -179,6 +184,13 @@ def read_time(value: object) -> datetime | None:
         return moment.astimezone(UTC) if moment.tzinfo else moment.replace(tzinfo=UTC)
     except (ValueError, ArithmeticError):
         return None
+
+
+def day_is_first(value: object) -> bool | None:
+    """Of a date such as 13/1/2026, which can only be read one way. None for anything else."""
+    found = re.match(r"\s*(\d\d?)[/-](\d\d?)(/\d\d|-\d{4})", as_text(value))
+    one, other = (int(found[1]) > 12, int(found[2]) > 12) if found else (False, False)
+    return one if one != other else None
 
 
 def _from_number(number: float) -> datetime:
@@ -190,25 +202,26 @@ def _from_number(number: float) -> datetime:
     return EPOCH + timedelta(microseconds=number * 10**6 // per_second)
 
 
-def _from_text(text: str) -> datetime:
+def _from_text(text: str, day_first: bool | None) -> datetime:
     # Eight digits are a date, such as 20260531.
     if text.replace(".", "", 1).isdecimal() and not (len(text) == 8 and text.isdecimal()):
         return _from_number(int(text) if text.isdecimal() else float(text))
     try:
         return datetime.fromisoformat(text)
     except ValueError:
-        return _from_spelling(text)
+        return _from_spelling(text, day_first)
 
 
-def _from_spelling(text: str) -> datetime:
+def _from_spelling(text: str, day_first: bool | None) -> datetime:
     """Parsed twice, with other assumptions each time. Only what rests on none of them stands."""
     if len(text) > MAX_SPELLING:
         raise ValueError(text)
     # JavaScript's "GMT+0100 (Central European Time)", whose sign dateutil would turn round.
     text = re.sub(r"(GMT|UTC)(?=[+-])| \(.*\)$", "", text)
     year_first, dotted = re.match(r"\d{4}", text), re.match(r"\d\d?\.\d\d?\.", text)
-    one = parser.parse(text, default=EPOCH, dayfirst=bool(dotted), tzinfos=_zone)
-    other = parser.parse(text, default=SPREADSHEET_EPOCH, dayfirst=not year_first, tzinfos=_zone)
+    orders = (bool(dotted), not year_first) if day_first is None else (day_first, day_first)
+    one = parser.parse(text, default=EPOCH, dayfirst=orders[0], tzinfos=_zone)
+    other = parser.parse(text, default=SPREADSHEET_EPOCH, dayfirst=orders[1], tzinfos=_zone)
     if one != other:
         raise ValueError(text)
     return one

@@ -1,28 +1,49 @@
-"""CSV as spreadsheets open and save it, and conversations as the text of its cells."""
+"""Sheets as CSV or as workbooks, and conversations as the text of their cells."""
 
 import csv
 import io
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import zip_longest
+from itertools import groupby, islice, zip_longest
 from pathlib import Path
+from unicodedata import normalize
 
 from switchgate.schemas.category import category_id
 from switchgate.schemas.errors import InputError
 from switchgate.schemas.wording import printable
-from switchgate.tasks.ingest.containers import possible_headings
+from switchgate.tasks.ingest.containers import Malformed, possible_headings, table_rows
+from switchgate.tasks.ingest.files import LogFile
+from switchgate.tasks.ingest.workbooks import sheet_rows
 from switchgate.tasks.report.transcript import Turn
 
 # A spreadsheet's cell holds 32,767 UTF-16 units, and spills the rest over the rows below.
 MAX_CELL = 32_000
+SAVED_AS = "CSV UTF-8 or as .xlsx"
 FORMULA_STARTS = ("=", "+", "-", "@")
 
 
 def write_sheet(path: Path, rows: Iterable[Sequence[str]], overwrite: bool) -> None:
+    if _is_workbook(path):
+        write_output(path, _workbook(rows), overwrite)
+        return
     text = io.StringIO()
     # Quoted, a cell stays whole even in a spreadsheet that also splits at semicolons.
     csv.writer(text, quoting=csv.QUOTE_ALL).writerows(map(_cell, row) for row in rows)
     # Excel reads a file as UTF-8 only after a byte order mark.
     write_output(path, text.getvalue().encode("utf-8-sig"), overwrite)
+
+
+def _is_workbook(path: Path) -> bool:
+    return path.suffix.lower() == ".xlsx"
+
+
+def _workbook(rows: Iterable[Sequence[str]]) -> bytes:
+    from openpyxl import Workbook
+
+    book, content = Workbook(), io.BytesIO()
+    for row in rows:
+        book.worksheets[0].append([_cell(text) for text in row])
+    book.save(content)
+    return content.getvalue()
 
 
 def write_output(path: Path, content: bytes, overwrite: bool) -> None:
@@ -38,35 +59,46 @@ def write_output(path: Path, content: bytes, overwrite: bool) -> None:
 
 def read_sheet(path: Path, required: Sequence[str]) -> list[tuple[int, dict[str, str]]]:
     """Each row below the headings, with the number that a spreadsheet shows beside it."""
-    lines = list(io.StringIO(_text(path), newline=""))
-    for number, delimiter, cells in possible_headings(lines):
+    for number, cells, rows in _in_workbook(path) if _is_workbook(path) else _in_text(path):
         headings = list(map(category_id, cells))
         if set(required) <= set(headings):
             for twice in sorted({one for one in headings if one and headings.count(one) > 1}):
                 raise InputError(
                     f'{path}, row {number}: two columns are headed "{twice}". Keep one.'
                 )
-            rows = csv.reader(lines[number:], delimiter=delimiter, strict=True)
-            return list(_numbered(path, headings, rows, number))
+            return [(at, _named(f"{path}, row {at}", headings, row)) for at, row in rows]
     raise InputError(
         f"{path} has no row with the headings {' and '.join(required)}. Keep the exported "
-        "headings, and save the sheet as CSV UTF-8."
+        f"headings, and save the sheet as {SAVED_AS}."
     )
 
 
-def _numbered(
-    path: Path, headings: list[str], rows: Iterable[list[str]], number: int
-) -> Iterator[tuple[int, dict[str, str]]]:
-    try:
-        for cells in rows:
-            if any(cells[len(headings) :]):
-                raise csv.Error("it has more cells than there are headings")
-            number += 1
-            yield number, dict(zip_longest(headings, map(str.strip, cells), fillvalue=""))
-    except csv.Error as error:
-        raise InputError(
-            f"{path}, row {number + 1}: {error}. Save the sheet again as CSV UTF-8."
-        ) from None
+# A row that may hold the headings, with its number and the numbered rows below it.
+_Table = tuple[int, list[str], Iterable[tuple[int, list[str] | Malformed]]]
+
+
+def _in_workbook(path: Path) -> Iterator[_Table]:
+    for _, sheet in groupby(sheet_rows(LogFile(path, str(path))), lambda row: row[0]):
+        rows = [(number, cells) for _, number, cells in sheet]
+        for place, (number, cells) in enumerate(rows, 1):
+            yield number, cells, islice(rows, place, None)
+
+
+def _in_text(path: Path) -> Iterator[_Table]:
+    lines = list(io.StringIO(_text(path), newline=""))
+    for number, delimiter, cells in possible_headings(lines):
+        rows = table_rows(islice(lines, number, None), delimiter, len(cells))
+        yield number, cells, enumerate((row for _, row in rows), number + 1)
+
+
+def _named(place: str, headings: list[str], row: list[str] | Malformed) -> dict[str, str]:
+    if isinstance(row, Malformed) or any(row[len(headings) :]):
+        cause = (
+            row.cause if isinstance(row, Malformed) else "it has more cells than there are headings"
+        )
+        raise InputError(f"{place}: {cause}. Save the sheet again as {SAVED_AS}.")
+    cells = (normalize("NFC", cell.strip()) for cell in row)
+    return dict(zip_longest(headings, cells, fillvalue=""))
 
 
 def _text(path: Path) -> str:
@@ -75,7 +107,7 @@ def _text(path: Path) -> str:
     except OSError as error:
         raise InputError(f"{path} cannot be read: {error.strerror}.") from None
     except UnicodeDecodeError:
-        raise InputError(f"{path} is not UTF-8 text. Save the sheet as CSV UTF-8.") from None
+        raise InputError(f"{path} is not UTF-8 text. Save the sheet as {SAVED_AS}.") from None
 
 
 def _cell(text: str) -> str:

@@ -13,6 +13,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from switchgate.providers.catalog import price_of
 from switchgate.providers.makers import host_of, maker_of
 from switchgate.schemas.errors import InputError
+from switchgate.schemas.fields import UTF8
 from switchgate.schemas.monitor import ADDRESSED_HOSTS, USUAL_SAMPLE, ModelEntry
 from switchgate.schemas.sample import MIN_SAMPLE
 from switchgate.schemas.survey import Survey, Use
@@ -51,13 +52,19 @@ class Starters:
     """The Monitors that some logs call for. Without logs, there is one to fill in by hand."""
 
     def __init__(
-        self, patterns: list[str], candidates: list[str], judges: list[str], extensions: list[str]
+        self,
+        patterns: list[str],
+        candidates: list[str],
+        judges: list[str],
+        extensions: list[str],
+        encoding: str = UTF8,
     ) -> None:
         for name in candidates + judges:
             _refuse_mistyped_host(name)
         self.patterns, self.extensions = patterns, extensions
         self.candidates, self.judges = list(dict.fromkeys(candidates)), list(dict.fromkeys(judges))
-        logs = LogCheck(patterns, extensions) if patterns else None
+        logs = LogCheck(patterns, extensions, encoding) if patterns else None
+        self.encoding = logs.encoding if logs and logs.encoding != UTF8 else None
         self.survey: Survey | None = survey_of(logs) if logs else None
         self.uses = self.survey.uses if self.survey else []
         self.category_field = _category_field(logs) if logs else None
@@ -94,6 +101,7 @@ class Starters:
             name=name,
             extensions=self.extensions,
             paths=[_relative(pattern, file.parent) for pattern in self.patterns] or ["logs/"],
+            encoding=self.encoding,
             category_field=self.category_field,
             survey=self.survey,
             use=use,

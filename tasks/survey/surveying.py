@@ -12,6 +12,7 @@ from switchgate.providers import retirements
 from switchgate.providers.catalog import price_of
 from switchgate.providers.makers import maker_of
 from switchgate.schemas.errors import InputError
+from switchgate.schemas.fields import UTF8
 from switchgate.schemas.model import Price
 from switchgate.schemas.monitor import ModelEntry
 from switchgate.schemas.notice import Notice
@@ -32,9 +33,11 @@ MOST_UNDATED_SPEND = 0.01
 UNNAMED = "your-model-id"
 
 
-def survey_logs(patterns: Iterable[str], extensions: Iterable[str] = ()) -> Survey:
+def survey_logs(
+    patterns: Iterable[str], extensions: Iterable[str] = (), encoding: str = UTF8
+) -> Survey:
     """Survey these files, folders or globs. It calls no model and keeps nothing."""
-    return survey_of(LogCheck(list(patterns), extensions))
+    return survey_of(LogCheck(list(patterns), extensions, encoding))
 
 
 def survey_of(logs: LogCheck, known: Sequence[ModelEntry] = ()) -> Survey:

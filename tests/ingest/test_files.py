@@ -1,16 +1,31 @@
 """Files as people save them, files that are no logs, and files past the limits."""
 
+import bz2
 import csv
 import gzip
 import io
 import json
+import lzma
+import zipfile
 from datetime import UTC, datetime
 
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
+from openpyxl import Workbook
 
-from tests.ingest.logs import assistant, call, calling, jsonl, readiness_of, records_of, user, write
+from switchgate.tasks.report.spreadsheet import read_sheet, write_sheet
+from tests.ingest.logs import (
+    assistant,
+    call,
+    calling,
+    jsonl,
+    readiness_of,
+    records_of,
+    user,
+    write,
+    write_monitor,
+)
 
 PAIRS = [('Define "neap",\nplease; é', "A weak tide."), ('{"port": "Cork"}', "42")]
 LOG = [call(*pair) for pair in PAIRS]
@@ -28,6 +43,24 @@ def parquet(rows):
     packed = io.BytesIO()
     pq.write_table(pa.Table.from_pylist(rows), packed)
     return packed.getvalue()
+
+
+def workbook(*sheets):
+    book, content = Workbook(), io.BytesIO()
+    for rows in sheets:
+        sheet = book.create_sheet()
+        for row in rows:
+            sheet.append(row)
+    book.save(content)
+    return content.getvalue()
+
+
+def zipped(files):
+    content = io.BytesIO()
+    with zipfile.ZipFile(content, "w", zipfile.ZIP_DEFLATED) as archive:
+        for name, inside in files.items():
+            archive.writestr(name, inside)
+    return content.getvalue()
 
 
 @pytest.fixture
@@ -54,6 +87,23 @@ SAVED = {
     "page.json": json.dumps({"data": LOG}, indent=2),
     "packed.jsonl.gz": gzip.compress(jsonl(LOG).encode()),
     "packed.CSV.gz": gzip.compress(table().encode()),
+    "packed.jsonl.zst": pa.compress(jsonl(LOG).encode(), "zstd", asbytes=True),
+    "packed.jsonl.bz2": bz2.compress(jsonl(LOG).encode()),
+    "packed.csv.xz": lzma.compress(table().encode()),
+    "export.zip": zipped(
+        {
+            "a/1.jsonl.gz": gzip.compress(jsonl(LOG[:1]).encode()),
+            "a/2.parquet": parquet(LOG[1:]),
+            "__MACOSX/a/._1.jsonl": b"\xff",
+        }
+    ),
+    "sheets.xlsx": workbook(
+        [["Support, March"], [], ["Prompt", "Response", "Note"], PAIRS[0]],
+        [],
+        [["Response", "Prompt"], [], PAIRS[1][::-1]],
+    ),
+    "tabs.txt": table(delimiter="\t"),
+    "lines.txt": jsonl(LOG),
     "lines.parquet": parquet(LOG),
     "table.parquet": parquet([{"Prompt": q, "Response": a} for q, a in PAIRS]),
     "table.jsonl": jsonl([{"prompt": q, "completion": a} for q, a in PAIRS]),
@@ -158,11 +208,17 @@ REFUSED = {
     "chains.jsonl": (jsonl([{"run_type": "chain", "inputs": {}}]), "LangSmith"),
     "printed.json": ("[\n" + "{'prompt': 'Hi'},\n" * 101, "not valid JSON"),
     "page.json": ("<!doctype html>", "HTML"),
-    "sheet.xlsx": (b"PK\x03\x04\xff", "save it as CSV"),
+    "sheet.xlsx": (b"PK\x03\x04\xff", "damaged"),
     "utf16.jsonl": (jsonl(LOG).encode("utf-16"), "as UTF-8"),
     "utf16.csv": (table().encode("utf-16"), "as UTF-8"),
     "cp1252.csv": (table().encode("cp1252"), "as UTF-8"),
     "damaged.jsonl.gz": (b"\x1f\x8b\x08" + bytes(7) + b"\xff" * 20, "damaged"),
+    "damaged.jsonl.xz": (b"\xfd7zXZ\0" + b"\xff" * 40, "damaged"),
+    "damaged.jsonl.zst": (b"\x28\xb5\x2f\xfd" + b"\xff" * 40, "damaged"),
+    "damaged.jsonl.bz2": (b"BZh9" + b"\xff" * 40, "damaged"),
+    "cut.zip": (zipped({"a.jsonl": jsonl(LOG)})[:-30], "cut short"),
+    "hollow.xlsx": (zipped({"xl/workbook.xml": "<"}), "damaged"),
+    "notes.zip": (zipped({"notes.md": "Hi"}), "notes.zip/notes.md"),
     "cut.parquet": (parquet(LOG)[:-30], "cut short"),
 }
 
@@ -200,3 +256,122 @@ def test_a_record_past_the_limit_is_skipped(cli, save):
 def test_a_gzip_bomb_is_refused(cli, save):
     done = cli("check", save("a.jsonl.gz", gzip.compress(b"x" * 2**24) * 200))
     assert done.code == 2 and "500 times its size" in done.err
+
+
+def shared_by_rows(size, rows):
+    packed, value = io.BytesIO(), pa.array(["x" * size])
+    column = pa.DictionaryArray.from_arrays(pa.array([0] * rows, pa.int32()), value)
+    pq.write_table(pa.table({"other": column}), packed, compression="zstd", store_schema=False)
+    return packed.getvalue()
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "cause"),
+    [
+        ("a.jsonl.gz", lambda: gzip.compress(b"{}\n" * 100_000), "more than it has bytes"),
+        ("a.zip", lambda: zipped({"a.jsonl": b"x" * 2**25}), "500 times its size"),
+        ("a.parquet", lambda: shared_by_rows(2**20, 400), "rows share values"),
+    ],
+    ids=["entries", "zip", "shared value"],
+)
+def test_a_small_file_that_swells_is_refused(cli, save, name, content, cause):
+    done = cli("check", save(name, content()))
+    assert done.code == 2 and cause in done.err
+
+
+def test_a_workbooks_dates_numbers_and_cut_cells(save):
+    rows = [
+        ["prompt", "response", "timestamp"],
+        ["Sum?", 4, datetime.fromisoformat("2026-12-01 09:30")],
+    ]
+    summed, cut = records_of(save("a.xlsx", workbook([*rows, ["x" * 32_767, "Yes"]])))
+    assert (summed["output"]["content"], summed["timestamp"]) == ("4", "2026-12-01T09:30:00+00:00")
+    assert (cut["source"], cut["reasons"]) == ("a.xlsx:3", ["truncated"])
+
+
+@pytest.mark.parametrize("encoding", ["cp1252", "utf-16"])
+def test_another_encoding_is_a_setting_that_the_refusal_names(cli, save, encoding):
+    name = save("a.txt", table(delimiter="\t", rows=[("Café?", "Oui")] * 40).encode(encoding))
+    assert "--encoding" in cli("check", name).err
+    assert "such as" in cli("check", name, "--encoding", "zip").err
+    found = readiness_of(cli, "check", name, "--encoding", encoding, "--show", "1")
+    assert found["shown"][0]["messages"] == [user("Café?")]
+
+    cli("init", name, "--encoding", encoding, "--candidate", "openai:gpt-4o-mini")
+    assert readiness_of(cli, "ingest", "monitor.toml")["records"] == 40
+
+
+def test_a_new_encoding_has_the_lines_read_that_were_unreadable(cli):
+    lines = jsonl(LOG[:1] * 2).encode("ascii") + '{"prompt": "Café?"}\n'.encode("cp1252")
+    write("logs/a.jsonl", "").write_bytes(lines)
+    write_monitor()
+    assert readiness_of(cli, "ingest", "monitor.toml")["malformed"] == 1
+    write_monitor('encoding = "cp1252"')
+    found = readiness_of(cli, "ingest", "monitor.toml", "--reingest")
+    assert (found["records"], found["malformed"]) == (3, 0)
+
+
+def test_a_zip_that_gains_a_file_adds_only_its_calls(cli):
+    write_monitor()
+    for count in (1, 2):
+        files = {f"{n}.jsonl": jsonl([LOG[n]]) for n in range(count)}
+        write("logs/a.zip", "").write_bytes(zipped(files))
+        found = readiness_of(cli, "ingest", "monitor.toml")
+        assert (found["records"], found["duplicates"]) == (count, 0)
+
+
+def test_the_files_that_a_folder_holds_and_are_not_read_are_listed(cli):
+    write("logs/tabs.txt", table(delimiter="\t"))
+    write("logs/notes.txt", "Exported in March.\n")
+    write("logs/old.xls", "")
+    write_monitor()
+    for command in (["check", "logs"], ["ingest", "monitor.toml"]):
+        found = readiness_of(cli, *command)
+        [warning] = found["warnings"]
+        assert found["records"] == 2 and "logs/notes.txt, logs/old.xls" in warning["message"]
+
+
+@pytest.mark.parametrize(
+    ("others", "read_as"),
+    [
+        (["12/25/2026 9:30"], "2026-12-01T09:30:00+00:00"),
+        (["25/12/2026 9:30"], "2026-01-12T09:30:00+00:00"),
+        (["25/12/2026 9:30", "12/25/2026 9:30"], None),
+    ],
+)
+def test_the_other_rows_settle_the_order_of_a_date(save, others, read_as):
+    rows = [("Hi", time) for time in ["12/1/2026 9:30", *others]]
+    records = records_of(save("a.csv", table(["prompt", "timestamp"], rows)))
+    assert records[0]["timestamp"] == read_as
+
+
+def test_a_date_that_later_rows_settle_is_not_stored_twice(cli):
+    write_monitor()
+    write("logs/a.csv", "prompt,timestamp\nHi,12/1/2026\n")
+    cli("ingest", "monitor.toml")
+    write("logs/a.csv", "Bye,12/25/2026\n", "a")
+    assert readiness_of(cli, "ingest", "monitor.toml")["records"] == 2
+
+
+def test_quotes_in_a_tsv_that_quotes_nothing_lose_no_row(save):
+    prompts = ['"Neap" means?', '"Open', "Plain", 'A pipe of 5"', '"Never closed', "Last"]
+    text = "prompt\tresponse\n" + "".join(f"{prompt}\tYes\n" for prompt in prompts)
+    found = [(one["source"], one["messages"]) for one in records_of(save("a.tsv", text))]
+    assert found == [(f"a.tsv:{n}", [user(prompt)]) for n, prompt in enumerate(prompts, 2)]
+
+
+def test_both_spellings_of_an_accent_are_one_name(cli):
+    rows = [("Hi", "caf\u00e9"), ("Bye", "cafe\u0301"), ("No", "tea")]
+    write("logs/a.csv", table(["Ques\u0301tion", "e\u0301quipe"], rows))
+    write_monitor('columns = { prompt = "que\u015btion" }\nwhere = { "\u00e9quipe" = "caf\u00e9" }')
+    assert readiness_of(cli, "ingest", "monitor.toml")["records"] == 2
+
+
+@pytest.mark.parametrize("name", ["sheet.xlsx", "sheet.csv"])
+def test_a_sheet_to_fill_in_is_read_as_it_was_written(tmp_path, name):
+    rows = [["Item", "verdict", "note"], ["007", "A>B", "Zoe\u0308,\nsure"], ["8", "", "=1+1"]]
+    write_sheet(tmp_path / name, rows, overwrite=False)
+    assert read_sheet(tmp_path / name, ["item", "verdict"]) == [
+        (2, {"item": "007", "verdict": "A>B", "note": "Zo\u00eb,\nsure"}),
+        (3, {"item": "8", "verdict": "", "note": "'=1+1"}),
+    ]

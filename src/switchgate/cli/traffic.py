@@ -22,6 +22,8 @@ Names = Annotated[tuple[str, ...], Parameter(consume_multiple=False)]
 MOST_FILES_REPEATED = 4
 MOST_SHOWN = 100
 
+Encoding = Annotated[str, Parameter(help="That of text files, such as cp1252 or utf-16.")]
+
 
 def check(
     files: Annotated[list[str], Parameter(name="FILE")],
@@ -30,6 +32,7 @@ def check(
     records: bool = False,
     show: Annotated[int, Parameter(validator=validators.Number(gte=0, lte=MOST_SHOWN))] = 0,
     extension: Names = (),
+    encoding: Encoding = "utf-8",
     as_json: JsonFlag = False,
 ) -> None:
     """Show how much of some logs can be replayed. Needs no Monitor and stores nothing.
@@ -43,7 +46,7 @@ def check(
     from switchgate.cli.summaries.readiness import check_summary
     from switchgate.tasks.ingest.check import LogCheck, record_line
 
-    checked = LogCheck(files, extension)
+    checked = LogCheck(files, extension, encoding)
     if records:
         _print_lines(map(record_line, checked.records()))
         return
@@ -66,6 +69,7 @@ def survey(
     *,
     html: Path | None = None,
     extension: Names = (),
+    encoding: Encoding = "utf-8",
     as_json: JsonFlag = False,
 ) -> None:
     """Show where the money in some logs goes, use by use. Needs no Monitor and no key.
@@ -79,10 +83,11 @@ def survey(
     from switchgate.tasks.survey.page import write_page
     from switchgate.tasks.survey.surveying import survey_logs
 
-    found = survey_logs(files, extension)
+    found = survey_logs(files, extension, encoding)
     if html:
         write_page(found, html)
     options = [word for name in extension for word in ("--extension", name)]
+    options += ["--encoding", encoding] * (encoding != "utf-8")
     named = files if len(files) <= MOST_FILES_REPEATED else ["FILE..."]
     command = shlex.join(["switchgate", "init", *named, *options, "--use", "1"])
     said = ["", *([f"Wrote {html}."] if html else []), f"To write a Monitor for a use: {command}"]
@@ -97,6 +102,7 @@ def init(
     candidate: Names = (),
     judge: Names = (),
     extension: Names = (),
+    encoding: Encoding = "utf-8",
     force: bool = False,
     as_json: JsonFlag = False,
 ) -> None:
@@ -124,7 +130,7 @@ def init(
     if output.is_dir():
         raise InputError(f"{output} is a folder. Name a file, such as {output / 'monitor.toml'}.")
     _refuse_existing([] if force or every_use else [output])
-    found = Starters(list(files), list(candidate), list(judge), list(extension))
+    found = Starters(list(files), list(candidate), list(judge), list(extension), encoding)
     starters = found.each(output) if every_use else [found.one(output, use)]
     _refuse_existing([] if force else [one.file for one in starters])
     for starter in starters:

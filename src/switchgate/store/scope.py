@@ -12,6 +12,7 @@ from switchgate.schemas.base import digest
 from switchgate.schemas.category import category_id
 from switchgate.schemas.corpus import ASSIGNMENTS, TEMPLATE
 from switchgate.schemas.monitor import Monitor, Traffic
+from switchgate.schemas.pattern import UserPattern
 from switchgate.schemas.tables import PartRow
 from switchgate.store.corpus import Corpus
 from switchgate.store.discoveries import discovery_paths
@@ -84,7 +85,8 @@ def _versions_in(corpus: Corpus, part: PartRow, pattern: str) -> list[str]:
     kept = path.parent / "templates" / f"{path.stem}.{digest(pattern)[:16]}.parquet"
     if not kept.exists():
         prompts = Corpus(corpus.home, [part]).scan().select("system_prompt_id", "system_prompt")
-        template, distinct = re.compile(pattern, re.DOTALL), prompts.unique("system_prompt_id")
-        matching = [id_ for id_, text in distinct.collect().rows() if template.search(text or "")]
+        template = UserPattern(pattern, "The system_prompt_pattern of [traffic]", re.DOTALL)
+        distinct = prompts.unique("system_prompt_id").collect().rows()
+        matching = [id_ for id_, text in distinct if template.is_in(text or "")]
         write_parquet(kept, TEMPLATE_VERSIONS, [{"id": id_} for id_ in matching])
     return pl.read_parquet(kept.read_bytes())["id"].to_list()

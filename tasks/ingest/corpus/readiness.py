@@ -15,7 +15,7 @@ from switchgate.schemas.source import Pull, Source
 from switchgate.schemas.wording import counted, first_few
 from switchgate.store.corpus import Corpus
 from switchgate.tasks.ingest.corpus.parts import misses_in
-from switchgate.tasks.ingest.corpus.state import load_pulls, load_sources
+from switchgate.tasks.ingest.corpus.state import load_pulls, load_sources, logs_of
 from switchgate.tasks.ingest.exclusions import every_rule
 from switchgate.tasks.ingest.pulls import pull_failures
 from switchgate.tasks.ingest.readiness import MAX_LISTED, coverage_of, measure
@@ -49,6 +49,7 @@ def corpus_readiness(corpus: Corpus, monitor: Monitor, scoped: pl.LazyFrame) -> 
         *whole.warnings,
         *_missed_expectations(corpus),
         *_source_warnings(sources, monitor),
+        *_skipped_files(corpus, monitor),
     ]
     version = corpus.classifier_version
     return whole.model_copy(
@@ -130,6 +131,14 @@ def _missed_expectations(corpus: Corpus) -> Iterator[Notice]:
     for miss in misses_in(corpus.home, corpus.parts):
         message = f"{miss.unexpected:,} of {counted(miss.checked, 'record')} {miss.description}"
         yield Notice(code="expectation", message=message)
+
+
+def _skipped_files(corpus: Corpus, monitor: Monitor) -> list[Notice]:
+    try:
+        return logs_of(corpus.home, monitor, missing_ok=True).notices()
+    except InputError:
+        # The logs may be gone by now, which is for an ingest to say.
+        return []
 
 
 def _source_warnings(sources: Sequence[Source], monitor: Monitor) -> Iterator[Notice]:

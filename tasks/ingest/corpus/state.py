@@ -1,14 +1,17 @@
 """A corpus as the database names it: read at one revision, and replaced in one transaction."""
 
+import os
 from dataclasses import dataclass
 
 import msgspec
 from sqlmodel import col, delete, select, update
 
+from switchgate.schemas.monitor import Monitor
 from switchgate.schemas.source import Pull, Source
 from switchgate.schemas.tables import MonitorRow, PartRow, PullRow, SourceRow
 from switchgate.store.corpus import Corpus, open_corpus
 from switchgate.store.home import Home
+from switchgate.tasks.ingest.files import FoundLogs, find_logs
 
 
 @dataclass(frozen=True)
@@ -35,6 +38,18 @@ def load_sources(home: Home, monitor_name: str) -> list[Source]:
     with home.session() as session:
         query = select(SourceRow.state).where(SourceRow.monitor == monitor_name)
         return msgspec.convert(session.exec(query.order_by(SourceRow.path)).all(), list[Source])
+
+
+def logs_of(home: Home, monitor: Monitor, *, missing_ok: bool) -> FoundLogs:
+    folder = monitor.file.parent
+    return find_logs(
+        monitor.traffic.paths,
+        folder,
+        lambda path: os.path.relpath(path, folder),
+        encoding=monitor.traffic.encoding,
+        skip=home.home / "corpora",
+        missing_ok=missing_ok,
+    )
 
 
 def load_pulls(home: Home, monitor_name: str) -> list[Pull]:

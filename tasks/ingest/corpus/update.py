@@ -1,6 +1,5 @@
 """Adds a Monitor's new traffic to its corpus, or builds the corpus anew."""
 
-import os
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
@@ -20,11 +19,10 @@ from switchgate.tasks.ingest.corpus import stored
 from switchgate.tasks.ingest.corpus.parts import without_keys, write_records
 from switchgate.tasks.ingest.corpus.selection import selection_for
 from switchgate.tasks.ingest.corpus.shards import ShardedReader
-from switchgate.tasks.ingest.corpus.state import CorpusState, commit_state, load_state
+from switchgate.tasks.ingest.corpus.state import CorpusState, commit_state, load_state, logs_of
 from switchgate.tasks.ingest.corpus.workers import Workers, on_this_machine
 from switchgate.tasks.ingest.diagnosis import no_calls_error
 from switchgate.tasks.ingest.feedback import gather_feedback
-from switchgate.tasks.ingest.files import LogFile, find_files
 from switchgate.tasks.ingest.pulls import Puller
 from switchgate.tasks.ingest.sources import FileReading, SourceFiles
 
@@ -66,11 +64,7 @@ class _Ingest:
     ):
         self.home, self.monitor, self.before = home, monitor, before
         self.drop_missing, self.workers = drop_missing, workers
-        traffic, folder = monitor.traffic, monitor.file.parent
-        paths = find_files(
-            traffic.paths, folder, skip=home.home / "corpora", missing_ok=drop_missing
-        )
-        self.logs = [LogFile.named(path, os.path.relpath(path, folder)) for path in paths]
+        self.logs = logs_of(home, monitor, missing_ok=drop_missing).logs
         self.selection = selection_for(monitor)
         self.reader = self.selection.reader
         self.puller = Puller(home, monitor, self.selection, self._written)

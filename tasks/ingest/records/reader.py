@@ -2,11 +2,13 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from datetime import datetime
-from functools import lru_cache
+from functools import cache, lru_cache, partial
+from itertools import islice
 from typing import Any
+from unicodedata import normalize
 
 from switchgate.schemas.base import Json
 from switchgate.schemas.corpus import ANSWER_CUT, LoggedRequest, Record
@@ -20,6 +22,7 @@ from switchgate.tasks.ingest.envelopes import Envelopes
 from switchgate.tasks.ingest.envelopes.base import LoggedCall, OuterSpan
 from switchgate.tasks.ingest.exclusions import ROLES
 from switchgate.tasks.ingest.files import LogFile
+from switchgate.tasks.ingest.limits import FREE_ENTRIES
 from switchgate.tasks.ingest.records.replies import answer_of, ended_at_cap, read_reply
 from switchgate.tasks.ingest.records.requests import most_complete, read_request
 from switchgate.tasks.ingest.records.surroundings import completed
@@ -29,6 +32,7 @@ from switchgate.tasks.ingest.values import (
     as_name,
     as_text,
     at,
+    day_is_first,
     decoded,
     read_time,
 )
@@ -38,6 +42,12 @@ _OTHER_WORK = re.compile(
     r"|transcription|speech$|image_generation|/images/|count_?tokens|call_mcp_tool",
     re.IGNORECASE,
 )
+TOO_MANY = (
+    f"it holds over {FREE_ENTRIES:,} entries, and more than it has bytes. If it is a real log, "
+    "unpack it, or export it as JSON Lines"
+)
+# So many dates that can only be read one way are enough to tell how a file writes them.
+TELLING_DATES = 1000
 
 
 @dataclass(frozen=True)
@@ -50,8 +60,11 @@ class Reader:
     truth_field: str | None = None
 
     def entries(self, log: LogFile) -> Iterator[tuple[int, Any]]:
+        room = max(FREE_ENTRIES, log.stored_size)
         for line, bundle in container_of(log).entries(log, self.envelopes.is_heading):
             for entry in self.envelopes.unbundled(bundle):
+                if (room := room - 1) < 0:
+                    raise log.refused(TOO_MANY)
                 yield line, entry
 
     def is_batch(self, log: LogFile) -> bool:
@@ -66,11 +79,15 @@ class Reader:
     def _found(
         self, log: LogFile, tally: LineCounts, lineage: str, occurrences: Counter[int]
     ) -> Iterator[Record | OuterSpan]:
+        day_first = cache(partial(self._has_day_first, log))
         for line, entry in self.entries(log):
             if isinstance(entry, Malformed):
                 tally.add_malformed(line, entry.cause)
             elif record := self.record_at(entry, log.name, line):
                 identify(record, lineage, occurrences)
+                # Only now, so that its key stays the same when later rows settle the order.
+                if "unreadable_time" in record.flags:
+                    _settle_time(record, day_first)
                 tally.calls += 1
                 tally.nameless += is_nameless(record)
                 tally.unwanted += not record.wanted
@@ -81,6 +98,13 @@ class Reader:
                 name = self.envelopes.format_of(entry)
                 if name and (span := self.envelopes.known[name].outer(entry)):
                     yield span
+
+    def _has_day_first(self, log: LogFile) -> bool | None:
+        """What the file's other dates say, if they agree."""
+        records = (self.record_at(entry, log.name, n) for n, entry in self.entries(log.whole()))
+        orders = (day_is_first(record.logged_time) for record in records if record)
+        told = set(islice((order for order in orders if order is not None), TELLING_DATES))
+        return told.pop() if len(told) == 1 else None
 
     def record_at(self, entry: Any, source: str, line: int) -> Record | None:
         try:
@@ -106,6 +130,12 @@ class Reader:
         return record
 
 
+def _settle_time(record: Record, day_first: Callable[[], bool | None]) -> None:
+    if read_time(record.logged_time, day_first=True) and day_first() is not None:
+        record.timestamp = read_time(record.logged_time, day_first=day_first())
+        record.flags.remove("unreadable_time")
+
+
 def _label(logged: Any) -> str | None:
     """Of a list of tags, the first."""
     return as_name(next(iter(as_list(decoded(logged))), logged))
@@ -123,7 +153,7 @@ def _is_among(logged: Any, wanted: Any) -> bool:
 
 
 def _choices(value: Any) -> set[str]:
-    return set(map(as_text, as_list(decoded(value)) or [value]))
+    return {normalize("NFC", as_text(one)) for one in as_list(decoded(value)) or [value]}
 
 
 def record_of(call: LoggedCall) -> Record | None:
@@ -140,6 +170,7 @@ def record_of(call: LoggedCall) -> Record | None:
         served_model=as_name(reply.model) or as_name(call.served_model),
         usage=reply.usage or call.usage,
         timestamp=started or read_time(reply.created),
+        logged_time=call.started,
         latency_ms=_latency(call, reply, started),
         label=as_name(call.label),
         flags={"unreadable_time"} if call.started and not started else set(),

@@ -124,7 +124,8 @@ def fields_beside(entry: Json, *, names_model: bool = False) -> tuple[Json, list
     The second value names the keys that sound like such a part, and that nobody knows.
     """
     fields: Json = {}
-    unread, names_model = [], names_model or bool(entry.get("model"))
+    unread: list[str] = []
+    names_model = names_model or bool(entry.get("model"))
     for logged_name, value in entry.items():
         name = snake_case(logged_name)
         if name in _HOLDERS and (inside := as_dict(decoded(value))):
