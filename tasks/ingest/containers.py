@@ -170,11 +170,13 @@ def _table_entries(log: LogFile, is_heading: Callable[[list[str]], bool]) -> Ite
         above, delimiter, cells = _find_headings(list(possible_headings(top)), is_heading)
         headings = _distinct(log, cells)
         padded = above > 0 and f"{delimiter} " in top[above - 1]
-        for line, row in table_rows(chain(top[above:], lines), delimiter, len(cells), padded):
-            if isinstance(row, Malformed):
-                yield above + line, row
+        for span, row in table_rows(chain(top[above:], lines), delimiter, len(cells), padded):
+            if isinstance(row, csv.Error):
+                cause = f"the row is cut short or badly quoted, up to line {above + span[-1]}"
+                advice = "Double each quote inside a quoted cell"
+                yield above + span[0], Malformed(f"{cause} ({row}). {advice}")
             elif any(cell.strip() for cell in row):
-                yield above + line, _table_entry(headings, row)
+                yield above + span[0], _table_entry(headings, row)
 
 
 def _distinct(log: LogFile, cells: list[str]) -> list[str]:
@@ -216,8 +218,8 @@ def _are_short(cells: list[str]) -> bool:
 
 def table_rows(
     lines: Iterator[str], delimiter: str, width: int, padded: bool = False
-) -> Iterator[tuple[int, list[str] | Malformed]]:
-    """Each row with the number of its first line."""
+) -> Iterator[tuple[range, list[str] | csv.Error]]:
+    """Each row with the numbers of its lines."""
     again, taken, line = deque[str](), list[str](), 1
 
     def take() -> Iterator[str]:
@@ -226,27 +228,25 @@ def table_rows(
             yield text
 
     while True:
-        row: list[str] | Malformed | None
+        row: list[str] | csv.Error | None
         try:
             reader = csv.reader(take(), delimiter=delimiter, skipinitialspace=padded, strict=True)
             if (row := next(reader, None)) is None:
                 return
         except csv.Error as error:
-            cause = f"the row is cut short or badly quoted, up to line {line + len(taken) - 1}"
-            row = Malformed(f"{cause} ({error}). Double each quote inside a quoted cell")
+            row = error
         if delimiter == "\t" and _is_unquoted(taken, row, width):
             row = taken[0].rstrip("\r\n").split("\t")
             again.extendleft(reversed(taken[1:]))
             del taken[1:]
-        yield line, row
-        line += len(taken)
+        yield range(line, line := line + len(taken)), row
         taken.clear()
 
 
-def _is_unquoted(lines: list[str], row: list[str] | Malformed, width: int) -> bool:
+def _is_unquoted(lines: list[str], row: list[str] | csv.Error, width: int) -> bool:
     """Much TSV quotes nothing. There, what reads as one quoted row is lines that are each whole."""
-    if isinstance(row, Malformed):
-        if "end of data" in row.cause and not lines[0].endswith("\n"):
+    if isinstance(row, csv.Error):
+        if "end of data" in str(row) and not lines[0].endswith("\n"):
             return False
     elif len(lines) == 1:
         return len(row) != width == lines[0].count("\t") + 1

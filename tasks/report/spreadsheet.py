@@ -10,7 +10,7 @@ from unicodedata import normalize
 from switchgate.schemas.category import category_id
 from switchgate.schemas.errors import InputError
 from switchgate.schemas.wording import printable
-from switchgate.tasks.ingest.containers import Malformed, possible_headings, table_rows
+from switchgate.tasks.ingest.containers import possible_headings, table_rows
 from switchgate.tasks.ingest.files import LogFile
 from switchgate.tasks.ingest.workbooks import sheet_rows
 from switchgate.tasks.report.transcript import Turn
@@ -74,7 +74,7 @@ def read_sheet(path: Path, required: Sequence[str]) -> list[tuple[int, dict[str,
 
 
 # A row that may hold the headings, with its number and the numbered rows below it.
-_Table = tuple[int, list[str], Iterable[tuple[int, list[str] | Malformed]]]
+_Table = tuple[int, list[str], Iterable[tuple[int, list[str] | csv.Error]]]
 
 
 def _in_workbook(path: Path) -> Iterator[_Table]:
@@ -91,11 +91,9 @@ def _in_text(path: Path) -> Iterator[_Table]:
         yield number, cells, enumerate((row for _, row in rows), number + 1)
 
 
-def _named(place: str, headings: list[str], row: list[str] | Malformed) -> dict[str, str]:
-    if isinstance(row, Malformed) or any(row[len(headings) :]):
-        cause = (
-            row.cause if isinstance(row, Malformed) else "it has more cells than there are headings"
-        )
+def _named(place: str, headings: list[str], row: list[str] | csv.Error) -> dict[str, str]:
+    if isinstance(row, csv.Error) or any(row[len(headings) :]):
+        cause = row if isinstance(row, csv.Error) else "it has more cells than there are headings"
         raise InputError(f"{place}: {cause}. Save the sheet again as {SAVED_AS}.")
     cells = (normalize("NFC", cell.strip()) for cell in row)
     return dict(zip_longest(headings, cells, fillvalue=""))
