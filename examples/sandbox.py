@@ -16,7 +16,7 @@ from switchgate.sandbox import demo, shop
 from switchgate.sandbox.provider import Received, Response, SimulatedModel, SimulatedProvider
 from switchgate.schemas.base import Json
 
-EXAMPLES = ("cheaper-model", "prompt-change", "json-extractor", "extension")
+EXAMPLES = ("cheaper-model", "prompt-change", "agent", "json-extractor", "extension")
 PLACEHOLDER = "http://127.0.0.1:8080/v1"
 RECORDS = 2000
 FIELDS = {"item": {"type": "string"}, "order": {"type": "integer"}}
@@ -42,7 +42,20 @@ def sloppily_extracted(request: Json) -> Json:
     return fields if fields["order"] % 5 else fields | {"order": str(fields["order"])}
 
 
+def agent(request: Json, is_hasty: bool = False) -> Json:
+    """Reads an order's pages, and then cancels it. A hasty one mistakes a third of the numbers."""
+    order, page = int(request["messages"][0]["content"][-5:]), len(request["messages"]) // 2
+    name, given = "read_order", {"order": order, "page": page}
+    if request["messages"][-1]["content"] == "This is the last page.":
+        name, given = "cancel_order", {"order": order + (is_hasty and order % 3 == 0)}
+    function = {"name": name, "arguments": json.dumps(given)}
+    call = {"id": f"call-{page}", "type": "function", "function": function}
+    return {"role": "assistant", "content": None, "tool_calls": [call]}
+
+
 MODELS = demo.MODELS | {
+    "sim-agent-small": SimulatedModel(agent),
+    "sim-agent-hasty": SimulatedModel(lambda request: agent(request, is_hasty=True)),
     "sim-large": SimulatedModel(by_its_prompt),
     "sim-eager": SimulatedModel(lambda request: f"{by_its_prompt(request)} We guarantee it!"),
     "sim-extractor-small": SimulatedModel(
@@ -83,6 +96,23 @@ def extractor_traffic() -> Iterator[Json]:
             yield line | {"request": request | {"response_format": wanted}, "response": response}
 
 
+def agent_traffic() -> Iterator[Json]:
+    functions = ({"name": name, "parameters": {}} for name in ("read_order", "cancel_order"))
+    tools = [{"type": "function", "function": one} for one in functions]
+    for order in range(10_000, 10_120):
+        messages, steps = (
+            [{"role": "user", "content": f"Please cancel order {order}"}],
+            4 + order % 4,
+        )
+        for step in range(steps):
+            request = {"model": "sim-agent-large", "messages": messages, "tools": tools}
+            response = {"choices": [{"message": agent(request)}]}
+            yield {"trace_id": f"task-{order}", "request": request, "response": response}
+            page = "This is the last page." if step == steps - 2 else "There are more pages."
+            result = {"role": "tool", "tool_call_id": f"call-{step}", "content": page}
+            messages = [*messages, agent(request), result]
+
+
 def helpdesk_traffic() -> Iterator[Json]:
     for number, line in enumerate(support_traffic()):
         instructions, asked = (message["content"] for message in line["request"]["messages"])
@@ -108,6 +138,7 @@ def sandbox(folder: Path) -> Iterator[None]:
             monitor.write_text(monitor.read_text().replace(PLACEHOLDER, provider.url))
         _write(folder / "support.jsonl", support_traffic())
         _write(folder / "extractor.jsonl", extractor_traffic())
+        _write(folder / "agent.jsonl", agent_traffic())
         _write(folder / "helpdesk.jsonl", helpdesk_traffic())
         yield
 

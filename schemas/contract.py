@@ -11,6 +11,7 @@ from switchgate.schemas.fields import ONE_OR_MANY, Names
 Variable = Literal["model", "system_prompt", "parameters"]
 Margin = Annotated[float, Field(gt=0, lt=1)]
 Measure = Literal["gross", "net"]
+Unit = Literal["call", "task"]
 DesignName = Literal["fixed", "sequential"]
 # Judges that notice less than this could pass nothing on any sample that can be paid for.
 LEAST_RECALL = 0.05
@@ -30,6 +31,7 @@ class Contract(Shape):
     measure: Measure = "gross"
     critical_measure: Measure = "gross"
     design: DesignName = "fixed"
+    unit: Unit = "call"
     judge_recall: float | Literal["calibrated"] = 1.0
     max_p95_latency_ms: float | None = Field(None, gt=0)
     allowed_loss: Margin = 0.10

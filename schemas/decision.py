@@ -168,6 +168,22 @@ class Regressions(Shape):
     unresolved: list[str]
 
 
+class ToolUse(Shape):
+    """The sampled steps in which one tool was called, by which side called it."""
+
+    tool: str
+    alike: int = 0
+    other_arguments: int = 0
+    control_alone: int = 0
+    candidate_alone: int = 0
+    # Of all those, the steps that the candidate lost.
+    lost: int = 0
+
+    @property
+    def steps(self) -> int:
+        return self.alike + self.other_arguments + self.control_alone + self.candidate_alone
+
+
 class CandidateDecision(Shape):
     name: str
     # For a route, the ids of all its models.
@@ -182,6 +198,9 @@ class CandidateDecision(Shape):
     earlier_runs: list[EarlierRun]
     pairs: PairCounts
     pairs_by_stratum: dict[str, PairCounts]
+    # Where those count tasks, the outcomes of their steps.
+    steps: PairCounts | None = Field(None, exclude_if=is_unset)
+    tools: list[ToolUse] = Field([], exclude_if=is_unset)
     # Of the unresolved pairs, those on which the judges disagreed.
     disputed: int = 0
     gross_loss: float

@@ -128,12 +128,14 @@ class Traffic(Platforms):
 
 
 class CategoryRule(Shape):
-    """A declared category. With neither key, it takes the log label of its own name."""
+    """A declared category. With no key, it takes the log label of its own name."""
 
     ALWAYS_HASHED = {"label", "match"}
 
     label: str | None = None
     match: Regex | None = None
+    # The steps whose logged answer calls one of these.
+    tools: Names = []
 
 
 class PromptEdit(Shape):
@@ -375,6 +377,15 @@ class Monitor(Governed):
     def candidate_models(self) -> list[str]:
         """The models that run.candidates name, alone or in a route."""
         return [*dict.fromkeys(name for route in self.tested_routes() for name in route.models)]
+
+    def before_the_call(self) -> "Monitor":
+        """With only the categories that production can know before it calls a model."""
+        rules = {
+            id_: rule.model_copy(update={"tools": []})
+            for id_, rule in self.categories.items()
+            if rule.label or rule.match or not rule.tools
+        }
+        return self.model_copy(update={"categories": rules})
 
     def extended(self) -> Extensions:
         return load_extensions(self.extensions)

@@ -151,6 +151,17 @@ def _dangling_names(monitor: Monitor) -> Iterator[Fault]:
             yield ["routes", name], "has the name of a model. Rename one of them."
         if [*named] == [run.control]:
             yield ["routes", name], "leaves everything on the control. Name another model in it."
+        for id_ in route.categories.keys() & monitor.categories.keys():
+            if monitor.categories[id_].tools:
+                yield (
+                    ["routes", name],
+                    f'names "{id_}", which goes by the tools that the answer calls. Production '
+                    "cannot know that before the call. Route by a label or a match rule.",
+                )
+    for id_, rule in monitor.categories.items():
+        if rule.tools and monitor.zero_retention:
+            cause = "needs the logged answers, which zero_retention does not keep. Use a label."
+            yield ["categories", id_, "tools"], cause
     for name in run.critical_sample.keys() - set(monitor.contract.critical):
         advice = suggest(name, monitor.contract.critical)
         yield ["run", "critical_sample"], f'names "{name}", which is not critical. {advice}'

@@ -31,6 +31,8 @@ RefusalCode = Literal[
     "run_outdated",
     "extension",
     "cannot_extend",
+    "no_tasks",
+    "unknown_before_call",
 ]
 
 ObservedCheck = Literal[
@@ -81,6 +83,8 @@ class Refusal(Shape):
     check: ObservedCheck | None = None
     message: str
     figures: Json = {}
+    # Where keys of the Monitor file can clear it, each as "table.key" with a value that would.
+    remedy: Json = Field({}, exclude_if=is_unset)
 
 
 def is_midway(refusals: Sequence[Refusal]) -> bool:

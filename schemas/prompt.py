@@ -73,6 +73,12 @@ def calls_of(message: Json) -> list[Json]:
     return [call for call in [*calls, message.get("function_call")] if call]
 
 
+def tools_of(prompt: Prompt) -> list[Json]:
+    """The tools on offer, each with its name and parameters."""
+    offered = [*prompt.tools, *(prompt.settings.get("functions") or [])]
+    return [tool.get("function") or tool.get("custom") or tool for tool in offered]
+
+
 def pieces_of(message: Json) -> tuple[str, list[tuple[str, str]]]:
     """All that a message says: its text or refusal, and each call's name and arguments."""
     text = text_of(message.get("content")) or text_of(message.get("refusal"))

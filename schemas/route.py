@@ -7,7 +7,7 @@ from typing import Self
 
 from pydantic import Field, field_validator
 
-from switchgate.schemas.base import Shape
+from switchgate.schemas.base import Shape, is_unset
 from switchgate.schemas.category import category_id
 from switchgate.schemas.wording import first_few
 
@@ -58,9 +58,11 @@ def _text(value: str) -> str:
 class CategoryTraffic(Shape):
     """One category's part of the scope."""
 
-    # Of the records that can be drawn, and of what the control costs.
+    # Of the records or tasks that can be drawn, and of what the control costs.
     share: float
     cost_share: float
+    # Where `share` is of tasks, that of the calls.
+    call_share: float | None = Field(None, exclude_if=is_unset)
     # Those that a verdict can be drawn from.
     records: int
 
@@ -75,6 +77,7 @@ class NamedRoute(Route):
     kept: list[str] = []
     share: float = 1.0
     cost_share: float = 1.0
+    call_share: float | None = Field(None, exclude_if=is_unset)
     records: int = Field(0, ge=0)
 
     @classmethod

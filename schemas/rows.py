@@ -1,6 +1,5 @@
 """The rows of a Run's Parquet files. Text stands only in those that live under text/."""
 
-from collections.abc import Iterable, Sequence
 from functools import cache
 from typing import Any, ClassVar, Literal, Self
 
@@ -67,6 +66,14 @@ class Draw(Row, frozen=True, kw_only=True):
     logged_at: str | None = None
     # In a sequential Run, its place in the order.
     place: int | None = None
+    # The steps of a task have numbers in a row, and all have the task's category. The first one
+    # stands for the task. A lone call is a task of one step.
+    step: int = 0
+    steps: int = 1
+
+    @property
+    def first(self) -> int:
+        return self.draw - self.step
 
 
 class Ordered(Row, frozen=True, kw_only=True):
@@ -173,6 +180,10 @@ class Pair(Row, frozen=True, kw_only=True):
     lean: int = 0
     # Whether either answer imitates the judge prompt's markers or a verdict.
     imitation: bool = False
+    # The tools that each side called, and those that both called but not alike.
+    control_tools: list[str] = []
+    candidate_tools: list[str] = []
+    other_arguments: list[str] = []
 
 
 class UnreadPair(Pair, frozen=True, kw_only=True):
@@ -182,7 +193,7 @@ class UnreadPair(Pair, frozen=True, kw_only=True):
 
 
 class PairFigures(msgspec.Struct, frozen=True, kw_only=True):
-    """A pair with the figures of its two answers. It is derived, and has no file."""
+    """A pair, or a whole task, with the figures of both sides. It is derived, and has no file."""
 
     draw: int
     candidate: str
@@ -200,6 +211,9 @@ class PairFigures(msgspec.Struct, frozen=True, kw_only=True):
     candidate_output_tokens: int | None
     candidate_latency_ms: float | None
     candidate_usd: float | None
+    steps: int = 1
+    # A task's outcome depends on the measure, and a critical category may have another.
+    critical_outcome: Outcome | None = None
 
     @classmethod
     def of(cls, pair: Pair, draw: Draw, control: Replay | None, ours: Replay | None) -> Self:
@@ -219,19 +233,6 @@ class PairFigures(msgspec.Struct, frozen=True, kw_only=True):
             candidate_latency_ms=ours.latency_ms if ours else None,
             candidate_usd=ours.usd if ours else None,
         )
-
-    @classmethod
-    def by_draw(
-        cls, pairs: Iterable[Pair], draws: Sequence[Draw], replays: Iterable[Replay]
-    ) -> dict[int, dict[str, Self]]:
-        """And then by candidate."""
-        sides = {(one.draw, one.candidate): one for one in replays}
-        found: dict[int, dict[str, Self]] = {}
-        for pair in pairs:
-            control, ours = sides.get((pair.draw, None)), sides.get((pair.draw, pair.candidate))
-            figures = cls.of(pair, draws[pair.draw], control, ours)
-            found.setdefault(pair.draw, {})[pair.candidate] = figures
-        return found
 
 
 class SuitePrompt(Row, frozen=True, kw_only=True):

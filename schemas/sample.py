@@ -1,10 +1,15 @@
 """How a Run's prompts are spread over its traffic."""
 
+from math import ceil
+
 from pydantic import Field
 
 from switchgate.schemas.base import Shape, is_unset
+from switchgate.schemas.contract import Unit
 
 MIN_SAMPLE = 30
+# A longer task is left out, and counted. From the second number on, a trace looks like a task.
+MAX_STEPS, MANY_STEPS = 500, 3
 # A category above the first share of the traffic, yet below the second of the sample, is unseen.
 BLIND_SPOT_TRAFFIC = 0.15
 BLIND_SPOT_SAMPLE = 0.05
@@ -59,6 +64,12 @@ class SampleSizes(Shape):
     cap: int | None = Field(None, exclude_if=is_unset)
     # The Run that it carries on.
     extends: str | None = Field(None, exclude_if=is_unset)
+    # Where the sizes count tasks, the calls that those have between them.
+    steps: int | None = Field(None, exclude_if=is_unset)
+
+    @property
+    def noun(self) -> str:
+        return "prompt" if self.steps is None else "task"
 
 
 class Extended(Shape):
@@ -91,11 +102,26 @@ class Sample(Shape):
     is_sequential: bool = False
     # Oldest first.
     extends: list[Extended] = []
+    # What the sizes count, and the mean steps of those that were drawn.
+    unit: Unit = "call"
+    mean_steps: float = 1.0
+
+    @property
+    def noun(self) -> str:
+        return "prompt" if self.unit == "call" else "task"
+
+    def steps_of(self, units: int) -> int:
+        """The prompts in so many, which are what the monthly allowance counts."""
+        return ceil(round(units * self.mean_steps, 6))
 
     @property
     def new_prompts(self) -> int:
         """The most that it may buy."""
         return self.requested - (self.extends[-1].prompts if self.extends else 0)
+
+    @property
+    def new_steps(self) -> int:
+        return self.steps_of(self.new_prompts)
 
     @property
     def size(self) -> int:
@@ -115,4 +141,5 @@ class Sample(Shape):
             benchmark=self.benchmark,
             cap=self.requested if self.is_sequential else None,
             extends=self.extends[-1].run_id if self.extends else None,
+            steps=self.steps_of(self.size) if self.unit == "task" else None,
         )

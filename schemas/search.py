@@ -3,6 +3,7 @@
 from typing import Literal
 
 from switchgate.schemas.base import Shape
+from switchgate.schemas.contract import Unit
 from switchgate.schemas.decision import PairCounts
 from switchgate.schemas.notice import Notice
 from switchgate.schemas.result import RunResult, RunStatus, Spend
@@ -44,6 +45,8 @@ class SearchResult(Shape):
     simulated: bool
     control: str
     candidates: list[str]
+    # What `prompts` and the cells count.
+    unit: Unit
     prompts: int
     categories: dict[str, CategoryTraffic]
     cells: list[Cell] = []
@@ -58,6 +61,10 @@ class SearchResult(Shape):
     # The search's own. A confirmation's is in `run`.
     spend: Spend
     report: str | None
+
+    @property
+    def noun(self) -> str:
+        return "prompt" if self.unit == "call" else "task"
 
     @property
     def proposed(self) -> Rung | None:

@@ -44,10 +44,15 @@ class Coverage(Shape):
     # scope that cannot be replayed.
     excluded: dict[str, int] = {}
     unreplayable: dict[str, int] = {}
+    # Where tasks are sampled: those that have a step which cannot be drawn, and their other steps.
+    broken_tasks: int = Field(0, exclude_if=is_unset)
+    stranded: int = Field(0, exclude_if=is_unset)
+    # The length of the trace that the usual call is a step of.
+    steps_per_task: float = Field(1, exclude_if=lambda steps: steps == 1)
 
     @property
     def drawable(self) -> int:
-        return self.replayable - self.unanswered - self.set_aside
+        return self.replayable - self.unanswered - self.set_aside - self.stranded
 
     @property
     def share(self) -> float:
@@ -63,6 +68,13 @@ class Coverage(Shape):
 class JudgePrompt(Shape):
     version: int
     instructions: str
+    # Told instead where a pair has tools. Release 0.1.0 had none.
+    for_steps: "JudgePrompt | None" = None
+
+    @property
+    def identity(self) -> str:
+        """What a calibration holds for."""
+        return digest(JudgePrompt(version=self.version, instructions=self.instructions))
 
 
 class Suite(Shape):
@@ -146,6 +158,8 @@ class Snapshot(Versioned):
     routes: list[NamedRoute] = []
     # Null where no route needs a request's category.
     category_rules: CategoryRules | None = None
+    # False where a category goes by the tools that were called, which no route can.
+    is_routable: bool = True
     # Set for a search, which decides nothing, and for the Run that confirms its routes.
     search: SearchTerms | None = None
     ladder: Ladder | None = None

@@ -61,6 +61,8 @@ class Use(Shape):
     # The input and output of the longest call.
     most_tokens: int
     uses_tools: bool
+    # Whether many of its calls are later steps of a task.
+    is_agent: bool
     # At today's list price of the host `priced_at`. Null where no price is known.
     usd: float | None
     priced_at: str | None

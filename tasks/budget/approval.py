@@ -77,7 +77,7 @@ def _approve(run: Run, proposal: Proposal, plan: Plan) -> None:
         take_turn(session, monitor.name, approvals=1)
         if refusals := list(allowance_left(session, proposal)):
             raise RunRefused(refusals)
-        grant(session, run, monitor, snapshot_file, proposal.snapshot.sample.new_prompts)
+        grant(session, run, monitor, snapshot_file, proposal.snapshot.sample.new_steps)
 
 
 def grant(session: Session, run: Run, monitor: Monitor, frozen: RunFileRow, prompts: int) -> None:

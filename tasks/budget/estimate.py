@@ -148,19 +148,21 @@ def _sample(proposal: Proposal, outlook: Outlook) -> tuple[list[CostItem], list[
     checked = 0.5 if snapshot.sample.extends else CHECK_PAIRS + 0.5
     confirming = snapshot.search.confirm_size if snapshot.search else 0
     checked *= 2 if confirming else 1
+    # Reserves can need more than was asked for. Such a plan is refused, and shows its real price.
+    sample, units = snapshot.sample, sum(not draw.step for draw in proposal.prompts.draws) or 1
+    scale = (sample.new_prompts + max(0, sample.size - sample.requested)) / units
     for draw, prompt in proposal.prompts:
-        scale = snapshot.sample.new_prompts / count
         written = (draw.logged_output_bytes or 0) / outlook.bytes_per_token
         asked = SizedPrompt(
             prompt, draw.logged_input_tokens or 0, draw.logged_output_tokens or written
         )
         models = [(one, scale) for one in snapshot.asked_on(draw.category)]
-        models += [(_dearest(snapshot), confirming / count)] if confirming else []
+        models += [(_dearest(snapshot), confirming / units)] if confirming else []
         loads = [load for model, times in models for load in _loads(snapshot, [model], times)]
         checks = [(one, snapshot.control, checked / count) for one in snapshot.judges]
         judging = list(_judging(snapshot, asked, [*loads, *checks], outlook))
         if snapshot.control_mode == "replayed":
-            models.insert(0, (snapshot.control, scale + confirming / count))
+            models.insert(0, (snapshot.control, scale + confirming / units))
         own += [item for one, times in models for item in _answers([one], asked, times, outlook)]
         own += judging[: len(loads)]
         beside += judging[len(loads) :]

@@ -19,6 +19,7 @@ from switchgate.tasks.budget.gates import (
     observed,
     roles,
     routes,
+    sample,
     variable,
 )
 from switchgate.tasks.budget.proposal import Proposal, propose
@@ -37,8 +38,9 @@ GATES = (
     routes.known_categories,
     routes.traffic_to_move,
     routes.categories_to_search,
-    evidence.critical_reserves,
-    evidence.no_blind_spot,
+    routes.known_before_the_call,
+    evidence.tasks_exist,
+    sample.sound_spread,
     observed.observed_control,
     variable.one_variable,
     variable.parameters_apply,

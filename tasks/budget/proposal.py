@@ -24,6 +24,7 @@ from switchgate.store.corpus import Corpus
 from switchgate.store.home import Home
 from switchgate.store.runs import Run
 from switchgate.store.scope import REPLAYABLE, in_scope
+from switchgate.store.units import TASK, is_drawable, units_in_scope
 from switchgate.tasks.budget.routes import measured, traffic_by_category
 from switchgate.tasks.classify.categories import categories_of, classify_corpus, rules_of
 from switchgate.tasks.engine.prompt import judge_prompt
@@ -128,6 +129,7 @@ def propose(home: Home, monitor: Monitor, drawn: Drawn) -> Proposal:
         set_aside=drawn.sample.set_aside_records,
         excluded=_excluded(corpus, monitor),
         unreplayable={one.id: n for one in categories if (n := one.records - one.replayable)},
+        **_of_tasks(corpus, monitor),
     )
     if drawn.sample.extends:
         # Its records are those of the first Run, and its pairs must be priced as those were.
@@ -144,6 +146,25 @@ def propose(home: Home, monitor: Monitor, drawn: Drawn) -> Proposal:
     found = {"judge_recall": judge_recall(home, monitor)} | _routing(corpus, monitor, snapshot)
     snapshot = snapshot.model_copy(update=found)
     return Proposal(monitor, corpus, snapshot, pool, categories, records, prompts, added)
+
+
+def _of_tasks(corpus: Corpus, monitor: Monitor) -> dict[str, Any]:
+    """The fields of the coverage that concern traces of many steps."""
+    records = in_scope(corpus, monitor)
+    lengths = records.group_by(TASK).len().select(pl.col("len").cast(pl.Float64)).collect()["len"]
+    found = {
+        "steps_per_task": float((lengths**2).sum()) / float(lengths.sum()) if lengths.len() else 1
+    }
+    if monitor.contract.unit == "call":
+        return found
+    broken = (
+        units_in_scope(corpus, monitor).filter(~pl.col("drawable")).select(row="steps").collect()
+    )
+    stranded = records.filter(is_drawable(monitor)).join(broken.lazy().explode("row"), "row")
+    return found | {
+        "broken_tasks": broken.height,
+        "stranded": stranded.select(pl.len()).collect().item(),
+    }
 
 
 def _routing(corpus: Corpus, monitor: Monitor, snapshot: Snapshot) -> dict[str, Any]:
@@ -258,6 +279,7 @@ def _snapshot(
         panels={name: [judge.name for judge in panel] for name, panel in panels.items()},
         judge_prompt=judge_prompt(rubric),
         vote_rule=VOTE_RULE,
+        is_routable=not any(rule.tools for rule in monitor.categories.values()),
         sample=drawn.sample,
         coverage=coverage,
         pilot=isinstance(monitor, Pilot),

@@ -19,8 +19,9 @@ from switchgate.store.history import (
     paused_runs,
 )
 from switchgate.tasks.budget.dates import changing_prices
+from switchgate.tasks.budget.gates.sample import BY_TASK, conversations_in, worth_by_task
 from switchgate.tasks.budget.proposal import Proposal
-from switchgate.tasks.engine.prompt import comparison, fits
+from switchgate.tasks.engine.prompt import comparison, comparison_for, fits
 from switchgate.tasks.ingest.corpus.readiness import older_reading
 from switchgate.terms.verdict import criteria_of
 
@@ -88,23 +89,29 @@ def _chance(snapshot: Snapshot, loss: float, estimate: Estimate) -> Chance:
 
 
 def _too_long(proposal: Proposal) -> Iterator[Notice]:
-    snapshot = proposal.snapshot
-    bounded = [judge for judge in snapshot.judges if judge.context_tokens]
-    asked = (comparison(snapshot.judge_prompt, one, {}, {}) for _, one in proposal.prompts)
-    unfit = Counter(
-        judge.name
-        for one in (asked if bounded else ())
-        for judge in bounded
-        if not fits(judge, one)
-    )
+    told, count = proposal.snapshot.judge_prompt, len(proposal.prompts)
+    bounded = [judge for judge in proposal.snapshot.judges if judge.context_tokens]
+    unfit, shortened = Counter[str](), Counter[str]()
+    for _, prompt in proposal.prompts if bounded else ():
+        whole = comparison(told, prompt, {}, {})
+        for judge in (judge for judge in bounded if not fits(judge, whole)):
+            can_read = fits(judge, comparison_for(judge, told, prompt, {}, {}))
+            (shortened if can_read else unfit)[judge.name] += 1
     for judge in bounded:
-        if count := unfit[judge.name]:
+        window = f"{judge.name}'s {judge.context_tokens:,} tokens"
+        if unfit[judge.name]:
             yield Notice(
                 code="too_long",
-                message=f"{count} of {len(proposal.prompts)} conversations may not fit "
-                f"{judge.name}'s {judge.context_tokens:,} tokens even without the answers, so it "
-                "will not vote on them. Seat a judge with a larger window, or correct its "
-                "context_tokens.",
+                message=f"{unfit[judge.name]} of {count} conversations may not fit {window} even "
+                "without the answers, so it will not vote on them. Seat a judge with a larger "
+                "window, or correct its context_tokens.",
+            )
+        if shortened[judge.name]:
+            yield Notice(
+                code="results_shortened",
+                message=f"{shortened[judge.name]} of {count} conversations fit {window} only with "
+                "the middle of their longest tool results left out, which it is told. It could "
+                "miss a loss that lies there. The control and the candidates get them whole.",
             )
 
 
@@ -122,19 +129,29 @@ def _cannot_pass(proposal: Proposal) -> Iterator[Notice]:
             # A critical category that cannot fill its reserve is refused.
             if most > criterion.limit and not (subject and design.stratum(subject).is_short):
                 name = lower_first(term.gate_name(snapshot.contract) or term.name)
-                what, fix = f"its {name}", "Ask for a larger sample."
-                if subject:
-                    what, fix = (
-                        f'its loss in "{subject}"',
-                        "Ingest more of that category's traffic.",
-                    )
+                what = f'its loss in "{subject}"' if subject else f"its {name}"
+                fix = _more_evidence(proposal, subject, size * most / criterion.limit)
                 yield Notice(
                     code="cannot_pass",
                     message=f"Even a faultless candidate cannot pass: the sample is worth "
-                    f"{size:.0f} prompts, which can only bound {what} to {percent(most)}, and "
-                    f"{percent(criterion.limit)} is allowed. {fix}",
+                    f"{size:.0f} {snapshot.sample.noun}s, which can only bound {what} to "
+                    f"{percent(most)}, and {percent(criterion.limit)} is allowed. {fix}",
                 )
                 return
+
+
+def _more_evidence(proposal: Proposal, category: str, needed: float) -> str:
+    """More turns of the same few conversations add next to nothing."""
+    categories = [category] if category else []
+    conversations, worth = conversations_in(proposal, categories)
+    if worth >= needed or proposal.snapshot.sample.conversation_factor == 1:
+        return "Ingest more of that category's traffic." if category else "Ask for a larger sample."
+    is_cured = worth_by_task(proposal, categories) >= needed
+    return (
+        f"Turns of one conversation tend to fail together, and all the records of these "
+        f"{counted(conversations, 'conversation')} are worth {worth:.0f} separate ones, so no "
+        f"sample of them is enough. {BY_TASK if is_cured else 'Ingest more conversations'}."
+    )
 
 
 def _saves_too_little(proposal: Proposal) -> Iterator[Notice]:
@@ -156,8 +173,9 @@ def _large_sample(proposal: Proposal) -> Iterator[Notice]:
         yield Notice(
             code="judge_recall",
             message=f"Judges miss some losses, and a {snapshot.contract.design} Run of more than "
-            f"{safe:,} prompts is precise enough for that to raise its chance of a wrong switch. "
-            'Allow for it with judge_recall = 0.95 under [contract], or with "calibrated".',
+            f"{safe:,} {snapshot.sample.noun}s is precise enough for that to raise its chance of "
+            "a wrong switch. Allow for it with judge_recall = 0.95 under [contract], or with "
+            '"calibrated".',
         )
 
 

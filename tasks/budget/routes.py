@@ -11,31 +11,41 @@ from switchgate.schemas.route import CategoryTraffic, NamedRoute
 from switchgate.schemas.run_modes import Searching, ladder_of
 from switchgate.store.corpus import Corpus
 from switchgate.store.scope import in_scope
-from switchgate.tasks.sample.strata import in_first_half, is_drawable
+from switchgate.store.units import units_in_scope
+from switchgate.tasks.sample.strata import in_first_half
 
 Traffic = Mapping[str, CategoryTraffic]
 
 
 def traffic_by_category(corpus: Corpus, monitor: Monitor, control: Model, seed: int) -> Traffic:
     """The largest first. Where the control has no price, each call counts alike."""
-    drawable = is_drawable(monitor)
     is_halved = isinstance(monitor, Searching) or ladder_of(monitor)
-    for_verdict = drawable & ~in_first_half(seed) if is_halved else drawable
-    records = in_scope(corpus, monitor)
+    for_verdict = pl.col("drawable") & (~in_first_half(seed) if is_halved else True)
+    units, records = units_in_scope(corpus, monitor), in_scope(corpus, monitor)
+    if by_task := monitor.contract.unit == "task":
+        steps = units.select("category", row="steps").explode("row")
+        records = records.drop("category").join(steps, "row")
+    marked = units.with_columns(for_verdict=for_verdict)
+    counts = marked.group_by("category").agg(pl.sum("drawable", "for_verdict"))
     sums = (
-        records.with_columns(**_tokens(records), drawable=drawable, for_verdict=for_verdict)
+        records.with_columns(**_tokens(records))
         .group_by("category")
-        .agg(pl.len(), pl.sum("drawable", "for_verdict"), pl.mean("given", "cached", "written"))
+        .agg(pl.len(), pl.mean("given", "cached", "written"))
+        .join(counts, "category")
         .sort("len", "category", descending=[True, False])
         .collect()
         .to_dicts()
     )
+    calls = [one["len"] for one in sums]
     costs = [one["len"] * _usd(control, one) for one in sums]
-    costs = costs if any(costs) else [one["len"] for one in sums]
-    whole, whole_cost = sum(one["drawable"] for one in sums) or 1, sum(costs)
+    costs = costs if any(costs) else calls
+    whole = sum(one["drawable"] for one in sums) or 1
     return {
         one["category"]: CategoryTraffic(
-            share=one["drawable"] / whole, cost_share=cost / whole_cost, records=one["for_verdict"]
+            share=one["drawable"] / whole,
+            cost_share=cost / sum(costs),
+            call_share=one["len"] / sum(calls) if by_task else None,
+            records=one["for_verdict"],
         )
         for one, cost in zip(sums, costs, strict=True)
     }
@@ -63,6 +73,7 @@ def measured(route: NamedRoute, traffic: Traffic) -> NamedRoute:
         "kept": [id_ for id_ in traffic if not route.moves(id_)],
         "share": min(1.0, sum(one.share for one in moved)),
         "cost_share": min(1.0, sum(one.cost_share for one in moved)),
+        "call_share": min(1.0, sum(one.call_share or 0 for one in moved)) or None,
         "records": sum(one.records for one in moved),
     }
     return route.model_copy(update=figures)

@@ -8,8 +8,8 @@ from switchgate.providers.makers import maker_of
 from switchgate.schemas.corpus import PROBABLY_INCOMPLETE
 from switchgate.schemas.model import Model
 from switchgate.schemas.notice import Notice
-from switchgate.schemas.prompt import BYTES_PER_TOKEN, prompt_bytes
-from switchgate.schemas.sample import BLIND_SPOT_TRAFFIC, FEWEST_RECENT
+from switchgate.schemas.prompt import BYTES_PER_TOKEN, prompt_bytes, tools_of
+from switchgate.schemas.sample import BLIND_SPOT_TRAFFIC, FEWEST_RECENT, MANY_STEPS, MAX_STEPS
 from switchgate.schemas.wording import counted, first_few, percent
 from switchgate.store.scope import template_versions
 from switchgate.tasks.budget.dates import retiring_models
@@ -39,7 +39,7 @@ def standing_warnings(proposal: Proposal, of_extensions: Iterable[Notice]) -> li
         *told(_same_vendor, _control_vendor, _related_judges, _other_server, _cut_prompts),
         *told(_lost_thinking, retiring_models),
         *of_extensions,
-        *told(_set_aside, _single_steps),
+        *told(_set_aside, _broken_tasks, _single_steps),
     ]
 
 
@@ -90,23 +90,40 @@ def _assumed_model(proposal: Proposal) -> Iterator[Notice]:
 
 
 def _set_aside(proposal: Proposal) -> Iterator[Notice]:
+    drawn = "drawn record" if proposal.snapshot.sample.unit == "call" else "drawn task"
     for reason, count in proposal.snapshot.sample.set_aside.items():
         yield Notice(
             code="set_aside",
-            message=f"{counted(count, 'drawn record')} set aside, as each {reason}. The verdict "
+            message=f"{counted(count, drawn)} set aside, as each {reason}. The verdict "
             "does not speak for such traffic.",
         )
 
 
 def _single_steps(proposal: Proposal) -> Iterator[Notice]:
-    with_tools = sum(
-        bool(one.tools or one.settings.get("functions")) for _, one in proposal.prompts
-    )
-    if with_tools:
+    if with_tools := sum(bool(tools_of(one)) for _, one in proposal.prompts):
+        compared = "the Run compares single next steps, not whole tasks."
+        if proposal.snapshot.sample.unit == "task":
+            compared = (
+                "each step is replayed from its logged history. The Run cannot see whether the "
+                "candidate would recover from a lost step, or where another sound step would lead."
+            )
+        elif proposal.snapshot.coverage.steps_per_task >= MANY_STEPS:
+            compared += ' To count the tasks with a lost step, set unit = "task" under [contract].'
         yield Notice(
             code="single_steps",
             message=f"{with_tools} of {len(proposal.prompts)} prompts offer tools. Tools are never "
-            "executed, so the Run compares single next steps, not whole tasks.",
+            f"executed, so {compared}",
+        )
+
+
+def _broken_tasks(proposal: Proposal) -> Iterator[Notice]:
+    if broken := proposal.snapshot.coverage.broken_tasks:
+        yield Notice(
+            code="broken_tasks",
+            message=f"{counted(broken, 'task has', 'tasks have')} a step that cannot be replayed "
+            f"or is out of scope, or more than {MAX_STEPS} steps. Such a task is left out whole, "
+            f"and the verdict does not speak for it. {proposal.monitor.command('readiness')} says "
+            "why records cannot be replayed.",
         )
 
 

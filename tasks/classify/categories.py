@@ -5,6 +5,7 @@ name those that are declared, and those that a person has activated.
 """
 
 from collections.abc import Iterator, Sequence
+from itertools import zip_longest
 from typing import TYPE_CHECKING
 
 import polars as pl
@@ -19,6 +20,7 @@ from switchgate.schemas.extension import load_extensions
 from switchgate.schemas.monitor import CategoryRule, Monitor
 from switchgate.schemas.outside_code import call_outside, name_of
 from switchgate.schemas.pattern import UserPattern
+from switchgate.schemas.prompt import pieces_of, read_message
 from switchgate.schemas.snapshot import CategoryRules
 from switchgate.schemas.tables import ActivationRow, PartRow
 from switchgate.store.corpus import Corpus, open_corpus
@@ -61,24 +63,33 @@ class Classifier:
     """The first declared category; else an extension's; else the label; else a cluster."""
 
     def __init__(self, home: Home, rules: CategoryRules) -> None:
-        self._declared = [(id_, *_tests(id_, rule)) for id_, rule in rules.declared.items()]
+        self._declared = [
+            (id_, *_tests(id_, rule), {*rule.tools}) for id_, rule in rules.declared.items()
+        ]
         self._outside = load_extensions(rules.extensions).categorizers
         self._discoveries = _discoveries(home, rules.discoveries)
         matches = any(rule.match for rule in rules.declared.values())
         self.needs_text = bool(matches or self._outside or self._discoveries)
+        self.needs_answers = any(rule.tools for rule in rules.declared.values())
 
-    def categories(self, labels: Sequence[str | None], texts: Sequence[str | None]) -> list[str]:
-        """From each record's log label and its last user turn."""
-        ids = [*map(self._by_rule, labels, texts)]
+    def categories(
+        self,
+        labels: Sequence[str | None],
+        texts: Sequence[str | None],
+        answers: Sequence[str | None] = (),
+    ) -> list[str]:
+        """From each record's log label, its last user turn and, if it is known, its answer."""
+        ids = [self._by_rule(*record) for record in zip_longest(labels, texts, answers)]
         # The oldest clusters choose first, so that no record ever leaves one for a newer.
         for clusters in self._discoveries:
             ids = _joined(ids, texts, clusters)
         return ids
 
-    def _by_rule(self, label: str | None, last_user: str | None) -> str:
+    def _by_rule(self, label: str | None, last_user: str | None, answer: str | None) -> str:
         logged = category_id(label or "")
-        for id_, wanted, pattern in self._declared:
-            if logged == wanted or (pattern and pattern.is_in(last_user or "")):
+        called = {name for name, _ in pieces_of(read_message(answer))[1]} if answer else set()
+        for id_, wanted, pattern, tools in self._declared:
+            if logged == wanted or tools & called or (pattern and pattern.is_in(last_user or "")):
                 return id_
         for function in self._outside:
             culprit = f"The categorizer {name_of(function)}"
@@ -88,13 +99,17 @@ class Classifier:
 
 
 def _tests(id_: str, rule: CategoryRule) -> tuple[str | None, UserPattern | None]:
-    label = rule.label or (None if rule.match else id_)
+    label = rule.label or (None if rule.match or rule.tools else id_)
     pattern = UserPattern(rule.match, f"The match of [categories.{id_}]") if rule.match else None
     return label and category_id(label), pattern
 
 
 def _classify_part(corpus: Corpus, part: PartRow, path: UPath, classifier: Classifier) -> None:
-    columns = ["label", "last_user"] if classifier.needs_text else ["label"]
+    columns = [
+        "label",
+        *["last_user"] * classifier.needs_text,
+        *["output"] * classifier.needs_answers,
+    ]
     with (
         corpus.home.artifact(part.path).open("rb") as file,
         parquet_writer(path, ASSIGNMENTS) as writer,
@@ -103,7 +118,8 @@ def _classify_part(corpus: Corpus, part: PartRow, path: UPath, classifier: Class
             BATCH_ROWS, columns=columns, use_threads=False
         ):
             read = batch.to_pydict()
-            ids = classifier.categories(read["label"], read.get("last_user", [None] * len(batch)))
+            texts = read.get("last_user", [None] * len(batch))
+            ids = classifier.categories(read["label"], texts, read.get("output", ()))
             writer.write_table(pa.table({"category": ids}, schema=ASSIGNMENTS))
 
 

@@ -13,11 +13,12 @@ from switchgate.schemas.decision import (
     Stop,
 )
 from switchgate.schemas.wording import by_cause, counted
-from switchgate.stats.savings import mean_costs
+from switchgate.stats.savings import call_costs
 from switchgate.store.history import earlier_runs, is_repeat
 from switchgate.store.runs import DECISION, Run
 from switchgate.store.spend import keep_of_allowance
 from switchgate.store.status import complete, require_current
+from switchgate.tasks.decide.agents import tool_use
 from switchgate.tasks.decide.climb import climb_of, ends_of_climb
 from switchgate.tasks.decide.evidence import evidence_of, preference_of
 from switchgate.tasks.decide.findings import Findings, count_pairs, findings_of
@@ -40,10 +41,17 @@ def decide_run(run: Run) -> None:
         decided = [_decide(one, rerun) for one in found]
         decision = Decision(candidates=decided, ladder=climb_of(tested, decided), stop=_stop(found))
         if decision.stop:
-            sample = run.snapshot().sample
-            keep_of_allowance(run, sample.new_prompts - (sample.requested - decision.stop.started))
+            keep_of_allowance(run, _steps_started(found[0]))
         run.commit(run.stage_json(DECISION, decision))
     complete(run)
+
+
+def _steps_started(findings: Findings) -> int:
+    """Without those of the Runs that it carries on."""
+    assert findings.schedule, "only a sequential Run leaves prompts unbought"
+    sample = findings.snapshot.sample
+    steps = sum(findings.draws[first].steps for first in findings.schedule.started)
+    return max(0, steps - sample.steps_of(sample.requested - sample.new_prompts))
 
 
 def _stop(found: Sequence[Findings]) -> Stop | None:
@@ -85,9 +93,13 @@ def _decide(findings: Findings, rerun: Rerun) -> CandidateDecision:
         question=snapshot.question(candidate),
         repeat=repeat,
         earlier_runs=earlier,
-        pairs=count_pairs(findings.pairs),
+        pairs=count_pairs(findings.units),
         pairs_by_stratum={id_: count_pairs(own) for id_, own in findings.by_stratum.items()},
-        disputed=sum(pair.basis == "disputed" for pair in findings.pairs),
+        steps=count_pairs(findings.pairs) if snapshot.sample.unit == "task" else None,
+        tools=tool_use(findings),
+        disputed=sum(
+            one.basis == "disputed" and one.outcome == "unresolved" for one in findings.units
+        ),
         gross_loss=findings.rates.loss,
         judge_recall=findings.observed.recall if is_judged else None,
         break_even_recall=break_even,
@@ -108,11 +120,12 @@ def _details(findings: Findings) -> Json:
 
 
 def _cost(findings: Findings) -> Cost | None:
-    snapshot, costs = findings.snapshot, mean_costs(findings.overall)
+    snapshot, costs = findings.snapshot, call_costs(findings.overall)
     if snapshot.pilot or not costs:
         return None
-    (control, candidate), volume = costs, snapshot.contract.monthly_volume
-    calls = volume * snapshot.coverage.share_of_use * findings.candidate.share
+    route, volume = findings.candidate, snapshot.contract.monthly_volume
+    control, candidate = costs
+    calls = volume * snapshot.coverage.share_of_use * (route.call_share or route.share)
     replays = (*findings.control_replays.values(), *findings.replays.values())
     return Cost(
         control_usd=control,

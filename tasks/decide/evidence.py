@@ -1,5 +1,6 @@
 """What describes a decision and makes none: the strength of its evidence, and the judges' lean."""
 
+from math import fsum
 from statistics import fmean
 from typing import get_args
 
@@ -15,7 +16,7 @@ def evidence_of(findings: Findings) -> Evidence:
     return grade_evidence(
         effective_size=size_of(findings.overall),
         calls_succeeded=fmean(_calls(findings) or [False]),
-        determinate_pairs=fmean(pair.outcome != "unresolved" for pair in findings.pairs),
+        determinate_pairs=fmean(unit.outcome != "unresolved" for unit in findings.units),
         first_judges_alike=fmean(alike) if alike else None,
         panel_check_caught=findings.check.caught if findings.check else None,
         has_unproven_kin=findings.snapshot.has_unproven_kin(findings.candidate),
@@ -39,7 +40,7 @@ def preference_of(findings: Findings) -> Preference | None:
     if not any(pair.votes for pair in findings.pairs):
         return None
     control, neither, candidate = (
-        findings.share_of(pair for pair in findings.pairs if _side(pair) == side)
+        min(1.0, fsum(findings.weight_of(pair) for pair in findings.pairs if _side(pair) == side))
         for side in (-1, 0, 1)
     )
     return Preference(control=control, candidate=candidate, neither=neither)

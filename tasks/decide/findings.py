@@ -1,6 +1,6 @@
 """Everything that a Run saw of one candidate, as figures. Deciding reads no text."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -25,6 +25,7 @@ from switchgate.stats.allocation import conversation_factor
 from switchgate.stats.gates import OVERALL
 from switchgate.stats.sequence import Schedule
 from switchgate.stats.tally import Rates, Tally, rates_of
+from switchgate.stats.units import by_unit, whole_task
 from switchgate.stats.votes import passes_check
 from switchgate.store.runs import Run
 from switchgate.terms.loss import outcome_mark
@@ -50,10 +51,18 @@ class Findings:
     schedule: Schedule | None = None
 
     @cached_property
-    def by_stratum(self) -> dict[str, list[Pair]]:
-        found: dict[str, list[Pair]] = {one.id: [] for one in self.snapshot.sample.strata}
+    def units(self) -> list[PairFigures]:
+        """What the gates count: each pair or, where tasks were sampled, each task."""
+        steps = defaultdict(list)
         for pair in self.pairs:
-            found[self.draws[pair.draw].stratum].append(pair)
+            steps[self.draws[pair.draw].first].append(self.figures_of(pair))
+        return [whole_task(own, self.snapshot.contract) for own in steps.values()]
+
+    @cached_property
+    def by_stratum(self) -> dict[str, list[PairFigures]]:
+        found: dict[str, list[PairFigures]] = {one.id: [] for one in self.snapshot.sample.strata}
+        for unit in self.units:
+            found[self.draws[unit.draw].stratum].append(unit)
         return found
 
     @cached_property
@@ -63,10 +72,10 @@ class Findings:
     @cached_property
     def observed(self) -> Observed:
         snapshot = self.snapshot
-        figures = {pair.draw: self.figures_of(pair) for pair in self.pairs}
+        figures = {unit.draw: unit for unit in self.units}
         # Conversations are counted anew, since spares may have taken the place of planned draws.
         tallies = [
-            Tally(one.id, one.share, self.conversation_factor(own), [figures[p.draw] for p in own])
+            Tally(one.id, one.share, self.conversation_factor(own), own)
             for one in snapshot.sample.strata_of(self.candidate.name)
             if (own := self.by_stratum[one.id])
         ]
@@ -76,7 +85,7 @@ class Findings:
             contract=snapshot.contract,
             candidates=snapshot.rivals,
             tallies=tallies,
-            conversation_factor=self.conversation_factor(self.pairs),
+            conversation_factor=self.conversation_factor(self.units),
             recall=snapshot.recall_of(self.candidate),
             prefixes={
                 id_: replace(prefix, figures=[figures[one.draw] for one in prefix.figures])
@@ -97,9 +106,9 @@ class Findings:
 
     @cached_property
     def weights(self) -> dict[int, float]:
-        """By draw, its share of the traffic. One that only a critical gate read has none."""
+        """By unit, its share of the traffic. One that only a critical gate read has none."""
         shares = {one.draw: tally.weight for tally in self.overall for one in tally.figures}
-        return {pair.draw: shares.get(pair.draw, 0.0) for pair in self.pairs}
+        return {unit.draw: shares.get(unit.draw, 0.0) for unit in self.units}
 
     @cached_property
     def gates(self) -> Gates:
@@ -124,12 +133,17 @@ class Findings:
         """The questions of the panel check that got no verdict, by the fault of the last reply."""
         return Counter(one.fault for one in last_replies(self.check_judgments) if one.fault)
 
-    def share_of(self, pairs: Iterable[Pair]) -> float:
-        """The share of the traffic that these pairs stand for."""
-        return min(1.0, fsum(self.weights[pair.draw] for pair in pairs))
+    def share_of(self, units: Iterable[PairFigures]) -> float:
+        """The share of the traffic that these stand for."""
+        return min(1.0, fsum(self.weights[unit.draw] for unit in units))
 
-    def conversation_factor(self, pairs: Iterable[Pair]) -> float:
-        return conversation_factor(self.draws[pair.draw] for pair in pairs)
+    def weight_of(self, pair: Pair) -> float:
+        """The steps of a task share its weight."""
+        draw = self.draws[pair.draw]
+        return self.weights[draw.first] / draw.steps
+
+    def conversation_factor(self, units: Iterable[PairFigures]) -> float:
+        return conversation_factor(self.draws[unit.draw] for unit in units)
 
     def figures_of(self, pair: Pair) -> PairFigures:
         sides = self.control_replays.get(pair.draw), self.replays.get(pair.draw)
@@ -148,7 +162,7 @@ def last_replies(judgments: Iterable[Judgment]) -> list[Judgment]:
     return list({(one.draw, one.judge, one.control_first): one for one in judgments}.values())
 
 
-def count_pairs(pairs: list[Pair]) -> PairCounts:
+def count_pairs(pairs: Iterable[Pair | PairFigures]) -> PairCounts:
     return PairCounts.model_validate(Counter(pair.outcome for pair in pairs))
 
 
@@ -157,7 +171,7 @@ def findings_of(run: Run) -> Iterator[Findings]:
     replays, pairs, judgments = run.rows(Replay), run.rows(Pair), run.rows(Judgment)
     checks, schedule = run.rows(PanelCheck), None
     if snapshot.sample.is_sequential:
-        known = PairFigures.by_draw([*pairs, *run.rows(UnreadPair)], draws, replays)
+        known = by_unit(snapshot.contract, [*pairs, *run.rows(UnreadPair)], draws, replays)
         schedule = schedule_of(snapshot, draws, known)
     by_number, name_of = {draw.draw: draw for draw in draws}, attrgetter("draw", "candidate")
     # A ladder's later rungs may not have begun.
@@ -172,7 +186,7 @@ def findings_of(run: Run) -> Iterator[Findings]:
             draws=by_number,
             control_replays={r.draw: r for r in replays if not r.candidate and r.draw in counted},
             replays={one.draw: one for one in replays if name_of(one) in sides},
-            pairs=[one for one in pairs if name_of(one) in own],
+            pairs=[one for one in pairs if (draws[one.draw].first, one.candidate) in own],
             judgments=[one for one in judgments if name_of(one) in sides],
             check=next((one for one in checks if one.panel == seated), None),
             check_judgments=[one for one in judgments if not one.candidate and one.judge in seated],
@@ -187,5 +201,5 @@ def _sides(
     if schedule:
         # What was under way when a sequential Run stopped differs from one time to the next.
         read = {draw for draw, _ in schedule.read_by(route.name)} | schedule.passed_over()
-        draws = [draws[number] for number in read]
+        draws = [draw for draw in draws if draw.first in read]
     return {(one.draw, route.model_for(one.category)) for one in draws if route.moves(one.category)}

@@ -10,6 +10,7 @@ import numpy as np
 from switchgate.gateway.ledger import spent_by_call
 from switchgate.schemas.decision import EarlierRun, FollowUp
 from switchgate.schemas.monitor import MAX_SAMPLE
+from switchgate.schemas.rows import Draw
 from switchgate.schemas.snapshot import Snapshot
 from switchgate.schemas.wording import counted, dollars
 from switchgate.stats.gates import OVERALL, Criterion, RateCriterion
@@ -54,7 +55,8 @@ class Rerun:
         ours = [(key, usd) for key, usd in paid if key.candidate in models]
         of_sample = [(key.draw, usd) for key, usd in ours if key.purpose in (REPLAY, JUDGE)]
         whole, own, sampled = (sum(usd for _, usd in rows) for rows in (paid, ours, of_sample))
-        prompts = len({draw for draw, _ in of_sample})
+        draws = self.run.rows(Draw)
+        prompts = len({draws[draw].first for draw, _ in of_sample})
         return sampled / max(1, prompts), own - sampled, own / whole if whole else 1.0
 
 
@@ -112,7 +114,9 @@ def _extension(findings: Findings) -> Prospect | None:
     if not schedule or name not in schedule.running:
         return None
     records = {one.id: one.available for one in design.strata}
-    records[OVERALL] = findings.snapshot.coverage.drawable if route.is_lone else route.records
+    by_call = findings.snapshot.sample.unit == "call"
+    whole = findings.snapshot.coverage.drawable if by_call else sum(records.values())
+    records[OVERALL] = whole if route.is_lone else route.records
     lanes = schedule.lanes_of[name]
     bought, least = len(schedule.started), findings.snapshot.sample.requested + 1
     caps = [cap for cap in _caps(least, design) if least < cap <= records[OVERALL]]
@@ -189,7 +193,7 @@ def _offered(
 
 
 def _sentences(offer: FollowUp, prospect: Prospect, findings: Findings) -> Iterator[str]:
-    snapshot, cap = findings.snapshot, f"{offer.sample_size:,} prompts"
+    snapshot, cap = findings.snapshot, counted(offer.sample_size, findings.snapshot.sample.noun)
     run = (
         f"extending this Run to at most {cap}"
         if prospect.bought

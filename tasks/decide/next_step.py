@@ -7,7 +7,7 @@ from dataclasses import replace
 
 from switchgate.schemas.contract import Contract
 from switchgate.schemas.decision import CHECK_MUST_CATCH, CHECK_PAIRS, EarlierRun, FollowUp
-from switchgate.schemas.rows import Basis, Pair, PanelCheck
+from switchgate.schemas.rows import Basis, Pair, PairFigures, PanelCheck
 from switchgate.schemas.wording import counted, first_few, percent
 from switchgate.stats.gates import Criterion, RateCriterion
 from switchgate.store.history import is_repeat, latest_pilot
@@ -72,12 +72,13 @@ def _move(findings: Findings) -> str:
 def _advise_search(findings: Findings) -> str | None:
     """Where a hold's losses lie in some categories, the others may still be able to move."""
     snapshot, by_category = findings.snapshot, defaultdict(list)
-    for pair in findings.pairs:
-        by_category[findings.draws[pair.draw].category].append(pair)
+    for unit in findings.units:
+        by_category[unit.category].append(unit)
     failed = (
         term.criteria(snapshot.contract).get(one) for term, one, _ in findings.gates_with("fail")
     )
-    if snapshot.ladder or not all(isinstance(one, RateCriterion) for one in failed):
+    can_search = snapshot.is_routable and not snapshot.ladder
+    if not can_search or not all(isinstance(one, RateCriterion) for one in failed):
         return None
     lossy = [id_ for id_, pairs in sorted(by_category.items()) if _loses(pairs, snapshot.contract)]
     sound = [pair for id_ in by_category.keys() - set(lossy) for pair in by_category[id_]]
@@ -91,7 +92,7 @@ def _advise_search(findings: Findings) -> str | None:
     )
 
 
-def _loses(pairs: list[Pair], contract: Contract) -> bool:
+def _loses(pairs: list[PairFigures], contract: Contract) -> bool:
     counts = count_pairs(pairs)
     lost = counts.loss + counts.unresolved - (contract.measure == "net") * counts.win
     return lost > contract.allowed_loss * counts.total

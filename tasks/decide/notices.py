@@ -7,11 +7,12 @@ from itertools import chain
 from switchgate.schemas.decision import EarlierRun
 from switchgate.schemas.extension import built_in
 from switchgate.schemas.notice import Notice
-from switchgate.schemas.rows import Pair
+from switchgate.schemas.rows import PairFigures
 from switchgate.schemas.snapshot import NOTABLE_UNCOVERED
 from switchgate.schemas.wording import by_cause, counted, percent
 from switchgate.stats.bounds import lower
 from switchgate.store.history import is_repeat
+from switchgate.tasks.decide.agents import losses_by_trace
 from switchgate.tasks.decide.evidence import preference_of
 from switchgate.tasks.decide.findings import Findings
 from switchgate.tasks.decide.judge_notices import judge_notices
@@ -27,7 +28,14 @@ REPEAT = Notice(
 
 def notices_for(findings: Findings, earlier: Sequence[EarlierRun]) -> list[Notice]:
     checks = (
-        *(_clustered_losses, _minority_losses, _imitations, _empty_at_first, _retried),
+        *(
+            losses_by_trace,
+            _clustered_losses,
+            _minority_losses,
+            _imitations,
+            _empty_at_first,
+            _retried,
+        ),
         *(_lean_to_control, replay_notices, judge_notices, _not_covered),
     )
     found = (notice for check in checks for notice in check(findings))
@@ -50,31 +58,32 @@ def _asked_before(findings: Findings, earlier: Sequence[EarlierRun]) -> Iterator
 def _clustered_losses(findings: Findings) -> Iterator[Notice]:
     """Small categories are looked at too, though the sample pools them."""
     contract = findings.snapshot.contract
-    by_category: dict[str, list[Pair]] = defaultdict(list)
-    for pair in findings.pairs:
-        by_category[findings.draws[pair.draw].category].append(pair)
+    by_category: dict[str, list[PairFigures]] = defaultdict(list)
+    for unit in findings.units:
+        by_category[unit.category].append(unit)
+    noun = "pairs" if contract.unit == "call" else "tasks"
     for category, pairs in sorted(by_category.items()):
         if category not in contract.critical and _stands_out(findings, pairs, len(by_category)):
             yield Notice(
                 code="clustered_losses",
                 message=f'Losses cluster in "{category}": {_losses(pairs)} of its {len(pairs)} '
-                "pairs. It is not critical, so only the overall gate counts them. If it matters, "
+                f"{noun}. It is not critical, so only the overall gate counts them. If it matters, "
                 "name it as critical and run again.",
             )
 
 
-def _stands_out(findings: Findings, pairs: list[Pair], categories: int) -> bool:
+def _stands_out(findings: Findings, pairs: list[PairFigures], categories: int) -> bool:
     """Whether these lose more than a critical category may, and surely more than the rest."""
     contract, lost = findings.snapshot.contract, _losses(pairs)
-    rate, others = lost / len(pairs), len(findings.pairs) - len(pairs)
+    rate, others = lost / len(pairs), len(findings.units) - len(pairs)
     if lost < FEWEST_IN_CLUSTER or rate <= contract.allowed_critical_loss or not others:
         return False
     size = len(pairs) / findings.conversation_factor(pairs)
-    elsewhere = (_losses(findings.pairs) - lost) / others
+    elsewhere = (_losses(findings.units) - lost) / others
     return lower(rate, size, contract.alpha / categories) > elsewhere
 
 
-def _losses(pairs: list[Pair]) -> int:
+def _losses(pairs: list[PairFigures]) -> int:
     return sum(pair.outcome == "loss" for pair in pairs)
 
 
@@ -149,6 +158,7 @@ def _not_covered(findings: Findings) -> Iterator[Notice]:
         "out of scope": coverage.records - coverage.in_scope,
         "not replayable": coverage.in_scope - coverage.replayable,
         "without a usable logged answer": coverage.unanswered,
+        "in tasks that cannot be replayed whole": coverage.stranded,
         "that some host cannot take, by estimate": coverage.set_aside,
     }
     share = sum(left_out.values()) / coverage.records

@@ -26,7 +26,7 @@ def pilot_advice(findings: Findings) -> tuple[str, PilotAdvice | None]:
     """In words, and as figures. A pilot that left much unresolved has measured nothing."""
     design, rates = Design.of(findings.snapshot), findings.rates
     faulty = (
-        one for one in findings.pairs if one.outcome == "unresolved" and one.basis != "disputed"
+        one for one in findings.units if one.outcome == "unresolved" and one.basis != "disputed"
     )
     if findings.share_of(faulty) > NOISE_LIMIT * design.contract.allowed_loss:
         return f"{fix_unresolved(findings)} Then run the pilot again.", None
@@ -82,9 +82,10 @@ def _chance_of_equal(findings: Findings, design: Design, contract: Contract) -> 
 
 def _in_words(advice: PilotAdvice, design: Design) -> str:
     most = "at most " if design.contract.design == "sequential" else ""
+    noun = "prompts" if design.contract.unit == "call" else "tasks"
     found = (
         f"The control lost to itself on {percent(advice.noise_floor)} of the traffic. With "
-        f"{most}{design.size:,} prompts an equal candidate would pass the loss gates "
+        f"{most}{design.size:,} {noun} an equal candidate would pass the loss gates "
         f"{advice.chance_as_written:.0%} of the time"
     )
     changes = [

@@ -31,12 +31,12 @@ from switchgate.schemas.rows import (
     DrawText,
     Outcome,
     Pair,
-    PairFigures,
     PanelCheck,
     Replay,
     UnreadPair,
 )
 from switchgate.stats.sequence import Schedule
+from switchgate.stats.units import by_unit
 from switchgate.stats.votes import passes_check
 from switchgate.stats.waves import Waves
 from switchgate.store.runs import Run
@@ -45,6 +45,7 @@ from switchgate.tasks.engine.panel_check import CheckResult, check_each_panel
 from switchgate.tasks.engine.pricing import Pricing
 from switchgate.tasks.engine.prompt import imitates_prompt
 from switchgate.tasks.engine.rules import Rules
+from switchgate.tasks.engine.tools import tools_called
 from switchgate.terms.verdict import schedule_of, waves_of
 
 # The purposes of the sample's calls. A paused Run's stored answers are found under these words.
@@ -99,9 +100,11 @@ class Engine:
         self.snapshot = snapshot = run.snapshot()
         self.dispatcher, self._gateway = dispatcher, dispatcher.gateway
         self.draws, self._texts = run.rows(Draw), run.reader(DrawText)
-        self.planned = [draw for draw in self.draws if not draw.spare]
+        # A task is drawn, scheduled and replaced as its first step.
+        firsts = [draw for draw in self.draws if not draw.step]
+        self.planned = [draw for draw in firsts if not draw.spare]
         self._spares = {
-            stratum.id: deque(one for one in self.draws if one.spare and one.stratum == stratum.id)
+            stratum.id: deque(one for one in firsts if one.spare and one.stratum == stratum.id)
             for stratum in snapshot.sample.strata
         }
         self._rules = Rules(snapshot)
@@ -125,7 +128,7 @@ class Engine:
             self._opening = list(self.waves.wanted)
         if snapshot.sample.is_sequential:
             pairs, replays = run.inherited(Pair, UnreadPair), run.inherited(Replay)
-            known = PairFigures.by_draw(pairs, self.draws, replays)
+            known = by_unit(snapshot.contract, pairs, self.draws, replays)
             self.schedule = schedule_of(snapshot, self.draws, known)
             self._opening = list(self.schedule.wanted)
 
@@ -165,11 +168,10 @@ class Engine:
         """
 
         async def fill(case: Case) -> list[Evaluation]:
-            tried = await self.evaluate(case, self._asked_on(case.draw), judging=judging)
-            if tried.control_failed and (spares := self._spares[self.draws[case.draw].stratum]):
-                spare = await self.dispatcher.in_stage(partial(self._case, spares.popleft().draw))
-                return [tried, *await fill(spare)]
-            return [tried]
+            tried = await self._step_by_step(case, self._asked_on(case.draw), judging)
+            if tried[-1].control_failed and (spares := self._spares[self.draws[case.draw].stratum]):
+                return [*tried, *await fill(await self._read_case(spares.popleft().draw))]
+            return tried
 
         for tried in self.dispatcher.each(fill, (self._case(one.draw) for one in self.planned)):
             yield from tried
@@ -183,11 +185,23 @@ class Engine:
                 draw, names = schedule.wanted.popleft()
                 yield self._case(draw.draw), [by_name[name] for name in names]
 
-        for found in self.dispatcher.as_needed(lambda work: self.evaluate(*work), take):
-            schedule.record(PairFigures.by_draw(found.pairs, self.draws, self.replays_of(found)))
-            yield found
+        for steps in self.dispatcher.as_needed(lambda work: self._step_by_step(*work, True), take):
+            pairs = (pair for found in steps for pair in found.pairs)
+            replays = (replay for found in steps for replay in self.replays_of(found))
+            schedule.record(by_unit(self.snapshot.contract, pairs, self.draws, replays))
+            yield from steps
             if schedule.is_over:
                 return
+
+    async def _step_by_step(
+        self, first: Case, candidates: Sequence[Model], judging: bool
+    ) -> list[Evaluation]:
+        """In order, so that a host's prompt cache serves. A failure of the control ends a task."""
+        steps = [await self.evaluate(first, candidates, judging=judging)]
+        while len(steps) < self.draws[first.draw].steps and not steps[-1].control_failed:
+            case = await self._read_case(first.draw + len(steps))
+            steps.append(await self.evaluate(case, candidates, judging=judging))
+        return steps
 
     async def evaluate(
         self, case: Case, candidates: Sequence[Model], *, judging: bool = True
@@ -209,12 +223,14 @@ class Engine:
 
     async def _pair(self, found: Evaluation, candidate: Model) -> Pair:
         case, name = found.case, candidate.name
+        given = [found.answers.get(side) for side in (None, name)]
+        sides = [one.message or {} if one else {} for one in given]
+        tools = tools_called(case.prompt, *sides) if all(sides) else {}
         # Rules run users' code, and hold answers to schemas of any size.
         if ruling := await self.dispatcher.in_stage(partial(self._ruling, found, candidate)):
-            return Pair(draw=case.draw, candidate=name, outcome=ruling[0], basis=ruling[1])
+            return Pair(draw=case.draw, candidate=name, outcome=ruling[0], basis=ruling[1], **tools)
         against_own = self.snapshot.contract.judge_against == "candidate"
         shown = as_variant(candidate if against_own else self.snapshot.control, case.prompt)
-        sides = [found.answers[side].message or {} for side in (None, name)]
         compared = Comparison(
             JUDGE if case.purpose == REPLAY else case.purpose, case.draw, name, shown, *sides
         )
@@ -228,6 +244,7 @@ class Engine:
             votes=voted.votes,
             lean=sum(reply.judgment.score or 0 for reply in voted.replies),
             imitation=any(map(imitates_prompt, sides)),
+            **tools,
         )
 
     def _ruling(self, found: Evaluation, candidate: Model) -> tuple[Outcome, Basis] | None:
@@ -246,8 +263,9 @@ class Engine:
 
     async def _control_pair(self, draw: int) -> tuple[Prompt, Json | None]:
         """For the panel check: a draw's prompt as the control sees it, and its answer."""
-        case = await self.dispatcher.in_stage(partial(self._case, draw))
-        answer = await self._control_answer(case)
+        for step in range(self.draws[draw].first, draw + 1):
+            case = await self._read_case(step)
+            answer = await self._control_answer(case)
         whole = None if answer.ending == "capped" else answer.message
         return as_variant(self.snapshot.control, case.prompt), whole
 
@@ -279,11 +297,14 @@ class Engine:
         return self.snapshot.asked_on(self.draws[draw].category)
 
     def _for_check(self) -> list[int]:
-        """In a random order. A sequential Run takes its own, whose start it buys anyway."""
-        if self.schedule:
-            return [one.draw for one in sorted(self.planned, key=lambda one: one.place or 0)]
+        """In a random order. A sequential Run takes its own, whose start it buys anyway.
+
+        Any step of a task may serve, since their first answers are often all alike.
+        """
         dice = Random(f"{self.snapshot.sample.seed} panel check")
-        return dice.sample([one.draw for one in self.planned], len(self.planned))
+        order = dice.sample(self.planned, len(self.planned))
+        order = sorted(self.planned, key=lambda one: one.place or 0) if self.schedule else order
+        return [one.draw + dice.randrange(one.steps) for one in order]
 
     async def _try_control(self) -> None:
         """Models are tried with real calls of the Run, so that trying them buys nothing extra."""
@@ -304,6 +325,9 @@ class Engine:
 
     def _calls(self, draws: Sequence[Draw], candidate: Model | None) -> Iterator[Call]:
         return (self._call(self._case(draw.draw), candidate) for draw in draws)
+
+    async def _read_case(self, draw: int) -> Case:
+        return await self.dispatcher.in_stage(partial(self._case, draw))
 
     def _case(self, draw: int) -> Case:
         text = self._texts[draw]

@@ -17,7 +17,7 @@ from switchgate.schemas.prompt import Prompt, text_of
 from switchgate.schemas.rows import Basis, Judgment, JudgmentText, Outcome, Vote
 from switchgate.schemas.snapshot import JudgePrompt, Snapshot
 from switchgate.stats import votes
-from switchgate.tasks.engine.prompt import JUDGE_CAP, comparison, fits, read_verdict
+from switchgate.tasks.engine.prompt import JUDGE_CAP, comparison_for, fits, read_verdict
 
 # A reply that cannot be read is asked for once more.
 READINGS = 2
@@ -105,8 +105,9 @@ class Panel:
         await asyncio.gather(*map(try_judge, self._judges))
 
     def can_read(self, compared: Comparison) -> bool:
-        asked = comparison(self._told, compared.prompt, compared.control, compared.challenger)
-        return all(fits(judge, _with_parameters(asked, judge)) for judge in self._judges)
+        return all(
+            fits(judge, self.call(compared, judge, True, 0).prompt) for judge in self._judges
+        )
 
     async def vote(self, compared: Comparison, seed: int) -> PanelVote:
         """Each judge once, in alternating orders; then all in the other, if anything is amiss."""
@@ -185,7 +186,9 @@ class Panel:
 
     def call(self, compared: Comparison, judge: Model, control_first: bool, repeat: int) -> Call:
         purpose, draw, candidate, prompt, *sides = compared
-        asked = comparison(self._told, prompt, *(sides if control_first else sides[::-1]))
+        asked = comparison_for(
+            judge, self._told, prompt, *(sides if control_first else sides[::-1])
+        )
         key = CallKey(purpose, candidate, draw, repeat, judge.name, control_first)
         # The instructions describe the reply too, so a judge can do without a response format.
         asked = _with_parameters(asked, judge)

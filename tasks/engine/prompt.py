@@ -9,14 +9,22 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 import msgspec
+from msgspec.structs import replace
 
 from switchgate.providers.requests import output_cap
 from switchgate.schemas.base import Json, digest
 from switchgate.schemas.model import Model
-from switchgate.schemas.prompt import FEWEST_BYTES_PER_TOKEN, Prompt, pieces_of
+from switchgate.schemas.prompt import (
+    FEWEST_BYTES_PER_TOKEN,
+    Prompt,
+    calls_of,
+    pieces_of,
+    text_of,
+    tools_of,
+)
 from switchgate.schemas.snapshot import JudgePrompt
 
-VERSION = 2
+VERSION, STEP_VERSION = 2, 3
 JUDGE_CAP = 1024
 # A's standing, from materially worse to materially better.
 SCORES = {"B>>A": -2, "B>A": -1, "A=B": 0, "A>B": 1, "A>>B": 2}
@@ -48,6 +56,20 @@ Reply with one JSON object and nothing else. It has two keys, in this order:
 "verdict": "A>>B" if A is materially better, "A>B" if A is slightly better, "A=B" if they are \
 equal, "B>A" if B is slightly better, or "B>>A" if B is materially better.\
 """
+# Added for a pair with tools, after the paragraph on tool calls.
+ON_STEPS = """\
+The assistant is working through a task in steps, and there is often more than one sound next \
+step. Another sound way to the same end is no loss: looking things up in another order, several \
+calls at once in place of one at a time, or a fair question to the user. A wrong or needless \
+change of state is material: a call that books, cancels, pays, sends, writes or deletes when it \
+should not, with a wrong value, or before a confirmation that the instructions require. So is \
+failing to make a change that is due. Where a long tool result says that a part is left out, the \
+assistant saw all of it, so do not count a detail as made up only because you cannot see it.
+
+"""
+SECTIONS = "The material comes in sections."
+# A tool's result is not shortened to less than this many characters.
+SHORTEST_RESULT = 400
 RUBRIC = "\nThe team that runs this assistant adds its own criteria for what is material:\n{}\n"
 
 IMITATION = re.compile(
@@ -88,7 +110,36 @@ REPLY_FORMAT = {
 
 def judge_prompt(rubric: str | None) -> JudgePrompt:
     criteria = RUBRIC.format(rubric.strip()) if rubric else ""
-    return JudgePrompt(version=VERSION, instructions=INSTRUCTIONS.format(rubric=criteria))
+    with_steps = INSTRUCTIONS.replace(SECTIONS, ON_STEPS + SECTIONS).format(rubric=criteria)
+    return JudgePrompt(
+        version=VERSION,
+        instructions=INSTRUCTIONS.format(rubric=criteria),
+        for_steps=JudgePrompt(version=STEP_VERSION, instructions=with_steps),
+    )
+
+
+def comparison_for(
+    judge: Model, told: JudgePrompt, prompt: Prompt, answer_a: Json, answer_b: Json
+) -> Prompt:
+    """Where it would not fit, the longest tool results give up their middles until it does."""
+    asked = comparison(told, prompt, answer_a, answer_b)
+    results = (len(text_of(one.get("content"))) for one in prompt.messages if _is_result(one))
+    most = max(results, default=0) if told.for_steps else 0
+    while not fits(judge, asked) and most > SHORTEST_RESULT:
+        most = max(SHORTEST_RESULT, most * 3 // 4)
+        messages = [_shortened(one, most) if _is_result(one) else one for one in prompt.messages]
+        asked = comparison(told, replace(prompt, messages=messages), answer_a, answer_b)
+    return asked
+
+
+def _is_result(message: Json) -> bool:
+    return message.get("role") in ("tool", "function")
+
+
+def _shortened(result: Json, most: int) -> Json:
+    text, half = text_of(result.get("content")), most // 2
+    gap = f"\n[{len(text) - 2 * half:,} characters of this result are left out here]\n"
+    return result | {"content": text[:half] + gap + text[-half:]} if len(text) > most else result
 
 
 def comparison(told: JudgePrompt, prompt: Prompt, answer_a: Json, answer_b: Json) -> Prompt:
@@ -102,6 +153,8 @@ def comparison(told: JudgePrompt, prompt: Prompt, answer_a: Json, answer_b: Json
             ("END", "Reply with the JSON object."),
         ]
 
+    has_tools = tools_of(prompt) or any(map(calls_of, [*prompt.messages, answer_a, answer_b]))
+    told = told.for_steps if has_tools and told.for_steps else told
     # The tag is a hash of the text that it frames, so that text cannot hold it.
     tag = digest(sorted(text for _, text in material("")))[:10]
     shown = "\n\n".join(f"=== {heading} [{tag}] ===\n{text}" for heading, text in material(tag))

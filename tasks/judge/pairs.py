@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from itertools import chain
+from itertools import chain, filterfalse
 from operator import attrgetter
 
 from switchgate.gateway.running import paid_stage
@@ -35,7 +35,7 @@ def judge_pairs(run: Run) -> None:
     pairs, judgments = list(run.inherited(Pair, UnreadPair)), list(run.inherited(Judgment))
     with (
         engine_for(run) as engine,
-        progress("Judging", engine.snapshot.sample.new_prompts) as advance,
+        progress("Judging", engine.snapshot.sample.new_steps) as advance,
         run.writer(JudgmentText) as reasons,
     ):
         judgments += [reply.judgment for reply in engine.check.replies]
@@ -60,22 +60,29 @@ def _pair_files(run: Run, pairs: Sequence[Pair], engine: Engine) -> list[RunFile
     if not engine.schedule:
         return [run.stage_rows(Pair, _in_use(pairs, engine.draws, engine.snapshot))]
     read = engine.schedule.read()
+
+    def is_read(pair: Pair) -> bool:
+        return (engine.draws[pair.draw].first, pair.candidate) in read
+
     return [
-        run.stage_rows(Pair, (one for one in ordered if (one.draw, one.candidate) in read)),
-        run.stage_rows(
-            UnreadPair, (one for one in ordered if (one.draw, one.candidate) not in read)
-        ),
+        run.stage_rows(Pair, filter(is_read, ordered)),
+        run.stage_rows(UnreadPair, filterfalse(is_read, ordered)),
     ]
 
 
 def _in_use(pairs: Sequence[Pair], draws: Sequence[Draw], snapshot: Snapshot) -> Iterator[Pair]:
     """Where spares ran out, draws without a control answer keep each stratum at its size."""
     by_key = {(pair.draw, pair.candidate): pair for pair in pairs}
-    unanswered = {pair.draw for pair in pairs if pair.basis == "no_control"}
+    unanswered = {draws[pair.draw].first for pair in pairs if pair.basis == "no_control"}
     asked = defaultdict(list)
-    for draw in sorted({pair.draw for pair in pairs}, key=lambda draw: (draw in unanswered, draw)):
+    for draw in sorted(
+        {draws[pair.draw].first for pair in pairs}, key=lambda draw: (draw in unanswered, draw)
+    ):
         asked[draws[draw].stratum].append(draw)
     for candidate in snapshot.candidates:
         for stratum in snapshot.sample.strata:
-            keys = ((one, candidate.name) for one in sorted(asked[stratum.id][: stratum.size]))
+            firsts = sorted(asked[stratum.id][: stratum.size])
+            keys = (
+                (one + step, candidate.name) for one in firsts for step in range(draws[one].steps)
+            )
             yield from (by_key[key] for key in keys if key in by_key)

@@ -12,7 +12,7 @@ def replay_sample(run: Run) -> None:
     replays = list(run.inherited(Replay))
     with (
         engine_for(run) as engine,
-        progress("Replaying", engine.snapshot.sample.new_prompts) as advance,
+        progress("Replaying", engine.snapshot.sample.new_steps) as advance,
         run.writer(AnswerText) as texts,
     ):
         texts.add(run.inherited(AnswerText))

@@ -14,6 +14,8 @@ from switchgate.tasks.report.transcript import Transcript, Turn
 
 FURTHER: dict[str, pl.DataType] = {
     "answered_by": pl.String(),
+    "task": pl.Int64(),
+    "step": pl.Int64(),
     "weight": pl.Float64(),
     "votes": pl.List(pl.String),
     "source": pl.String(),
@@ -25,7 +27,11 @@ TEXT = ("question", "control_answer", "candidate_answer")
 def pairs_frame(run: Run, *, text: bool) -> pl.DataFrame:
     """Text that was purged, or that zero retention never kept, is null."""
     transcript = Transcript(run) if completed_result(run).text != "none" and text else None
-    figures = pl.DataFrame(arrow_schema(PairFigures).empty_table()).schema
+    figures = (
+        pl.DataFrame(arrow_schema(PairFigures).empty_table())
+        .drop("steps", "critical_outcome")
+        .schema
+    )
     schema = figures | FURTHER | dict.fromkeys(TEXT if text else (), pl.String())
     rows = (row for findings in findings_of(run) for row in _rows(findings, transcript))
     return pl.DataFrame(rows, schema)
@@ -38,7 +44,9 @@ def _rows(findings: Findings, transcript: Transcript | None) -> Iterator[Json]:
             **msgspec.structs.asdict(findings.figures_of(pair)),
             "candidate": findings.candidate.name,
             "answered_by": pair.candidate,
-            "weight": findings.weights[pair.draw],
+            "task": draw.first,
+            "step": draw.step,
+            "weight": findings.weight_of(pair),
             "votes": pair.votes,
             "source": draw.source,
             "line": draw.line,

@@ -3,11 +3,14 @@
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import groupby
 from pathlib import PurePath
 
 from switchgate.schemas.base import digest
+from switchgate.schemas.contract import Contract
 from switchgate.schemas.review import Review
-from switchgate.schemas.rows import FAILURES, Draw, Judgment, JudgmentText, Pair
+from switchgate.schemas.rows import FAILURES, Draw, Judgment, JudgmentText, Outcome, Pair
+from switchgate.stats.units import task_outcome
 from switchgate.store.reviews import latest_reviews
 from switchgate.store.runs import Run
 from switchgate.tasks.report.transcript import Exchange, Transcript, Turn
@@ -46,8 +49,49 @@ class ListedPair:
         return [mark for mark, applies in marks.items() if applies]
 
     @property
+    def outcome(self) -> Outcome:
+        return self.pair.outcome
+
+    def turns_since(self, earlier: "ListedPair") -> tuple[Turn, ...]:
+        """Those that an earlier step of its task did not have."""
+        turns, known = self.exchange.turns, earlier.exchange.turns
+        return turns[len(known) :] if turns[: len(known)] == known else turns
+
+    @property
     def log_file(self) -> str:
         return PurePath(self.draw.source).name
+
+
+@dataclass(frozen=True)
+class ListedTask:
+    """It is filtered and ranked as its first step would be, with the outcome and marks of all."""
+
+    steps: list[ListedPair]
+    outcome: Outcome
+
+    @property
+    def pair(self) -> Pair:
+        return self.steps[0].pair
+
+    @property
+    def draw(self) -> Draw:
+        return self.steps[0].draw
+
+    @property
+    def critical(self) -> bool:
+        return self.steps[0].critical
+
+    @property
+    def marks(self) -> list[str]:
+        return [*dict.fromkeys(mark for step in self.steps for mark in step.marks)]
+
+    @property
+    def lost(self) -> int:
+        return sum(step.outcome == "loss" for step in self.steps)
+
+    @property
+    def first_lost(self) -> ListedPair | None:
+        return next((step for step in self.steps if step.outcome == "loss"), None)
 
 
 class Setups:
@@ -64,10 +108,10 @@ class Setups:
         return ((number, pair.exchange.setup) for number, pair in self._seen.values())
 
 
-def listed_pairs(run: Run, candidates: list[str]) -> list[ListedPair]:
+def listed_pairs(run: Run, candidates: list[str]) -> list[ListedPair | ListedTask]:
     """Among pairs of one outcome, those of the earlier candidates come first."""
     transcript, judgments = Transcript(run), _judgments(run)
-    draws, critical = {one.draw: one for one in run.rows(Draw)}, run.snapshot().contract.critical
+    draws, snapshot = run.rows(Draw), run.snapshot()
     reviews = defaultdict(list)
     for review in latest_reviews(run):
         reviews[review.pair].append(review)
@@ -75,18 +119,27 @@ def listed_pairs(run: Run, candidates: list[str]) -> list[ListedPair]:
         ListedPair(
             pair=pair,
             draw=draws[pair.draw],
-            critical=draws[pair.draw].category in critical,
+            critical=draws[pair.draw].category in snapshot.contract.critical,
             transcript=transcript,
             judgments=judgments[pair.draw, pair.candidate],
             reviews=reviews[pair.draw, pair.candidate],
         )
         for pair in run.rows(Pair)
     ]
-    return sorted(listed, key=lambda one: _rank(one, candidates))
+    by_task = snapshot.sample.unit == "task"
+    units = [*(_as_tasks(listed, snapshot.contract) if by_task else listed)]
+    return sorted(units, key=lambda one: _rank(one, candidates))
 
 
-def _rank(one: ListedPair, candidates: list[str]) -> tuple[int, ...]:
-    outcome, candidate = WORST_FIRST.index(one.pair.outcome), candidates.index(one.pair.candidate)
+def _as_tasks(listed: list[ListedPair], contract: Contract) -> Iterator[ListedTask]:
+    for _, grouped in groupby(listed, lambda one: (one.pair.candidate, one.draw.first)):
+        steps = list(grouped)
+        measure = contract.critical_measure if steps[0].critical else contract.measure
+        yield ListedTask(steps, task_outcome([one.pair for one in steps], measure))
+
+
+def _rank(one: ListedPair | ListedTask, candidates: list[str]) -> tuple[int, ...]:
+    outcome, candidate = WORST_FIRST.index(one.outcome), candidates.index(one.pair.candidate)
     return outcome, candidate, not one.critical, not one.marks, one.pair.lean
 
 

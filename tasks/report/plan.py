@@ -51,7 +51,7 @@ def plan_facts(plan: Plan) -> Iterator[tuple[str, str]]:
         return
     yield "Sample" if plan.confirm_size is None else "Search", _sample(plan.sample)
     if plan.confirm_size:
-        most = counted(plan.confirm_size, "further prompt")
+        most = counted(plan.confirm_size, f"further {plan.sample.noun}")
         yield "Confirmation", f"at most {most}, which the cost below counts in full"
     if plan.suite_examples:
         yield "Regression suite", f"{counted(plan.suite_examples, 'example')}, beside the sample"
@@ -65,9 +65,10 @@ def plan_facts(plan: Plan) -> Iterator[tuple[str, str]]:
 def _sample(sizes: SampleSizes) -> str:
     if not sizes.cap:
         strata = ", ".join(f"{id_} {size}" for id_, size in sizes.strata.items())
-        return f"{counted(sizes.size, 'prompt')}: {strata}"
+        steps = f", with {counted(sizes.steps, 'step')}" if sizes.steps else ""
+        return f"{counted(sizes.size, sizes.noun)}{steps}: {strata}"
     earlier = f", with those of Run {sizes.extends}" if sizes.extends else ""
-    return f"at most {counted(sizes.cap, 'prompt')}{earlier}. It stops as soon as it knows"
+    return f"at most {counted(sizes.cap, sizes.noun)}{earlier}. It stops as soon as it knows"
 
 
 def cost_facts(

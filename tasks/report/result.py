@@ -8,7 +8,7 @@ from typing import Literal
 from switchgate.schemas.decision import Decision
 from switchgate.schemas.errors import InputError
 from switchgate.schemas.result import Latency, RunResult, standing
-from switchgate.schemas.rows import Draw, Judgment, Replay
+from switchgate.schemas.rows import Draw, Judgment, Pair, Replay
 from switchgate.store.runs import DECISION, Run
 from switchgate.store.signoffs import signoffs_of
 from switchgate.store.spend import spend_of
@@ -24,7 +24,10 @@ def result_of(run: Run) -> RunResult:
     candidates, sizes = decision.candidates, snapshot.sample.sizes()
     if decision.stop:
         read = decision.stop.read
-        sizes = sizes.model_copy(update={"size": sum(read.values()), "strata": read})
+        steps = sizes.steps and len({pair.draw for pair in run.rows(Pair)})
+        sizes = sizes.model_copy(
+            update={"size": sum(read.values()), "strata": read, "steps": steps}
+        )
     may_switch = sorted((one for one in candidates if one.verdict == "switch"), key=standing)
     latency = _latencies(run) if completed else {}
     kept: Literal["all", "prompts"] = "prompts" if completed and snapshot.zero_retention else "all"

@@ -13,6 +13,10 @@ from switchgate.schemas.wording import counted, dollars, first_few, percent
 
 SIMULATED = "The models are simulated. This says nothing about any real one."
 PILOT = "This is a pilot: the control against itself, to choose margins. It permits no switch."
+TOOLS = (
+    "The sampled steps in which each tool was called, by which side called it. Another tool or "
+    "other arguments need not be a loss, so the last column counts the steps that were."
+)
 LADDER = (
     "Each rung moves what the one before it does, and more. A confirmation tests them in turn on "
     "records that the search never saw, and stops at the first that does not pass."
@@ -118,8 +122,8 @@ def _earlier_run(run: EarlierRun) -> str:
 
 def sample(sizes: SampleSizes) -> str:
     if not sizes.cap:
-        return counted(sizes.size, "prompt")
-    most = f"at most {counted(sizes.cap, 'prompt')}"
+        return counted(sizes.size, sizes.noun)
+    most = f"at most {counted(sizes.cap, sizes.noun)}"
     return f"{sizes.size:,} of {most}" if sizes.size < sizes.cap else most
 
 
@@ -150,21 +154,43 @@ def _by_category(records: Mapping[str, int]) -> str:
     return first_few([f"{records[id_]:,} in {id_}" for id_ in largest], 10)
 
 
-def outcomes(pairs: PairCounts, disputed: int = 0) -> str:
+def outcomes(pairs: PairCounts, disputed: int = 0, noun: str = "pair") -> str:
     """Disputed pairs are among the unresolved, and are told apart from those that a fault left."""
     apart = f"{disputed:,} disputed, " if disputed else ""
     return (
-        f"{counted(pairs.total, 'pair')}: {pairs.loss:,} lost, {pairs.level:,} level, "
+        f"{counted(pairs.total, noun)}: {pairs.loss:,} lost, {pairs.level:,} level, "
         f"{pairs.win:,} won, {apart}{pairs.unresolved - disputed:,} unresolved"
     )
+
+
+def unit(candidate: CandidateDecision) -> str:
+    return "task" if candidate.steps else "pair"
+
+
+def tool_rows(candidate: CandidateDecision) -> list[list[str]]:
+    """The first holds the headings."""
+    columns = {
+        "Both, alike": "alike",
+        "Other arguments": "other_arguments",
+        "Control alone": "control_alone",
+        "Candidate alone": "candidate_alone",
+        "Lost": "lost",
+    }
+    rows = (
+        [one.tool, *(f"{getattr(one, key):,}" for key in columns.values())]
+        for one in candidate.tools
+    )
+    return [["Tool", *columns], *rows]
 
 
 def evidence(candidate: CandidateDecision) -> str:
     gross = f" (gross loss {percent(candidate.gross_loss)})" if candidate.gates.failures else ""
     size = candidate.evidence.effective_size
-    worth = f", and worth {size:.0f} independent prompts" * (size < 0.9 * candidate.pairs.total)
-    pairs = outcomes(candidate.pairs, candidate.disputed)
-    return f"{pairs}{gross}. The evidence is {candidate.evidence.strength}{worth}."
+    separate = "tasks" if candidate.steps else "prompts"
+    worth = f", and worth {size:.0f} independent {separate}" * (size < 0.9 * candidate.pairs.total)
+    pairs = outcomes(candidate.pairs, candidate.disputed, unit(candidate))
+    steps = f" They have {outcomes(candidate.steps, noun='step')}." if candidate.steps else ""
+    return f"{pairs}{gross}.{steps} The evidence is {candidate.evidence.strength}{worth}."
 
 
 def money(candidate: CandidateDecision) -> str | None:

@@ -4,8 +4,6 @@ from collections import ChainMap, Counter
 from collections.abc import Mapping
 from math import ceil
 
-from msgspec.structs import replace
-
 from switchgate.providers.catalog import resolve
 from switchgate.schemas.errors import InputError
 from switchgate.schemas.extension import built_in
@@ -18,8 +16,15 @@ from switchgate.stats.gates import error_rates
 from switchgate.store.corpus import Corpus, open_corpus
 from switchgate.store.home import Home
 from switchgate.store.runs import Run, draft_run
-from switchgate.tasks.sample.order import draw_further, draw_in_order
-from switchgate.tasks.sample.sampler import SEARCH_DEPTH, RecordReader, Sampler, TextBuffer
+from switchgate.store.units import units_in_scope
+from switchgate.tasks.sample.order import draw_further, draw_in_order, without_window
+from switchgate.tasks.sample.sampler import (
+    SEARCH_DEPTH,
+    RecordReader,
+    Sampler,
+    TextBuffer,
+    mean_steps,
+)
 from switchgate.tasks.sample.strata import (
     Drawn,
     Frame,
@@ -52,7 +57,13 @@ def draw_sample(corpus: Corpus, monitor: Monitor, seed: int) -> Drawn:
     observed = run.control_mode == "observed"
     names = [*([] if observed else [run.control]), *monitor.candidate_models()]
     models = [resolve(monitor, name) for name in names]
-    reader = RecordReader(corpus, models, with_answers=observed)
+    by_task = monitor.contract.unit == "task"
+    tasks = (
+        units_in_scope(corpus, without_window(monitor)).select("row", "steps").collect()
+        if by_task
+        else None
+    )
+    reader = RecordReader(corpus, models, tasks, with_answers=observed)
     if earlier := extended_run(monitor):
         return draw_further(corpus, monitor, reader, Run(corpus.home, earlier))
     required = reserves(monitor, min(judge_recall(corpus.home, monitor).values(), default=1))
@@ -103,6 +114,7 @@ def _draw_fixed(
         set_aside=dict(set_aside),
         set_aside_records=round(sum(sampler.unsendable_records() for sampler in samplers.values())),
         monitor_hash=monitor.whole_hash(),
+        unit=monitor.contract.unit,
         conversation_factor=conversation_factor(
             pick.draw for one in strata for pick in samplers[one.id].take(one.size)
         ),
@@ -117,7 +129,7 @@ def fit_strata(
     required: Mapping[str, int],
 ) -> list[Stratum]:
     """Drawing can show that a stratum has fewer records, or is worth less, than was assumed."""
-    floors = dict(required)
+    floors, given_up = dict(required), set[str]()
     while True:
         available = {id_: sampler.available for id_, sampler in samplers.items()}
         shares = shares_of(frames, [id_ for id_ in samplers if available[id_] or id_ in required])
@@ -141,10 +153,21 @@ def fit_strata(
             )
             for id_, draws in taken.items()
         ]
-        thin = [one for one in strata if one.is_short and one.size == sizes[one.id] < one.available]
-        if not thin:
+        short = [one for one in strata if one.is_short and one.id not in given_up]
+        if not short:
             return strata
-        floors |= {stratum.id: stratum.size + 1 for stratum in thin}
+        for one in short:
+            floors[one.id] = _grown(one)
+            # A reserve that no number of its records can fill should not swell the sample.
+            if not one.size == sizes[one.id] < one.available:
+                floors[one.id] = one.required
+                given_up.add(one.id)
+
+
+def _grown(stratum: Stratum) -> int:
+    """A further prompt adds at most 2 / d to the effective size, so fewer would not do."""
+    missing = stratum.required - stratum.effective_size
+    return stratum.size + max(1, int(missing * stratum.conversation_factor / 2))
 
 
 def _with_spares(
@@ -155,6 +178,5 @@ def _with_spares(
         # A logged answer cannot fail, so observed control needs no spares.
         spares = 0 if observed else max(FEWEST_SPARES, ceil(SPARE_SHARE * stratum.size))
         for place, pick in enumerate(samplers[stratum.id].take(stratum.size + spares)):
-            texts.drawn.append(pick.text)
-            draws.append(replace(pick.draw, draw=len(draws), spare=place >= stratum.size))
-    return Drawn(sample, draws, texts)
+            draws += texts.numbered(pick, spare=place >= stratum.size)
+    return Drawn(sample.model_copy(update={"mean_steps": mean_steps(draws)}), draws, texts)

@@ -4,7 +4,6 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 import polars as pl
-from msgspec.structs import replace
 
 from switchgate.schemas.errors import RunRefused
 from switchgate.schemas.monitor import MAX_SAMPLE, Monitor
@@ -18,7 +17,7 @@ from switchgate.stats.allocation import Conversations, conversation_factor
 from switchgate.stats.betting import FIRST_LOOK
 from switchgate.store.corpus import Corpus
 from switchgate.store.runs import Run
-from switchgate.tasks.sample.sampler import SEARCH_DEPTH, Pick, RecordReader, Sampler
+from switchgate.tasks.sample.sampler import SEARCH_DEPTH, Pick, RecordReader, Sampler, mean_steps
 from switchgate.tasks.sample.strata import (
     Drawn,
     drawable_records,
@@ -63,10 +62,7 @@ def shuffled(records: pl.DataFrame, seed: int, monitor: Monitor) -> pl.DataFrame
 def draw_further(corpus: Corpus, monitor: Monitor, reader: RecordReader, earlier: Run) -> Drawn:
     """Along the earlier Run's order. Records that have come in since then take no part."""
     snapshot, stored = earlier.snapshot(), earlier.rows(Ordered)
-    # A window moves on by itself, which is no reason to give up its records.
-    traffic = monitor.traffic.model_copy(update={"window": None})
-    unbounded = monitor.model_copy(update={"traffic": traffic})
-    today = drawable_records(corpus, unbounded, snapshot.sample.seed, "key")
+    today = drawable_records(corpus, without_window(monitor), snapshot.sample.seed, "key")
     order = pl.DataFrame(
         [(one.record, one.category) for one in stored], ["key", "category"], orient="row"
     ).join(today.filter("drawable").select("key", "row"), "key", "left", maintain_order="left")
@@ -78,6 +74,12 @@ def draw_further(corpus: Corpus, monitor: Monitor, reader: RecordReader, earlier
         )
         raise RunRefused([Refusal(code="cannot_extend", message=message, figures={"gone": gone})])
     return _drawn(order, snapshot.sample.strata, monitor, reader, snapshot.sample.seed, earlier)
+
+
+def without_window(monitor: Monitor) -> Monitor:
+    """A window moves on by itself, which is no reason to give up a record that has been drawn."""
+    traffic = monitor.traffic.model_copy(update={"window": None})
+    return monitor.model_copy(update={"traffic": traffic})
 
 
 def _lanes(monitor: Monitor) -> list[pl.Expr]:
@@ -117,11 +119,8 @@ def _drawn(
     for pick in picks:
         record, category = pick.draw.record, pick.draw.category
         stratum, spare = stratum_of(category, ids, routes), record not in planned
-        reader.texts.drawn.append(pick.text)
-        draws.append(
-            replace(pick.draw, draw=len(draws), stratum=stratum, spare=spare, place=places[record])
-        )
-    in_use = [draw for draw in draws if not draw.spare]
+        draws += reader.texts.numbered(pick, stratum=stratum, spare=spare, place=places[record])
+    in_use = [draw for draw in draws if not draw.spare and not draw.step]
     sample = Sample(
         requested=cap,
         seed=seed,
@@ -130,6 +129,8 @@ def _drawn(
         set_aside_records=round(samplers[0].unsendable_records()),
         monitor_hash=monitor.whole_hash(),
         conversation_factor=conversation_factor(in_use),
+        unit=monitor.contract.unit,
+        mean_steps=mean_steps(draws),
         is_sequential=True,
         extends=_extended(earlier) if earlier else [],
     )

@@ -7,11 +7,13 @@ import weakref
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import accumulate
+from statistics import fmean
 from tempfile import SpooledTemporaryFile
-from typing import NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
 import msgspec
 import polars as pl
+from msgspec.structs import replace
 
 from switchgate.providers.draft import Unsendable
 from switchgate.providers.requests import write_request
@@ -41,6 +43,8 @@ class Pick(NamedTuple):
     draw: Draw
     # Where its text lies in the buffer.
     text: slice
+    # Where it is a task's first step, the others.
+    later: Sequence["Pick"] = ()
 
 
 class TextBuffer:
@@ -56,6 +60,15 @@ class TextBuffer:
         start = self._file.seek(0, os.SEEK_END)
         return slice(start, start + self._file.write(msgspec.msgpack.encode([prompt, output])))
 
+    def numbered(self, pick: Pick, **fields: Any) -> list[Draw]:
+        """Give a pick and its later steps the next numbers of the sample, and these fields."""
+        start, steps = len(self.drawn), [pick, *pick.later]
+        self.drawn += [one.text for one in steps]
+        return [
+            replace(one.draw, draw=start + step, step=step, steps=len(steps), **fields)
+            for step, one in enumerate(steps)
+        ]
+
     def __iter__(self) -> Iterator[DrawText]:
         for draw, place in enumerate(self.drawn):
             self._file.seek(place.start)
@@ -66,8 +79,16 @@ class TextBuffer:
 class RecordReader:
     """Reads drawn records from the corpus, one at a time."""
 
-    def __init__(self, corpus: Corpus, models: Sequence[Model], *, with_answers: bool) -> None:
-        self._corpus, self._models = corpus, models
+    def __init__(
+        self,
+        corpus: Corpus,
+        models: Sequence[Model],
+        tasks: pl.DataFrame | None,
+        *,
+        with_answers: bool,
+    ) -> None:
+        """`tasks` has the `row` of each one's first step, and the rows of all its `steps`."""
+        self._corpus, self._models, self._tasks = corpus, models, tasks
         self._columns = [*COLUMNS, "output"] if with_answers else COLUMNS
         self.texts = TextBuffer()
         # By row. The lanes of a sequential Run overlap, and a record is read once for all.
@@ -76,8 +97,13 @@ class RecordReader:
     def read(self, stratum: str, categories: Mapping[int, str]) -> list[Pick | str]:
         """For each of these rows in turn, its pick or the reason that it is set aside."""
         unread = [row for row in categories if row not in self._read]
-        for row, record in self._corpus.each_row(unread, self._columns) if unread else ():
-            self._read[row] = self._pick(record, stratum, categories[row])
+        steps = {row: [row] for row in unread}
+        if self._tasks is not None:
+            steps = dict(self._tasks.filter(pl.col("row").is_in(unread)).rows())
+        category_of = {step: categories[row] for row in steps for step in steps[row]}
+        records = self._corpus.each_row([*category_of], self._columns) if unread else ()
+        picks = {row: self._pick(record, stratum, category_of[row]) for row, record in records}
+        self._read |= {row: _as_task([picks[step] for step in steps[row]]) for row in steps}
         return [self._read[row] for row in categories]
 
     def _pick(self, record: Json, stratum: str, category: str) -> Pick | str:
@@ -108,6 +134,18 @@ class RecordReader:
             logged_at=record["timestamp"] and record["timestamp"].isoformat(),
         )
         return Pick(draw, self.texts.add(record["prompt"], record.get("output")))
+
+
+def _as_task(steps: Sequence[Pick | str]) -> Pick | str:
+    """One step that cannot be sent sets the whole task aside."""
+    if reason := next((one for one in steps if isinstance(one, str)), None):
+        return reason
+    first, *later = (one for one in steps if isinstance(one, Pick))
+    return first._replace(later=later)
+
+
+def mean_steps(draws: Sequence[Draw]) -> float:
+    return fmean([one.steps for one in draws if not one.spare and not one.step] or [1])
 
 
 def seeded_order(seed: int, stratum: str, records: int, depth: int) -> list[int]:

@@ -12,7 +12,7 @@ from switchgate.schemas.rows import Draw, DrawText, Ordered
 from switchgate.schemas.run_modes import Searching, ladder_of
 from switchgate.schemas.sample import BLIND_SPOT_TRAFFIC, POOLED, Sample
 from switchgate.store.corpus import MARK, Corpus
-from switchgate.store.scope import REPLAYABLE, in_scope
+from switchgate.store.units import units_in_scope
 
 # The prompts that a category's share must earn for it to be a stratum of its own.
 OWN_STRATUM_PROMPTS = 10
@@ -40,19 +40,17 @@ class Drawn:
 
 
 def drawable_records(corpus: Corpus, monitor: Monitor, seed: int, *columns: str) -> pl.DataFrame:
-    """The records that the Run is about, marked as to whether they can be replayed, and drawn."""
+    """The records that the Run is about, marked as to whether they can be replayed, and drawn.
+
+    A task stands there as its first step.
+    """
     moved = pl.any_horizontal(map(moved_by, monitor.tested_routes()))
-    drawable = is_drawable(monitor)
     return (
-        in_scope(corpus, monitor)
+        units_in_scope(corpus, monitor)
         .filter(moved, own_half(monitor, seed))
-        .select("row", "category", MARK, *columns, replayable=REPLAYABLE, drawable=drawable)
+        .select("row", "category", MARK, *columns, "replayable", "drawable")
         .collect()
     )
-
-
-def is_drawable(monitor: Monitor) -> pl.Expr:
-    return REPLAYABLE & (pl.col("has_output") if monitor.run.control_mode == "observed" else True)
 
 
 def moved_by(route: NamedRoute) -> pl.Expr:

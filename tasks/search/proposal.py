@@ -17,6 +17,7 @@ from switchgate.stats.allocation import critical_reserve
 from switchgate.stats.cells import Estimator, Expectation
 from switchgate.stats.ladder import ladder_of
 from switchgate.stats.tally import Tally, rates_of
+from switchgate.stats.units import by_unit
 from switchgate.store.runs import SEARCH, Run
 from switchgate.store.spend import keep_of_allowance, spend_of
 from switchgate.store.status import complete
@@ -25,9 +26,11 @@ from switchgate.terms.verdict import estimator_of
 
 def store_findings(search: Run) -> None:
     if SEARCH not in search.files():
-        by_draw = PairFigures.by_draw(search.rows(Pair), search.rows(Draw), search.rows(Replay))
+        by_draw = by_unit(
+            search.snapshot().contract, search.rows(Pair), search.rows(Draw), search.rows(Replay)
+        )
         pairs = [pair for draw in sorted(by_draw) for pair in by_draw[draw].values()]
-        keep_of_allowance(search, len(by_draw))
+        keep_of_allowance(search, len({pair.draw for pair in search.rows(Pair)}))
         search.commit(search.stage_json(SEARCH, _findings(search.snapshot(), pairs)))
     complete(search)
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from switchgate.schemas.errors import InputError
 from switchgate.schemas.result import RunResult
 from switchgate.schemas.route import Rung
-from switchgate.schemas.rows import Pair
+from switchgate.schemas.rows import Draw, Pair
 from switchgate.schemas.search import SearchFindings, SearchResult
 from switchgate.schemas.snapshot import Snapshot, confirm_command
 from switchgate.store.history import confirmation_of
@@ -37,6 +37,7 @@ def search_result(search: Run) -> SearchResult:
         simulated=snapshot.simulated,
         control=snapshot.control.name,
         candidates=[one.name for one in snapshot.candidates],
+        unit=snapshot.sample.unit,
         prompts=snapshot.sample.size,
         categories=snapshot.search.categories,
         warnings=snapshot.notices,
@@ -47,10 +48,10 @@ def search_result(search: Run) -> SearchResult:
         return result
     found, confirmation = search.document(SEARCH, SearchFindings), confirmation_of(search)
     run = result_of(confirmation) if confirmation else None
-    proposed = _proposed(found.ladder, run)
+    proposed, draws = _proposed(found.ladder, run), search.rows(Draw)
     return result.model_copy(
         update={
-            "prompts": len({pair.draw for pair in search.rows(Pair)}),
+            "prompts": len({draws[pair.draw].first for pair in search.rows(Pair)}),
             "cells": found.cells,
             "dropped": found.dropped,
             "ladder": found.ladder,

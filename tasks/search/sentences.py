@@ -57,13 +57,14 @@ def spend(result: SearchResult) -> str:
     return f"{said}{both or ''}."
 
 
-def seen(cell: Cell) -> str:
+def seen(cell: Cell, result: SearchResult) -> str:
     counts = {"lost": cell.pairs.loss, "won": cell.pairs.win, "unresolved": cell.pairs.unresolved}
     outcomes = ", ".join(
         f"{count:,} {word}" for word, count in counts.items() if count or word == "lost"
     )
     saved = "" if cell.savings is None else f"; saves {percent(cell.savings)}"
-    return f"{counted(cell.pairs.total, 'pair')}: {outcomes}{saved}"
+    noun = "pair" if result.unit == "call" else "task"
+    return f"{counted(cell.pairs.total, noun)}: {outcomes}{saved}"
 
 
 def is_moved(result: SearchResult, cell: Cell) -> bool:

@@ -20,6 +20,7 @@ from switchgate.schemas.prompt import (
     BYTES_PER_TOKEN,
     Prompt,
     answer_bytes,
+    calls_of,
     prompt_bytes,
     split_system,
 )
@@ -50,6 +51,7 @@ _ROW = pl.Schema(
         "latency_ms": pl.Float64(),
         "replayable": pl.Boolean(),
         "tools": pl.Boolean(),
+        "later_steps": pl.Boolean(),
         "custom_tools": pl.Boolean(),
         "estimated": pl.Boolean(),
         "unanswered": pl.Boolean(),
@@ -184,6 +186,7 @@ def _row(record: Record) -> tuple[Any, ...]:
         record.latency_ms,
         not (reasons_for(request) or record.outside_reasons),
         bool(request.tools or request.settings.get("functions")),
+        any(map(calls_of, request.messages)),
         any("function" not in tool for tool in request.tools),
         *_tokens(record),
     )

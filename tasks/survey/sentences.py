@@ -9,6 +9,7 @@ from switchgate.tasks.survey.template import SLOT, shared_start
 
 # The characters of each fixed piece that a shortened pattern shows at least.
 LEAST_SHOWN = 36
+AGENT = 'Its calls are steps of tasks. To count whole tasks, set unit = "task" under [contract].'
 PRICE_ALONE = (
     "A shortlist speaks of price alone, on the use's own tokens and cached share. "
     "Only a Run can tell whether the answers are good enough."
@@ -97,6 +98,7 @@ def facts(use: Use, survey: Survey) -> list[tuple[str, str]]:
         "Calls": _calls(use),
         "Tokens": _tokens(use),
         "Latency": _latency(use),
+        "Agent": AGENT * use.is_agent,
         "Shutdown": shutdown(use, survey),
     }
     return [(name, fact) for name, fact in known.items() if fact]

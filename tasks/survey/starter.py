@@ -24,6 +24,7 @@ from switchgate.tasks.ingest.values import as_name, at
 from switchgate.tasks.survey import sentences
 from switchgate.tasks.survey.prices import LEAST_SAVINGS, likely_entry
 from switchgate.tasks.survey.roles import first_candidate, judges_for, unset_key
+from switchgate.tasks.survey.sentences import AGENT
 from switchgate.tasks.survey.sizing import ceiling_for, sample_size_for
 from switchgate.tasks.survey.surveying import UNNAMED, survey_of
 
@@ -136,6 +137,7 @@ def _to_do(
         ),
         "Name its candidates.": not candidates,
         "Name its judges.": not judges,
+        AGENT: use and use.is_agent,
         f"Set {keys}, or name models for which you have keys.": keys,
     }
     to_do = [step for step, is_needed in steps.items() if is_needed]

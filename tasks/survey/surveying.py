@@ -29,6 +29,8 @@ MONTH = timedelta(days=30)
 # A shorter stretch of traffic says little about a month.
 MIN_SPAN = timedelta(hours=12)
 MOST_UNDATED_SPEND = 0.01
+# A use is taken for an agent where this share of its calls follow an earlier call of a tool.
+AGENT_SHARE = 0.25
 # A Monitor keeps the calls that name no model by assuming a name for them.
 UNNAMED = "your-model-id"
 
@@ -128,6 +130,7 @@ def _use(
         estimated_calls=totals.total("estimated"),
         most_tokens=max(sums["most_tokens"]),
         uses_tools=totals.total("tools") > 0,
+        is_agent=totals.total("later_steps") >= AGENT_SHARE * calls,
         usd=usd,
         priced_at=_host_name(entry) if entry and price else None,
         monthly_calls=max(1, round(calls / months)) if months else None,

@@ -15,7 +15,7 @@ SUMMED = ("calls", "replayable", "estimated", "unanswered", "input", "cached", "
 
 _NAMES = ("family", "served", "requested")
 _FOLDS = (
-    pl.col(*SUMMED, "tools", "custom_tools").sum(),
+    pl.col(*SUMMED, "tools", "later_steps", "custom_tools").sum(),
     pl.col("first").min(),
     pl.col("last", "most_tokens").max(),
 )

@@ -21,11 +21,12 @@ from switchgate.schemas.errors import InputError
 from switchgate.schemas.monitor import Monitor
 from switchgate.schemas.notice import Notice
 from switchgate.schemas.platform import Platform
-from switchgate.schemas.rows import Draw, Pair
+from switchgate.schemas.rows import Draw, Outcome, Pair
 from switchgate.schemas.snapshot import Snapshot
 from switchgate.schemas.tables import ScoreRow
 from switchgate.schemas.wording import counted
 from switchgate.schemas.writeback import Address, Obstacle, PlatformScore, Unwritable, WriteBack
+from switchgate.stats.units import by_unit
 from switchgate.store.runs import Run
 
 Fate = Literal["written", "already_written", "pending"] | Obstacle
@@ -83,6 +84,7 @@ class _ScoreWriter:
         self._run, self._snapshot = run, run.snapshot()
         self._draws = {draw.draw: draw for draw in run.rows(Draw)}
         self._sent = _sent_scores(run)
+        self._tasks = _task_outcomes(run) if self._snapshot.sample.unit == "task" else {}
         self._destinations = _Destinations(named, allowed)
 
     def result(self) -> WriteBack:
@@ -101,7 +103,15 @@ class _ScoreWriter:
             draw = self._draws[pair.draw]
             if self._sent.get(_key(pair)):
                 yield pair, "already_written"
-            elif not (score := _score_of(self._run.id, self._snapshot, draw, pair)):
+            elif not (
+                score := _score_of(
+                    self._run.id,
+                    self._snapshot,
+                    draw,
+                    pair,
+                    self._tasks.get((draw.first, pair.candidate)),
+                )
+            ):
                 yield pair, "no_trace_identity"
             elif not self._destinations.of(draw):
                 yield pair, "write_back_off"
@@ -184,21 +194,32 @@ def _key(pair: Pair) -> tuple[int, str]:
     return pair.draw, pair.candidate
 
 
-def _score_of(run_id: str, snapshot: Snapshot, draw: Draw, pair: Pair) -> PlatformScore | None:
-    """None for a record without trace identity."""
+def _task_outcomes(run: Run) -> dict[tuple[int, str], Outcome]:
+    """By the draw of the first step, and the candidate."""
+    tasks = by_unit(run.snapshot().contract, run.rows(Pair), run.rows(Draw), ())
+    return {(first, name): one.outcome for first in tasks for name, one in tasks[first].items()}
+
+
+def _score_of(
+    run_id: str, snapshot: Snapshot, draw: Draw, pair: Pair, of_task: Outcome | None
+) -> PlatformScore | None:
+    """None for a record without trace identity. A step's score also tells its task's outcome."""
     if not draw.trace_id:
         return None
     logged_at = datetime.fromisoformat(draw.logged_at) if draw.logged_at else None
     # A name of their own keeps made-up outcomes out of the platform's charts of real ones.
     prefix = "switchgate.simulated" if snapshot.simulated else "switchgate"
     control = snapshot.control.name
+    step = f"{draw.step + 1} of {draw.steps}"
+    in_task = f". Step {step}; the whole task: {of_task}" if of_task else ""
     return PlatformScore(
         id=str(UUID(digest(run_id, draw.record, pair.candidate)[:32], version=4)),
         address=Address(draw.trace_id, draw.span_id, draw.project_id, logged_at),
         name=f"{prefix}.{pair.candidate}",
         outcome=pair.outcome,
         by_judges=pair.basis == "judges",
-        comment=f"{pair.candidate} against {control}, Run {run_id}: {pair.outcome} ({pair.basis})",
+        comment=f"{pair.candidate} against {control}, Run {run_id}: {pair.outcome} ({pair.basis})"
+        + in_task,
         metadata={
             "run_id": run_id,
             "monitor": snapshot.monitor,
@@ -207,6 +228,7 @@ def _score_of(run_id: str, snapshot: Snapshot, draw: Draw, pair: Pair) -> Platfo
             "candidate": pair.candidate,
             "basis": pair.basis,
             "votes": ",".join(pair.votes),
+            **({"step": step, "task_outcome": of_task} if of_task else {}),
         },
     )
 

@@ -51,3 +51,12 @@ def test_a_json_extractor(follow):
 
     assert verdicts(run) == {"small": "switch", "tiny": "hold"}
     assert run.json["spend"]["calls"] == 300
+
+
+def test_an_agent(follow):
+    (run,) = follow("agent")
+
+    assert verdicts(run) == {"small": "switch", "hasty": "hold"}
+    assert [one["tool"] for one in run.json["candidates"][1]["tools"] if one["lost"]] == [
+        "cancel_order"
+    ]

@@ -53,7 +53,7 @@ def test_a_blind_spot_is_mended_by_a_larger_sample_unless_it_cannot_be_replayed(
     critical(team, "refunds").log([*lines, with_photo(130, "general")])
 
     fixes = {
-        one["figures"]["category"]: "Ask for a larger sample" in one["message"]
+        one["figures"]["category"]: "Ask for --sample-size" in one["message"]
         for one in team.plan("--sample-size", 31).json["refusals"]
     }
 
@@ -86,10 +86,10 @@ def test_an_empty_sample_is_no_blind_spot(team):
     assert [*said(team)] == ["corpus_too_small"]
 
 
-@pytest.mark.parametrize(("replayable", "larger"), [(15, True), (14, False)])
+@pytest.mark.parametrize(("replayable", "larger"), [(5, True), (4, False)])
 def test_a_larger_sample_is_advised_from_the_share_that_it_would_show(team, replayable, larger):
     photos = [with_photo(number, "photos") for number in range(100, 120)]
     lines = traffic(refunds=100 - replayable, photos=replayable)
     critical(team, "refunds").log([*lines, *photos])
 
-    assert ("Ask for a larger" in said(team, "--sample-size", 31)["blind_spot"]) == larger
+    assert ("Ask for --sample-size" in said(team, "--sample-size", 31)["blind_spot"]) == larger

@@ -5,8 +5,8 @@ import pytest
 from switchgate.providers.catalog import resolve
 from switchgate.schemas.governance.calibration import JudgeStanding
 from switchgate.schemas.governance.state import Governance
-from switchgate.schemas.model import Model
 from switchgate.schemas.monitor_file import load_monitor
+from switchgate.schemas.route import NamedRoute
 from switchgate.schemas.snapshot import Snapshot
 from switchgate.tasks.budget.proposal import panels_of
 from tests.shortcuts import unjudged
@@ -128,4 +128,4 @@ def test_only_a_pass_of_every_judge_lifts_that_limit(last, is_unproven):
         governance=Governance.model_construct(judges=judges),
     )
 
-    assert snapshot.has_unproven_kin(Model.model_construct(name="small")) == is_unproven
+    assert snapshot.has_unproven_kin(NamedRoute.lone("small")) == is_unproven

@@ -71,7 +71,7 @@ def test_a_reserve_that_conversations_make_unreachable_is_refused(refunds):
 
     (refusal,) = refunds.log(traffic(general=2000) + talks).plan().json["refusals"]
 
-    assert (refusal["code"], refusal["figures"]["effective"]) == ("critical_evidence", 6)
+    assert (refusal["code"], round(refusal["figures"]["effective"])) == ("critical_evidence", 6)
 
 
 @pytest.mark.parametrize(

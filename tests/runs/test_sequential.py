@@ -217,4 +217,4 @@ def test_a_cap_or_a_category_too_small_to_pass_is_told(sequential):
     sequential.log(traffic(refunds=30, general=300)).set("categories.refunds")
     sequential.set("contract", critical=["refunds"])
     assert 'its loss in "refunds"' in said()["cannot_pass"]
-    assert "a first look at all traffic need" in said("--sample-size", 40)["critical_evidence"]
+    assert "each candidate's traffic need" in said("--sample-size", 40)["critical_evidence"]

@@ -10,7 +10,14 @@ from scipy import stats
 
 from switchgate.stats import bounds, votes
 from switchgate.stats.allocation import conversation_factor
-from switchgate.stats.gates import ErrorRates, RateCriterion, error_rates, rate_gate, savings_gate
+from switchgate.stats.gates import (
+    ErrorRates,
+    RateCriterion,
+    SavingsCriterion,
+    error_rates,
+    rate_gate,
+    savings_gate,
+)
 from switchgate.stats.savings import CostRatio, cost_ratio
 from switchgate.stats.tally import Rates, Tally, rates_of, size_of
 from switchgate.tasks.governance.regression.term import has_passed, has_regressed, regressions_gate
@@ -160,13 +167,16 @@ def test_candidates_share_the_error_of_a_switch_and_gates_that_of_a_hold():
 
 def test_a_bound_at_its_limit_passes_and_does_not_fail():
     loss, costs = gross_gate(0.1), CostRatio(0.5, 0.1, 100)
-    saved = savings_gate(costs, 0.2, ERRORS)
+    saved = savings_gate(costs, SavingsCriterion(0.2), ERRORS)
 
     assert [gross_gate(at).status for at in (loss.upper, loss.lower)] == [
         "pass",
         "uncertain",
     ]
-    assert [savings_gate(costs, at, ERRORS).status for at in (saved.lower, saved.upper)] == [
+    assert [
+        savings_gate(costs, SavingsCriterion(at), ERRORS).status
+        for at in (saved.lower, saved.upper)
+    ] == [
         "pass",
         "uncertain",
     ]
@@ -177,7 +187,9 @@ def test_savings_have_a_t_interval_on_the_logarithm():
     gradient = np.array([-1, 1]) / costs.mean(axis=0)
     error = (1.5 * gradient @ np.cov(costs.T) @ gradient / 4) ** 0.5
 
-    gate = savings_gate(cost_ratio([tally(4, costs.tolist(), factor=1.5)]), 0.2, ERRORS)
+    gate = savings_gate(
+        cost_ratio([tally(4, costs.tolist(), factor=1.5)]), SavingsCriterion(0.2), ERRORS
+    )
 
     reach = np.exp(stats.t.ppf([0.99, 0.004], 3) * error)
     assert (gate.lower, gate.upper, gate.estimate) == pytest.approx((*(1 - 0.43 * reach), 0.57))

@@ -91,7 +91,9 @@ def test_savings_are_looked_at_ever_less_often_with_ever_less_error():
         test.look(figures, look)
 
     fifth = savings_gate(
-        cost_ratio([tally(240, costs[:240])]), 0.2, ErrorRates(0.05 / 30, 0.025 / 30)
+        cost_ratio([tally(240, costs[:240])]),
+        SavingsCriterion(0.2),
+        ErrorRates(0.05 / 30, 0.025 / 30),
     )
     assert [look.pairs for look in test.gate().looks] == [30, 60, 120, 155, 240]
     assert (test.gate().lower, test.gate().upper) == pytest.approx((fifth.lower, fifth.upper))

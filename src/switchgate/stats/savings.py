@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from math import exp, sqrt
+from statistics import fmean
 from typing import NamedTuple
 
 from scipy.special import stdtrit
@@ -27,9 +28,20 @@ class CostRatio(NamedTuple):
 
 
 def mean_costs(tallies: Sequence[Tally]) -> tuple[float, float] | None:
-    """The control's and the candidate's cost for an average call. None where none is known."""
+    """The control's and the candidate's cost for an average pair. None where none is known."""
     costs = _weighted(tallies)
     return (sum(control for control, _ in costs), sum(ours for _, ours in costs)) if costs else None
+
+
+def call_costs(tallies: Sequence[Tally]) -> tuple[float, float] | None:
+    """The same for an average call, where the figures may be those of whole tasks."""
+    priced = [
+        (one.steps, tally.weight) for tally in tallies for one in tally.figures if _costs_of(one)
+    ]
+    if not (costs := mean_costs(tallies)):
+        return None
+    steps = fmean(*zip(*priced, strict=True))
+    return costs[0] / steps, costs[1] / steps
 
 
 def cost_ratio(tallies: Sequence[Tally]) -> CostRatio | None:

@@ -47,16 +47,20 @@ def categorized(corpus: Corpus, monitor: Monitor) -> pl.LazyFrame:
 
 def in_scope(corpus: Corpus, monitor: Monitor) -> pl.LazyFrame:
     """The records that the Monitor's filters keep, replayable or not."""
-    return categorized(corpus, monitor).filter(True, *_filters(corpus, monitor.traffic))
+    filters = (*filters_of_use(corpus, monitor.traffic), *cuts_within_use(monitor.traffic))
+    return categorized(corpus, monitor).filter(True, *filters)
 
 
-def _filters(corpus: Corpus, traffic: Traffic) -> Iterator[pl.Expr]:
+def filters_of_use(corpus: Corpus, traffic: Traffic) -> Iterator[pl.Expr]:
     if traffic.model:
         yield (pl.col("model") == traffic.model) | (pl.col("requested_model") == traffic.model)
     if traffic.system_prompt == TEMPLATE:
         yield pl.col("system_prompt_id").is_in(template_versions(corpus, traffic))
     elif traffic.system_prompt:
         yield pl.col("system_prompt_id") == traffic.system_prompt
+
+
+def cuts_within_use(traffic: Traffic) -> Iterator[pl.Expr]:
     if traffic.since:
         yield pl.col("timestamp") >= traffic.since
     if traffic.window is not None:

@@ -2,6 +2,8 @@
 
 from collections.abc import Iterator
 
+from msgspec.structs import replace
+
 from switchgate.schemas.contract import Contract
 from switchgate.schemas.decision import CandidateDecision, Gate
 from switchgate.schemas.rows import FAILURES, PairFigures
@@ -16,6 +18,11 @@ BY_JUDGES = BY_RULE | {"loss": Rates(loss=1, judged=1), "unresolved": Rates(unre
 
 def outcome_mark(pair: PairFigures) -> Rates:
     return (BY_JUDGES if pair.basis in ("judges", "disputed") else BY_RULE)[pair.outcome]
+
+
+def critical_mark(pair: PairFigures) -> Rates:
+    outcome = pair.critical_outcome
+    return outcome_mark(replace(pair, outcome=outcome) if outcome else pair)
 
 
 def failure_mark(pair: PairFigures) -> Rates:
@@ -65,8 +72,11 @@ class CriticalLoss(_LossTerm):
 
     def criteria(self, contract: Contract) -> dict[str, Criterion]:
         limit, is_net = contract.allowed_critical_loss, contract.critical_measure == "net"
+        # Gates with one mark are simulated on the same pairs.
+        is_apart = contract.unit == "task" and contract.critical_measure != contract.measure
+        mark = critical_mark if is_apart else outcome_mark
         return {
-            id_: RateCriterion(limit, outcome_mark, is_net, id_, is_judged=True)
+            id_: RateCriterion(limit, mark, is_net, id_, is_judged=True)
             for id_ in contract.critical
         }
 

@@ -77,7 +77,10 @@ class Observed:
             return None
         if not (isinstance(criterion, RateCriterion) and criterion.is_judged):
             return gate
-        return gate.model_copy(update={"disputed": sum(pair.basis == "disputed" for pair in read)})
+        disputed = sum(
+            one.basis == "disputed" and criterion.mark(one).unresolved > 0 for one in read
+        )
+        return gate.model_copy(update={"disputed": disputed})
 
 
 class Reading(NamedTuple):

@@ -67,7 +67,8 @@ def schedule_of(snapshot: Snapshot, draws: Sequence[Draw], known: Mapping[int, P
     # An extension goes through the earlier Runs again, and so has each of their last looks.
     earlier = snapshot.sample.extends
     caps = [*(one.sample_size for one in earlier), snapshot.sample.requested]
-    schedule = Schedule(draws, reserves, entrants, caps[0], is_ladder=bool(snapshot.ladder))
+    firsts = [draw for draw in draws if not draw.step]
+    schedule = Schedule(firsts, reserves, entrants, caps[0], is_ladder=bool(snapshot.ladder))
     schedule.record(known)
     for ended, cap in zip(earlier, caps[1:], strict=True):
         schedule.extend(cap, ended.settled)

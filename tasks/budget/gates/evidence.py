@@ -1,6 +1,5 @@
 """Gates on the corpus and the sample: is there enough of the right evidence?"""
 
-from collections import Counter
 from collections.abc import Iterator
 
 from switchgate.schemas.category import UNCATEGORIZED, category_id
@@ -8,8 +7,8 @@ from switchgate.schemas.corpus import CLASSIFIER_VERSION
 from switchgate.schemas.errors import suggest
 from switchgate.schemas.monitor import STORAGE_SETTINGS
 from switchgate.schemas.notice import Refusal
-from switchgate.schemas.sample import BLIND_SPOT_SAMPLE, BLIND_SPOT_TRAFFIC, MIN_SAMPLE, Stratum
-from switchgate.schemas.wording import counted, percent
+from switchgate.schemas.sample import MIN_SAMPLE
+from switchgate.schemas.wording import counted
 from switchgate.store.scope import categorized
 from switchgate.tasks.budget.proposal import Proposal
 
@@ -40,9 +39,10 @@ def least_sample(proposal: Proposal) -> Iterator[Refusal]:
     if size < MIN_SAMPLE:
         yield Refusal(
             code="sample_too_small",
-            message=f"The sample is {counted(size, 'prompt')}, and no verdict rests on fewer than "
-            f"{MIN_SAMPLE}. {fix} to {MIN_SAMPLE} or more.",
+            message=f"The sample is {counted(size, proposal.snapshot.sample.noun)}, and no verdict "
+            f"rests on fewer than {MIN_SAMPLE}. {fix} to {MIN_SAMPLE} or more.",
             figures={"sample_size": size, "minimum": MIN_SAMPLE},
+            remedy={} if proposal.snapshot.sample.benchmark else {"run.sample_size": MIN_SAMPLE},
         )
 
 
@@ -52,7 +52,8 @@ def enough_records(proposal: Proposal) -> Iterator[Refusal]:
     # A shortfall of logged answers alone is for observed control's own check to report.
     is_replayed = proposal.snapshot.control_mode == "replayed"
     is_part = proposal.snapshot.draws_on_a_part
-    usable = sample.size if is_replayed or is_part else coverage.replayable - set_aside
+    by_task = sample.unit == "task"
+    usable = sample.size if is_replayed or is_part or by_task else coverage.replayable - set_aside
     if usable >= sample.requested:
         return
     fix = "Ingest more traffic"
@@ -66,11 +67,14 @@ def enough_records(proposal: Proposal) -> Iterator[Refusal]:
         fix += f", or ask for {proposal.snapshot.size_option} {usable}"
     part = " in the categories that move" if is_part else ""
     part = " in the half that a search may use" if proposal.snapshot.search else part
+    stored = counted(coverage.records, "record") if by_task else f"{coverage.records:,}"
+    needed = counted(sample.requested, "whole task" if by_task else "record")
     yield Refusal(
         code="corpus_too_small",
-        message=f"The sample needs {sample.requested:,} records and {usable:,} can be replayed"
-        f"{part} ({coverage.records:,} stored, {coverage.in_scope:,} in scope). {fix}.",
+        message=f"The sample needs {needed} and {usable:,} can be replayed"
+        f"{part} ({stored} stored, {coverage.in_scope:,} in scope). {fix}.",
         figures={"usable": usable, "sample_size": sample.requested},
+        remedy={"run.sample_size": usable} if usable >= MIN_SAMPLE else {},
     )
 
 
@@ -107,67 +111,14 @@ def exclusions_exist(proposal: Proposal) -> Iterator[Refusal]:
         )
 
 
-def critical_reserves(proposal: Proposal) -> Iterator[Refusal]:
-    sample = proposal.snapshot.sample
-    yield from (_unfilled(stratum) for stratum in sample.strata if stratum.is_short)
-    reserved = {stratum.id: stratum.size for stratum in sample.strata if stratum.critical}
-    if sample.size > max(sample.requested, MIN_SAMPLE * (not reserved)):
-        needs = ", ".join(f"{id_} {size}" for id_, size in reserved.items())
-        rest = (
-            "a first look at each candidate's traffic"
-            if sample.is_sequential
-            else "one prompt for each other stratum"
-        )
-        what = (
-            f"The critical reserves ({needs}) and {rest} need" if needs else f"For {rest} it needs"
-        )
+def tasks_exist(proposal: Proposal) -> Iterator[Refusal]:
+    """Single calls under the name of tasks would give false comfort."""
+    snapshot = proposal.snapshot
+    is_asked = snapshot.sample.unit == "task" and proposal.records.height
+    if is_asked and snapshot.coverage.steps_per_task == 1:
         yield Refusal(
-            code="critical_evidence" if reserved else "sample_too_small",
-            message=f"{what} {sample.size} prompts, and the sample is {sample.requested}. Ask for "
-            f"{proposal.snapshot.size_option} {sample.size} or more"
-            f"{', or raise allowed_critical_loss' * bool(reserved)}.",
-            figures={"needed": sample.size, "sample_size": sample.requested, "reserves": reserved},
+            code="no_tasks",
+            message='The contract sets unit = "task", but no two calls in scope share a trace_id '
+            'or a conversation_id. Log one of them, or set unit = "call".',
+            remedy={"contract.unit": "call"},
         )
-
-
-def _unfilled(stratum: Stratum) -> Refusal:
-    worth = ""
-    if stratum.conversation_factor > 1:
-        worth = f", worth {stratum.effective_size:.1f} as they share conversations"
-    return Refusal(
-        code="critical_evidence",
-        message=f'The critical category "{stratum.id}" needs {stratum.required} separate prompts '
-        f"and has {stratum.size}{worth}. Ingest more of its traffic, widen its rule, or raise "
-        "allowed_critical_loss.",
-        figures={
-            "category": stratum.id,
-            "required": stratum.required,
-            "available": stratum.available,
-            "effective": stratum.effective_size,
-        },
-    )
-
-
-def no_blind_spot(proposal: Proposal) -> Iterator[Refusal]:
-    sampled = Counter(draw.category for draw in proposal.prompts.draws)
-    # A benchmark has a gate of its own for this, under the policy's thresholds.
-    is_drawn = sampled and not proposal.snapshot.sample.benchmark
-    moved = [one for one in proposal.categories if proposal.snapshot.asked_on(one.id)]
-    for category in moved if is_drawn else []:
-        share = sampled[category.id] / sampled.total()
-        if category.share > BLIND_SPOT_TRAFFIC and share < BLIND_SPOT_SAMPLE:
-            fix = "Ask for a larger sample"
-            if category.replayable < BLIND_SPOT_TRAFFIC * proposal.records.height:
-                fix = f"Make it replayable ({proposal.monitor.command('readiness')} says how)"
-            yield Refusal(
-                code="blind_spot",
-                message=f'"{category.id}" is {percent(category.share)} of the traffic in scope but '
-                f"{percent(share)} of the sample, and {category.replayable:,} of its "
-                f"{category.records:,} records can be replayed. {fix}, or list it in "
-                "exclude_categories so that the verdict does not speak for it.",
-                figures={
-                    "category": category.id,
-                    "traffic_share": category.share,
-                    "sample_share": share,
-                },
-            )

@@ -25,12 +25,16 @@ def monthly_allowance(proposal: Proposal) -> Iterator[Refusal]:
 def allowance_left(session: Session, proposal: Proposal) -> Iterator[Refusal]:
     monitor, sample, search = proposal.monitor, proposal.snapshot.sample, proposal.snapshot.search
     allowance = monitor.budget.monthly_prompts
-    size = sample.new_prompts + (search.confirm_size if search else 0)
+    size = sample.steps_of(sample.new_prompts + (search.confirm_size if search else 0))
     used = prompts_this_month(session, monitor.name)
     if allowance is not None and used + size > allowance:
         left = max(0, allowance - used)
         fits = sample.requested - size + left
-        can_shrink = left and fits >= MIN_SAMPLE and not (sample.benchmark or search)
+        can_shrink = (
+            left
+            and fits >= MIN_SAMPLE
+            and not (sample.benchmark or search or sample.unit == "task")
+        )
         smaller = f", ask for {proposal.snapshot.size_option} {fits}" if can_shrink else ""
         yield Refusal(
             code="plan_allowance",
@@ -38,6 +42,7 @@ def allowance_left(session: Session, proposal: Proposal) -> Iterator[Refusal]:
             f"{allowance:,} are left. Raise monthly_prompts to {used + size}{smaller}, or wait "
             "for the next month (UTC).",
             figures={"sample_size": size, "allowance": allowance, "used": used},
+            remedy={"budget.monthly_prompts": used + size},
         )
 
 
@@ -73,4 +78,5 @@ def run_ceiling(monitor: Monitor, estimate: Estimate, less: str) -> Iterator[Ref
             f"{less}, or lower max_output_tokens ({dearest} alone may take "
             f"{dollars(usd)}).",
             figures={"estimate_usd": cautious, "ceiling_usd": ceiling},
+            remedy={"budget.run_ceiling_usd": ceil(cautious * 100) / 100},
         )

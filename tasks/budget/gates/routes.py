@@ -2,12 +2,17 @@
 
 from collections.abc import Iterator
 
+import polars as pl
+
 from switchgate.schemas.category import UNCATEGORIZED
 from switchgate.schemas.errors import suggest
 from switchgate.schemas.notice import Refusal
 from switchgate.schemas.sample import MIN_SAMPLE
 from switchgate.schemas.wording import counted
+from switchgate.store.scope import categorized
+from switchgate.store.units import units_in_scope
 from switchgate.tasks.budget.proposal import Proposal
+from switchgate.tasks.classify.categories import classify_corpus
 
 
 def known_categories(proposal: Proposal) -> Iterator[Refusal]:
@@ -47,3 +52,43 @@ def categories_to_search(proposal: Proposal) -> Iterator[Refusal]:
             f"{monitor.command('categories discover')}.",
             figures={"category": only},
         )
+
+
+def known_before_the_call(proposal: Proposal) -> Iterator[Refusal]:
+    """Production must be able to send a request where the Run did."""
+    snapshot = proposal.snapshot
+    if not snapshot.search and all(route.is_lone for route in snapshot.routes):
+        return
+    for begins_as, category, count in _turning_out_otherwise(proposal):
+        differs = (one.model_for(begins_as) != one.model_for(category) for one in snapshot.routes)
+        if snapshot.search or any(differs):
+            units = counted(count, "call" if snapshot.sample.unit == "call" else "task")
+            same = "" if snapshot.search else "Send both to one model, or "
+            fix = f'{same}{"take" if same else "Take"} "{category}" out of the Monitor'
+            if not snapshot.is_routable and snapshot.sample.unit == "call":
+                fix += ' and set unit = "task", under which easy steps hide no lost one'
+            yield Refusal(
+                code="unknown_before_call",
+                message=f'Production would route {units} as "{begins_as}" that turn out to be '
+                f'"{category}", by a tool that is called or by a later step. So a route cannot '
+                f"treat the two apart. {fix}.",
+                figures={"category": category, "routed_as": begins_as, "count": count},
+            )
+            return
+
+
+def _turning_out_otherwise(proposal: Proposal) -> list[tuple[str, str, int]]:
+    monitor, early = proposal.monitor, proposal.monitor.before_the_call()
+    if proposal.snapshot.is_routable and monitor.contract.unit == "call":
+        return []
+    known = categorized(classify_corpus(proposal.home, early), early)
+    return (
+        units_in_scope(proposal.corpus, monitor)
+        .join(known.select("row", begins_as="category"), "row")
+        .filter(pl.col("begins_as") != pl.col("category"))
+        .group_by("begins_as", "category")
+        .len()
+        .sort("len", "category", "begins_as", descending=True)
+        .collect()
+        .rows()
+    )

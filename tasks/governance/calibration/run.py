@@ -2,7 +2,6 @@
 
 from switchgate.gateway.running import paid_stage
 from switchgate.progress import progress, remark
-from switchgate.schemas.base import digest
 from switchgate.schemas.governance.calibration import Calibration
 from switchgate.schemas.governance.calibration_run import CalibrationResult, CalibrationTerms
 from switchgate.schemas.prompt import read_message, read_prompt
@@ -98,7 +97,7 @@ def _graded(run: Run, terms: CalibrationTerms, journal: Journal) -> Calibration:
         by=terms.by,
         run_id=run.id,
         set=terms.set,
-        judge_prompt=digest(terms.judge_prompt),
+        judge_prompt=terms.judge_prompt.identity,
         judges=results,
         markings=markings,
         pairs={} if all(one.passed for one in results) else marked[0].pairs(),

@@ -4,7 +4,6 @@ from collections.abc import Iterator, Sequence
 from itertools import takewhile
 
 from switchgate.providers.catalog import resolve
-from switchgate.schemas.base import digest
 from switchgate.schemas.governance.calibration import JudgeStanding
 from switchgate.schemas.governance.calibration_run import CalibrationTerms
 from switchgate.schemas.governance.state import Governance
@@ -101,7 +100,7 @@ def _lapses(
     act, result, _ = last
     if result.identity != judge_identity(judge):
         yield "Its model or its settings have changed."
-    if act.judge_prompt != digest(judge_prompt(rubric_of(monitor))):
+    if act.judge_prompt != judge_prompt(rubric_of(monitor)).identity:
         yield "The judge prompt has changed."
     for category in documented:
         if category not in act.set.failure_categories:

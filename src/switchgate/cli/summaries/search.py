@@ -17,7 +17,7 @@ MOST_CATEGORIES = 20
 
 
 def search_summary(result: SearchResult) -> Iterator[RenderableType]:
-    size = line(f": {counted(result.prompts, 'prompt')}")
+    size = line(f": {counted(result.prompts, result.noun)}")
     yield line(f"Search {result.search_id} of {result.monitor}", "bold") + size
     yield from [line(SIMULATED, "italic")] * result.simulated
     yield line()
