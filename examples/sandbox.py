@@ -8,7 +8,7 @@ import json
 import re
 import shutil
 import threading
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
@@ -16,7 +16,15 @@ from switchgate.sandbox import demo, shop
 from switchgate.sandbox.provider import Received, Response, SimulatedModel, SimulatedProvider
 from switchgate.schemas.base import Json
 
-EXAMPLES = ("cheaper-model", "prompt-change", "agent", "json-extractor", "extension")
+EXAMPLES = (
+    "cheaper-model",
+    "prompt-change",
+    "agent",
+    "json-extractor",
+    "invoice-extractor",
+    "labeller",
+    "extension",
+)
 PLACEHOLDER = "http://127.0.0.1:8080/v1"
 RECORDS = 2000
 FIELDS = {"item": {"type": "string"}, "order": {"type": "integer"}}
@@ -53,7 +61,45 @@ def agent(request: Json, is_hasty: bool = False) -> Json:
     return {"role": "assistant", "content": None, "tool_calls": [call]}
 
 
+def invoice(request: Json, *, wording: str = "A bill for {}.", off_by: float = 0) -> Json:
+    item, order = extracted(request).values()
+    lines = [{"name": item, "count": 1}, {"name": "delivery", "count": 1}]
+    amount = round(order / 700, 2) + off_by
+    return {"order": order, "amount": amount, "lines": lines, "summary": wording.format(item)}
+
+
+def reworded_invoice(request: Json) -> Json:
+    """Another summary, another order of lines, and a rounding error."""
+    fields = invoice(request, wording="The customer was charged for {}.", off_by=0.001)
+    return fields | {"lines": fields["lines"][::-1]}
+
+
+def misread_invoice(request: Json) -> Json:
+    """Gets two amounts in five wrong."""
+    return invoice(request, off_by=10 * (extracted(request)["order"] % 5 < 2))
+
+
+def labelling(slips: int, mistakes: dict[str, str]) -> SimulatedModel:
+    """Beside its own mistakes, it calls one message in twenty, by order number, "other"."""
+
+    def label(request: Json) -> str:
+        right = TOPIC_OF[request["messages"][-1]["content"]]
+        return "other" if extracted(request)["order"] % 20 == slips else mistakes.get(right, right)
+
+    return SimulatedModel(label)
+
+
+TOPIC_OF = {
+    asked: line["metadata"]["category"]
+    for line in shop.traffic(RECORDS, "sim-large")
+    if isinstance(asked := line["request"]["messages"][-1]["content"], str)
+}
 MODELS = demo.MODELS | {
+    "sim-invoice-small": SimulatedModel(lambda request: json.dumps(reworded_invoice(request))),
+    "sim-invoice-tiny": SimulatedModel(lambda request: json.dumps(misread_invoice(request))),
+    "sim-labeller-large": labelling(0, {}),
+    "sim-labeller-small": labelling(1, {}),
+    "sim-labeller-tiny": labelling(0, {"shipping": "refunds"}),
     "sim-agent-small": SimulatedModel(agent),
     "sim-agent-hasty": SimulatedModel(lambda request: agent(request, is_hasty=True)),
     "sim-large": SimulatedModel(by_its_prompt),
@@ -86,14 +132,36 @@ def support_traffic() -> Iterator[Json]:
 
 def extractor_traffic() -> Iterator[Json]:
     wanted = {"type": "json_schema", "json_schema": {"name": "fields", "schema": SCHEMA}}
+    instructions, model = "Extract the item and order.", "sim-extractor-large"
+    for line in _asked_to(instructions, model, lambda one: json.dumps(extracted(one))):
+        yield line | {"request": line["request"] | {"response_format": wanted}}
+
+
+def _asked_to(instructions: str, model: str, answer: Callable[[Json], str]) -> Iterator[Json]:
+    """The shop's messages, as another use of a model would have logged them."""
     for line in support_traffic():
         asked = line["request"]["messages"][-1]
         if isinstance(asked["content"], str):
-            messages = [{"role": "system", "content": "Extract the item and order."}, asked]
-            request = {"model": "sim-extractor-large", "messages": messages}
-            answer = {"role": "assistant", "content": json.dumps(extracted(request))}
-            response = {"choices": [{"message": answer, "finish_reason": "stop"}]}
-            yield line | {"request": request | {"response_format": wanted}, "response": response}
+            messages = [{"role": "system", "content": instructions}, asked]
+            request = {"model": model, "messages": messages}
+            message = {"role": "assistant", "content": answer(request)}
+            response = {"choices": [{"message": message, "finish_reason": "stop"}]}
+            yield line | {"request": request, "response": response}
+
+
+def invoice_traffic() -> Iterator[Json]:
+    instructions = "Give the order, amount, lines and summary of the invoice, as JSON."
+    return _asked_to(instructions, "sim-invoice-large", lambda one: json.dumps(invoice(one)))
+
+
+def labeller_traffic() -> Iterator[Json]:
+    """Staff have confirmed the topic of nine messages in ten."""
+    instructions = f"Answer with one of: {', '.join(sorted(shop.TOPICS))}, other."
+    lines = _asked_to(instructions, "sim-labeller-large", MODELS["sim-labeller-large"].answer)
+    for number, line in enumerate(lines):
+        yield line | {
+            "metadata": {"confirmed": line["metadata"]["category"]} if number % 10 else {}
+        }
 
 
 def agent_traffic() -> Iterator[Json]:
@@ -139,6 +207,8 @@ def sandbox(folder: Path) -> Iterator[None]:
         _write(folder / "support.jsonl", support_traffic())
         _write(folder / "extractor.jsonl", extractor_traffic())
         _write(folder / "agent.jsonl", agent_traffic())
+        _write(folder / "invoices.jsonl", invoice_traffic())
+        _write(folder / "labels.jsonl", labeller_traffic())
         _write(folder / "helpdesk.jsonl", helpdesk_traffic())
         yield
 

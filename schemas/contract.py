@@ -2,10 +2,11 @@
 
 from typing import Annotated, Literal, cast
 
-from pydantic import ConfigDict, Field, field_serializer, field_validator
+from pydantic import ConfigDict, Field, ValidationInfo, field_serializer, field_validator
 
-from switchgate.schemas.base import Shape
+from switchgate.schemas.base import Shape, is_unset
 from switchgate.schemas.category import category_id
+from switchgate.schemas.field_rules import FieldRule, read_rules
 from switchgate.schemas.fields import ONE_OR_MANY, Names
 
 Variable = Literal["model", "system_prompt", "parameters"]
@@ -41,8 +42,20 @@ class Contract(Shape):
     monthly_volume: int = Field(gt=0)
     critical: Names = []
     compare: Literal["judges", "exact", "json"] = "judges"
+    fields: dict[str, FieldRule] = Field({}, exclude_if=is_unset)
     rubric_file: str | None = None
     judge_against: Literal["control", "candidate"] = "control"
+
+    @property
+    def needs_judges(self) -> bool:
+        return self.compare == "judges" or "judge" in self.fields.values()
+
+    @field_validator("fields", mode="before")
+    @classmethod
+    def _as_rules(cls, table: object, info: ValidationInfo) -> dict[str, FieldRule]:
+        if table and info.data.get("compare") == "exact":
+            raise ValueError('has no use with compare = "exact". Set compare = "json"')
+        return read_rules(table)
 
     @field_validator("variable")
     @classmethod

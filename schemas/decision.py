@@ -4,6 +4,7 @@ from typing import Literal
 
 from pydantic import ConfigDict, Field
 
+from switchgate.schemas.answers import Fields, KnownAnswers
 from switchgate.schemas.base import Shape, is_unset
 from switchgate.schemas.contract import Measure
 from switchgate.schemas.notice import Notice
@@ -216,6 +217,8 @@ class CandidateDecision(Shape):
     preference: Preference | None = None
     follow_up: FollowUp | None = None
     regressions: Regressions | None = None
+    fields: Fields | None = Field(None, exclude_if=is_unset)
+    known_answers: KnownAnswers | None = Field(None, exclude_if=is_unset)
     # Set in a pilot, whose verdict is always inconclusive.
     pilot: PilotAdvice | None = None
 

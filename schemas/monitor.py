@@ -8,7 +8,7 @@ from typing import Annotated, Any, Literal, Self, get_args
 from zoneinfo import available_timezones
 
 from dateutil.parser import isoparse
-from pydantic import BeforeValidator, Field, field_validator, model_validator
+from pydantic import BeforeValidator, Field, ValidationInfo, field_validator, model_validator
 
 from switchgate.schemas.base import Json, Shape, digest
 from switchgate.schemas.category import category_id
@@ -334,6 +334,21 @@ class Monitor(Governed):
     budget: Budget
     schedule: Schedule = Schedule()
     file: Path = Field(exclude=True)
+
+    @field_validator("contract")
+    @classmethod
+    def _suits_known_answers(cls, contract: Contract, info: ValidationInfo) -> Contract:
+        if "traffic" not in info.data or not info.data["traffic"].truth_field:
+            return contract
+        if "compare" not in contract.model_fields_set:
+            contract = contract.model_copy(update={"compare": "json"})
+        if contract.needs_judges:
+            raise ValueError(
+                "asks for judges, but with truth_field each answer is set against the known one, "
+                'which no model is shown. Set compare = "json" or "exact", and give free text the '
+                'rule "ignore"'
+            )
+        return contract
 
     @field_validator("name")
     @classmethod

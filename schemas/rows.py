@@ -18,6 +18,8 @@ Basis = Literal[
     "disputed",
     "identical",
     "differs",
+    "fields_agree",
+    "known_answer",
     "failed_call",
     "broke_schema",
     "failed_check",
@@ -92,6 +94,8 @@ class DrawText(Row, frozen=True, kw_only=True):
     prompt: str
     # The logged answer, kept only for observed control.
     output: str | None
+    # The known answer. It is never part of a call.
+    truth: str | None = None
 
 
 class Replay(Row, frozen=True, kw_only=True):
@@ -184,6 +188,9 @@ class Pair(Row, frozen=True, kw_only=True):
     control_tools: list[str] = []
     candidate_tools: list[str] = []
     other_arguments: list[str] = []
+    # Whether each side gave the known answer. Null without one, or where that cannot be told.
+    control_right: bool | None = None
+    candidate_right: bool | None = None
 
 
 class UnreadPair(Pair, frozen=True, kw_only=True):

@@ -38,6 +38,8 @@ class Coverage(Shape):
     cache_write_share: float = Field(0.0, exclude_if=is_unset)
     # Under observed control, the replayable records that cannot be drawn for want of an answer.
     unanswered: int = 0
+    # Under truth_field, those of the rest that have no known answer.
+    without_truth: int = Field(0, exclude_if=is_unset)
     # Those that some model's host cannot take, as estimated from the ones that were drawn.
     set_aside: int = 0
     # By category, the records that exclude_categories alone keeps out of the scope, and those in
@@ -52,7 +54,8 @@ class Coverage(Shape):
 
     @property
     def drawable(self) -> int:
-        return self.replayable - self.unanswered - self.set_aside - self.stranded
+        lacking = self.unanswered + self.without_truth
+        return self.replayable - lacking - self.set_aside - self.stranded
 
     @property
     def share(self) -> float:
@@ -145,6 +148,10 @@ class Snapshot(Versioned):
     created_at: datetime
     contract: Contract
     rubric: str | None
+    # Where the logs hold the known answers that both sides are set against.
+    truth_field: str | None = Field(None, exclude_if=is_unset)
+    # The paths of the field rules that nothing in the logs bears out.
+    unconfirmed_rules: list[str] = Field([], exclude_if=is_unset)
     control_mode: ControlMode
     zero_retention: bool
     report_text: bool
@@ -204,7 +211,7 @@ class Snapshot(Versioned):
         calibrated = (
             self.judge_recall.values() if self.contract.judge_recall == "calibrated" else ()
         )
-        terms = self.contract.hashed("rubric_file")
+        terms = self._terms("rubric_file")
         return digest(terms, self.rubric, *self.answer_checks, *sorted(calibrated))
 
     @property
@@ -340,7 +347,12 @@ class Snapshot(Versioned):
     @property
     def terms_asked(self) -> Json:
         """Volume only turns savings into money, and either design answers the same question."""
-        return self.contract.hashed("monthly_volume", "rubric_file", "design")
+        return self._terms("monthly_volume", "rubric_file", "design")
+
+    def _terms(self, *without: str) -> Json:
+        """Known answers change what a loss is, so they count as a term."""
+        truth = {"truth_field": self.truth_field} if self.truth_field else {}
+        return self.contract.hashed(*without) | truth
 
 
 def confirm_command(monitor_file: str, search_id: str, size: int) -> str:

@@ -30,8 +30,8 @@ def pass_gate(run: Run, monitor: Monitor, sample: Sample) -> None:
         return
     if sample.monitor_hash != monitor.whole_hash():
         raise InputError("The sample was drawn under other settings. Draw it with this Monitor.")
-    proposal = propose(run.home, monitor, Drawn(sample, run.rows(Draw), run.reader(DrawText)))
     try:
+        proposal = propose(run.home, monitor, Drawn(sample, run.rows(Draw), run.reader(DrawText)))
         plan = assess(proposal)
         if plan.refusals:
             raise RunRefused(plan.refusals)
@@ -42,7 +42,7 @@ def pass_gate(run: Run, monitor: Monitor, sample: Sample) -> None:
         ):
             remark(notice.message)
         _approve(run, proposal, plan)
-    except RunRefused:
+    except (RunRefused, InputError):
         discard_draft(run)
         raise
 

@@ -24,7 +24,8 @@ from switchgate.store.corpus import Corpus
 from switchgate.store.home import Home
 from switchgate.store.runs import Run
 from switchgate.store.scope import REPLAYABLE, in_scope
-from switchgate.store.units import TASK, is_drawable, units_in_scope
+from switchgate.store.units import TASK, has_truth, is_askable, is_drawable, units_in_scope
+from switchgate.tasks.budget.field_rules import unconfirmed_rules
 from switchgate.tasks.budget.routes import measured, traffic_by_category
 from switchgate.tasks.classify.categories import categories_of, classify_corpus, rules_of
 from switchgate.tasks.engine.prompt import judge_prompt
@@ -114,7 +115,8 @@ class Proposal:
 
 def propose(home: Home, monitor: Monitor, drawn: Drawn) -> Proposal:
     corpus = classify_corpus(home, monitor)
-    scoped = in_scope(corpus, monitor).select(*FACTS, "reason").collect()
+    lacks_truth = is_askable(monitor) & ~has_truth(monitor)
+    scoped = in_scope(corpus, monitor).select(*FACTS, "reason", lacks_truth=lacks_truth).collect()
     categories = categories_of(home, monitor, scoped.lazy())
     records = scoped.filter(REPLAYABLE).select(FACTS)
     pool = [resolve(monitor, name) for name in monitor.run.judges]
@@ -126,6 +128,7 @@ def propose(home: Home, monitor: Monitor, drawn: Drawn) -> Proposal:
         cache_share=_cache_share(records),
         cache_write_share=_cache_write_share(records),
         unanswered=records.filter(~pl.col("has_output")).height if is_observed else 0,
+        without_truth=int(scoped["lacks_truth"].sum()),
         set_aside=drawn.sample.set_aside_records,
         excluded=_excluded(corpus, monitor),
         unreplayable={one.id: n for one in categories if (n := one.records - one.replayable)},
@@ -144,6 +147,7 @@ def propose(home: Home, monitor: Monitor, drawn: Drawn) -> Proposal:
     added = [one.contribution(home, monitor) for one in built_in() if one.contribution]
     snapshot = _snapshot(monitor, drawn, pool, coverage, added)
     found = {"judge_recall": judge_recall(home, monitor)} | _routing(corpus, monitor, snapshot)
+    found["unconfirmed_rules"] = unconfirmed_rules(corpus, monitor, (one for _, one in prompts))
     snapshot = snapshot.model_copy(update=found)
     return Proposal(monitor, corpus, snapshot, pool, categories, records, prompts, added)
 
@@ -206,7 +210,7 @@ def panels_of(
         panel = _seat_panel(preferred, barred, candidates)
         return panel if len(panel) == PANEL_SIZE else _seat_panel(fit, barred, candidates)
 
-    if monitor.contract.compare != "judges":
+    if not monitor.contract.needs_judges:
         return {}
     # A search may propose a route of several models only where one panel can judge them all.
     if isinstance(monitor, Searching) and len(shared := panel_for(candidates)) == PANEL_SIZE:
@@ -267,6 +271,8 @@ def _snapshot(
         created_at=now(),
         contract=contract,
         rubric=rubric,
+        # A benchmark's examples have no known answers.
+        truth_field=None if drawn.sample.benchmark else monitor.traffic.truth_field,
         control_mode=run.control_mode,
         zero_retention=monitor.zero_retention,
         report_text=monitor.report_text,

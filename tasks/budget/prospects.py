@@ -69,7 +69,8 @@ def spending_warnings(proposal: Proposal) -> list[Notice]:
         if proposal.snapshot.can_switch
         else ()
     )
-    return [notice for check in (_too_long, _paused, *of_verdicts) for notice in check(proposal)]
+    checks = (_too_long, _paused, _unconfirmed_rules, *of_verdicts)
+    return [notice for check in checks for notice in check(proposal)]
 
 
 def _chance(snapshot: Snapshot, loss: float, estimate: Estimate) -> Chance:
@@ -113,6 +114,15 @@ def _too_long(proposal: Proposal) -> Iterator[Notice]:
                 "the middle of their longest tool results left out, which it is told. It could "
                 "miss a loss that lies there. The control and the candidates get them whole.",
             )
+
+
+def _unconfirmed_rules(proposal: Proposal) -> Iterator[Notice]:
+    if paths := proposal.snapshot.unconfirmed_rules:
+        yield Notice(
+            code="unconfirmed_rule",
+            message=f"The logs show no field for these rules: {', '.join(paths)}. If no answer of "
+            "the Run has one either, no candidate can switch. Check their spelling.",
+        )
 
 
 def _cannot_pass(proposal: Proposal) -> Iterator[Notice]:

@@ -2,8 +2,10 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from math import ceil
 
+from switchgate.schemas.answers import Fields
 from switchgate.schemas.base import Json
 from switchgate.schemas.decision import (
     CHECK_MUST_CATCH,
@@ -19,23 +21,29 @@ from switchgate.store.runs import DECISION, Run
 from switchgate.store.spend import keep_of_allowance
 from switchgate.store.status import complete, require_current
 from switchgate.tasks.decide.agents import tool_use
+from switchgate.tasks.decide.answer_notices import advise_rules, doubts_on, faulty_fields, slips_in
 from switchgate.tasks.decide.climb import climb_of, ends_of_climb
 from switchgate.tasks.decide.evidence import evidence_of, preference_of
+from switchgate.tasks.decide.fields import fields_of, unused_rules_of
 from switchgate.tasks.decide.findings import Findings, count_pairs, findings_of
 from switchgate.tasks.decide.follow_up import Rerun
+from switchgate.tasks.decide.known_answers import known_answers_of
 from switchgate.tasks.decide.next_step import next_step
 from switchgate.tasks.decide.notices import notices_for
 from switchgate.tasks.decide.pilot import pilot_advice
+from switchgate.terms.loss import CriticalLoss, OverallLoss
 from switchgate.terms.verdict import break_even_recall
 
 DECIDING = {"switch": "pass", "hold": "fail", "inconclusive": "uncertain"}
+LOSSES = (OverallLoss.key, CriticalLoss.key)
 
 
 def decide_run(run: Run) -> None:
     if DECISION not in run.files():
         # A team's own flow may call this task alone, and governance may have moved mid-Run.
         require_current(run)
-        tested = list(findings_of(run))
+        unused = unused_rules_of(run)
+        tested = [replace(one, unused_rules=unused) for one in findings_of(run)]
         found = ends_of_climb(tested) if run.snapshot().ladder else tested
         rerun = Rerun(run, [one.candidate.name for one in found if one.verdict != "inconclusive"])
         decided = [_decide(one, rerun) for one in found]
@@ -75,8 +83,13 @@ def _decide(findings: Findings, rerun: Rerun) -> CandidateDecision:
     # A pilot asks nothing, and a benchmark is meant to be run again in each cycle.
     earlier = earlier_runs(run.home, snapshot, candidate) if snapshot.can_switch else []
     repeat, is_judged = is_repeat(earlier, snapshot.sample.requested), bool(snapshot.panels)
-    if snapshot.pilot:
+    fields, known = fields_of(findings), known_answers_of(findings)
+    if slips := list(slips_in(findings, fields)):
+        step = " ".join([*(one.fix for one in slips), "Then run it again."])
+    elif snapshot.pilot:
         step, advice = pilot_advice(findings)
+        if rules := advise_rules(fields):
+            step = f"{rules} Without them: {step}"
     else:
         step, follow_up = next_step(findings, rerun, earlier)
     break_even = None
@@ -87,7 +100,7 @@ def _decide(findings: Findings, rerun: Rerun) -> CandidateDecision:
         model=", ".join(one.entry.model for one in snapshot.models_of(candidate)),
         route=None if candidate.is_lone else candidate,
         verdict=findings.verdict,
-        reasons=_reasons(findings),
+        reasons=[*(one.cause for one in slips), *_reasons(findings, fields)],
         next_step=step,
         panel=snapshot.judges_of(candidate),
         question=snapshot.question(candidate),
@@ -106,10 +119,12 @@ def _decide(findings: Findings, rerun: Rerun) -> CandidateDecision:
         gates=findings.gates,
         evidence=evidence_of(findings),
         cost=_cost(findings),
-        notices=notices_for(findings, earlier),
+        notices=[*doubts_on(known), *notices_for(findings, earlier)],
         preference=preference_of(findings),
         follow_up=follow_up,
         pilot=advice,
+        fields=fields,
+        known_answers=known,
         **_details(findings),
     )
 
@@ -136,9 +151,11 @@ def _cost(findings: Findings) -> Cost | None:
     )
 
 
-def _reasons(findings: Findings) -> list[str]:
+def _reasons(findings: Findings, fields: Fields | None) -> list[str]:
     deciding = findings.gates_with(DECIDING[findings.verdict])
     reasons = [term.reason(subject, gate, findings.observed) for term, subject, gate in deciding]
+    if findings.verdict != "switch" and any(term.key in LOSSES for term, _, _ in deciding):
+        reasons += faulty_fields(fields)
     if findings.snapshot.pilot:
         reasons = ["A pilot sets the control against itself, and decides nothing."]
     elif findings.verdict == "inconclusive" and (used := findings.snapshot.sample.benchmark):

@@ -49,6 +49,8 @@ class Findings:
     check_judgments: Sequence[Judgment] = ()
     # A sequential Run's, gone through again to its end.
     schedule: Schedule | None = None
+    # The paths of field rules that named nothing, so that the contract is not what was meant.
+    unused_rules: Sequence[str] = ()
 
     @cached_property
     def units(self) -> list[PairFigures]:
@@ -122,7 +124,15 @@ class Findings:
     def verdict(self) -> Verdict:
         found = "inconclusive" if self.snapshot.pilot else verdict(self.gates)
         # Models and prompts get tuned to a fixed set, so passing one says little of the traffic.
-        return "inconclusive" if found == "switch" and self.snapshot.sample.benchmark else found
+        cannot_switch = (
+            self.snapshot.sample.benchmark or self.control_is_never_right or self.unused_rules
+        )
+        return "inconclusive" if found == "switch" and cannot_switch else found
+
+    @property
+    def control_is_never_right(self) -> bool:
+        """Known answers in another form than the models' would leave every pair level."""
+        return {pair.control_right for pair in self.pairs} - {None} == {False}
 
     @property
     def failed_check(self) -> PanelCheck | None:

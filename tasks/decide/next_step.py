@@ -135,7 +135,7 @@ def _advise_net(findings: Findings, rerun: Rerun, changes: dict[str, str]) -> St
 
 
 def _advise_pilot(findings: Findings) -> str | None:
-    """Without judges nothing is won, so only a pilot can tell the control's noise from a loss."""
+    """An answer that merely differs never wins, so only a pilot can tell noise from a loss."""
     snapshot = findings.snapshot
     blocking = findings.gates_with("fail") or findings.gates_with("uncertain")
     criteria = [term.criteria(snapshot.contract).get(subject) for term, subject, _ in blocking]

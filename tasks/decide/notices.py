@@ -159,6 +159,7 @@ def _not_covered(findings: Findings) -> Iterator[Notice]:
         "not replayable": coverage.in_scope - coverage.replayable,
         "without a usable logged answer": coverage.unanswered,
         "in tasks that cannot be replayed whole": coverage.stranded,
+        "without a known answer": coverage.without_truth,
         "that some host cannot take, by estimate": coverage.set_aside,
     }
     share = sum(left_out.values()) / coverage.records

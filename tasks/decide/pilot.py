@@ -32,7 +32,7 @@ def pilot_advice(findings: Findings) -> tuple[str, PilotAdvice | None]:
         return f"{fix_unresolved(findings)} Then run the pilot again.", None
     design = design.resized(findings.snapshot.planned_size, design.raised_reserves)
     chance_under = partial(_chance_of_equal, findings, design)
-    advised = _advised_contract(design.contract, rates, chance_under)
+    advised = _advised_contract(design.contract, _two_sided(findings), chance_under)
     advice = PilotAdvice(
         noise_floor=rates.loss,
         chance_as_written=chance_under(design.contract),
@@ -42,11 +42,21 @@ def pilot_advice(findings: Findings) -> tuple[str, PilotAdvice | None]:
     return _in_words(advice, design), advice
 
 
+def _two_sided(findings: Findings) -> float:
+    """The noise that the net measure would cancel. An answer that merely differs never wins."""
+    if not (findings.snapshot.contract.needs_judges or findings.snapshot.truth_field):
+        return 0
+    return findings.rates.loss + findings.rates.unresolved - _differing(findings)
+
+
+def _differing(findings: Findings) -> float:
+    return findings.share_of(one for one in findings.units if one.basis == "differs")
+
+
 def _advised_contract(
-    contract: Contract, rates: Rates, chance_under: Callable[[Contract], float]
+    contract: Contract, noise: float, chance_under: Callable[[Contract], float]
 ) -> Contract:
     """The measure first, since that concedes least. Then margins, each time the more useful one."""
-    noise = rates.loss + rates.unresolved if contract.compare == "judges" else 0
     if noise > NOISE_LIMIT * contract.allowed_loss:
         contract = contract.model_copy(update={"measure": "net"})
     if contract.critical and noise > NOISE_LIMIT * contract.allowed_critical_loss:
@@ -66,9 +76,9 @@ def _widened(contract: Contract) -> list[Contract]:
 
 
 def _chance_of_equal(findings: Findings, design: Design, contract: Contract) -> float:
-    """Before judges, an equal candidate wins as often as it loses."""
+    """Before judges or known answers, an equal candidate wins as often as it loses."""
     rates, failures = findings.rates, rates_of(findings.overall, failure_mark)
-    wins = rates.loss - failures.loss if contract.compare == "judges" else 0.0
+    wins = round(rates.loss - failures.loss - _differing(findings), 12)
     equal = rates._replace(win=max(0.0, min(wins, 1 - rates.loss - rates.unresolved)))
 
     def truth(criterion: RateCriterion) -> Rates:

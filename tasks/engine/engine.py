@@ -62,6 +62,8 @@ class Case(NamedTuple):
     # A logged answer, which stands as the control's where that is not asked or fails.
     recorded: str | None = None
     asks_control: bool = True
+    # The known answer. Only the rules read it.
+    truth: str | None = None
 
 
 class Evaluation(NamedTuple):
@@ -227,10 +229,11 @@ class Engine:
         sides = [one.message or {} if one else {} for one in given]
         tools = tools_called(case.prompt, *sides) if all(sides) else {}
         # Rules run users' code, and hold answers to schemas of any size.
-        if ruling := await self.dispatcher.in_stage(partial(self._ruling, found, candidate)):
-            return Pair(draw=case.draw, candidate=name, outcome=ruling[0], basis=ruling[1], **tools)
+        if ruled := await self.dispatcher.in_stage(partial(self._ruled, found, candidate)):
+            return replace(ruled, **tools)
         against_own = self.snapshot.contract.judge_against == "candidate"
         shown = as_variant(candidate if against_own else self.snapshot.control, case.prompt)
+        sides = self._rules.for_judges(*sides)
         compared = Comparison(
             JUDGE if case.purpose == REPLAY else case.purpose, case.draw, name, shown, *sides
         )
@@ -247,13 +250,22 @@ class Engine:
             **tools,
         )
 
+    def _ruled(self, found: Evaluation, candidate: Model) -> Pair | None:
+        if not (ruling := self._ruling(found, candidate)):
+            return None
+        case, name = found.case, candidate.name
+        pair = Pair(draw=case.draw, candidate=name, outcome=ruling[0], basis=ruling[1])
+        if not case.truth or name not in found.answers:
+            return pair
+        return self._rules.marked(pair, case.truth, found.answers[None], found.answers[name])
+
     def _ruling(self, found: Evaluation, candidate: Model) -> tuple[Outcome, Basis] | None:
         if candidate.name not in self._asked:
             return "unresolved", "panel_check"
         if found.control_failed:
             return "unresolved", "no_control"
         sides = found.answers[None], found.answers[candidate.name]
-        return self._rules.ruling(found.case.prompt, candidate, *sides)
+        return self._rules.ruling(found.case.prompt, candidate, *sides, found.case.truth)
 
     async def _control_answer(self, case: Case) -> Answer:
         answer = await self._answer(case, None) if case.asks_control else Answer("", "failed")
@@ -331,7 +343,9 @@ class Engine:
 
     def _case(self, draw: int) -> Case:
         text = self._texts[draw]
-        return Case(REPLAY, draw, read_prompt(text.prompt), text.output, not text.output)
+        return Case(
+            REPLAY, draw, read_prompt(text.prompt), text.output, not text.output, text.truth
+        )
 
     def _call(self, case: Case, candidate: Model | None) -> Call:
         model = candidate or self.snapshot.control

@@ -1,19 +1,18 @@
 """The rules that settle a pair without judges.
 
 An answer can fail, be the same as the control's, or break the request's own JSON schema and tools
-or the team's own checks.
+or the team's own checks. Then it is set against a known answer, or the control's field by field.
 """
 
-import json
 from collections.abc import Callable
 from copy import deepcopy
-from decimal import Decimal
 from functools import partial
 from typing import Any
 
 import msgspec
 from jsonschema import Draft202012Validator, SchemaError
 from jsonschema.validators import validator_for
+from msgspec.structs import replace
 from referencing import Registry
 from referencing.exceptions import Unresolvable
 
@@ -24,16 +23,26 @@ from switchgate.schemas.extension import AnswerCheck
 from switchgate.schemas.model import Model
 from switchgate.schemas.outside_code import call_outside, name_of
 from switchgate.schemas.prompt import Prompt, calls_of, chat_request, pieces_of, text_of
-from switchgate.schemas.rows import Basis, Outcome
+from switchgate.schemas.rows import Basis, Outcome, Pair
 from switchgate.schemas.snapshot import Snapshot
+from switchgate.tasks.engine.fields import FieldRules, as_answer
+from switchgate.tasks.engine.truth import Marker
 
 # Whether an answer to a prompt fails.
 Check = Callable[[Prompt, Json], bool]
+# By whether the control, and the candidate, gave the known answer.
+BY_TRUTH: dict[tuple[bool, bool], tuple[Outcome, Basis]] = {
+    (True, True): ("level", "known_answer"),
+    (True, False): ("loss", "known_answer"),
+    (False, True): ("win", "known_answer"),
+    (False, False): ("level", "known_answer"),
+}
 
 
 class Rules:
     def __init__(self, snapshot: Snapshot) -> None:
         self._snapshot = snapshot
+        self._fields, self._marker = FieldRules(snapshot.contract.fields), Marker(snapshot.contract)
         # Each with the basis of the loss that it finds.
         self._checks: list[tuple[Basis, Check]] = [("broke_schema", breaks_request)]
         self._checks += [
@@ -41,7 +50,12 @@ class Rules:
         ]
 
     def ruling(
-        self, prompt: Prompt, candidate: Model, control: Answer, challenger: Answer
+        self,
+        prompt: Prompt,
+        candidate: Model,
+        control: Answer,
+        challenger: Answer,
+        truth: str | None = None,
     ) -> tuple[Outcome, Basis] | None:
         """None where judges must say."""
         # A failure counts whatever became of the control's answer.
@@ -51,7 +65,7 @@ class Rules:
             return "unresolved", "output_cap"
         theirs, ours = control.message or {}, challenger.message or {}
         compare, is_whole = self._snapshot.contract.compare, control.ending != "capped"
-        if is_whole and (same_json if compare == "json" else same_text)(theirs, ours):
+        if is_whole and SAME[compare](theirs, ours):
             return "level", "identical"
         to_control, to_candidate = (
             as_variant(one, prompt) for one in (self._snapshot.control, candidate)
@@ -61,21 +75,40 @@ class Rules:
                 return "loss", basis
         if not is_whole:
             return "unresolved", "output_cap"
-        return None if compare == "judges" else ("loss", "differs")
+        if truth:
+            return BY_TRUTH[self._is_right(truth, control), self._is_right(truth, challenger)]
+        return self._by_fields(theirs, ours) if compare != "exact" else ("loss", "differs")
+
+    def marked(self, pair: Pair, truth: str, control: Answer, challenger: Answer) -> Pair:
+        """With whether each side gave the known answer. One that our cap cut has no mark."""
+        theirs, ours = (
+            None if one.ending == "capped" else self._is_right(truth, one)
+            for one in (control, challenger)
+        )
+        return replace(pair, control_right=theirs, candidate_right=ours)
+
+    def for_judges(self, control: Json, challenger: Json) -> list[Json]:
+        """Under field rules the two differ only in their "judge" fields, so no other can sway."""
+        if self._snapshot.contract.compare == "judges":
+            return [control, challenger]
+        blends = (self._fields.answers(control, one).blend for one in (control, challenger))
+        return list(map(as_answer, blends))
+
+    def _is_right(self, truth: str, answer: Answer) -> bool:
+        return answer.message is not None and self._marker.against(truth, answer.message).agrees
+
+    def _by_fields(self, control: Json, challenger: Json) -> tuple[Outcome, Basis] | None:
+        contract = self._snapshot.contract
+        if contract.compare == "judges" and not contract.fields:
+            return None
+        found = self._fields.answers(control, challenger)
+        if found.agrees:
+            return "level", "fields_agree"
+        return ("loss", "differs") if found.faults and contract.compare == "json" else None
 
 
 def same_text(first: Json, second: Json) -> bool:
     return _trimmed(first) == _trimmed(second)
-
-
-def same_json(first: Json, second: Json) -> bool:
-    """Key order, spacing and the order of parallel calls make no difference."""
-
-    def parsed(answer: Json) -> tuple[str, list[tuple[str, str]]]:
-        text, calls = _trimmed(answer)
-        return _canonical(text), sorted((name, _canonical(given)) for name, given in calls)
-
-    return parsed(first) == parsed(second)
 
 
 def _trimmed(answer: Json) -> tuple[str, list[tuple[str, str]]]:
@@ -83,20 +116,17 @@ def _trimmed(answer: Json) -> tuple[str, list[tuple[str, str]]]:
     return text.strip(), calls
 
 
-def _canonical(text: str) -> str:
-    try:
-        value = json.loads(text, parse_float=Decimal, parse_int=Decimal)
-        # Numbers go by exact digits and scale, so 1.0 equals 1, and neither "1" nor true.
-        return json.dumps(value, sort_keys=True, default=_number)
-    except (ValueError, ArithmeticError, RecursionError):
-        return f"not JSON: {text}"
+def same_json(first: Json, second: Json) -> bool:
+    """Key order, spacing and the order of parallel calls make no difference."""
+    return FieldRules({}).answers(first, second).agrees
 
 
-def _number(number: Decimal) -> Json:
-    sign, digits, exponent = number.as_tuple()
-    figures = "".join(map(str, digits)).rstrip("0")
-    scale = int(exponent) + len(digits)
-    return {"\0number": [sign, figures, scale] if figures else 0}
+def same_calls(first: Json, second: Json) -> bool:
+    """The same text, beside calls that are equal as JSON."""
+    return _trimmed(first)[0] == _trimmed(second)[0] and same_json(first, second)
+
+
+SAME = {"exact": same_text, "json": same_json, "judges": same_calls}
 
 
 def _fails(check: AnswerCheck, prompt: Prompt, answer: Json) -> bool:

@@ -2,7 +2,7 @@
 
 from switchgate.schemas.result import RunResult
 from switchgate.store.runs import Run
-from switchgate.tasks.report import sentences
+from switchgate.tasks.report import answers, sentences
 from switchgate.tasks.report.markup import as_markdown, markdown_templates
 from switchgate.tasks.report.sections import SectionRequest, added_sections
 from switchgate.terms.verdict import readings_of
@@ -14,7 +14,7 @@ def markdown_report(run: Run, result: RunResult) -> str:
     sections = added_sections(SectionRequest(run, result, "md"))
     template = TEMPLATES.get_template("report.md.jinja")
     return template.render(
-        result=result, tell=sentences, readings_of=readings_of, sections=sections
+        result=result, tell=sentences, answers=answers, readings_of=readings_of, sections=sections
     )
 
 

@@ -14,7 +14,7 @@ from switchgate.schemas.snapshot import Snapshot
 from switchgate.stats.power import Design
 from switchgate.store.files import whole_file
 from switchgate.store.runs import Run
-from switchgate.tasks.report import sentences
+from switchgate.tasks.report import answers, sentences
 from switchgate.tasks.report.markup import html_templates
 from switchgate.tasks.report.pairs import Setups, listed_pairs
 from switchgate.tasks.report.result import completed_result
@@ -93,6 +93,7 @@ TEMPLATES = html_templates()
 TEMPLATES.globals.update(
     say=wording,
     tell=sentences,
+    answers=answers,
     readings_of=readings_of,
     deciding_loss=deciding_loss,
     compared_terms=compared_terms,

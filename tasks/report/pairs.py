@@ -34,6 +34,10 @@ class ListedPair:
         return self.transcript.of(self.pair)
 
     @property
+    def truth(self) -> str | None:
+        return self.transcript.truth_of(self.pair)
+
+    @property
     def marks(self) -> list[str]:
         """What the filters look for, beside the outcome."""
         pair, faults = self.pair, (judgment.fault for judgment, _ in self.judgments)

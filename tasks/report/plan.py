@@ -33,14 +33,17 @@ def chance_rows(chances: Sequence[Chance]) -> list[list[str]]:
 
 def plan_facts(plan: Plan) -> Iterator[tuple[str, str]]:
     coverage = plan.coverage
+    usable = coverage.replayable - coverage.without_truth
     yield "Control", f"{plan.control}, {plan.control_mode}"
     if used := plan.sample.benchmark:
         yield "Benchmark", f"{used}, for the cycle {used.cycle}. It can hold, and cannot switch"
     else:
         yield (
             "Traffic",
-            f"{coverage.replayable:,} of {counted(coverage.records, 'record')} "
-            f"({percent(coverage.share)}) are in scope and replayable",
+            f"{usable:,} of {counted(coverage.records, 'record')} "
+            f"({percent(coverage.share)}) are in scope and replayable"
+            + ", with a known answer"
+            * bool(coverage.without_truth),
         )
         yield from (("", said) for said in left_out(coverage))
     for route in plan.routes:

@@ -143,6 +143,8 @@ def coverage(result: RunResult) -> str:
 
 
 def left_out(covered: Coverage) -> Iterator[str]:
+    if covered.without_truth:
+        yield f"It sets aside {counted(covered.without_truth, 'record')} without a known answer."
     if covered.excluded:
         yield f"It leaves out the excluded categories: {_by_category(covered.excluded)}."
     if sum(covered.unreplayable.values()) > NOTABLE_UNCOVERED * covered.in_scope:

@@ -66,6 +66,9 @@ class Transcript:
             candidate=self._answer(pair.draw, pair.candidate),
         )
 
+    def truth_of(self, pair: Pair) -> str | None:
+        return self._prompts[pair.draw].truth if self._answers else None
+
     def _answer(self, draw: int, candidate: str | None) -> Turn | None:
         if not self._answers or (draw, candidate) not in self._places:
             return None

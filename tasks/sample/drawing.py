@@ -63,7 +63,8 @@ def draw_sample(corpus: Corpus, monitor: Monitor, seed: int) -> Drawn:
         if by_task
         else None
     )
-    reader = RecordReader(corpus, models, tasks, with_answers=observed)
+    with_truth = bool(monitor.traffic.truth_field)
+    reader = RecordReader(corpus, models, tasks, with_answers=observed, with_truth=with_truth)
     if earlier := extended_run(monitor):
         return draw_further(corpus, monitor, reader, Run(corpus.home, earlier))
     required = reserves(monitor, min(judge_recall(corpus.home, monitor).values(), default=1))
@@ -75,7 +76,7 @@ def draw_sample(corpus: Corpus, monitor: Monitor, seed: int) -> Drawn:
 def judge_recall(home: Home, monitor: Monitor) -> dict[str, float]:
     """By candidate, where it is not 1. A panel without the calibration asked for has none."""
     recall = monitor.contract.judge_recall
-    if monitor.contract.compare != "judges" or recall == 1:
+    if not monitor.contract.needs_judges or recall == 1:
         return {}
     if recall != "calibrated":
         return dict.fromkeys(monitor.candidate_models(), recall)

@@ -56,9 +56,11 @@ class TextBuffer:
         # The places of the sample's texts, in the order of its draws.
         self.drawn: list[slice] = []
 
-    def add(self, prompt: str, output: str | None) -> slice:
+    def add(self, prompt: str, output: str | None, truth: str | None) -> slice:
         start = self._file.seek(0, os.SEEK_END)
-        return slice(start, start + self._file.write(msgspec.msgpack.encode([prompt, output])))
+        return slice(
+            start, start + self._file.write(msgspec.msgpack.encode([prompt, output, truth]))
+        )
 
     def numbered(self, pick: Pick, **fields: Any) -> list[Draw]:
         """Give a pick and its later steps the next numbers of the sample, and these fields."""
@@ -72,8 +74,10 @@ class TextBuffer:
     def __iter__(self) -> Iterator[DrawText]:
         for draw, place in enumerate(self.drawn):
             self._file.seek(place.start)
-            prompt, output = msgspec.msgpack.decode(self._file.read(place.stop - place.start))
-            yield DrawText(draw=draw, prompt=prompt, output=output)
+            prompt, output, truth = msgspec.msgpack.decode(
+                self._file.read(place.stop - place.start)
+            )
+            yield DrawText(draw=draw, prompt=prompt, output=output, truth=truth)
 
 
 class RecordReader:
@@ -86,10 +90,11 @@ class RecordReader:
         tasks: pl.DataFrame | None,
         *,
         with_answers: bool,
+        with_truth: bool,
     ) -> None:
         """`tasks` has the `row` of each one's first step, and the rows of all its `steps`."""
         self._corpus, self._models, self._tasks = corpus, models, tasks
-        self._columns = [*COLUMNS, "output"] if with_answers else COLUMNS
+        self._columns = COLUMNS + ["output"] * with_answers + ["truth"] * with_truth
         self.texts = TextBuffer()
         # By row. The lanes of a sequential Run overlap, and a record is read once for all.
         self._read: dict[int, Pick | str] = {}
@@ -133,7 +138,8 @@ class RecordReader:
             span_id=record["span_id"],
             logged_at=record["timestamp"] and record["timestamp"].isoformat(),
         )
-        return Pick(draw, self.texts.add(record["prompt"], record.get("output")))
+        text = self.texts.add(record["prompt"], record.get("output"), record.get("truth"))
+        return Pick(draw, text)
 
 
 def _as_task(steps: Sequence[Pick | str]) -> Pick | str:

@@ -46,6 +46,24 @@ def test_a_prompt_change_in_ci(follow):
     assert (mended.code, verdicts(mended)) == (0, {"proposed": "switch"})
 
 
+def test_an_extractor_with_field_rules(follow):
+    (run,) = follow("invoice-extractor")
+
+    assert verdicts(run) == {"small": "switch", "tiny": "hold"}
+    assert (
+        "The fields that differ, with their pairs: amount"
+        in run.json["candidates"][1]["reasons"][-1]
+    )
+
+
+def test_a_labeller_with_known_answers(follow):
+    (run,) = follow("labeller")
+
+    assert verdicts(run) == {"small": "switch", "tiny": "hold"}
+    worst = run.json["candidates"][1]["known_answers"]["confusion"][0]
+    assert (worst["label"], next(iter(worst["candidate"]["instead"]))) == ("shipping", "refunds")
+
+
 def test_a_json_extractor(follow):
     (run,) = follow("json-extractor")
 

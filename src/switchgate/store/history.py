@@ -56,7 +56,7 @@ def confirmation_of(search: Run) -> Run | None:
 
 def differences(then: Snapshot, now: Snapshot) -> list[str]:
     """In words. There are none between two contracts that ask the same."""
-    was, is_now = (one.contract.model_dump(mode="json") for one in (then, now))
+    was, is_now = (one.contract.model_dump(mode="json") | one.terms_asked for one in (then, now))
     said = [
         f"{key} changed from {_as_written(was.get(key))} to {_as_written(is_now.get(key))}"
         for key in then.terms_asked | now.terms_asked
@@ -147,5 +147,6 @@ def latest_pilot(home: Home, snapshot: Snapshot) -> PilotAdvice | None:
     return None
 
 
-def _noise_source(snapshot: Snapshot) -> tuple[str, str, str | None]:
-    return snapshot.control.identity(), snapshot.contract.compare, snapshot.rubric
+def _noise_source(snapshot: Snapshot) -> tuple[object, ...]:
+    compared = snapshot.contract.compare, snapshot.contract.fields, snapshot.truth_field
+    return snapshot.control.identity(), compared, snapshot.rubric

@@ -22,6 +22,15 @@ OF_FIRST_STEP = ("row", "key", "fingerprint", "conversation_id", "trace_id")
 
 def is_drawable(monitor: Monitor) -> pl.Expr:
     """Of one record."""
+    return is_askable(monitor) & has_truth(monitor)
+
+
+def has_truth(monitor: Monitor) -> pl.Expr:
+    return pl.col("truth").is_not_null() if monitor.traffic.truth_field else pl.lit(True)
+
+
+def is_askable(monitor: Monitor) -> pl.Expr:
+    """Whether both sides' answers can be had."""
     return REPLAYABLE & (pl.col("has_output") if monitor.run.control_mode == "observed" else True)
 
 

@@ -53,7 +53,8 @@ def enough_records(proposal: Proposal) -> Iterator[Refusal]:
     is_replayed = proposal.snapshot.control_mode == "replayed"
     is_part = proposal.snapshot.draws_on_a_part
     by_task = sample.unit == "task"
-    usable = sample.size if is_replayed or is_part or by_task else coverage.replayable - set_aside
+    replayable = coverage.replayable - coverage.without_truth - set_aside
+    usable = sample.size if is_replayed or is_part or by_task else replayable
     if usable >= sample.requested:
         return
     fix = "Ingest more traffic"
@@ -61,6 +62,11 @@ def enough_records(proposal: Proposal) -> Iterator[Refusal]:
         fix = "An extension draws only on the first Run's records. Start a new Run"
     elif not coverage.records:
         fix = f"Ingest the traffic first, with {proposal.monitor.command('ingest')}"
+    elif coverage.without_truth:
+        fix = (
+            f"{counted(coverage.without_truth, 'record has', 'records have')} no known answer at "
+            f'"{proposal.snapshot.truth_field}". Check truth_field, or ingest more that have one'
+        )
     elif coverage.in_scope < coverage.records:
         fix += ", or widen the filters under [traffic]"
     if usable >= MIN_SAMPLE:

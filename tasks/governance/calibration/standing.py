@@ -119,7 +119,7 @@ def judge_findings(state: Governance, journal: Journal, monitor: Monitor) -> Ite
     yield from (finding for _, finding in behind_switch)
     told = {id_ for judge, _ in behind_switch for id_ in judge.ids}
     in_use = state.policy.require_calibration or state.has_calibrated
-    for judge in state.judges if in_use and monitor.contract.compare == "judges" else []:
+    for judge in state.judges if in_use and monitor.contract.needs_judges else []:
         if judge.status in ("lapsed", "uncalibrated"):
             yield warning(f"judge_{judge.status}", judge.name, doubt_in_words(judge, monitor))
         elif judge.status == "failed" and monitor.entry(judge.name).model not in told:

@@ -137,7 +137,7 @@ def choice_of_judges(governed: Governance, monitor: Monitor) -> Block:
             "control or a candidate. They may share its maker, and so its faults. The reason "
             f'given: "{reason}"'
         )
-    if monitor.contract.compare != "judges":
+    if not monitor.contract.needs_judges:
         rule = f'No judge is seated, as the contract has compare = "{monitor.contract.compare}".'
     own = monitor.policy.judge_choice
     facts = [

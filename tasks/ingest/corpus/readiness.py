@@ -125,6 +125,14 @@ def _about_settings(corpus: Corpus, monitor: Monitor, scope: Scope) -> Iterator[
     if unlabelled and traffic.category_field:
         message = f'No record has a label at "{traffic.category_field}". Check category_field.'
         yield Notice(code="no_labels", message=message)
+    if traffic.truth_field and (
+        lacking := corpus.scan().select(pl.col("truth").null_count()).collect().item()
+    ):
+        yield Notice(
+            code="no_truth",
+            message=f"{counted(lacking, 'record has', 'records have')} no known answer at "
+            f'"{traffic.truth_field}", and no Run draws such a record.',
+        )
 
 
 def _missed_expectations(corpus: Corpus) -> Iterator[Notice]:

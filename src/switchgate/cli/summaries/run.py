@@ -13,7 +13,7 @@ from switchgate.schemas.result import RunResult
 from switchgate.schemas.route import Rung
 from switchgate.schemas.wording import counted, dollars, first_few, moment
 from switchgate.store.runs import Run
-from switchgate.tasks.report import sentences
+from switchgate.tasks.report import answers, sentences
 from switchgate.terms.verdict import readings_of
 
 VERDICT_STYLES = {"switch": "bold green", "hold": "bold red", "inconclusive": "bold yellow"}
@@ -83,6 +83,8 @@ def _candidate(candidate: CandidateDecision, result: RunResult) -> Iterator[Rend
         for one in readings_of(candidate)
     ]
     yield table(["Term", ">Observed", "Bounds", "Contract", ""], rows)
+    if accuracies := answers.accuracies(candidate, result.control):
+        yield _indented(accuracies)
     money = sentences.money(candidate) if candidate.verdict == "switch" else None
     yield _indented(sentences.evidence(candidate), money, sentences.recall(candidate))
     yield from notices_summary(sentences.candidate_notices(candidate))
