@@ -160,7 +160,7 @@ TEXT = pa.schema(
     ]
 )
 
-# The columns that Great Expectations is given. It hashes all that it is given, checked or not.
+# The columns that expectations are counted over.
 ALWAYS_SET = ("key", "fingerprint", "source", "line", "system_prompt_id", "has_output")
 COUNTS = ("output_bytes", "input_tokens", "cached_tokens", "output_tokens", "latency_ms")
 CHECKED = [*ALWAYS_SET, *COUNTS, "reason", "timestamp"]

@@ -27,9 +27,10 @@ class Prompt(msgspec.Struct, frozen=True, omit_defaults=True):
 
 def text_of(content: object) -> str:
     """The text of a message's content, which is a string, a list of parts or null."""
-    if isinstance(content, list):
-        return "\n".join(str(part.get("text") or part.get("refusal") or "") for part in content)
-    return content if isinstance(content, str) else ""
+    if isinstance(content, str):
+        return content
+    parts = content if isinstance(content, list) else []
+    return "\n".join(str(part.get("text") or part.get("refusal") or "") for part in parts)
 
 
 def last_user_text(messages: Sequence[Json]) -> str | None:
@@ -55,8 +56,13 @@ def read_message(stored: str) -> Json:
 
 def answer_bytes(message: Json) -> int:
     """The size of what a model wrote: its text, and its calls' names and arguments."""
-    calls = (f"{call.get('name')}{call.get('arguments') or ''}" for call in calls_of(message))
-    return len((text_of(message.get("content")) + "".join(calls)).strip().encode())
+    text = text_of(message.get("content"))
+    if message.get("tool_calls") or message.get("function_call"):
+        text += "".join(
+            f"{one.get('name')}{one.get('arguments') or ''}" for one in calls_of(message)
+        )
+    text = text.strip()
+    return len(text) if text.isascii() else len(text.encode())
 
 
 def split_system(messages: list[Json]) -> tuple[list[Json], list[Json]]:

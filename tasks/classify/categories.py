@@ -79,6 +79,9 @@ class Classifier:
         answers: Sequence[str | None] = (),
     ) -> list[str]:
         """From each record's log label, its last user turn and, if it is known, its answer."""
+        if not (self.needs_text or self.needs_answers):
+            by_label = {label: self._by_rule(label, None, None) for label in set(labels)}
+            return [by_label[label] for label in labels]
         ids = [self._by_rule(*record) for record in zip_longest(labels, texts, answers)]
         # The oldest clusters choose first, so that no record ever leaves one for a newer.
         for clusters in self._discoveries:

@@ -24,6 +24,7 @@ _COMPLETED_FROM_COPIES = (
     "truth",
     "conversation_id",
 )
+_sorted_json = msgspec.json.Encoder(order="sorted").encode
 
 
 def _mark_of(fingerprint: str) -> int:
@@ -44,13 +45,14 @@ def identify(record: Record, lineage: str, occurrences: Counter[int]) -> None:
     """
     request = record.request
     asked = request.messages, request.tools, request.settings, record.requested_model
-    answer = record.output if is_nameless(record) else None
+    nameless = is_nameless(record)
+    answer = record.output if nameless else None
     ids = record.call_id, record.batch_id, record.trace_id
     # A call stays the same when a tool such as jq, or a database, puts its keys in another order.
-    content = msgspec.json.encode((ids, record.timestamp, asked, answer), order="sorted")
+    content = _sorted_json((ids, record.timestamp, asked, answer))
     record.size = len(content)
     record.key = record.fingerprint = short_hash(content)
-    if is_nameless(record):
+    if nameless:
         # Calls that `where` drops are counted apart, so that the stored ones tell the next number.
         mark = _mark_of(record.fingerprint if record.wanted else record.fingerprint[::-1])
         occurrences[mark] += 1

@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Callable, Mapping
+from functools import lru_cache
 from typing import NamedTuple
 
 import msgspec
@@ -193,7 +194,9 @@ _PRINTED = re.compile(
 
 
 def is_printed(text: str) -> bool:
-    return _PRINTED.match(text) is not None
+    opening = text[:100]
+    may_be = opening.startswith(("[", "{", "<")) or "=" in opening
+    return may_be and _PRINTED.match(text) is not None
 
 
 def fault_of_text(text: str) -> str | None:
@@ -264,6 +267,11 @@ _any_mark = BytesAhoCorasick(
 ).find_matches_as_indexes
 
 
+def may_hold_mark(texts: list[str]) -> bool:
+    """False for nearly all text, and quicker than to write its JSON for `marked_loss`."""
+    return bool(_any_mark('"'.join(["", *texts, ""]).encode()))
+
+
 def marked_loss(logged: object) -> set[str]:
     """The reasons for which marks stand anywhere in this value."""
     text = msgspec.json.encode(logged)
@@ -274,3 +282,16 @@ def marked_loss(logged: object) -> set[str]:
     }
     # Langfuse moves oversized text out under the same mark as media.
     return reasons - {"media"} if b"source=field_size_limit" in text else reasons
+
+
+_OTHER_WORK = re.compile(
+    r"embed|rerank|moderation|whisper|dall-e|stable-diffusion|nova-canvas|titan-image"
+    r"|transcription|speech$|image_generation|/images/|count_?tokens|call_mcp_tool",
+    re.IGNORECASE,
+)
+
+
+@lru_cache(maxsize=1024)
+def is_other_work(model_and_operation: str) -> bool:
+    """Such a call generates no answer, and is no record at all."""
+    return _OTHER_WORK.search(model_and_operation) is not None

@@ -71,11 +71,12 @@ def is_cut(value: object) -> bool:
 
 def at(value: Any, path: str) -> Any:
     """What a dotted path leads to, through JSON strings, lists and keys that hold dots."""
-    value = decoded(value)
-    if isinstance(value, list):
-        value = {str(index): item for index, item in enumerate(value)}
     if not isinstance(value, dict):
-        return None
+        value = decoded(value)
+        if isinstance(value, list):
+            value = {str(index): item for index, item in enumerate(value)}
+        if not isinstance(value, dict):
+            return None
     if path in value:
         return value[path]
     if not path.isascii():

@@ -81,8 +81,10 @@ def test_a_file_that_grew_adds_its_new_calls_even_with_the_same_text(ingest, fie
 @pytest.fixture
 def parsed(monkeypatch):
     """Every call that was made a record, as often as it was."""
-    made, record_of = [], reader.record_of
-    monkeypatch.setattr(reader, "record_of", lambda each: made.append(each) or record_of(each))
+    made, record_at = [], reader.Reader.record_at
+    monkeypatch.setattr(
+        reader.Reader, "record_at", lambda *given: made.append(given) or record_at(*given)
+    )
     return made
 
 

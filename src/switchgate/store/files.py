@@ -52,9 +52,10 @@ def _uploaded(path: UPath) -> Iterator[IO[bytes]]:
 @contextmanager
 def parquet_writer(path: UPath, schema: pa.Schema, **encoding: Any) -> Iterator[pq.ParquetWriter]:
     stamped = schema.with_metadata({PARQUET_KEY: b"%d" % FORMAT_VERSION})
+    encoding.setdefault("compression", "zstd")
     with (
         whole_file(path) as file,
-        pq.ParquetWriter(file, stamped, compression="zstd", **encoding) as writer,
+        pq.ParquetWriter(file, stamped, **encoding) as writer,
     ):
         yield writer
 

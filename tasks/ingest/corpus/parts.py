@@ -1,9 +1,8 @@
 """Writes corpus parts, each with what Great Expectations said of it."""
 
-import gc
 from collections.abc import Iterable, Iterator
 from itertools import chain, islice
-from typing import cast
+from typing import Any
 from uuid import uuid4
 
 import pyarrow as pa
@@ -12,7 +11,7 @@ import pyarrow.parquet as pq
 from pydantic import TypeAdapter
 
 from switchgate.schemas.base import Json
-from switchgate.schemas.corpus import CHECKED, CLASSIFIER_VERSION, NARROW, PART, Record
+from switchgate.schemas.corpus import CHECKED, CLASSIFIER_VERSION, NARROW, PART, TEXT, Record
 from switchgate.schemas.monitor import Monitor
 from switchgate.schemas.readiness import Miss
 from switchgate.schemas.tables import PartRow
@@ -23,19 +22,20 @@ from switchgate.tasks.ingest.exclusions import every_rule
 from switchgate.tasks.ingest.limits import MIB
 
 # Sampled bodies are read by row group, so groups are small.
-GROUP_ROWS = 512
+GROUP_ROWS = 1024
 GROUP_BYTES = 16 * MIB
-PART_GROUPS = 200
-LARGE_PART_ROWS = 10_000
+PART_GROUPS = 100
 
 # A dictionary costs time and saves nothing where values seldom repeat.
 _SELDOM_REPEATED = {"key", "fingerprint", "line", "timestamp", "call_id", "trace_id", "span_id"}
 _ENCODING = {
+    "compression": dict.fromkeys(NARROW.names, "snappy") | dict.fromkeys(TEXT.names, "zstd"),
+    # This finds the prompts and histories that records repeat, and spends no time on the rest.
+    "compression_level": dict.fromkeys(TEXT.names, -50),
     "use_dictionary": ["system_prompt", *(set(NARROW.names) - _SELDOM_REPEATED)],
     # By these, scans pass over whole row groups.
     "write_statistics": ["timestamp", "source_id", "span_id", "batch_id", "reasons", "flags"],
 }
-_ROW = pa.struct(PART)
 
 _MISSES_KEY = "switchgate.misses"
 _MISSES = TypeAdapter(list[Miss])
@@ -52,11 +52,6 @@ def write_records(
     for opening in groups:
         own_groups = chain([opening], islice(groups, PART_GROUPS - 1))
         path, count = _write(home, monitor, generation, own_groups)
-        if count > LARGE_PART_ROWS:
-            # Great Expectations leaves each part's columns in reference cycles, and Arrow keeps
-            # what is freed.
-            gc.collect()
-            pa.default_memory_pool().release_unused()
         parts.append(
             PartRow(
                 monitor=monitor.name,
@@ -105,8 +100,17 @@ def _row_groups(rows: Iterable[Json]) -> Iterator[pa.Table]:
 
 
 def _table(rows: list[Json]) -> pa.Table:
-    """Twice as fast as Table.from_pylist, which goes over the rows in Python."""
-    return pa.Table.from_struct_array(cast("pa.StructArray", pa.array(rows, _ROW)))
+    """A column at a time. Arrow's own ways from rows are three to six times as slow."""
+    columns = dict(zip(rows[0], zip(*map(dict.values, rows), strict=True), strict=True))
+    return pa.table([_array(columns[field.name], field.type) for field in PART], schema=PART)
+
+
+def _array(values: tuple[Any, ...], kind: Any) -> Any:
+    if values[0] is None and values.count(None) == len(values):
+        return pa.nulls(len(values), kind)
+    # JSON comes as bytes, which need no check that they are UTF-8.
+    is_json = isinstance(values[0], bytes)
+    return pa.array(values, pa.binary()).view(kind) if is_json else pa.array(values, kind)
 
 
 def _write(

@@ -1,6 +1,7 @@
 """A record as a row of the corpus."""
 
 from functools import lru_cache
+from operator import itemgetter
 
 import msgspec
 
@@ -30,6 +31,7 @@ from switchgate.tasks.ingest.values import as_text, dicts, without
 INCOMPLETE_RATIO, INCOMPLETE_TOKENS = 3, 1000
 
 _NO_USAGE = LoggedUsage()
+_SYSTEM_ROLES, _role_of = frozenset(SYSTEM_ROLES), itemgetter("role")
 
 
 def row_of(record: Record, *, keep_output: bool = True, truth_field: str | None = None) -> Json:
@@ -39,6 +41,7 @@ def row_of(record: Record, *, keep_output: bool = True, truth_field: str | None 
     system, turns = split_system(request.messages)
     system_prompt = system_text(system)
     tools_defined = _tools_defined(record)
+    flags = _flags(record, prompt, tools_defined)
     return {
         "key": record.key,
         "fingerprint": record.fingerprint,
@@ -48,8 +51,8 @@ def row_of(record: Record, *, keep_output: bool = True, truth_field: str | None 
         "format": record.format,
         "timestamp": record.timestamp,
         "reason": reasons[0] if reasons else None,
-        "reasons": ",".join(reasons) or None,
-        "flags": ",".join(sorted(_flags(record, prompt, tools_defined))) or None,
+        "reasons": ",".join(reasons) if reasons else None,
+        "flags": ",".join(sorted(flags)) if flags else None,
         "call_id": record.call_id,
         "batch_id": record.batch_id,
         "platform": record.platform,
@@ -62,7 +65,7 @@ def row_of(record: Record, *, keep_output: bool = True, truth_field: str | None 
         "served_model": record.served_model,
         "label": record.label,
         "system_prompt_id": system_prompt_id(system_prompt) if system_prompt else NO_SYSTEM_PROMPT,
-        "system_separate": not any(turn["role"] in SYSTEM_ROLES for turn in turns),
+        "system_separate": _SYSTEM_ROLES.isdisjoint(map(_role_of, turns)),
         "tools_defined": tools_defined,
         "has_output": record.output is not None,
         "output_bytes": answer_bytes(record.output) if record.output else None,
@@ -81,11 +84,13 @@ def row_of(record: Record, *, keep_output: bool = True, truth_field: str | None 
 
 def system_text(system: list[Json]) -> str | None:
     """The leading system messages as the one text that filters see."""
+    if len(system) == 1:
+        return text_of(system[0].get("content")) or None
     return "\n\n".join([text_of(message.get("content")) for message in system]) or None
 
 
 def _prompt(request: LoggedRequest, truth_field: str | None) -> bytes:
-    left_out, settings = sorted(request.left_out), request.settings
+    left_out, settings = sorted(request.left_out) if request.left_out else [], request.settings
     if truth_field:
         # A replay sends every logged field, and one such as metadata may hold the known answer.
         holders = {name for name in settings if f".{name}." in f".{truth_field}."} - SETTINGS.keys()
@@ -102,12 +107,10 @@ def system_prompt_id(text: str) -> str:
 
 def _tools_defined(record: Record) -> bool | None:
     request = record.request
-    called = {
-        call["name"]
-        for message in (*request.messages, record.output or {})
-        if "tool_calls" in message or "function_call" in message
-        for call in calls_of(message)
-    }
+    called: set[str] = set()
+    for message in (*request.messages, record.output or {}):
+        if "tool_calls" in message or "function_call" in message:
+            called.update(call["name"] for call in calls_of(message))
     if not called:
         return None
     offered = [tool.get("function") or tool.get("custom") for tool in request.tools]

@@ -1,6 +1,6 @@
 """Envelopes find the request, the reply and the ids of a call in each logger's entries."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from typing import Any
 
 from switchgate.schemas.base import Json
@@ -51,7 +51,7 @@ class Envelopes:
         self.known = own | {name: one for name, one in self.known.items() if name not in own}
 
     def format_of(self, entry: Any) -> str | None:
-        if isinstance(entry, dict):
+        if isinstance(entry, dict) and entry:
             for name, envelope in self.known.items():
                 if envelope.recognises(entry):
                     return name
@@ -60,19 +60,16 @@ class Envelopes:
     def is_heading(self, cells: list[str]) -> bool:
         return self.format_of(dict.fromkeys(cells)) is not None
 
-    def unbundled(self, entry: Any) -> Iterator[Any]:
+    def unbundled(self, entry: Any) -> list[Any]:
         """The entry itself, or the entries inside it if it is a list, a page or a trace."""
-        entry = decoded(entry)
+        if isinstance(entry, str):
+            entry = decoded(entry)
         inside = self._inside(entry) if isinstance(entry, dict) else dicts(entry) and entry
-        if not inside:
-            yield entry
-            return
-        for each in inside:
-            yield from self.unbundled(each)
+        return [one for each in inside for one in self.unbundled(each)] if inside else [entry]
 
     def _inside(self, entry: Json) -> list[Any] | None:
         # A row of MLflow's table of traces has its application's request beside the spans.
-        if "request" in entry and "spans" not in entry:
+        if not entry or ("request" in entry and "spans" not in entry):
             return None
         for envelope in self.known.values():
             if inside := envelope.unbundle(entry):

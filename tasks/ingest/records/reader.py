@@ -1,11 +1,10 @@
 """Reads a file's entries, makes a record of each logged call, and counts those that are none."""
 
-import re
 from collections import Counter
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from datetime import datetime
-from functools import cache, lru_cache, partial
+from functools import cache, partial
 from itertools import islice
 from typing import Any
 from unicodedata import normalize
@@ -18,11 +17,12 @@ from switchgate.schemas.source import LineCounts
 from switchgate.tasks.ingest.containers import Malformed, container_of
 from switchgate.tasks.ingest.dialects.base import LoggedReply
 from switchgate.tasks.ingest.duplicates import identify, is_nameless
-from switchgate.tasks.ingest.envelopes import Envelopes
+from switchgate.tasks.ingest.envelopes import Envelopes, plain
 from switchgate.tasks.ingest.envelopes.base import LoggedCall, OuterSpan
-from switchgate.tasks.ingest.exclusions import ROLES
+from switchgate.tasks.ingest.exclusions import ROLES, is_other_work
 from switchgate.tasks.ingest.files import LogFile
 from switchgate.tasks.ingest.limits import FREE_ENTRIES
+from switchgate.tasks.ingest.records.ordinary import ordinary_record
 from switchgate.tasks.ingest.records.replies import answer_of, ended_at_cap, read_reply
 from switchgate.tasks.ingest.records.requests import most_complete, read_request
 from switchgate.tasks.ingest.records.surroundings import completed
@@ -37,11 +37,6 @@ from switchgate.tasks.ingest.values import (
     read_time,
 )
 
-_OTHER_WORK = re.compile(
-    r"embed|rerank|moderation|whisper|dall-e|stable-diffusion|nova-canvas|titan-image"
-    r"|transcription|speech$|image_generation|/images/|count_?tokens|call_mcp_tool",
-    re.IGNORECASE,
-)
 TOO_MANY = (
     f"it holds over {FREE_ENTRIES:,} entries, and more than it has bytes. If it is a real log, "
     "unpack it, or export it as JSON Lines"
@@ -117,8 +112,11 @@ class Reader:
 
     def _record(self, entry: Any) -> Record | None:
         name = self.envelopes.format_of(entry)
-        call = self.envelopes.known[name].read(entry) if name else None
-        if not name or not call or not (record := record_of(call)):
+        if not name:
+            return None
+        envelope = self.envelopes.known[name]
+        record = ordinary_record(entry) if envelope is plain.ENVELOPE else None
+        if not record and not ((call := envelope.read(entry)) and (record := record_of(call))):
             return None
         record.format = name
         if self.category_field:
@@ -138,7 +136,8 @@ def _settle_time(record: Record, day_first: Callable[[], bool | None]) -> None:
 
 def _label(logged: Any) -> str | None:
     """Of a list of tags, the first."""
-    return as_name(next(iter(as_list(decoded(logged))), logged))
+    tags = logged if isinstance(logged, str) and logged[:1].isalnum() else decoded(logged)
+    return as_name(tags[0] if tags and isinstance(tags, list) else logged)
 
 
 def _matches(entry: Any, where: Json) -> bool:
@@ -189,7 +188,7 @@ def record_of(call: LoggedCall) -> Record | None:
     if "bare_text" in request.flags and not model:
         # Without a model, this is the argument of some function that was traced.
         record.request = request = LoggedRequest(reasons={"unstructured"})
-    if _is_other_work(f"{model} {as_text(call.operation)}"):
+    if is_other_work(f"{model} {as_text(call.operation)}"):
         return None
     return None if call.doubtful and not model and not _shows_a_call(record) else record
 
@@ -229,11 +228,6 @@ def _latency(call: LoggedCall, reply: LoggedReply, started: datetime | None) -> 
     if started and (ended := read_time(call.ended)) and ended >= started:
         return (ended - started).total_seconds() * 1000
     return as_count(call.latency_ms or reply.latency_ms)
-
-
-@lru_cache(maxsize=1024)
-def _is_other_work(model_and_operation: str) -> bool:
-    return _OTHER_WORK.search(model_and_operation) is not None
 
 
 def _shows_a_call(record: Record) -> bool:
