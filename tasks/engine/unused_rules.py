@@ -8,7 +8,7 @@ from typing import Any
 
 from switchgate.schemas.base import Json, digest
 from switchgate.schemas.field_rules import ANY, TEXT
-from switchgate.schemas.prompt import Prompt
+from switchgate.schemas.prompt import Prompt, tools_of
 from switchgate.schemas.wording import printable
 from switchgate.tasks.engine.fields import Place, parsed, parts_of, places_in
 from switchgate.tasks.engine.truth import as_message
@@ -65,9 +65,7 @@ def _schemas(prompt: Prompt) -> Iterator[tuple[str | None, Any]]:
         None,
         _table(_table(prompt.settings.get("response_format")).get("json_schema")).get("schema"),
     )
-    for tool in [*prompt.tools, *(prompt.settings.get("functions") or [])]:
-        function = _table(_table(tool).get("function") or tool)
-        yield str(function.get("name")), function.get("parameters")
+    yield from ((str(tool.get("name")), tool.get("parameters")) for tool in tools_of(prompt))
 
 
 def _places_of_schema(root: Any, start: Place) -> Iterator[Place]:

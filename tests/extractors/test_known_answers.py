@@ -182,3 +182,17 @@ def test_a_task_is_lost_by_one_wrong_step_and_drawn_only_if_all_are_known(labell
     assert (small["pairs"]["loss"], small["pairs"]["level"]) == (15, 15)
     assert small["known_answers"]["candidate"]["estimate"] == pytest.approx(5 / 6)
     assert (coverage["without_truth"], coverage["stranded"]) == (1, 2)
+
+
+def test_an_extension_under_zero_retention_keeps_every_pair_in_the_accuracies(labeller):
+    labeller.log([line(n, truth=label(n)) for n in range(120)]).set("", zero_retention=True)
+    labeller.host.script(CANDIDATE, by_number(lambda n: label(n, n % 10 == 0)))
+    assert labeller.decide("--design", "sequential")["verdict"] == "inconclusive"
+
+    (small,) = labeller.cli("extend", "latest", "--sample-size", 120, "--json").json["candidates"]
+
+    pairs = small["pairs"]
+    assert pairs["loss"] + pairs["level"] > 30
+    right = pairs["level"] / (pairs["loss"] + pairs["level"])
+    assert small["known_answers"]["candidate"]["estimate"] == pytest.approx(right)
+    assert small["known_answers"]["confusion"] == []
