@@ -12,6 +12,7 @@ import pyarrow.parquet as pq
 import pytest
 
 from switchgate.schemas.contract import Contract
+from switchgate.store.database import engine_for
 from switchgate.store.runs import find_run
 from tests.releases.record import PORT
 from tests.releases.record_paused import with_models
@@ -202,6 +203,7 @@ def test_data_from_a_newer_release_is_refused_and_left_untouched(home, cli, make
     restore(RELEASES[-1])
     # A newer release would have migrated the database too.
     assert cli("runs").code == 0
+    engine_for.cache_clear()
     make_newer(home)
     before = contents()
 

@@ -1,7 +1,7 @@
 """Commands for after a switch."""
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Literal
 
 from cyclopts import Parameter
 
@@ -57,6 +57,31 @@ def approve(
     Output(json).show(signed, lambda: [line(said), line(step)])
 
 
+def rollout(
+    run: RunName,
+    /,
+    *,
+    format: Literal["litellm", "json"] = "json",
+    share: float = 1.0,
+    candidate: Candidate = None,
+    json: JsonFlag = False,
+) -> None:
+    """Print the configuration that does what was tested, and the way back. It changes nothing.
+
+    Args:
+        format: YAML for a LiteLLM proxy, or JSON for your own code.
+        share: The part of the traffic to move, such as 0.1.
+    """
+    from switchgate.tasks.rollout.configuration import rollout_of
+    from switchgate.tasks.rollout.litellm import litellm_config
+
+    made = rollout_of(_find(run), candidate, share)
+    if format == "json":
+        return Output(True).show(made, list)
+    config = litellm_config(made)
+    return Output(json).show(dict(made) | {"litellm": config}, lambda: [line(config)])
+
+
 def _signed(sign: Callable[[bool], "Signoff"]) -> "Signoff":
     """Without a server of the team's own, the next audit that has one raises the event."""
     from switchgate.cli.prefect_session import prefect_session
@@ -76,4 +101,4 @@ def _find(name: str) -> "Run":
     return find_run(Home(), name)
 
 
-COMMANDS = (approve,)
+COMMANDS = (approve, rollout)
