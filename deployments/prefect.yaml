@@ -1,4 +1,4 @@
-# Deploys one Monitor's audit, Run and search to a team's own Prefect server. See README.md in this folder.
+# Deploys one Monitor's audit, Run, search and verification to a team's own Prefect server. See README.md in this folder.
 name: switchgate
 
 # The flows come from the package installed on the worker, so there is no code to pull.
@@ -28,5 +28,11 @@ deployments:
 
   - name: "{{ $SWITCHGATE_NAME }}-search"
     entrypoint: switchgate.flows.deployed.search
+    tags: [switchgate]
+    work_pool: *work_pool
+
+  # Add a schedule here to have an approved switch verified regularly. That spends money.
+  - name: "{{ $SWITCHGATE_NAME }}-verify"
+    entrypoint: switchgate.flows.deployed.verify
     tags: [switchgate]
     work_pool: *work_pool

@@ -19,13 +19,14 @@ from pydantic import Field
 
 from switchgate.flows.audit import whole_audit
 from switchgate.flows.progress import shown_in_prefect
-from switchgate.flows.run import run_name, whole_run
+from switchgate.flows.run import monitor_to_verify, run_name, whole_run
 from switchgate.flows.search import confirmed, search_name, whole_search
 from switchgate.flows.states import flow_with_named_stops
 from switchgate.schemas.errors import InputError, RunRefused, suggest
 from switchgate.schemas.monitor import MAX_SAMPLE, Monitor
 from switchgate.schemas.monitor_file import load_monitor
 from switchgate.schemas.plan import Plan
+from switchgate.schemas.result import RunResult
 from switchgate.schemas.run_modes import Searching
 from switchgate.schemas.wording import dollars, printable
 from switchgate.store.home import Home, require_lasting_state
@@ -37,6 +38,7 @@ from switchgate.tasks.classify.task import classify
 from switchgate.tasks.ingest.task import ingest
 from switchgate.tasks.report import sentences as of_run
 from switchgate.tasks.report.plan import plan_markdown
+from switchgate.tasks.rollout.verification import MOST_DAYS, USUAL_DAYS, approved_run
 from switchgate.tasks.search import sentences as of_search
 from switchgate.tasks.search.task import report_search
 from switchgate.tasks.stage import artifact_key, stage
@@ -81,9 +83,10 @@ def run(
         return monitor_to_extend(find_run(Home(), extend_run.strip()), sample_size, file)
 
     with shown_in_prefect():
-        if plan_only:
-            return _plan_only(monitor())
-        result = whole_run(monitor)
+        return _plan_only(monitor()) if plan_only else _decided(whole_run(monitor))
+
+
+def _decided(result: RunResult) -> State[Any]:
     said = [f"{of_run.headline(result)}.", *of_run.disclaimers(result), f"Report: {result.report}"]
     return _done(" ".join(said))
 
@@ -120,6 +123,31 @@ def search(
         result = confirmed(searched, file, size) if confirm else report_search(searched)
     simulated = f" {of_run.SIMULATED}" * result.simulated
     return _done(f"{of_search.headline(result)}.{simulated} Page: {result.report}")
+
+
+@flow_with_named_stops("switchgate-verify", run_name)
+def verify(
+    run_id: str = "",
+    sample_size: Annotated[int, Field(ge=0, le=MAX_SAMPLE)] = 0,
+    days: Annotated[int, Field(ge=1, le=MOST_DAYS)] = USUAL_DAYS,
+    plan_only: bool = False,
+) -> State[Any]:
+    """Check that a switch still holds, on the answers that production logged. This spends money.
+
+    Args:
+        run_id: The Run that gave the switch. If empty, the one that was approved last.
+        sample_size: Answers to judge, 30 or more. With 0, as many as that Run had.
+        days: How many of the new model's last days to draw on.
+        plan_only: Show the gates, sample, panel and cost, and call no model.
+    """
+    file, id_ = _deployed_monitor(), run_id.strip()
+
+    def monitor() -> Monitor:
+        switched = find_run(Home(), id_) if id_ else approved_run(Home(), load_monitor(file).name)
+        return monitor_to_verify(switched, None, sample_size or None, days, file)
+
+    with shown_in_prefect():
+        return _plan_only(monitor()) if plan_only else _decided(whole_run(monitor))
 
 
 @flow_with_named_stops("switchgate-audit")

@@ -23,6 +23,7 @@ from switchgate.tasks.ingest.task import ingest
 from switchgate.tasks.judge.task import check_panels, judge
 from switchgate.tasks.replay.task import replay
 from switchgate.tasks.report.task import report
+from switchgate.tasks.rollout.verification import USUAL_DAYS, monitor_of, verifying
 from switchgate.tasks.sample.task import sample
 from switchgate.tasks.writeback.task import write_back
 
@@ -77,6 +78,31 @@ def run_flow(
 def extend_flow(run_id: str, sample_size: int, monitor_file: str | Path | None = None) -> RunResult:
     """Carry an inconclusive sequential Run to a larger cap, in a new Run that reuses its pairs."""
     return whole_run(lambda: monitor_to_extend(find_run(Home(), run_id), sample_size, monitor_file))
+
+
+@flow_with_named_stops("switchgate-verify", run_name)
+def verify_flow(
+    run_id: str,
+    *,
+    candidate: str | None = None,
+    sample_size: int | None = None,
+    days: int = USUAL_DAYS,
+    monitor_file: str | Path | None = None,
+) -> RunResult:
+    """Judge the answers that a switch gives in production against the old model's, replayed."""
+    switched = find_run(Home(), run_id)
+    return whole_run(
+        lambda: monitor_to_verify(switched, candidate, sample_size, days, monitor_file)
+    )
+
+
+def monitor_to_verify(
+    run: Run, candidate: str | None, sample_size: int | None, days: int, file: str | Path | None
+) -> Monitor:
+    """Its scope is found in the logs, so they are read first."""
+    monitor = monitor_of(run, file, sample_size)
+    ingest(run.home, monitor)
+    return verifying(run, candidate, monitor, sample_size, days)
 
 
 @flow_with_named_stops("switchgate-resume")

@@ -42,10 +42,15 @@ def deployments_of(monitor: Monitor) -> list[Served]:
         f"Finds the categories that can move from {run.control} to a candidate, and tests that "
         f"route. Both together spend up to {dollars(monitor.budget.run_ceiling_usd)}."
     )
+    about_verify = (
+        "Judges the answers of an approved switch in production against the old model's. Each "
+        f"verification spends up to {dollars(monitor.budget.run_ceiling_usd)}."
+    )
     deployments = [
         _deployment(deployed.audit, monitor, "audit", about_audit),
         _deployment(deployed.run, monitor, "run", about_run),
         _deployment(deployed.search, monitor, "search", about_search),
+        _deployment(deployed.verify, monitor, "verify", about_verify),
     ]
     return [Served(one, str(monitor.file)) for one in deployments]
 

@@ -7,6 +7,7 @@ from switchgate.schemas.base import Shape
 from switchgate.schemas.notice import Finding, Refusal
 from switchgate.schemas.readiness import Miss, Readiness
 from switchgate.schemas.versioned import Versioned
+from switchgate.schemas.watch import Watch
 
 
 class Position(Shape):
@@ -77,6 +78,8 @@ class Audit(Versioned):
     # None when the Monitor could not be planned, which is a finding.
     observed_control: ObservedControl | None
     last_verdict: LastVerdict | None
+    # Set while a switch is approved.
+    watch: Watch | None = None
     position: Position
     report: str | None = None
 

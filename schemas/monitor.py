@@ -308,6 +308,7 @@ class Schedule(Shape):
     audit: Cron = "0 3 * * *"
     # A Run spends money, so none is scheduled unless asked for.
     run: Cron = None
+    verify: Cron = None
     timezone: str = "UTC"
 
     @field_validator("timezone")

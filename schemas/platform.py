@@ -5,7 +5,7 @@ from uuid import UUID
 
 from pydantic import Field
 
-from switchgate.schemas.base import Shape
+from switchgate.schemas.base import Shape, is_unset
 from switchgate.schemas.fields import EnvName, Url
 
 
@@ -17,6 +17,8 @@ class Platform(Shape):
     project: str | None = Field(None, min_length=1)
     pull: bool = True
     write_back: bool = False
+    # The name of the score that holds users' feedback.
+    feedback_score: str | None = Field(None, min_length=1, exclude_if=is_unset)
     sample_rate: float = Field(1.0, gt=0, le=1)
     overlap_hours: float = Field(6, ge=0, le=24 * 90)
     page_size: int = Field(200, gt=0, le=1000)

@@ -54,6 +54,8 @@ class RunResult(Shape):
     created_at: datetime
     simulated: bool
     pilot: bool
+    # The Run whose switch this one checks, on the answers that production logged.
+    verifies: str | None = Field(None, exclude_if=is_unset)
     zero_retention: bool
     control: str
     control_mode: ControlMode

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from switchgate.schemas.errors import InputError
-from switchgate.schemas.monitor import MAX_SAMPLE, USUAL_SAMPLE, Monitor
+from switchgate.schemas.monitor import MAX_SAMPLE, USUAL_SAMPLE, Monitor, Traffic
 from switchgate.schemas.monitor_file import load_monitor
 from switchgate.schemas.route import Ladder
 from switchgate.schemas.sample import MIN_SAMPLE
@@ -94,6 +94,27 @@ class Sequel(Monitor):
         )
         fields["ladder"] = ladder
         return cls.model_construct(None, **dict(monitor) | fields)
+
+
+class MovedTraffic(Traffic):
+    """The scope once a switch is in production."""
+
+    # Logged ids that pass the filters on the model and on the system prompt too.
+    also_models: list[str] = []
+    also_prompts: list[str] = []
+    # Where it is set, only these records are in scope.
+    keys: list[str] | None = None
+
+
+class Verifying(Monitor):
+    """A Monitor whose candidate is in production, so that its logged answers stand for it."""
+
+    # The Run that gave the switch.
+    verifies: str
+
+
+def verified_run(monitor: Monitor) -> str | None:
+    return monitor.verifies if isinstance(monitor, Verifying) else None
 
 
 def ladder_of(monitor: Monitor) -> Ladder | None:

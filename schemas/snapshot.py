@@ -181,6 +181,8 @@ class Snapshot(Versioned):
     coverage: Coverage
     # A pilot's one candidate is the control again. It measures noise and decides nothing.
     pilot: bool = False
+    # The Run whose switch this one checks in production. Its candidate's answers are logged ones.
+    verifies: str | None = None
     # The sample size that a pilot advises on.
     planned_size: int = 0
     # The estimate that the gate held against the ceiling.
@@ -230,12 +232,14 @@ class Snapshot(Versioned):
     @property
     def replayed(self) -> list[Model]:
         """The models that will be asked for answers."""
+        if self.verifies:
+            return [self.control]
         return self.arms if self.control_mode == "replayed" else self.candidates
 
     @property
     def can_switch(self) -> bool:
-        """A pilot, a search and a Run on a benchmark give no verdict on the traffic."""
-        return not (self.pilot or self.search or self.sample.benchmark)
+        """A pilot, a search, a verification and a Run on a benchmark permit no new switch."""
+        return not (self.pilot or self.search or self.verifies or self.sample.benchmark)
 
     @property
     def rivals(self) -> int:
@@ -269,7 +273,7 @@ class Snapshot(Versioned):
     @property
     def called(self) -> list[Model]:
         """Every model that will be sent text."""
-        return [*(self.arms if self.calls_control else self.candidates), *self.judges]
+        return [*(self.arms if self.suite and self.calls_control else self.replayed), *self.judges]
 
     def extended(self) -> Extensions:
         """The extensions, provided that their code is still what the contract was frozen with."""
@@ -327,6 +331,8 @@ class Snapshot(Versioned):
         """The command for a Run like this one."""
         if self.ladder:
             return confirm_command(self.monitor_file, self.ladder.search_id, sample_size)
+        if self.verifies:
+            return f"switchgate verify {self.verifies} --sample-size {sample_size}"
         words = ["switchgate", "pilot" if self.pilot else "run", self.monitor_file]
         for route in [] if self.pilot else self.routes:
             words += ["--candidate", route.name]

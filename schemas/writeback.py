@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from datetime import datetime
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from switchgate.schemas.base import Json, Shape
 from switchgate.schemas.notice import Notice
@@ -37,6 +37,15 @@ class PlatformScore:
     @property
     def number(self) -> int | None:
         return {"loss": -1, "level": 0, "win": 1}.get(self.outcome)
+
+
+class UserScore(NamedTuple):
+    """A score that a platform holds, with its values as they came."""
+
+    # The id of its span, or else of its trace.
+    about: str
+    value: object
+    at: str
 
 
 class Unwritable(Shape):

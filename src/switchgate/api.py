@@ -8,7 +8,14 @@ from typing import Any
 import polars as pl
 
 from switchgate.flows.audit import audit_flow
-from switchgate.flows.run import carry_out, current_run, extend_flow, resume_flow, run_flow
+from switchgate.flows.run import (
+    carry_out,
+    current_run,
+    extend_flow,
+    resume_flow,
+    run_flow,
+    verify_flow,
+)
 from switchgate.flows.search import confirm_flow, search_flow
 from switchgate.gateway.running import running
 from switchgate.schemas.audit import Audit
@@ -78,6 +85,7 @@ __all__ = [
     "search_flow",
     "survey",
     "try_judges",
+    "verify_flow",
     "write_back",
 ]
 

@@ -10,16 +10,21 @@ from switchgate.schemas.notice import Finding
 from switchgate.schemas.outside_code import findings_from
 from switchgate.schemas.readiness import Readiness
 from switchgate.schemas.tables import now
+from switchgate.schemas.watch import Watch
 from switchgate.store.audits import latest_audit, store_audit
 from switchgate.store.home import Home
 from switchgate.store.scope import REPLAYABLE, in_scope
 from switchgate.tasks.audit import arrivals, changes
 from switchgate.tasks.audit.last_verdict import LastRun, last_run, sampled, weigh_verdict
+from switchgate.tasks.audit.live_calls import pull_scores
 from switchgate.tasks.audit.next_run import try_observed_control, unusable_corpus
 from switchgate.tasks.audit.shares import largest_shares, tally
 from switchgate.tasks.audit.stretches import Stretches, Tonight
+from switchgate.tasks.audit.watch import approved_move, watch_move
+from switchgate.tasks.audit.watch_words import watch_findings
 from switchgate.tasks.classify.categories import classify_corpus
 from switchgate.tasks.ingest.corpus.readiness import corpus_readiness
+from switchgate.tasks.rollout.move import Move
 
 TREND_NIGHTS = 30
 TRAFFIC_CHECKS = (
@@ -32,6 +37,7 @@ TRAFFIC_CHECKS = (
 # A finding's code, and the code and subject of another that would only tell the same fault again.
 SYMPTOMS = {
     "ingest_failed": ("no_traffic", ""),
+    "errors_up": ("answers_missing", ""),
     "answers_missing": ("expectation_missed", "expect_column_values_to_be_in_set has_output"),
 }
 
@@ -44,20 +50,29 @@ def audit_corpus(
     if previous and previous.created_at >= began:
         return previous
     corpus = classify_corpus(home, monitor)
+    move = approved_move(corpus, monitor)
+    monitor = move.widened() if move else monitor
     # Audits are kept for good, so they quote no system prompt.
     wordless = monitor.model_copy(update={"report_text": False})
     readiness = corpus_readiness(corpus, wordless, in_scope(corpus, monitor))
-    tonight = Tonight(corpus, monitor, previous.position if previous else None)
-    return store_audit(home, _audit(tonight, readiness, previous, ingest_fault))
+    approved = frozenset([*move.names, *move.new_prompts] if move else ())
+    tonight = Tonight(corpus, monitor, previous.position if previous else None, approved)
+    return store_audit(home, _audit(tonight, move, readiness, previous, ingest_fault))
 
 
 def _audit(
-    tonight: Tonight, readiness: Readiness, previous: Audit | None, ingest_fault: str | None
+    tonight: Tonight,
+    move: Move | None,
+    readiness: Readiness,
+    previous: Audit | None,
+    ingest_fault: str | None,
 ) -> Audit:
     last, expectations = last_run(tonight), arrivals.expectations_of(tonight, previous)
     verdict, of_verdict = weigh_verdict(last, tonight) if last else (None, [])
-    observed, of_observed = try_observed_control(tonight)
-    findings = [*of_verdict, *of_observed, *arrivals.failed_sources(readiness, ingest_fault)]
+    watch, of_watch = _watched(move, previous) if move else (None, [])
+    observed, of_observed = try_observed_control(tonight, has_moved=bool(watch and watch.calls))
+    findings = [*of_watch, *of_verdict, *of_observed]
+    findings += arrivals.failed_sources(readiness, ingest_fault)
     findings += _of_traffic(tonight, readiness, expectations, previous)
     findings += _of_extensions(tonight)
     findings = sorted(_one_for_each_fault(findings), key=lambda one: one.severity != "blocking")
@@ -77,8 +92,15 @@ def _audit(
         system_prompts=_shares(tonight.of_any_prompt, last, "system_prompt_id"),
         observed_control=observed,
         last_verdict=verdict,
+        watch=watch,
         position=tonight.position,
     )
+
+
+def _watched(move: Move, previous: Audit | None) -> tuple[Watch, list[Finding]]:
+    failed_pulls = list(pull_scores(move))
+    watch = watch_move(move, previous.watch if previous else None)
+    return watch, [*watch_findings(watch, move), *failed_pulls]
 
 
 def _of_traffic(

@@ -32,6 +32,8 @@ def category_changes(tonight: Tonight) -> Iterator[Finding]:
 def model_changes(tonight: Tonight) -> Iterator[Finding]:
     # A new snapshot often starts as a small canary.
     for move in takers(tonight.of_any_model, "model", least_share=0):
+        if move.id in tonight.approved:
+            continue
         message = f'The model "{move.id}" served {move}. {_role_of(move.id, tonight.monitor)}'
         yield _warning("model_changed", move, message)
 
@@ -56,6 +58,8 @@ def system_prompt_changes(tonight: Tonight) -> Iterator[Finding]:
     if stretches.before[column].n_unique() > MOST_PROMPTS:
         return
     for move in takers(stretches, column, NEWCOMER_SHARE):
+        if move.id in tonight.approved:
+            continue
         row = stretches.new.filter(pl.col(column) == move.id)["row"][0]
         source, line = tonight.corpus.read_rows([row], ["source", "line"])[row].values()
         message = (

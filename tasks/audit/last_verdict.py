@@ -17,6 +17,7 @@ from switchgate.store.runs import Run
 from switchgate.store.scope import REPLAYABLE
 from switchgate.tasks.audit.shares import FEWEST, stands_apart, tally
 from switchgate.tasks.audit.stretches import Tonight
+from switchgate.tasks.sample.strata import moved_by
 
 # The overall loss is weighted by the Run's mix of categories. Past this, it is another mix.
 MIX_MOVE = 0.20
@@ -111,8 +112,14 @@ def _unsampled(
             yield id_, *shares
 
 
+def _movable(last: LastRun, tonight: Tonight) -> pl.DataFrame:
+    """Today's traffic, without what every route leaves on the control, which no sample holds."""
+    routes = last.run.snapshot().routes
+    return tonight.scoped.recent().filter(pl.any_horizontal(map(moved_by, routes)))
+
+
 def _blind_spots(last: LastRun, tonight: Tonight) -> Iterator[Finding]:
-    for id_, today, sampled in _unsampled(tonight.scoped.recent(), last, "category"):
+    for id_, today, sampled in _unsampled(_movable(last, tonight), last, "category"):
         yield Finding(
             code="blind_spot",
             severity="blocking",
@@ -139,6 +146,8 @@ def _other_production(last: LastRun, tonight: Tonight) -> Iterator[str]:
 
 def _is_news(tonight: Tonight, column: str, id_: str, last: LastRun) -> bool:
     """Not so for what a filter already kept out of the Run: that is another use of the log."""
+    if id_ in tonight.approved:
+        return False
     if getattr(tonight.monitor.traffic, column.removesuffix("_id")) is None:
         return True
     then = tonight.records(scoped=False).head(last.run.snapshot().coverage.records)
@@ -146,7 +155,7 @@ def _is_news(tonight: Tonight, column: str, id_: str, last: LastRun) -> bool:
 
 
 def _other_mix(last: LastRun, tonight: Tonight) -> Iterator[str]:
-    today = tally(tonight.scoped.recent().filter(REPLAYABLE), "category")
+    today = tally(_movable(last, tonight).filter(REPLAYABLE), "category")
     weighted = last.sample.group_by("category").agg(pl.sum("weight")).sort("category")
     size, drawn_from = today.total(), last.run.snapshot().coverage.replayable
     for id_, then in weighted.iter_rows() if size >= FEWEST else ():

@@ -21,8 +21,13 @@ def unusable_corpus(readiness: Readiness) -> Iterator[Finding]:
             yield Finding(code=notice.code, severity="blocking", message=notice.message)
 
 
-def try_observed_control(tonight: Tonight) -> tuple[ObservedControl | None, list[Finding]]:
-    """By the gate's own checks. A failure is a finding only where the Monitor asks for the mode."""
+def try_observed_control(
+    tonight: Tonight, *, has_moved: bool
+) -> tuple[ObservedControl | None, list[Finding]]:
+    """By the gate's own checks. A failure is a finding only where the Monitor asks for the mode.
+
+    Traffic that has moved as approved fails them too, and is no finding.
+    """
     monitor, run = tonight.monitor, tonight.monitor.run
     changed = {"control_mode": "observed", "candidates": run.candidates or [run.control]}
     observing = monitor.model_copy(update={"run": run.model_copy(update=changed)})
@@ -42,7 +47,7 @@ def try_observed_control(tonight: Tonight) -> tuple[ObservedControl | None, list
             figures=refusal.figures,
         )
         for refusal in failed
-        if run.control_mode == "observed"
+        if run.control_mode == "observed" and not has_moved
     ]
     findings += _lost_panels(proposal) if run.candidates else []
     return ObservedControl(available=not failed, failed=failed), findings

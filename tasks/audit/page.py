@@ -10,6 +10,7 @@ from switchgate.schemas.audit import Audit
 from switchgate.schemas.wording import counted, moment, percent
 from switchgate.store.files import whole_file
 from switchgate.store.home import Home
+from switchgate.tasks.audit import watch_words
 from switchgate.tasks.report import markdown
 from switchgate.tasks.report.markup import html_templates
 
@@ -41,7 +42,8 @@ def audit_markdown(audit: Audit) -> str:
 
 
 def _context(audit: Audit) -> dict[str, object]:
-    return {"audit": audit, "say": wording, "headline": headline, "facts": facts}
+    named = {"say": wording, "words": watch_words, "headline": headline, "facts": facts}
+    return {"audit": audit, **named}
 
 
 def trend_table(audit: Audit) -> list[dict[str, str]]:
@@ -65,6 +67,7 @@ def headline(audit: Audit) -> str:
 
 def facts(audit: Audit) -> list[tuple[str, str]]:
     return [
+        *([("In production", watch_words.in_brief(audit.watch))] if audit.watch else []),
         ("New traffic", _new_traffic(audit)),
         ("Corpus", _corpus(audit)),
         ("Expectations", _expectations(audit)),

@@ -48,6 +48,8 @@ class Tonight:
     corpus: Corpus
     monitor: Monitor
     previous: Position | None
+    # The logged ids of the models and system prompts of an approved move, which are no news.
+    approved: frozenset[str] = frozenset()
 
     @cached_property
     def position(self) -> Position:

@@ -163,6 +163,7 @@ def _sample(proposal: Proposal, outlook: Outlook) -> tuple[list[CostItem], list[
         judging = list(_judging(snapshot, asked, [*loads, *checks], outlook))
         if snapshot.control_mode == "replayed":
             models.insert(0, (snapshot.control, scale + confirming / units))
+        models = [(one, times) for one, times in models if one in snapshot.replayed]
         own += [item for one, times in models for item in _answers([one], asked, times, outlook)]
         own += judging[: len(loads)]
         beside += judging[len(loads) :]

@@ -16,7 +16,7 @@ from switchgate.schemas.monitor import Monitor
 from switchgate.schemas.monitor_file import read_text_file
 from switchgate.schemas.prompt import Prompt, read_prompt
 from switchgate.schemas.rows import Draw
-from switchgate.schemas.run_modes import Pilot, Searching, ladder_of
+from switchgate.schemas.run_modes import Pilot, Searching, ladder_of, verified_run
 from switchgate.schemas.snapshot import Coverage, SearchTerms, Snapshot
 from switchgate.schemas.tables import now
 from switchgate.stats.votes import PANEL_SIZE, VOTE_RULE
@@ -120,7 +120,7 @@ def propose(home: Home, monitor: Monitor, drawn: Drawn) -> Proposal:
     categories = categories_of(home, monitor, scoped.lazy())
     records = scoped.filter(REPLAYABLE).select(FACTS)
     pool = [resolve(monitor, name) for name in monitor.run.judges]
-    is_observed = monitor.run.control_mode == "observed"
+    is_observed = monitor.run.control_mode == "observed" or verified_run(monitor)
     coverage = Coverage(
         records=sum(part.rows for part in corpus.parts),
         in_scope=sum(category.records for category in categories),
@@ -182,6 +182,9 @@ def _routing(corpus: Corpus, monitor: Monitor, snapshot: Snapshot) -> dict[str, 
         terms = SearchTerms(confirm_size=monitor.confirm_size, may_mix=may_mix, categories=traffic)
         return {"search": terms}
     routes, rules = [measured(route, traffic) for route in routes], rules_of(corpus.home, monitor)
+    if snapshot.verifies:
+        # Its scope is the moved traffic alone, while the contract speaks of the whole cost.
+        routes = [Run(corpus.home, snapshot.verifies).snapshot().route(routes[0].name)]
     if extends := snapshot.sample.extends:
         # Its records are those of the first Run, so an unchanged route keeps that Run's shares.
         first = Run(corpus.home, extends[0].run_id).snapshot()
@@ -289,6 +292,7 @@ def _snapshot(
         sample=drawn.sample,
         coverage=coverage,
         pilot=isinstance(monitor, Pilot),
+        verifies=verified_run(monitor),
         planned_size=monitor.planned_size if isinstance(monitor, Pilot) else 0,
         platforms=monitor.traffic.platforms(),
         extensions=monitor.extensions if outside_code or extended.adds_to_reports else [],

@@ -58,8 +58,9 @@ def unlogged_control(proposal: Proposal) -> Iterator[Notice]:
 
 
 def _named_otherwise(proposal: Proposal) -> dict[str, int]:
-    """Under observed control a gate refuses these."""
-    others = other_models(proposal) if proposal.snapshot.control_mode == "replayed" else {}
+    """Under observed control a gate refuses these, and a verification is about them."""
+    is_told = proposal.snapshot.control_mode == "replayed" and not proposal.snapshot.verifies
+    others = other_models(proposal) if is_told else {}
     return {name: count for name, count in others.items() if name}
 
 

@@ -140,7 +140,11 @@ def _cost(findings: Findings) -> Cost | None:
         return None
     route, volume = findings.candidate, snapshot.contract.monthly_volume
     control, candidate = costs
-    calls = volume * snapshot.coverage.share_of_use * (route.call_share or route.share)
+    # A verification's scope is the moved traffic alone.
+    coverage = (
+        Run(findings.run.home, snapshot.verifies).snapshot() if snapshot.verifies else snapshot
+    ).coverage
+    calls = volume * coverage.share_of_use * (route.call_share or route.share)
     replays = (*findings.control_replays.values(), *findings.replays.values())
     return Cost(
         control_usd=control,

@@ -45,6 +45,8 @@ Step = tuple[str, FollowUp | None]
 
 def next_step(findings: Findings, rerun: Rerun, earlier: Sequence[EarlierRun]) -> Step:
     snapshot, name = findings.snapshot, findings.candidate.name
+    if snapshot.verifies:
+        return _after_verification(findings), None
     if findings.verdict == "switch" and is_repeat(earlier, snapshot.sample.requested):
         return "Before you move any traffic, find out why an earlier Run gave no switch.", None
     if findings.verdict == "switch":
@@ -61,6 +63,17 @@ def next_step(findings: Findings, rerun: Rerun, earlier: Sequence[EarlierRun]) -
     if is_held:
         said = [step, _advise_search(findings) or _advise_pilot(findings)]
     return " ".join(filter(None, said)), offer
+
+
+def _after_verification(findings: Findings) -> str:
+    snapshot, name = findings.snapshot, findings.candidate.name
+    if findings.verdict == "switch":
+        return f"Keep {name} in production."
+    if findings.verdict == "hold":
+        way_back = f"switchgate rollout {snapshot.verifies} --share 0"
+        return f"Move the traffic back to {snapshot.control.name}: `{way_back}` prints how."
+    larger = snapshot.command(2 * snapshot.sample.requested, {}, snapshot.sample.seed)
+    return next(_remedies(findings), f"A larger sample may settle it: `{larger}`.")
 
 
 def _move(findings: Findings) -> str:

@@ -64,6 +64,8 @@ class Case(NamedTuple):
     asks_control: bool = True
     # The known answer. Only the rules read it.
     truth: str | None = None
+    # In a verification, the logged answer that stands as the candidate's.
+    live: str | None = None
 
 
 class Evaluation(NamedTuple):
@@ -282,6 +284,8 @@ class Engine:
         return as_variant(self.snapshot.control, case.prompt), whole
 
     async def _answer(self, case: Case, candidate: Model | None) -> Answer:
+        if candidate and case.live:
+            return Answer("", "complete", read_message(case.live))
         call = self._call(case, candidate)
         try:
             answer = await self._gateway.call(call)
@@ -332,7 +336,7 @@ class Engine:
         answered = self._gateway.first_answered(self.snapshot.control)
         draws = _shuffled([draw for draw, names in self._opening if candidate.name in names])
         draws.sort(key=lambda one: not answered or one.draw != answered.draw)
-        if draws:
+        if draws and not self.snapshot.verifies:
             await self._gateway.try_model(candidate, self._calls(draws, candidate))
 
     def _calls(self, draws: Sequence[Draw], candidate: Model | None) -> Iterator[Call]:
@@ -343,6 +347,8 @@ class Engine:
 
     def _case(self, draw: int) -> Case:
         text = self._texts[draw]
+        if self.snapshot.verifies:
+            return Case(REPLAY, draw, read_prompt(text.prompt), truth=text.truth, live=text.output)
         return Case(
             REPLAY, draw, read_prompt(text.prompt), text.output, not text.output, text.truth
         )

@@ -8,7 +8,7 @@ from switchgate.schemas.governance.benchmark import BenchmarkRun
 from switchgate.schemas.governance.example import Example
 from switchgate.schemas.monitor import Monitor
 from switchgate.schemas.rows import SuitePrompt
-from switchgate.schemas.run_modes import Pilot, Searching
+from switchgate.schemas.run_modes import Pilot, Searching, Verifying
 from switchgate.schemas.snapshot import Snapshot, Suite
 from switchgate.schemas.tables import login_name
 from switchgate.store.home import Home
@@ -69,8 +69,8 @@ def contribute(home: Home, monitor: Monitor) -> GovernanceContribution:
 
 
 def _as_taken(suite: GatheredSuite, monitor: Monitor) -> Suite | None:
-    """A pilot and a search give no verdict, so they have no use for the suite."""
-    if not suite.examples or isinstance(monitor, Pilot | Searching):
+    """A pilot and a search give no verdict, and a verification asks its candidate nothing."""
+    if not suite.examples or isinstance(monitor, Pilot | Searching | Verifying):
         return None
     allowed, against = monitor.policy.allowed_regressions, monitor.regression.against
     return Suite(entries=suite.entries, against=against, allowed=allowed)

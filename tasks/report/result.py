@@ -39,6 +39,7 @@ def result_of(run: Run) -> RunResult:
         created_at=row.created_at,
         simulated=snapshot.simulated,
         pilot=snapshot.pilot,
+        verifies=snapshot.verifies,
         zero_retention=snapshot.zero_retention,
         control=snapshot.control.name,
         control_mode=snapshot.control_mode,

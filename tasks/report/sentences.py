@@ -17,6 +17,11 @@ TOOLS = (
     "The sampled steps in which each tool was called, by which side called it. Another tool or "
     "other arguments need not be a loss, so the last column counts the steps that were."
 )
+VERIFIED = {
+    "switch": "Switch: {} still meets the contract against {}",
+    "hold": "Hold: {} no longer meets the contract against {}",
+    "inconclusive": "Inconclusive: this Run does not settle whether {} still matches {}",
+}
 LADDER = (
     "Each rung moves what the one before it does, and more. A confirmation tests them in turn on "
     "records that the search never saw, and stops at the first that does not pass."
@@ -27,6 +32,8 @@ def headline(result: RunResult) -> str:
     leader, control = result.leader, result.control
     if result.pilot:
         return f"Pilot: {control} against itself"
+    if result.verifies:
+        return VERIFIED[leader.verdict].format(f"{leader.name} in production", control)
     if leader.route and leader.route.kept:
         control += f" on {percent(leader.route.share)} of the traffic" * (leader.verdict != "hold")
     if leader.verdict == "switch":
@@ -43,9 +50,12 @@ def verdict(candidate: CandidateDecision) -> str:
 
 
 def disclaimers(result: RunResult) -> list[str]:
-    return [
-        said for said, applies in ((SIMULATED, result.simulated), (PILOT, result.pilot)) if applies
-    ]
+    verifies = (
+        f"This verifies Run {result.verifies}: the answers that production logged, against fresh "
+        f"ones from {result.control}."
+    )
+    said = {SIMULATED: result.simulated, PILOT: result.pilot, verifies: result.verifies}
+    return [text for text, applies in said.items() if applies]
 
 
 def choice(result: RunResult) -> str | None:

@@ -1,6 +1,7 @@
 """Which switch may be approved, and the acts of approving it and of taking that back."""
 
 from pathlib import Path
+from typing import get_args
 
 from switchgate.schemas.decision import CandidateDecision
 from switchgate.schemas.errors import InputError, suggest
@@ -8,8 +9,11 @@ from switchgate.schemas.monitor_file import load_monitor
 from switchgate.schemas.review import MAX_NOTE
 from switchgate.schemas.signoff import SignedAct, Signoff, in_force, signer
 from switchgate.schemas.tables import now
+from switchgate.schemas.watch import VERIFY_HELD, WatchCode
+from switchgate.store.audits import latest_audit
 from switchgate.store.corpus import open_corpus
 from switchgate.store.history import later_answer
+from switchgate.store.home import Home
 from switchgate.store.runs import Run
 from switchgate.store.signoffs import add_signoff, signoffs_of
 from switchgate.tasks.report.result import completed_result
@@ -18,6 +22,8 @@ from switchgate.tasks.report.result import completed_result
 def switch_of(run: Run, name: str | None = None) -> CandidateDecision:
     """The candidate of this name, or else the approved one, or else the best. It has a switch."""
     result, snapshot = completed_result(run), run.snapshot()
+    if snapshot.verifies:
+        raise InputError(f"Run {run.id} is a verification. Name its Run, {snapshot.verifies}.")
     if not snapshot.can_switch:
         kind = "is a pilot" if snapshot.pilot else "scores a benchmark"
         raise InputError(f"Run {run.id} {kind}, which permits no switch. Name a Run on traffic.")
@@ -67,7 +73,7 @@ def approve_switch(
             f"The switch of Run {run.id} is a repeat: an earlier Run of the same question gave "
             "none. Find out why, and then approve it with --accept-repeat."
         )
-    draft = drafted(run, switch.name, "approved", by, note, announced=announced)
+    draft = _drafted(run, switch.name, "approved", by, note, announced=announced)
     return add_signoff(run.home, draft, len(earlier))
 
 
@@ -77,11 +83,27 @@ def withdraw_approval(
     earlier, switch = signoffs_of(run.home, run.row().monitor, run.id), switch_of(run, name)
     if not approval_of(run, switch.name):
         raise InputError(f"{switch.name} has no approval in Run {run.id} to withdraw.")
-    draft = drafted(run, switch.name, "withdrawn", by, note, announced=announced)
+    draft = _drafted(run, switch.name, "withdrawn", by, note, announced=announced)
     return add_signoff(run.home, draft, len(earlier))
 
 
-def drafted(
+def acknowledge_finding(
+    home: Home, monitor_name: str, code: str, by: str, note: str, announced: bool
+) -> Signoff:
+    audit, codes = latest_audit(home, monitor_name), (*get_args(WatchCode), VERIFY_HELD)
+    standing = [one.code for one in audit.findings if one.code in codes] if audit else []
+    if not (audit and audit.watch and code in standing):
+        raise InputError(
+            f'The last audit\'s watch has no finding "{code}". '
+            f"It has {', '.join(standing) or 'none to acknowledge'}."
+        )
+    run = Run(home, audit.watch.run_id)
+    draft = _drafted(run, audit.watch.candidate, "acknowledged", by, note, announced=announced)
+    earlier = signoffs_of(home, monitor_name, run.id)
+    return add_signoff(home, draft.model_copy(update={"finding": code}), len(earlier))
+
+
+def _drafted(
     run: Run, candidate: str, act: SignedAct, by: str, note: str, *, announced: bool
 ) -> Signoff:
     if len(note) > MAX_NOTE:

@@ -9,7 +9,7 @@ from switchgate.schemas.errors import InputError
 from switchgate.schemas.extension import built_in
 from switchgate.schemas.monitor import Monitor
 from switchgate.schemas.rows import Draw, DrawText, Ordered
-from switchgate.schemas.run_modes import Pilot, Searching, extended_run, ladder_of
+from switchgate.schemas.run_modes import Pilot, Searching, extended_run, ladder_of, verified_run
 from switchgate.schemas.sample import FEWEST_SPARES, SPARE_SHARE, Sample, Stratum
 from switchgate.stats.allocation import allocate, conversation_factor, critical_reserve
 from switchgate.stats.gates import error_rates
@@ -55,7 +55,8 @@ def draw_sample(corpus: Corpus, monitor: Monitor, seed: int) -> Drawn:
         if extension.sample and (drawn := extension.sample(corpus.home, monitor, seed)):
             return drawn
     observed = run.control_mode == "observed"
-    names = [*([] if observed else [run.control]), *monitor.candidate_models()]
+    is_live = bool(verified_run(monitor))
+    names = [*([] if observed else [run.control]), *([] if is_live else monitor.candidate_models())]
     models = [resolve(monitor, name) for name in names]
     by_task = monitor.contract.unit == "task"
     tasks = (
@@ -64,7 +65,8 @@ def draw_sample(corpus: Corpus, monitor: Monitor, seed: int) -> Drawn:
         else None
     )
     with_truth = bool(monitor.traffic.truth_field)
-    reader = RecordReader(corpus, models, tasks, with_answers=observed, with_truth=with_truth)
+    with_answers = observed or is_live
+    reader = RecordReader(corpus, models, tasks, with_answers=with_answers, with_truth=with_truth)
     if earlier := extended_run(monitor):
         return draw_further(corpus, monitor, reader, Run(corpus.home, earlier))
     required = reserves(monitor, min(judge_recall(corpus.home, monitor).values(), default=1))

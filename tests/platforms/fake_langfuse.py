@@ -5,7 +5,6 @@ from base64 import b64encode
 from math import ceil
 
 from tests.platforms.fakes import SECRET, Fake, between, only, require
-from tests.team import CONTROL
 
 FILTERS = "type traceId fromStartTime toStartTime limit"
 GROUPS = {
@@ -42,7 +41,7 @@ class Langfuse(Fake):
             "endTime": call.end,
             "input": call.messages,
             "output": call.answer,
-            "model": CONTROL,
+            "model": call.model,
             "modelParameters": {},
             "usageDetails": {"input": 15, "output": 6},
             "metadata": call.metadata,
@@ -55,11 +54,31 @@ class Langfuse(Fake):
         if route == "projects":
             return {"data": [{"id": "clx0", "name": "support"}]}
         require(route in self.ROUTES and request.method == "GET", 404, "Not found")
+        if route.endswith("scores") and "name" in query:
+            return self._named_scores(route, query)
         if route.endswith("scores"):
             only(query, name := "id" if route == "v3/scores" else "scoreIds")
             ids = query[name].split(",")
             return {"data": [one for one in self.written.values() if one["id"] in ids], "meta": {}}
         return self._v1(query) if route == "observations" else self._v2(query)
+
+    def _named_scores(self, route, query):
+        """Users score a whole trace."""
+        is_v3, limit = route == "v3/scores", int(query["limit"])
+        only(query, "name fromTimestamp limit " + ("fields cursor" if is_v3 else "page"))
+        require(limit <= 100)
+        found = [
+            {"value": bool(value), "subject": {"kind": "trace", "id": self.trace_id(call)}}
+            if query.get("fields") == "subject"
+            else {"value": value, "traceId": self.trace_id(call)}
+            for call, name, value in self.scores
+            if name == query["name"]
+        ]
+        page, pages = int(query.get("cursor", query.get("page", 1))), ceil(len(found) / limit)
+        meta = (
+            {"cursor": str(page + 1) if page < pages else None} if is_v3 else {"totalPages": pages}
+        )
+        return {"data": found[(page - 1) * limit : page * limit], "meta": meta}
 
     def _found(self, query):
         require(query.get("type", "GENERATION") == "GENERATION")

@@ -5,7 +5,6 @@ from datetime import datetime, timedelta
 from uuid import UUID
 
 from tests.platforms.fakes import SECRET, Fake, UuidIds, between, completion, only, require
-from tests.team import CONTROL
 
 PROJECT_ID = "5f0c1f1e-7a52-4a0e-9d55-0d6c1a4b7e11"
 
@@ -31,7 +30,7 @@ class LangSmith(UuidIds, Fake):
             "tags": [],
             "start_time": call.start.replace(tzinfo=None).isoformat(),
             "end_time": call.end,
-            "inputs": {"model": CONTROL, "messages": call.messages},
+            "inputs": {"model": call.model, "messages": call.messages},
             "outputs": completion(call),
             "extra": {"metadata": call.metadata},
             "prompt_tokens": 15,
@@ -50,6 +49,8 @@ class LangSmith(UuidIds, Fake):
                 return self._v2(request.body)
             case "POST", ["feedback"]:
                 return self._create(request.body)
+            case "GET", ["feedback"]:
+                return self._feedback(request.query)
             case "GET", ["feedback", id_] if id_ in self.written:
                 return self.written[id_]
         return require(False, 404, "Not Found")
@@ -81,6 +82,16 @@ class LangSmith(UuidIds, Fake):
         )
         items = [{name.lower(): _in_v2(run)[name] for name in query["selects"]} for run in runs]
         return {"items": items, "next_cursor": cursor}
+
+    def _feedback(self, query):
+        only(query, "session key min_created_at offset limit")
+        require(query["session"] == PROJECT_ID and int(query["limit"]) <= 100, 422)
+        found = [
+            {"run_id": self.span_id(call.number), "score": value, "modified_at": call.end}
+            for call, name, value in self.scores
+            if name == query["key"]
+        ]
+        return found[int(query.get("offset", 0)) :][: int(query["limit"])]
 
     def _create(self, feedback):
         only(

@@ -2,12 +2,11 @@
 
 from switchgate.sandbox.provider import Response
 from tests.platforms.fakes import SECRET, Fake, between, only, require
-from tests.team import CONTROL
 
 
 def attributes_of(call):
     messages = {"input": call.messages[0], "output": call.answer or {}}
-    return {"llm.model_name": CONTROL, "llm.token_count.prompt": 15} | {
+    return {"llm.model_name": call.model, "llm.token_count.prompt": 15} | {
         f"llm.{side}_messages.0.message.{name}": value
         for side, message in messages.items()
         for name, value in message.items()
@@ -42,6 +41,8 @@ class Phoenix(Fake):
             case "GET", ["v1", "projects", project, "spans"]:
                 require(project == "support", 404, f"Project with name {project} not found")
                 return self._spans(request.query)
+            case "GET", ["v1", "projects", "support", "span_annotations"]:
+                return self._annotations(request.query)
             case "POST", ["v1", "span_annotations" | "trace_annotations" as route]:
                 return self._annotate(route.partition("_")[0], request)
         return require(False, 404, "Not Found")
@@ -52,6 +53,17 @@ class Phoenix(Fake):
         found = [one for one in self.calls if between(one, query["start_time"], query["end_time"])]
         page, cursor = self.page(found, query.get("cursor"), limit)
         return {"data": list(map(self.exported, page)), "next_cursor": cursor}
+
+    def _annotations(self, query):
+        only(query, "span_ids include_annotation_names limit cursor")
+        found = [
+            {"span_id": id_, "result": {"score": value}, "updated_at": call.end}
+            for call, name, value in self.scores
+            if (id_ := self.span_id(call.number)) in query["span_ids"].split(",")
+            and name == query["include_annotation_names"]
+        ]
+        end = (start := int(query.get("cursor", 0))) + int(query["limit"])
+        return {"data": found[start:end], "next_cursor": str(end) if found[end:] else None}
 
     def _annotate(self, kind, request):
         if request.query.get("sync") != "true":

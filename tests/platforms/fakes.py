@@ -24,6 +24,7 @@ class Call:
     trace: int | None = None
     parent: int | None = None
     text: str = ""
+    model: str = CONTROL
     metadata: dict = field(default_factory=dict)
 
     def __post_init__(self):
@@ -81,6 +82,8 @@ class Fake:
         self.calls, self.received = [], []
         # What was written, by the key under which the platform stores it.
         self.written = {}
+        # Users' scores, each as its call, its name and its value.
+        self.scores = []
         self.today = 0
         self.empty_first_page = False
         self.mend()
@@ -187,4 +190,4 @@ class _Handler(BaseHTTPRequestHandler):
 
 
 def completion(call):
-    return call.answer and {"model": CONTROL, "choices": [{"message": call.answer}]}
+    return call.answer and {"model": call.model, "choices": [{"message": call.answer}]}

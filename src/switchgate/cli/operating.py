@@ -57,7 +57,7 @@ def serve(
     port: int | None = None,
     json: JsonFlag = False,
 ) -> None:
-    """Serve NAME-audit (nightly), NAME-run and NAME-search on Prefect, until stopped.
+    """Serve NAME-audit (nightly), NAME-run, NAME-search and NAME-verify on Prefect, until stopped.
 
     Args:
         monitors: Monitor files.
@@ -97,8 +97,8 @@ def _serving_summary(
 ) -> Iterator[RenderableType]:
     for monitor in monitors:
         schedule = monitor.schedule
-        for kind, cron in (("audit", schedule.audit), ("run", schedule.run)):
-            name = f"{monitor.name}-{kind}"
+        for kind in ("audit", "run", "search", "verify"):
+            name, cron = f"{monitor.name}-{kind}", dict(schedule).get(kind)
             when = f'at "{cron}" ({schedule.timezone})' if cron else "on demand"
             yield line(name, "bold") + line(f"  {when}\n  {pages[name]}")
     yield line(f"\nOther commands are recorded there too with PREFECT_API_URL={api_url}")

@@ -1,11 +1,14 @@
 """Commands for after a switch."""
 
 from collections.abc import Callable
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
 
 from cyclopts import Parameter
 
-from switchgate.cli.arguments import RunName
+from switchgate.cli.arguments import MonitorFile, RunName
+from switchgate.cli.exits import GateFlags
+from switchgate.cli.runs import tell, tell_plan
 from switchgate.cli.terminal import JsonFlag, Output, line
 
 if TYPE_CHECKING:
@@ -82,6 +85,63 @@ def rollout(
     return Output(json).show(dict(made) | {"litellm": config}, lambda: [line(config)])
 
 
+def verify(
+    run: RunName,
+    /,
+    *,
+    candidate: Candidate = None,
+    sample_size: int | None = None,
+    days: int = 7,
+    monitor: Path | None = None,
+    plan_only: bool = False,
+    gates: GateFlags | None = None,
+    json: JsonFlag = False,
+) -> int:
+    """Judge a switch's answers in production against the old model's. This spends money.
+
+    Args:
+        sample_size: Answers to judge. By default as many as the Run had, if there are so many.
+        days: How many of the new model's last days to draw on.
+        monitor: The Monitor file, if it is not where the Run found it.
+        plan_only: Show the gates and the cost on the stored corpus, and call no model.
+    """
+    from switchgate.cli.prefect_session import prefect_session
+    from switchgate.tasks.rollout.approval import switch_of
+    from switchgate.tasks.rollout.verification import monitor_of, verifying
+
+    found = _find(run)
+    # A fault is told at once, not after Prefect has started.
+    name, loaded = switch_of(found, candidate).name, monitor_of(found, monitor, sample_size)
+    if plan_only:
+        return tell_plan(verifying(found, name, loaded, sample_size, days), Output(json))
+    with prefect_session(preload=["switchgate.flows.run", "great_expectations"]):
+        from switchgate.flows.run import verify_flow
+
+        result = verify_flow(
+            found.id, candidate=name, sample_size=sample_size, days=days, monitor_file=loaded.file
+        )
+    return tell(result, Output(json), gates)
+
+
+def acknowledge(
+    monitor: MonitorFile, finding: str, /, *, by: str, note: str = "", json: JsonFlag = False
+) -> None:
+    """Accept a blocking finding of the watch, so that audits stop raising it while it lasts.
+
+    Args:
+        finding: Its code, such as savings_shortfall.
+        by: Who signs.
+        note: Why it is acceptable.
+    """
+    from switchgate.schemas.monitor_file import load_monitor
+    from switchgate.store.home import Home
+    from switchgate.tasks.rollout.approval import acknowledge_finding
+
+    name = load_monitor(monitor).name
+    signed = _signed(lambda at_once: acknowledge_finding(Home(), name, finding, by, note, at_once))
+    Output(json).show(signed, lambda: [line(signed.in_words())])
+
+
 def _signed(sign: Callable[[bool], "Signoff"]) -> "Signoff":
     """Without a server of the team's own, the next audit that has one raises the event."""
     from switchgate.cli.prefect_session import prefect_session
@@ -95,10 +155,13 @@ def _signed(sign: Callable[[bool], "Signoff"]) -> "Signoff":
 
 
 def _find(name: str) -> "Run":
+    """A verification that is the latest Run stands for the Run that it verified."""
     from switchgate.store.home import Home
     from switchgate.store.runs import find_run
 
-    return find_run(Home(), name)
+    found = find_run(Home(), name)
+    verified = found.snapshot().verifies if name == "latest" else None
+    return find_run(Home(), verified) if verified else found
 
 
-COMMANDS = (approve, rollout)
+COMMANDS = (approve, rollout, verify, acknowledge)

@@ -38,10 +38,10 @@ def plan(
 
     keys = (overrides or Overrides()).run_keys()
     planned = load_for_plan(monitor, search, confirm_size, pilot=pilot, **keys)
-    return _tell_plan(planned, Output(json))
+    return tell_plan(planned, Output(json))
 
 
-def _tell_plan(monitor: "Monitor", output: Output) -> int:
+def tell_plan(monitor: "Monitor", output: Output) -> int:
     from switchgate.cli.summaries.plan import plan_summary
     from switchgate.store.home import Home
     from switchgate.tasks.budget.planning import plan_run
@@ -118,7 +118,7 @@ def extend(
     earlier = find_run(Home(), run)
     extending = monitor_to_extend(earlier, sample_size, monitor)
     if plan_only:
-        return _tell_plan(extending, Output(json))
+        return tell_plan(extending, Output(json))
     with prefect_session(preload=["switchgate.flows.run", "great_expectations"]):
         from switchgate.flows.run import extend_flow
 

@@ -16,7 +16,7 @@ from switchgate.platforms.langsmith import LangSmithClient
 from switchgate.platforms.phoenix import PhoenixClient
 from switchgate.schemas.base import Json
 from switchgate.schemas.platform import Langfuse, LangSmith, Phoenix, Platform
-from switchgate.schemas.writeback import PlatformScore
+from switchgate.schemas.writeback import PlatformScore, UserScore
 
 PHOENIX_KEY = "PHOENIX_API_KEY"
 
@@ -26,6 +26,9 @@ class Client(Protocol):
 
     def calls(self, start: datetime, end: datetime) -> Iterator[Json]:
         """The model calls that began from `start` and before `end`, as an export holds them."""
+
+    def scores(self, name: str, start: datetime, span_ids: Sequence[str]) -> Iterator[UserScore]:
+        """Those of this name: the ones given since `start`, or else the ones on these spans."""
 
     def write(self, scores: Sequence[PlatformScore], in_doubt: Collection[str]) -> Iterator[str]:
         """Leave each score there exactly once, and give its id as soon as it is there.

@@ -10,7 +10,7 @@ from switchgate.platforms.api import Page, PlatformApi, PlatformFailure, Rejecte
 from switchgate.schemas.base import Json
 from switchgate.schemas.platform import Langfuse
 from switchgate.schemas.wording import printable
-from switchgate.schemas.writeback import Address, PlatformScore
+from switchgate.schemas.writeback import Address, PlatformScore, UserScore
 
 ROOT = "/api/public"
 # Without these, version 2 gives no input and no output.
@@ -66,7 +66,7 @@ class LangfuseClient:
             else:
                 self._has_v2 = True
                 return page
-        return self._page_v1(query, after or 0)
+        return self._numbered_page("observations", query, after or 0)
 
     def _page_v2(self, query: Json) -> Page:
         while True:
@@ -80,16 +80,38 @@ class LangfuseClient:
             if not self._metadata.needs_more(entries):
                 return entries, field_of(field_of(body, "meta"), "cursor")
 
-    def _page_v1(self, query: Json, read: int) -> Page:
+    def _numbered_page(self, route: str, query: Json, read: int) -> Page:
         """Its cursor is the count of entries read, which holds when the pages become smaller."""
         limit = min(self._api.page_size, V1_PAGE_SIZE)
         number, seen = divmod(read, limit)
-        body = self._api.get(f"{ROOT}/observations", page=number + 1, limit=limit, **query)
+        body = self._api.get(f"{ROOT}/{route}", page=number + 1, limit=limit, **query)
         pages = field_of(field_of(body, "meta"), "totalPages")
         if not isinstance(pages, int):
             raise self._api.foreign()
         after = (number + 1) * limit if number + 1 < pages else None
         return self._api.objects(body, "data")[seen:], after
+
+    def scores(self, name: str, start: datetime, span_ids: Sequence[str]) -> Iterator[UserScore]:
+        query = {"name": name, "fromTimestamp": moment(start)}
+        try:
+            found = [*self._api.paged(partial(self._scores_v3, query))]
+        except Rejected as rejected:
+            if rejected.status not in NO_SUCH_ROUTE:
+                raise
+            found = [*self._api.paged(partial(self._scores_v2, query))]
+        for one in found:
+            about = field_of(one.get("subject"), "id") or one.get("observationId")
+            # Version 2 gives a category as stringValue, beside a number that may mean nothing.
+            value = one.get("stringValue") or one.get("value")
+            yield UserScore(str(about or one.get("traceId")), value, str(one.get("timestamp")))
+
+    def _scores_v3(self, query: Json, cursor: str | None) -> Page:
+        page = {"limit": min(self._api.page_size, V1_PAGE_SIZE), "cursor": cursor}
+        body = self._api.get(f"{ROOT}/v3/scores", fields="subject", **query, **page)
+        return self._api.objects(body, "data"), field_of(field_of(body, "meta"), "cursor")
+
+    def _scores_v2(self, query: Json, read: int | None) -> Page:
+        return self._numbered_page("v2/scores", query, read or 0)
 
     def write(self, scores: Sequence[PlatformScore], in_doubt: Collection[str]) -> Iterator[str]:
         """Langfuse keys a score by its id and the day of writing, so a repeat could double it."""

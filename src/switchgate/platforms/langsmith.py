@@ -10,7 +10,7 @@ from uuid import UUID
 from switchgate.platforms.api import Page, PlatformApi, PlatformFailure, Rejected, field_of, moment
 from switchgate.schemas.base import Json
 from switchgate.schemas.platform import LangSmith
-from switchgate.schemas.writeback import Address, PlatformScore
+from switchgate.schemas.writeback import Address, PlatformScore, UserScore
 
 IDS = ["id", "trace_id", "start_time"]
 CALL_FIELDS = [
@@ -86,6 +86,18 @@ class LangSmithClient:
         return list(map(_as_exported, self._api.objects(body, "items"))), field_of(
             body, "next_cursor"
         )
+
+    def scores(self, name: str, start: datetime, span_ids: Sequence[str]) -> Iterator[UserScore]:
+        query = {"session": self._project_id, "key": name, "min_created_at": moment(start)}
+
+        def page_after(read: int | None) -> Page:
+            limit = min(self._api.page_size, V1_PAGE_SIZE)
+            found = self._api.objects(self._api.get("/feedback", offset=read, limit=limit, **query))
+            return found, (read or 0) + limit if len(found) >= limit else None
+
+        for one in self._api.paged(page_after):
+            value = one.get("value") if one.get("score") is None else one["score"]
+            yield UserScore(str(one.get("run_id")), value, str(one.get("modified_at")))
 
     def write(self, scores: Sequence[PlatformScore], in_doubt: Collection[str]) -> Iterator[str]:
         runs = self._runs_at([score.address for score in scores])

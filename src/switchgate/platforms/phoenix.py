@@ -2,15 +2,18 @@
 
 from collections.abc import Collection, Iterator, Sequence
 from datetime import datetime
+from functools import partial
 from urllib.parse import quote
 
 from switchgate.platforms.api import Page, PlatformApi, Rejected, field_of, moment
 from switchgate.schemas.base import Json
 from switchgate.schemas.platform import Phoenix
-from switchgate.schemas.writeback import PlatformScore
+from switchgate.schemas.writeback import PlatformScore, UserScore
 
 # A model span that follows other conventions than OpenInference may have no kind.
 SPAN_KINDS = ["LLM", "UNKNOWN"]
+# Their ids stand in the address, and servers refuse a much longer one.
+SPANS_ASKED = 200
 
 
 class PhoenixClient:
@@ -30,6 +33,27 @@ class PhoenixClient:
             return self._api.objects(body, "data"), field_of(body, "next_cursor")
 
         return self._api.paged(page_after)
+
+    def scores(self, name: str, start: datetime, span_ids: Sequence[str]) -> Iterator[UserScore]:
+        """Phoenix lists annotations only by their spans."""
+        path = f"/v1/projects/{quote(self._platform.project, safe='')}/span_annotations"
+
+        def page_after(ids: Sequence[str], cursor: str | None) -> Page:
+            query = {"include_annotation_names": name, "limit": self._api.page_size}
+            try:
+                body = self._api.get(path, span_ids=ids, cursor=cursor, **query)
+            except Rejected as rejected:
+                # It says so where it knows none of the spans.
+                if rejected.status == 404 and "span" in rejected.said.lower():
+                    return [], None
+                raise
+            return self._api.objects(body, "data"), field_of(body, "next_cursor")
+
+        for at in range(0, len(span_ids), SPANS_ASKED):
+            for one in self._api.paged(partial(page_after, span_ids[at : at + SPANS_ASKED])):
+                score, label = (field_of(one.get("result"), key) for key in ("score", "label"))
+                value = label if score is None else score
+                yield UserScore(str(one.get("span_id")), value, str(one.get("updated_at")))
 
     def write(self, scores: Sequence[PlatformScore], in_doubt: Collection[str]) -> Iterator[str]:
         """Phoenix updates an annotation of the same name and identifier, so a repeat is safe."""

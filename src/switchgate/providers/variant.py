@@ -16,7 +16,10 @@ def as_variant(model: Model, prompt: Prompt) -> Prompt:
         system = [{"role": role, "content": model.system_prompt}]
     for edit in model.entry.system_prompt_edits:
         system = [_edited(message, edit) for message in system]
-    settings = prompt.settings | model.entry.parameters
+    own = model.entry.parameters
+    # A verification sets None for what the old model's requests went without.
+    unset = {name for name, value in own.items() if value is None}
+    settings = {name: one for name, one in (prompt.settings | own).items() if name not in unset}
     return replace(prompt, messages=system + turns, settings=settings)
 
 

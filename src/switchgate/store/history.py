@@ -34,12 +34,12 @@ def earlier_runs(home: Home, snapshot: Snapshot, route: NamedRoute) -> list[Earl
 
 
 def _answers(run: Run, then: Snapshot, now: Snapshot, route: NamedRoute) -> list[CandidateDecision]:
-    """A Run on a benchmark cannot say "switch", so only its holds are answers."""
+    """A benchmark or a verification permits no switch, so only its holds are answers."""
     decided, asked = run.decision().candidates, now.identity_of(route)
     same = [one for one in decided if then.identity_of(then.route(one.name)) == asked]
     if _same_search(then, now):
         return same or decided[:1]
-    return [one for one in same if one.verdict == "hold" or not then.sample.benchmark]
+    return [one for one in same if one.verdict == "hold" or then.can_switch]
 
 
 def _same_search(then: Snapshot, now: Snapshot) -> bool:
@@ -114,8 +114,19 @@ def later_answer(run: Run, candidate: str) -> Run | None:
     for later in takewhile(lambda one: one != run, list_runs(run.home, then.monitor)):
         if DECISION not in later.files() or (now := later.snapshot()).pilot:
             continue
+        is_held = now.verifies == run.id and any(
+            (one.name, one.verdict) == (candidate, "hold") for one in later.decision().candidates
+        )
         is_other_control = now.can_switch and now.control.identity() != then.control.identity()
-        if is_other_control or _answers(later, now, then, then.route(candidate)):
+        if is_other_control or is_held or _answers(later, now, then, then.route(candidate)):
+            return later
+    return None
+
+
+def latest_verification(run: Run, candidate: str) -> Run | None:
+    for later in takewhile(lambda one: one != run, list_runs(run.home, run.row().monitor)):
+        is_of_run = DECISION in later.files() and later.snapshot().verifies == run.id
+        if is_of_run and later.snapshot().routes[0].name == candidate:
             return later
     return None
 

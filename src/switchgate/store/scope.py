@@ -13,6 +13,7 @@ from switchgate.schemas.category import category_id
 from switchgate.schemas.corpus import ASSIGNMENTS, TEMPLATE
 from switchgate.schemas.monitor import Monitor, Traffic
 from switchgate.schemas.pattern import UserPattern
+from switchgate.schemas.run_modes import MovedTraffic
 from switchgate.schemas.tables import PartRow
 from switchgate.store.corpus import Corpus
 from switchgate.store.discoveries import discovery_paths
@@ -52,12 +53,15 @@ def in_scope(corpus: Corpus, monitor: Monitor) -> pl.LazyFrame:
 
 
 def filters_of_use(corpus: Corpus, traffic: Traffic) -> Iterator[pl.Expr]:
+    moved = traffic if isinstance(traffic, MovedTraffic) else MovedTraffic.model_construct()
+    if moved.keys is not None:
+        yield pl.col("key").is_in(moved.keys)
     if traffic.model:
-        yield (pl.col("model") == traffic.model) | (pl.col("requested_model") == traffic.model)
-    if traffic.system_prompt == TEMPLATE:
-        yield pl.col("system_prompt_id").is_in(template_versions(corpus, traffic))
-    elif traffic.system_prompt:
-        yield pl.col("system_prompt_id") == traffic.system_prompt
+        is_served = pl.col("model").is_in([traffic.model, *moved.also_models])
+        yield is_served | (pl.col("requested_model") == traffic.model)
+    if wanted := traffic.system_prompt:
+        ids = template_versions(corpus, traffic) if wanted == TEMPLATE else [wanted]
+        yield pl.col("system_prompt_id").is_in([*ids, *moved.also_prompts])
 
 
 def cuts_within_use(traffic: Traffic) -> Iterator[pl.Expr]:

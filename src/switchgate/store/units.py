@@ -3,6 +3,7 @@
 import polars as pl
 
 from switchgate.schemas.monitor import Monitor
+from switchgate.schemas.run_modes import verified_run
 from switchgate.schemas.sample import MAX_STEPS
 from switchgate.store.corpus import Corpus
 from switchgate.store.scope import (
@@ -31,7 +32,8 @@ def has_truth(monitor: Monitor) -> pl.Expr:
 
 def is_askable(monitor: Monitor) -> pl.Expr:
     """Whether both sides' answers can be had."""
-    return REPLAYABLE & (pl.col("has_output") if monitor.run.control_mode == "observed" else True)
+    needs_answer = monitor.run.control_mode == "observed" or verified_run(monitor)
+    return REPLAYABLE & (pl.col("has_output") if needs_answer else True)
 
 
 def units_in_scope(corpus: Corpus, monitor: Monitor) -> pl.LazyFrame:

@@ -48,7 +48,9 @@ def _as_refusals(earlier: Run, causes: Iterator[str]) -> Iterator[Refusal]:
 
 
 def _not_extendable(run: Run) -> Iterator[str]:
-    if not run.snapshot().sample.is_sequential:
+    if verified := run.snapshot().verifies:
+        yield f"It is a verification. Run `switchgate verify {verified}` with a larger sample."
+    elif not run.snapshot().sample.is_sequential:
         yield (
             "Its size was fixed, and adding to such a Run would raise its error rate. "
             f"`switchgate show {run.id}` gives the Run that would settle it."

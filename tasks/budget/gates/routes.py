@@ -19,7 +19,9 @@ def known_categories(proposal: Proposal) -> Iterator[Refusal]:
     """After a slip of the pen, a category that was meant to stay would move."""
     known = {UNCATEGORIZED, *(category.id for category in proposal.categories)}
     # A rung's categories come from a search, and may have left a window since.
-    for route in () if proposal.snapshot.ladder else proposal.snapshot.routes:
+    # A verification sees only those that moved.
+    snapshot = proposal.snapshot
+    for route in () if snapshot.ladder or snapshot.verifies else snapshot.routes:
         for id_ in sorted(route.categories.keys() - known) if proposal.records.height else ():
             yield Refusal(
                 code="category_not_active",

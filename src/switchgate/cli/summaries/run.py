@@ -110,6 +110,7 @@ def _remarks(result: RunResult) -> list[str]:
         result.status: result.status != "completed",
         "simulated": result.simulated,
         f"extends {result.sample.extends}": bool(result.sample.extends),
+        f"verifies {result.verifies}": bool(result.verifies),
         f"confirms search {result.ladder and result.ladder.search_id}": bool(result.ladder),
         f"on the benchmark {result.sample.benchmark}": bool(result.sample.benchmark),
         counted(result.reviews.count, "review"): result.reviews.count > 0,
