@@ -41,7 +41,7 @@ from switchgate.tasks.report.plan import plan_markdown
 from switchgate.tasks.rollout.verification import MOST_DAYS, USUAL_DAYS, approved_run
 from switchgate.tasks.search import sentences as of_search
 from switchgate.tasks.search.task import report_search
-from switchgate.tasks.stage import artifact_key, stage
+from switchgate.tasks.stage import artifact_key, publish, stage
 
 MONITOR_VARIABLE = "SWITCHGATE_MONITOR"
 # Served deployments have no job variables, so `serve` hands its children each one's file here.
@@ -209,5 +209,7 @@ def _plan_only(monitor: Monitor) -> State[Any]:
 @stage
 def plan(home: Home, monitor: Monitor) -> Plan:
     planned = plan_run(home, monitor)
-    create_markdown_artifact(plan_markdown(planned), artifact_key(monitor.name, "plan"), "Plan")
+    publish(
+        create_markdown_artifact, plan_markdown(planned), artifact_key(monitor.name, "plan"), "Plan"
+    )
     return planned

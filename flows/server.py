@@ -1,15 +1,20 @@
-"""Starts Prefect's embedded server so that it outlasts a Ctrl-C."""
+"""Starts Prefect's embedded server so that it outlasts a Ctrl-C, but not this process."""
 
 import signal
+import subprocess
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextvars import copy_context
+from typing import TYPE_CHECKING, Any
 from urllib.request import getproxies
 
 from prefect.settings import get_current_settings
 
 from switchgate.network import PROXY_SCHEMES, exempt_loopback, is_usable_proxy
 from switchgate.schemas.errors import InputError
+
+if TYPE_CHECKING:
+    from prefect.server.api.server import SubprocessASGIServer
 
 
 def prepare_proxies() -> None:
@@ -29,12 +34,36 @@ def start_embedded_server(meanwhile: Callable[[], object] = lambda: None) -> Non
     settings = get_current_settings()
     if settings.api.url or not settings.server.ephemeral.enabled:
         return
-    from prefect.server.api.server import SubprocessASGIServer
-
     with ThreadPoolExecutor(1, initializer=_ignore_ctrl_c) as starter:
-        started = starter.submit(copy_context().run, SubprocessASGIServer().start)
+        started = starter.submit(copy_context().run, _embedded_server().start)
         meanwhile()
         started.result()
+
+
+def _embedded_server() -> "SubprocessASGIServer":
+    """Prefect keeps one for the process, and so goes on to use this one. Importing it is slow."""
+    from prefect.server.api.server import SubprocessASGIServer
+
+    class EndsWithUs(SubprocessASGIServer):
+        def _run_uvicorn_command(self) -> "subprocess.Popen[Any]":
+            server = super()._run_uvicorn_command()
+            # The pipe closes however this process ends, `kill -9` included.
+            self._reaper = subprocess.Popen(
+                ["sh", "-c", f"read _; kill {server.pid}"],
+                stdin=subprocess.PIPE,
+                stderr=subprocess.DEVNULL,
+                start_new_session=True,
+            )
+            return server
+
+        def stop(self) -> None:
+            # Its server's number may soon be another process's.
+            if reaper := getattr(self, "_reaper", None):
+                reaper.kill()
+                reaper.communicate()
+            super().stop()
+
+    return SubprocessASGIServer._instances.get(None) or EndsWithUs()
 
 
 def _ignore_ctrl_c() -> None:

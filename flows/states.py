@@ -1,29 +1,71 @@
 """Flows that stop in a named state, which says why and what to do."""
 
 import logging
+import threading
 from collections.abc import Callable
+from contextlib import ExitStack
+from contextvars import ContextVar
 from functools import wraps
 from typing import Any, ParamSpec, TypeVar
 
+import httpx
 from prefect import Flow
 from prefect.client.schemas.objects import State
 from prefect.states import Failed
 
 from switchgate.flows.server import start_embedded_server
+from switchgate.progress import remark
 from switchgate.schemas.errors import RunPaused, RunRefused, SwitchgateError
 from switchgate.schemas.notice import is_midway
 from switchgate.schemas.wording import printable
+from switchgate.store.home import Home
+from switchgate.tasks.stage import has_lost_server, without_retries
 
 P = ParamSpec("P")
 R = TypeVar("R")
 
+LOST = (
+    "Prefect's server went away, so its UI will not show how this flow run ended. The work was "
+    "finished without it, and everything is stored."
+)
+# Prefect would spend minutes at exit on sending its last log lines there.
+server_lost = threading.Event()
+
 
 class InterruptibleFlow(Flow[P, R]):
-    """Called from Python, it starts the embedded server in the way that a command does."""
+    """Called from Python, it starts the embedded server in the way that a command does.
+
+    Where the server is lost on the way, the caller still gets the outcome.
+    """
 
     def __call__(self, *given: Any, **named: Any) -> Any:
         start_embedded_server()
-        return super().__call__(*given, **named)
+        with _Call() as call:
+            call.callback(_call.reset, _call.set(call))
+            try:
+                return super().__call__(*given, **named)
+            except httpx.TransportError:
+                if not call.unreported:
+                    raise
+        server_lost.set()
+        remark(LOST)
+        if isinstance(outcome := call.unreported[0], State):
+            return outcome.result() if outcome.is_failed() else outcome
+        return outcome
+
+
+class _Call(ExitStack):
+    def __init__(self) -> None:
+        super().__init__()
+        self.unreported: list[object] = []
+
+    def ends_with(self, outcome: object) -> None:
+        if has_lost_server():
+            self.unreported.append(outcome)
+            self.enter_context(without_retries())
+
+
+_call: ContextVar[_Call | None] = ContextVar("call", default=None)
 
 
 def flow_with_named_stops(
@@ -35,9 +77,13 @@ def flow_with_named_stops(
         @wraps(function)
         def with_named_stops(*given: P.args, **named: P.kwargs) -> Any:
             try:
-                return function(*given, **named)
+                outcome: object = function(*given, **named)
             except SwitchgateError as stop:
-                return _stopped(stop)
+                outcome = _stopped(stop)
+            Home().checkpoint()
+            if call := _call.get():
+                call.ends_with(outcome)
+            return outcome
 
         # No retries, whatever the team's default: a refusal would only come again.
         return InterruptibleFlow(

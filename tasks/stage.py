@@ -2,11 +2,14 @@
 
 import re
 from collections.abc import Callable
+from contextlib import AbstractContextManager
 from typing import Any, ParamSpec, TypeVar
 
-from prefect import Task
+import httpx
+from prefect import Task, get_client
 from prefect.cache_policies import NO_CACHE
 from prefect.client.schemas.objects import State, TaskRun
+from prefect.settings import temporary_settings
 
 from switchgate.schemas.errors import SwitchgateError
 from switchgate.store.trouble import storage_trouble
@@ -35,6 +38,22 @@ def stage(function: Callable[P, R]) -> Task[P, R]:
 def _may_recover(_task: Task[..., Any], _run: TaskRun, state: State[Any]) -> bool:
     """Bad input, a refusal, a pause and a full disk would only come out the same way again."""
     return not (isinstance(state.data, SwitchgateError) or storage_trouble(state.data))
+
+
+def without_retries() -> AbstractContextManager[object]:
+    """Prefect's client would otherwise retry each request to a lost server for a minute."""
+    return temporary_settings({"client.max_retries": 0})
+
+
+def has_lost_server() -> bool:
+    with without_retries(), get_client(sync_client=True) as client:
+        return isinstance(client.api_healthcheck(), httpx.TransportError)
+
+
+def publish(create_artifact: Callable[P, object], *given: P.args, **named: P.kwargs) -> None:
+    """All that an artifact tells is stored already, so a lost server fails no stage."""
+    if not has_lost_server():
+        create_artifact(*given, **named)
 
 
 def artifact_key(monitor_name: str, kind: str) -> str:

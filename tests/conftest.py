@@ -95,7 +95,7 @@ def plain_flows(request, monkeypatch):
     monkeypatch.setattr(Task, "__call__", lambda task, *given, **named: task.fn(*given, **named))
     monkeypatch.setattr("switchgate.cli.prefect_session.prefect_session", lambda **_: nullcontext())
     monkeypatch.setattr("switchgate.tasks.report.task._publish", lambda result: None)
-    monkeypatch.setattr("switchgate.tasks.search.task.create_markdown_artifact", lambda *_: None)
+    monkeypatch.setattr("switchgate.tasks.search.task.publish", lambda *_: None)
     monkeypatch.setattr("switchgate.flows.audit.publish_findings", lambda home, audited: None)
 
 

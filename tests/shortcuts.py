@@ -27,7 +27,7 @@ def no_expectations(request, monkeypatch):
 @pytest.fixture(scope="session")
 def migrated_database(tmp_path_factory):
     folder = tmp_path_factory.mktemp("migrated")
-    with Home(home=folder, database_url=None).session():
+    with Home(home=folder, database_url=None).transaction():
         return folder / "switchgate.db"
 
 

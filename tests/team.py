@@ -11,7 +11,7 @@ import socket
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
+from contextlib import asynccontextmanager, suppress
 from pathlib import Path
 from urllib.parse import urlsplit
 
@@ -158,7 +158,11 @@ class Direct:
     def __init__(self, host):
         self._host = host
 
-    async def post(self, url, *, content, headers):
+    @asynccontextmanager
+    async def stream(self, _method, url, **request):
+        yield await self._post(url, **request)
+
+    async def _post(self, url, *, content, headers):
         if not url.startswith(self._host.url):
             async with new_client(NetworkPath()) as client:
                 return await client.post(url, content=content, headers=headers)

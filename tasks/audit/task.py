@@ -14,7 +14,7 @@ from switchgate.store.home import Home
 from switchgate.tasks.audit.auditing import audit_corpus
 from switchgate.tasks.audit.page import audit_markdown, trend_table, write_page
 from switchgate.tasks.rollout.task import announce, has_lasting_server
-from switchgate.tasks.stage import artifact_key, stage
+from switchgate.tasks.stage import artifact_key, publish, stage
 
 
 @stage
@@ -25,8 +25,15 @@ def audit(home: Home, monitor: Monitor, began: datetime, ingest_fault: str | Non
 @stage
 def publish_findings(home: Home, audited: Audit) -> None:
     title = f"Audit {audited.number}"
-    create_markdown_artifact(audit_markdown(audited), artifact_key(audited.monitor, "audit"), title)
-    create_table_artifact(trend_table(audited), artifact_key(audited.monitor, "trend"), title)
+    publish(
+        create_markdown_artifact,
+        audit_markdown(audited),
+        artifact_key(audited.monitor, "audit"),
+        title,
+    )
+    publish(
+        create_table_artifact, trend_table(audited), artifact_key(audited.monitor, "trend"), title
+    )
     # The embedded server ends with the command, so an audit by hand must not use up an alert.
     is_lasting = has_lasting_server()
     for one in [*(unpublished_before(home, audited) if is_lasting else []), audited]:

@@ -1,6 +1,7 @@
 """The HTML report: one file that needs no network."""
 
 import secrets
+from collections import Counter
 from math import ceil, floor
 from pathlib import Path
 from typing import NamedTuple, Self
@@ -16,7 +17,7 @@ from switchgate.store.files import whole_file
 from switchgate.store.runs import Run
 from switchgate.tasks.report import answers, sentences
 from switchgate.tasks.report.markup import html_templates
-from switchgate.tasks.report.pairs import Setups, listed_pairs
+from switchgate.tasks.report.pairs import Setups, listed_pairs, within_page
 from switchgate.tasks.report.result import completed_result
 from switchgate.tasks.report.sections import SectionRequest, added_sections
 from switchgate.terms.term import Reading
@@ -103,16 +104,19 @@ TEMPLATES.globals.update(
 )
 
 
-def write_report(run: Run) -> UPath:
+def write_report(run: Run, *, in_full: bool = False) -> UPath:
+    """Unless it is wanted in full, it lists only as many pairs as a browser opens with ease."""
     result, snapshot = completed_result(run), run.snapshot()
     has_text = snapshot.report_text and result.text != "none"
     routes = [*(snapshot.route(one.name) for one in result.ranked), *snapshot.routes]
     models = [*dict.fromkeys(name for route in routes for name in route.models)]
     pairs = listed_pairs(run, models) if has_text else []
+    shown = pairs if in_full else within_page(pairs)
     page = TEMPLATES.get_template("report.html.jinja").generate(
         result=result,
         snapshot=snapshot,
-        pairs=pairs,
+        pairs=shown,
+        unlisted=Counter(one.outcome for one in pairs[len(shown) :]),
         models=models,
         setups=Setups(),
         sections=added_sections(SectionRequest(run, result, "html", has_text)),

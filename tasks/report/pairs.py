@@ -1,10 +1,12 @@
 """A Run's pairs as the report lists them: worst first, each with what the judges said."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import groupby
 from pathlib import PurePath
+
+from markupsafe import escape
 
 from switchgate.schemas.base import digest
 from switchgate.schemas.contract import Contract
@@ -17,6 +19,8 @@ from switchgate.tasks.report.transcript import Exchange, Transcript, Turn
 
 WORST_FIRST = ("loss", "unresolved", "level", "win")
 ERRORS = (*FAILURES, "output_cap", "no_control", "too_long")
+# What the listed pairs may take of a page, and the markup around each piece of one.
+PAGE_BYTES, PAIR_BYTES, TURN_BYTES, BALLOT_BYTES = 23_000_000, 1_200, 200, 400
 
 
 @dataclass(frozen=True)
@@ -61,6 +65,13 @@ class ListedPair:
         turns, known = self.exchange.turns, earlier.exchange.turns
         return turns[len(known) :] if turns[: len(known)] == known else turns
 
+    def page_bytes(self, earlier: "ListedPair | None" = None) -> int:
+        """About what it adds to the page, without its setup."""
+        exchange = self.exchange
+        turns = self.turns_since(earlier) if earlier else exchange.turns
+        reasons = sum(BALLOT_BYTES + _escaped_bytes(reason) for _, reason in self.judgments)
+        return PAIR_BYTES + reasons + _bytes_of([*turns, exchange.control, exchange.candidate])
+
     @property
     def log_file(self) -> str:
         return PurePath(self.draw.source).name
@@ -98,6 +109,9 @@ class ListedTask:
         return next((step for step in self.steps if step.outcome == "loss"), None)
 
 
+Listed = ListedPair | ListedTask
+
+
 class Setups:
     """Most pairs share their system prompt and tools, which the page then holds once."""
 
@@ -112,7 +126,7 @@ class Setups:
         return ((number, pair.exchange.setup) for number, pair in self._seen.values())
 
 
-def listed_pairs(run: Run, candidates: list[str]) -> list[ListedPair | ListedTask]:
+def listed_pairs(run: Run, candidates: list[str]) -> list[Listed]:
     """Among pairs of one outcome, those of the earlier candidates come first."""
     transcript, judgments = Transcript(run), _judgments(run)
     draws, snapshot = run.rows(Draw), run.snapshot()
@@ -135,6 +149,30 @@ def listed_pairs(run: Run, candidates: list[str]) -> list[ListedPair | ListedTas
     return sorted(units, key=lambda one: _rank(one, candidates))
 
 
+def within_page(listed: Sequence[Listed]) -> Sequence[Listed]:
+    """As many of the first as fit. Each is whole, and the worst one is always among them."""
+    room, setups = PAGE_BYTES, set[str]()
+    for count, one in enumerate(listed):
+        steps = one.steps if isinstance(one, ListedTask) else [one]
+        for earlier, step in zip([None, *steps], steps, strict=False):
+            room -= step.page_bytes(earlier)
+            if (key := digest(setup := step.exchange.setup)) not in setups:
+                room -= _bytes_of(setup)
+                setups.add(key)
+        if room < 0 and count:
+            return listed[:count]
+    return listed
+
+
+def _bytes_of(turns: Iterable[Turn | None]) -> int:
+    texts = (text for turn in turns if turn for text in (turn.text, *turn.calls))
+    return sum(TURN_BYTES + _escaped_bytes(text) for text in texts)
+
+
+def _escaped_bytes(text: str) -> int:
+    return len(escape(text).encode(errors="replace"))
+
+
 def _as_tasks(listed: list[ListedPair], contract: Contract) -> Iterator[ListedTask]:
     for _, grouped in groupby(listed, lambda one: (one.pair.candidate, one.draw.first)):
         steps = list(grouped)
@@ -142,7 +180,7 @@ def _as_tasks(listed: list[ListedPair], contract: Contract) -> Iterator[ListedTa
         yield ListedTask(steps, task_outcome([one.pair for one in steps], measure))
 
 
-def _rank(one: ListedPair | ListedTask, candidates: list[str]) -> tuple[int, ...]:
+def _rank(one: Listed, candidates: list[str]) -> tuple[int, ...]:
     outcome, candidate = WORST_FIRST.index(one.outcome), candidates.index(one.pair.candidate)
     return outcome, candidate, not one.critical, not one.marks, one.pair.lean
 

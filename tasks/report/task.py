@@ -7,7 +7,7 @@ from switchgate.store.runs import Run
 from switchgate.tasks.report.markdown import markdown_report, terms_table
 from switchgate.tasks.report.page import write_report
 from switchgate.tasks.report.result import result_of
-from switchgate.tasks.stage import artifact_key, stage
+from switchgate.tasks.stage import artifact_key, publish, stage
 
 
 @stage
@@ -20,5 +20,10 @@ def report(run: Run) -> RunResult:
 def _publish(run: Run) -> None:
     result = result_of(run)
     monitor, title = result.monitor, f"Run {result.run_id}"
-    create_markdown_artifact(markdown_report(run, result), artifact_key(monitor, "verdict"), title)
-    create_table_artifact(terms_table(result), artifact_key(monitor, "terms"), title)
+    publish(
+        create_markdown_artifact,
+        markdown_report(run, result),
+        artifact_key(monitor, "verdict"),
+        title,
+    )
+    publish(create_table_artifact, terms_table(result), artifact_key(monitor, "terms"), title)

@@ -7,7 +7,7 @@ from switchgate.store.runs import Run
 from switchgate.tasks.search.page import search_markdown, write_page
 from switchgate.tasks.search.proposal import store_findings
 from switchgate.tasks.search.result import search_result
-from switchgate.tasks.stage import artifact_key, stage
+from switchgate.tasks.stage import artifact_key, publish, stage
 
 
 @stage
@@ -20,5 +20,5 @@ def report_search(search: Run) -> SearchResult:
     write_page(search)
     result = search_result(search)
     key = artifact_key(result.monitor, "search")
-    create_markdown_artifact(search_markdown(result), key, f"Search {search.id}")
+    publish(create_markdown_artifact, search_markdown(result), key, f"Search {search.id}")
     return result

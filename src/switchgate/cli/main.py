@@ -1,6 +1,7 @@
 """The entry point: the list of commands, and the exit code for each way that one can end."""
 
 import gc
+import os
 import sys
 from collections.abc import Sequence
 from importlib.metadata import version
@@ -79,4 +80,7 @@ def main() -> None:
     gc.set_threshold(100_000)
     code = run_command(sys.argv[1:])
     gc.freeze()
+    if (flows := sys.modules.get("switchgate.flows.states")) and flows.server_lost.is_set():
+        sys.stdout.flush()
+        os._exit(code)
     sys.exit(code)

@@ -59,6 +59,9 @@ def _quieten_console() -> None:
         for handler in logging.getLogger().handlers:
             if isinstance(handler, PrefectConsoleHandler):
                 handler.setLevel(logging.CRITICAL + 1)
+        # Prefect would tell of each event and each batch of its log that it cannot send.
+        logging.getLogger("prefect._internal.concurrency").disabled = True
+        logging.raiseExceptions = False
 
 
 def _reach_server(meanwhile: Callable[[], object] = lambda: None) -> None:

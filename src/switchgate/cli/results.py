@@ -35,11 +35,14 @@ def show(run: RunName, /, *, json: JsonFlag = False) -> None:
     kind.tell(kind.result_of(found), Output(json), None)
 
 
-def report(run: RunName, /, *, markdown: bool = False, json: JsonFlag = False) -> None:
+def report(
+    run: RunName, /, *, markdown: bool = False, full: bool = False, json: JsonFlag = False
+) -> None:
     """Write a Run's HTML report, or a search's page, anew, and print its path.
 
     Args:
         markdown: Print a summary for a pull request instead. It holds no prompt and no answer.
+        full: List every pair, even where that makes the page larger than 25 MB.
     """
     from switchgate.store.home import Home
     from switchgate.store.runs import find_run
@@ -56,7 +59,7 @@ def report(run: RunName, /, *, markdown: bool = False, json: JsonFlag = False) -
         made = (
             markdown_report(found, completed_result(found))
             if markdown
-            else str(write_report(found))
+            else str(write_report(found, in_full=full))
         )
     document = {"run_id": found.id, "markdown" if markdown else "report": made}
     Output(json).show(document, lambda: [line(made)])

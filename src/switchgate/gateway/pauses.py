@@ -16,7 +16,7 @@ OPENROUTER_ADVICE = (
 
 
 def for_fault(model: Model, fault: Fault) -> str:
-    is_of_reply = fault.kind in ("capped", "other_model")
+    is_of_reply = fault.kind in ("capped", "other_model", "endless")
     return _for_reply(model, fault) if is_of_reply else _for_host(model, fault)
 
 
@@ -77,6 +77,11 @@ def for_unsteady_host(model: Model, flaky_share: float, fault: Fault) -> str:
 
 def _for_reply(model: Model, fault: Fault) -> str:
     """The host works, and its replies cannot be used."""
+    if fault.kind == "endless":
+        return (
+            f"{model.name} at {model.base_url} sent a reply that did not end ({fault.what}). Check "
+            "that server, and base_url."
+        )
     if fault.kind == "capped":
         return (
             f"{model.name} cannot finish a reply within its output cap ({fault.what}). Raise its "

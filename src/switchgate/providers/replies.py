@@ -37,9 +37,11 @@ FaultKind = Literal[
     "no_model",
     # The reply names another model than the one that was asked.
     "other_model",
+    # The reply is larger than any answer could be.
+    "endless",
 ]
 LASTING = ("capped", "rejected", "filtered", "declined")
-OURS = ("bad_key", "no_quota", "no_model", "other_model")
+OURS = ("bad_key", "no_quota", "no_model", "other_model", "endless")
 
 LONGEST_DETAIL = 400
 OUT_OF_MONEY = re.compile(

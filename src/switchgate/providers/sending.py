@@ -20,6 +20,8 @@ from switchgate.providers.requests import Request
 from switchgate.providers.thinking import spent_on_thinking
 
 CONNECT_SECONDS = 10
+# The longest answers that hosts give are under 1 MB.
+LARGEST_REPLY_MB = 16
 # Under TLS 1.3 a server turns down the client's certificate only once the request is on its way.
 CERTIFICATE_REFUSED = re.compile(r"ALERT_(CERTIFICATE_\w+|UNKNOWN_CA|BAD_CERTIFICATE)")
 
@@ -48,15 +50,20 @@ async def send(
     secrets: Collection[str],
 ) -> Reply | Fault:
     try:
-        async with asyncio.timeout(timeout_s):
-            response = await client.post(request.url, content=request.body, headers=headers)
+        async with (
+            asyncio.timeout(timeout_s),
+            client.stream("POST", request.url, content=request.body, headers=headers) as response,
+        ):
+            content = await _whole_body(response)
     except (httpx.HTTPError, aiohttp.ClientError, TimeoutError, ssl.SSLError, SOCKSError) as error:
         return _fault_of_exception(error)
+    if content is None:
+        return Fault("endless", f"more than {LARGEST_REPLY_MB} MB")
     # The response and its stream refer to each other, which would keep the request's body in
     # memory until the next garbage collection.
     response.stream = httpx.ByteStream(b"")
     # Hosts echo keys in their errors. Hiding them here covers everything that is stored later.
-    text = without_secrets(response.text, secrets)
+    text = without_secrets(content.decode(response.encoding or "utf-8", "replace"), secrets)
     body = _parsed(text)
     if not response.is_success:
         return fault_of_status(response.status_code, response.headers, text, body)
@@ -64,6 +71,16 @@ async def send(
     if isinstance(result, Reply) and result.was_cut and isinstance(body, dict):
         return replace(result, was_thinking=spent_on_thinking(result, body, text))
     return result
+
+
+async def _whole_body(response: httpx.Response) -> bytearray | None:
+    """None where it goes on past the limit."""
+    content = bytearray()
+    async for piece in response.aiter_bytes():
+        content += piece
+        if len(content) > LARGEST_REPLY_MB * 1_000_000:
+            return None
+    return content
 
 
 def _parsed(text: str) -> object:

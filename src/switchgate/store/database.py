@@ -1,5 +1,6 @@
 """Opens the database, and brings it to this release's revision."""
 
+import atexit
 import sqlite3
 from contextlib import suppress
 from functools import cache
@@ -9,6 +10,8 @@ from sqlalchemy import (
     URL,
     Connection,
     Engine,
+    Select,
+    StaticPool,
     create_engine,
     event,
     func,
@@ -17,9 +20,11 @@ from sqlalchemy import (
     select,
     text,
 )
-from sqlalchemy.exc import ArgumentError
+from sqlalchemy.exc import ArgumentError, OperationalError
+from sqlmodel import Session
 
 from switchgate.schemas.errors import InputError
+from switchgate.schemas.tables import MonitorRow
 from switchgate.store.extras import require_extra
 
 # Oldest first. Knowing the head here spares most commands the import of Alembic.
@@ -43,6 +48,33 @@ def engine_for(url: str) -> Engine:
     if revision != REVISIONS[-1]:
         _migrate(engine)
     return engine
+
+
+class FirstSession(Session):
+    """For a database that is not there yet. Only a write makes it, so reading leaves no home."""
+
+    def __init__(self, url: str, file: Path) -> None:
+        super().__init__(expire_on_commit=False)
+        self._url, self._file = url, file
+
+    def get_bind(self, *_mapper: object, clause: object = None, **_others: object) -> Engine:
+        only_reads = isinstance(clause, Select) and not self._file.exists()
+        return _empty_database() if only_reads else engine_for(self._url)
+
+
+@cache
+def _empty_database() -> Engine:
+    engine = create_engine(
+        "sqlite://", poolclass=StaticPool, connect_args={"check_same_thread": False}
+    )
+    MonitorRow.metadata.create_all(engine)
+    return engine
+
+
+def checkpoint(engine: Engine) -> None:
+    """Move what SQLite's -wal file holds into the database, so that a copy of that one is whole."""
+    with suppress(OperationalError), engine.connect() as connection:
+        connection.exec_driver_sql("PRAGMA wal_checkpoint(PASSIVE)")
 
 
 def _open(address: str) -> Engine:
@@ -75,6 +107,7 @@ def _open_sqlite(url: URL) -> Engine:
     engine = create_engine(url)
     Path(url.database or "").parent.mkdir(parents=True, exist_ok=True)
     event.listen(engine, "connect", _tune_sqlite)
+    atexit.register(checkpoint, engine)
     return engine
 
 

@@ -17,7 +17,7 @@ from sqlmodel import Session
 from upath import UPath
 
 from switchgate.schemas.errors import InputError
-from switchgate.store.database import engine_for
+from switchgate.store.database import FirstSession, checkpoint, engine_for
 from switchgate.store.extras import require_extra
 from switchgate.store.trouble import s3_trouble
 
@@ -45,8 +45,18 @@ class Home(BaseSettings):
     @contextmanager
     def session(self) -> Iterator[Session]:
         """One transaction, which commits when the block ends without an error."""
-        with Session(engine_for(self._url()), expire_on_commit=False) as session, session.begin():
+        is_new = not self.database_url and not self._file.exists()
+        session = (
+            FirstSession(self._url(), self._file)
+            if is_new
+            else Session(engine_for(self._url()), expire_on_commit=False)
+        )
+        with session, session.begin():
             yield session
+
+    def checkpoint(self) -> None:
+        if not self.database_url and self._file.exists():
+            checkpoint(engine_for(self._url()))
 
     def transaction(self) -> AbstractContextManager[Connection]:
         """The same without the ORM, for statements that run very often."""
@@ -55,7 +65,11 @@ class Home(BaseSettings):
     def _url(self) -> str:
         if self.database_url:
             return self.database_url.get_secret_value()
-        return f"sqlite:///{self.home / 'switchgate.db'}"
+        return f"sqlite:///{self._file}"
+
+    @property
+    def _file(self) -> Path:
+        return self.home / "switchgate.db"
 
 
 def _artifacts_at(url: str) -> UPath:

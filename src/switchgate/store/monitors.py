@@ -23,6 +23,13 @@ def register(home: Home, monitor: Monitor) -> MonitorRow:
         return session.get_one(MonitorRow, monitor.name)
 
 
+def pool_as_frozen(home: Home, monitor: Monitor) -> list[list[str]]:
+    """Empty until it is."""
+    with home.session() as session:
+        row = session.get(MonitorRow, monitor.name)
+    return row.judge_pool if row else []
+
+
 def freeze_first_pool(session: Session, monitor: Monitor) -> None:
     """Until money is spent, the judges in the file are only a draft."""
     row = session.get_one(MonitorRow, monitor.name)

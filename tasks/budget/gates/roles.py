@@ -9,12 +9,12 @@ from switchgate.schemas.model import Model
 from switchgate.schemas.notice import Refusal
 from switchgate.schemas.wording import counted
 from switchgate.stats.votes import PANEL_SIZE
-from switchgate.store.monitors import judge_pool, register
+from switchgate.store.monitors import judge_pool, pool_as_frozen
 from switchgate.tasks.budget.proposal import Proposal, barred_from, panels_of
 
 
 def frozen_pool(proposal: Proposal) -> Iterator[Refusal]:
-    frozen = register(proposal.home, proposal.monitor).judge_pool
+    frozen = pool_as_frozen(proposal.home, proposal.monitor)
     if frozen and (pool := judge_pool(proposal.monitor)) != frozen:
         yield Refusal(
             code="judge_pool_changed",
@@ -53,7 +53,7 @@ def full_panels(proposal: Proposal) -> Iterator[Refusal]:
         fix += f" from vendors other than {' and '.join(sorted(barred))}" if barred else ""
         if snapshot.same_vendor_reason:
             fix += ", each another model than the control, the candidates and the other judges"
-        is_frozen = register(proposal.home, proposal.monitor).judge_pool
+        is_frozen = pool_as_frozen(proposal.home, proposal.monitor)
         fix += f", then run {proposal.monitor.command('freeze')}." if is_frozen else "."
         lenient = panels_of(proposal.monitor, proposal.pool, proposal.seat_rules, leniently=True)
         if len(lenient[candidate.name]) == PANEL_SIZE:

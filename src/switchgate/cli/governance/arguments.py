@@ -13,14 +13,15 @@ Named = Annotated[str, Parameter(help="The benchmark, as NAME or NAME@VERSION.")
 By = Annotated[str | None, Parameter(help="Who this is recorded as. By default, your user name.")]
 
 
-def opened(file: Path) -> tuple["Monitor", "Journal"]:
+def opened(file: Path, *, to_read: bool = False) -> tuple["Monitor", "Journal"]:
     from switchgate.schemas.monitor_file import load_monitor
     from switchgate.store.home import Home
     from switchgate.store.monitors import register
     from switchgate.tasks.governance.journal import open_journal
 
     monitor, home = load_monitor(file), Home()
-    register(home, monitor)
+    if not to_read:
+        register(home, monitor)
     return monitor, open_journal(home, monitor.name)
 
 

@@ -158,7 +158,7 @@ def refresh(
 def show(monitor: MonitorFile, name: Named | None = None, /, *, json: JsonFlag = False) -> None:
     """Show one benchmark or all: versions, alignment, scores by cycle, drift and what is due."""
 
-    loaded, journal = opened(monitor)
+    loaded, journal = opened(monitor, to_read=True)
     tell_benchmarks(journal, loaded, name, json)
 
 

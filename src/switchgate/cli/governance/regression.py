@@ -60,7 +60,7 @@ def add(
 def list_(monitor: MonitorFile, /, *, json: JsonFlag = False) -> None:
     """List the suite's examples."""
 
-    loaded, journal = opened(monitor)
+    loaded, journal = opened(monitor, to_read=True)
     tell_suite(journal, loaded, json, lists_examples=True)
 
 
@@ -112,7 +112,7 @@ def add_incident(
 def list_incidents(monitor: MonitorFile, /, *, json: JsonFlag = False) -> None:
     """List incidents, and whether the suite covers each."""
 
-    loaded, journal = opened(monitor)
+    loaded, journal = opened(monitor, to_read=True)
     tell_suite(journal, loaded, json)
 
 
