@@ -21,7 +21,7 @@ from switchgate.schemas.rows import PairFigures
 from switchgate.stats.betting import sequential_test
 from switchgate.stats.cells import Estimator
 from switchgate.stats.gates import error_rates
-from switchgate.stats.ladder import ladder_of
+from switchgate.stats.ladder import build_ladder
 from switchgate.stats.sequence import Entrant, Schedule
 from switchgate.stats.waves import Waves
 from switchgate.tasks.budget.routes import measured
@@ -63,6 +63,7 @@ class Trial:
             share=pl.len() / records.height,
             cost_share=pl.sum("bytes") / records["bytes"].sum(),
             records=pl.col("searched").not_().sum(),
+            worth=pl.col("searched").not_().sum(),
         )
         self._traffic = {
             one.pop("category"): CategoryTraffic(**one) for one in sums.sort("category").to_dicts()
@@ -77,7 +78,7 @@ class Trial:
             draw, _ = waves.wanted.popleft()
             bought.append(self._pairs[draw.draw])
             waves.record({draw.draw: {CANDIDATE: bought[-1]}})
-        return ladder_of(
+        return build_ladder(
             {CANDIDATE: estimator.expectations(bought)}, estimator, CONTROL, may_mix=True
         )
 

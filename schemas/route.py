@@ -63,8 +63,9 @@ class CategoryTraffic(Shape):
     cost_share: float
     # Where `share` is of tasks, that of the calls.
     call_share: float | None = Field(None, exclude_if=is_unset)
-    # Those that a verdict can be drawn from.
+    # Those that a verdict can be drawn from, and how many separate ones they are worth.
     records: int
+    worth: float
 
 
 class NamedRoute(Route):

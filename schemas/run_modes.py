@@ -121,6 +121,11 @@ def ladder_of(monitor: Monitor) -> Ladder | None:
     return monitor.ladder if isinstance(monitor, Sequel) else None
 
 
+def uses_a_half(monitor: Monitor) -> bool:
+    """A search and its confirmation each have their own half of the records."""
+    return isinstance(monitor, Searching) or ladder_of(monitor) is not None
+
+
 def extended_run(monitor: Monitor) -> str | None:
     return monitor.earlier_run if isinstance(monitor, Sequel) else None
 

@@ -47,6 +47,8 @@ def _sample_of(run: Run, tonight: Tonight) -> pl.DataFrame:
         schema=["key", "drawn_as", "weight"],
         orient="row",
     )
+    # Today's traffic is counted in calls, so each step of a task has that task's weight.
+    draws = draws.with_columns(pl.col("weight") / pl.sum("weight"))
     # Categories can be redrawn and the scope can move on, while the sample stays what it was.
     today = tonight.records(scoped=False).filter(pl.col("key").is_in(draws["key"].to_list()))
     described = today.select("key", "category", "model", "system_prompt_id").collect()

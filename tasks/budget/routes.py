@@ -8,10 +8,10 @@ from switchgate.schemas.model import Model, Usage
 from switchgate.schemas.monitor import Monitor
 from switchgate.schemas.prompt import BYTES_PER_TOKEN
 from switchgate.schemas.route import CategoryTraffic, NamedRoute
-from switchgate.schemas.run_modes import Searching, ladder_of
+from switchgate.schemas.run_modes import uses_a_half
 from switchgate.store.corpus import Corpus
 from switchgate.store.scope import in_scope
-from switchgate.store.units import units_in_scope
+from switchgate.store.units import conversations_of, units_in_scope
 from switchgate.tasks.sample.strata import in_first_half
 
 Traffic = Mapping[str, CategoryTraffic]
@@ -19,8 +19,7 @@ Traffic = Mapping[str, CategoryTraffic]
 
 def traffic_by_category(corpus: Corpus, monitor: Monitor, control: Model, seed: int) -> Traffic:
     """The largest first. Where the control has no price, each call counts alike."""
-    is_halved = isinstance(monitor, Searching) or ladder_of(monitor)
-    for_verdict = pl.col("drawable") & (~in_first_half(seed) if is_halved else True)
+    for_verdict = pl.col("drawable") & (~in_first_half(seed) if uses_a_half(monitor) else True)
     units, records = units_in_scope(corpus, monitor), in_scope(corpus, monitor)
     if by_task := monitor.contract.unit == "task":
         steps = units.select("category", row="steps").explode("row")
@@ -32,6 +31,7 @@ def traffic_by_category(corpus: Corpus, monitor: Monitor, control: Model, seed: 
         .group_by("category")
         .agg(pl.len(), pl.mean("given", "cached", "written"))
         .join(counts, "category")
+        .join(conversations_of(marked.filter("for_verdict")), "category", "left")
         .sort("len", "category", descending=[True, False])
         .collect()
         .to_dicts()
@@ -46,6 +46,7 @@ def traffic_by_category(corpus: Corpus, monitor: Monitor, control: Model, seed: 
             cost_share=cost / sum(costs),
             call_share=one["len"] / sum(calls) if by_task else None,
             records=one["for_verdict"],
+            worth=one["worth"] or 0,
         )
         for one, cost in zip(sums, costs, strict=True)
     }

@@ -206,7 +206,7 @@ def _sentences(offer: FollowUp, prospect: Prospect, findings: Findings) -> Itera
         f"cost about {dollars(offer.expected_usd)}, or {dollars(offer.highest_usd or 0)} if it "
         "needs them all."
     )
-    if not prospect.bought and (missing := _missing_records(prospect, snapshot)):
+    if not prospect.bought and (missing := _missing_records(prospect, findings)):
         yield f"First ingest more traffic: it needs {missing}."
     if offer.cautious_usd > spend_of(findings.run).ceilings[0].usd:
         yield f"run_ceiling_usd must cover about {dollars(offer.cautious_usd)}."
@@ -215,11 +215,12 @@ def _sentences(offer: FollowUp, prospect: Prospect, findings: Findings) -> Itera
     yield f"Run `{offer.command}`"
 
 
-def _missing_records(prospect: Prospect, snapshot: Snapshot) -> str:
+def _missing_records(prospect: Prospect, findings: Findings) -> str:
+    strata = findings.snapshot.sample.strata_of(findings.candidate.name)
     ended = prospect.endings.prompts <= prospect.cap
-    for one in (one for one in snapshot.sample.strata if one.critical):
+    for one in (one for one in strata if one.critical):
         needed = int(np.quantile(prospect.endings.by_category[one.id][ended], WORTHWHILE_CHANCE))
         if needed > one.available:
             return f'{counted(needed - one.available, "more record")} of "{one.id}"'
-    short = prospect.cap - sum(one.available for one in snapshot.sample.strata)
+    short = prospect.cap - sum(one.available for one in strata)
     return counted(short, "more record") if short > 0 else ""

@@ -111,6 +111,7 @@ class Engine:
             stratum.id: deque(one for one in firsts if one.spare and one.stratum == stratum.id)
             for stratum in snapshot.sample.strata
         }
+        self._arms = {None: snapshot.control} | {one.name: one for one in snapshot.candidates}
         self._rules = Rules(snapshot)
         told = snapshot.judge_prompt, snapshot.vote_rule
         self._panels = {
@@ -131,7 +132,9 @@ class Engine:
         if self.waves:
             self._opening = list(self.waves.wanted)
         if snapshot.sample.is_sequential:
-            pairs, replays = run.inherited(Pair, UnreadPair), run.inherited(Replay)
+            pairs, replays = run.inherited(Pair, UnreadPair), list(run.inherited(Replay))
+            for one in replays:
+                self._gateway.hold_to(self._arms[one.candidate], one.served)
             known = by_unit(snapshot.contract, pairs, self.draws, replays)
             self.schedule = schedule_of(snapshot, self.draws, known)
             self._opening = list(self.schedule.wanted)
@@ -158,8 +161,7 @@ class Engine:
         return self._in_sequence(schedule) if schedule else self._all_at_once(judging)
 
     def replays_of(self, found: Evaluation) -> list[Replay]:
-        snapshot = self.snapshot
-        arms = {None: snapshot.control} | {model.name: model for model in snapshot.candidates}
+        snapshot, arms = self.snapshot, self._arms
         given = {arm: found.answers[arm] for arm in arms if arm in found.answers}
         draw, prompt = self.draws[found.case.draw], found.case.prompt
         pricing = Pricing(draw, prompt, list(given.values()), snapshot)

@@ -9,7 +9,7 @@ from switchgate.schemas.errors import InputError
 from switchgate.schemas.extension import built_in
 from switchgate.schemas.monitor import Monitor
 from switchgate.schemas.rows import Draw, DrawText, Ordered
-from switchgate.schemas.run_modes import Pilot, Searching, extended_run, ladder_of, verified_run
+from switchgate.schemas.run_modes import Pilot, Searching, extended_run, uses_a_half, verified_run
 from switchgate.schemas.sample import FEWEST_SPARES, SPARE_SHARE, Sample, Stratum
 from switchgate.stats.allocation import allocate, conversation_factor, critical_reserve
 from switchgate.stats.gates import error_rates
@@ -88,8 +88,7 @@ def judge_recall(home: Home, monitor: Monitor) -> dict[str, float]:
 
 def reserves(monitor: Monitor, recall: float) -> dict[str, int]:
     contract = monitor.contract
-    is_alone = isinstance(monitor, Searching) or ladder_of(monitor)
-    error = error_rates(contract, 1 if is_alone else len(monitor.run.candidates)).switch
+    error = error_rates(contract, 1 if uses_a_half(monitor) else len(monitor.run.candidates)).switch
     least = critical_reserve(contract.allowed_critical_loss * recall, error)
     asked = monitor.run.critical_sample
     return {id_: max(least, asked.get(id_, 0)) for id_ in moved_critical(monitor)}

@@ -9,7 +9,7 @@ import polars as pl
 from switchgate.schemas.monitor import Monitor
 from switchgate.schemas.route import NamedRoute
 from switchgate.schemas.rows import Draw, DrawText, Ordered
-from switchgate.schemas.run_modes import Searching, ladder_of
+from switchgate.schemas.run_modes import Searching, uses_a_half
 from switchgate.schemas.sample import BLIND_SPOT_TRAFFIC, POOLED, Sample
 from switchgate.store.corpus import MARK, Corpus
 from switchgate.store.units import units_in_scope
@@ -60,7 +60,7 @@ def moved_by(route: NamedRoute) -> pl.Expr:
 
 def own_half(monitor: Monitor, seed: int) -> pl.Expr:
     """A search and its confirmation share no conversation. Any other Run draws on all records."""
-    if not (isinstance(monitor, Searching) or ladder_of(monitor)):
+    if not uses_a_half(monitor):
         return pl.lit(True)
     return in_first_half(seed) == isinstance(monitor, Searching)
 

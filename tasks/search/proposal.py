@@ -15,7 +15,7 @@ from switchgate.schemas.search import Cell, Obstacle, SearchFindings
 from switchgate.schemas.snapshot import Snapshot
 from switchgate.stats.allocation import critical_reserve
 from switchgate.stats.cells import Estimator, Expectation
-from switchgate.stats.ladder import ladder_of
+from switchgate.stats.ladder import build_ladder
 from switchgate.stats.tally import Tally, rates_of
 from switchgate.stats.units import by_unit
 from switchgate.store.runs import SEARCH, Run
@@ -53,7 +53,7 @@ def _findings(snapshot: Snapshot, pairs: Sequence[PairFigures]) -> SearchFinding
     return SearchFindings(
         cells=[_cell(one, estimator) for own in expected.values() for one in own],
         dropped=dropped,
-        ladder=ladder_of(
+        ladder=build_ladder(
             expected, estimator, snapshot.control.name, may_mix=snapshot.search.may_mix
         ),
     )
@@ -61,7 +61,7 @@ def _findings(snapshot: Snapshot, pairs: Sequence[PairFigures]) -> SearchFinding
 
 def _too_few(cell: Expectation, estimator: Estimator) -> Obstacle | None:
     """The confirmation would be refused, were a critical category unable to fill its reserve."""
-    errors, records = estimator.errors, estimator.traffic[cell.category].records
+    errors, records = estimator.errors, estimator.traffic[cell.category].worth
     reserves = (
         critical_reserve(one.limit * errors.recall, errors.switch)
         for one in estimator.critical(cell.category)

@@ -124,14 +124,18 @@ def test_a_task_whose_control_fails_midway_gives_way_to_another(orders):
     assert stopped and all(sent == [0, 1] for sent in stopped)
 
 
-def test_steps_join_by_conversation_where_each_call_has_its_own_trace(orders):
+def test_steps_join_by_conversation_where_nearly_each_call_has_its_own_trace(orders):
     lines = [one for n in range(40) for one in task(n, conversation_id=f"chat-{n}")]
-    orders.log([line | {"trace_id": line["id"]} for line in lines])
+    # A retry shares its trace.
+    orders.log([line | {"trace_id": line["id"].replace("-0-1", "-0-0")} for line in lines])
 
     assert orders.plan().json["sample"]["steps"] == 150
 
 
 def test_calls_that_name_no_trace_are_not_passed_off_as_tasks(team):
+    lines = traffic(general=60)
+    team.log([line | {"trace_id": f"trace-{max(1, n)}"} for n, line in enumerate(lines)])
+
     assert "share a trace_id" in told(team.set("contract", unit="task").plan().json, "no_tasks")
 
 
@@ -151,6 +155,13 @@ def test_a_task_has_the_first_critical_category_of_any_step(orders):
     orders.set("categories.changes", tools=["cancel"]).set("contract", critical=["changes"])
 
     assert orders.plan("--sample-size", 70).json["sample"]["strata"] == {"changes": 35, "chat": 35}
+
+
+def test_the_audit_finds_a_verdict_by_task_current_on_the_same_traffic(orders):
+    both = zip(map(task, range(40)), (task(n, 2, "legal") for n in range(40, 80)), strict=True)
+    orders.log([line for first, second in both for line in first + second]).decide()
+
+    assert orders.audit().json["last_verdict"]["standing"] == "current"
 
 
 def test_a_search_routes_whole_tasks(orders):

@@ -60,6 +60,13 @@ def test_an_alias_is_the_model_but_the_other_sides_own_id_never_is():
     assert not served.is_own(control, "gpt-4o-2024-11-20")
 
 
+def test_two_entries_of_one_model_share_its_dated_id():
+    control = model_of("big", host="openai", model="gpt-4o", aliases=["gpt-4o-2024-08-06"])
+    cooler = model_of("cooler", host="openai", model="gpt-4o", parameters={"temperature": 0})
+
+    assert ServedIds([control, cooler], []).is_own(cooler, "gpt-4o-2024-08-06")
+
+
 def test_a_deployment_keeps_the_model_of_its_first_reply_and_shares_it_with_no_other():
     big, small = (model_of(name, model=f"prod-{name}", **AZURE) for name in ("big", "small"))
     served = ServedIds([big, small], [])

@@ -2,6 +2,7 @@
 
 import csv
 import json
+import random
 
 import pytest
 
@@ -176,3 +177,24 @@ def test_a_router_is_refused_for_a_run_without_a_route_or_without_a_switch(route
     with pytest.raises(InputError, match="gave no switch"):
         api.router()
     assert api.router(candidate="mixed").model([], label="Legal") == "big"
+
+
+def test_a_route_that_keeps_a_critical_category_gets_its_next_step_beside_a_whole_model(routed):
+    routed.log(traffic(billing=1500, legal=300)).set("categories.legal")
+    wrong = answering("Certainly:", lambda asked: is_broken(asked) or number_in(asked) % 22 == 0)
+    routed.set("routes.mixed", categories={"legal": "big"}).host.script(CANDIDATE, wrong)
+    routed.set("contract", critical=["legal"]).set("run", candidates=["small", "mixed"])
+
+    small, mixed = routed.run("--sample-size", 90).json["candidates"]
+
+    assert (small["verdict"], mixed["verdict"]) == ("hold", "inconclusive")
+    assert "--candidate mixed" in mixed["follow_up"]["command"]
+
+
+def test_what_a_route_leaves_on_the_control_is_no_blind_spot_to_the_audit(routed):
+    lines = traffic(billing=100, shipping=100, legal=100, refunds=100)
+    routed.log(random.Random(1).sample(lines, len(lines))).decide()
+
+    audited = routed.audit().json
+
+    assert (audited["findings"], audited["last_verdict"]["standing"]) == ([], "current")

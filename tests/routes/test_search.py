@@ -231,3 +231,27 @@ def test_the_demos_json_is_its_run_with_the_survey_and_the_search_added(shop, cl
     assert shown.pop("survey")["uses"][0]["usd"] == pytest.approx(800 * (15 * 10 + 6 * 30) / 1e6)
     assert shown.pop("search")["proposal"] == SOUND_ONES_MOVE
     assert shown == cli("show", shown["run_id"], "--json").json
+
+
+def test_a_climb_that_the_cap_stops_between_rungs_keeps_the_calls_under_way(sloped, cli):
+    search(sloped)
+    sloped.host.received.clear()
+    sloped.host.delay = 0.03
+    run = search(sloped, "--confirm", "--from", "latest", "--confirm-size", 60)["run"]
+    assert [one["verdict"] for one in run["ladder"]["rungs"]] == ["switch", None]
+    sloped.host.delay = 0
+
+    assert cli(*command_in(run["ladder"]["next_step"])).code == 0
+
+    assert len(numbers_sent(sloped)) == len(set(numbers_sent(sloped))) > 60
+
+
+def test_a_critical_category_of_too_few_conversations_stays_and_stops_no_other(shop):
+    lines = traffic(billing=400, legal=200, returns=200)
+    for number, line in enumerate(lines[600:]):
+        line["conversation_id"] = f"chat-{number // 10}"
+    shop.log(lines).set("categories.returns").set("contract", critical=["returns"])
+
+    found = search(shop, "--confirm")
+
+    assert found["proposal"]["categories"] == {"billing": "small"}

@@ -103,3 +103,22 @@ def test_one_run_killed_twenty_times_under_a_tight_ceiling_never_passes_it(
     ended = cli("resume", "latest", "--json", "--ceiling", 25).json
     assert ended["decision_hash"] == whole["decision_hash"]
     assert calls < len(team.host.charges) <= calls + 20 * 8
+
+
+def test_a_killed_sequential_run_reads_the_same_pairs_and_ends_alike(
+    team, cli, prefect_url, monkeypatch
+):
+    team.log(traffic(general=900, refunds=90)).set("run", sample_size=400)
+    team.set("categories.refunds").set("contract", critical=["refunds"], design="sequential")
+    team.host.script(CANDIDATE, answering("Sure:", wrong=lambda question: "33" in question))
+    whole, pairs, calls = team.run().json, team.stored().rows(Pair), len(team.host.received)
+
+    for moment in (calls // 4, calls // 2, 3 * calls // 4):
+        monkeypatch.setenv("SWITCHGATE_HOME", str(team.folder / f"home {moment}"))
+        team.host.received.clear()
+        kill_at(moment, start(prefect_url, "run", team.file), team)
+
+        (again,) = cli("resume", "latest", "--json").json["candidates"]
+
+        assert again["gates"] == whole["candidates"][0]["gates"], moment
+        assert team.stored().rows(Pair) == pairs

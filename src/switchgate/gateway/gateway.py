@@ -149,6 +149,10 @@ class Gateway:
         if model.name in self._under_way or not self._health[model.name].known_good:
             await self._once(model.name, lambda: self._try(model, calls))
 
+    def hold_to(self, model: Model, served: str | None) -> None:
+        """An earlier Run's reply named this model, so a deployment must still be that one."""
+        self._served.is_own(model, served)
+
     def first_answered(self, model: Model) -> CallKey | None:
         call = self._health[model.name].known_good
         return call.key if call else None

@@ -52,7 +52,8 @@ class ServedIds:
         if not served or served in model.ids:
             return True
         # A side that answers for another would be compared with itself, and always pass.
-        if any(served in one.ids for one in self._arms) and model in self._arms:
+        others = (one for one in self._arms if one.entry.model != model.entry.model)
+        if any(served in one.ids for one in others) and model in self._arms:
             return False
         if any(is_same_model(id_, served) for id_ in model.ids):
             return True

@@ -23,7 +23,7 @@ RECORDS_NEEDED = (0.3, 0.5, 0.7, 1.0, 1.4, 2.0)
 Moved = Sequence[Expectation]
 
 
-def ladder_of(
+def build_ladder(
     by_candidate: Mapping[str, Sequence[Expectation]],
     estimator: Estimator,
     control: str,
@@ -140,7 +140,7 @@ def _saves_enough(moved: Moved, estimator: Estimator) -> bool:
 
 def _passes_on(times: float, moved: Moved, estimator: Estimator) -> bool:
     """Whether its overall gates pass at the expected rates, on so many times its records."""
-    records = sum(estimator.traffic[cell.category].records for cell in moved)
+    records = sum(estimator.traffic[cell.category].worth for cell in moved)
     pairs = times * records
     return min(records, pairs) >= MIN_SAMPLE and all(
         Bets(

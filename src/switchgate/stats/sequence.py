@@ -141,7 +141,9 @@ class Schedule:
 
     @property
     def is_over(self) -> bool:
-        return not (self.running and self._unread)
+        """Where an extension could climb on, what was started is finished and kept for it."""
+        is_kept_for_later = self.next_rung and not self.started <= self._known.keys()
+        return not ((self.running and self._unread) or is_kept_for_later)
 
     @property
     def next_rung(self) -> str | None:

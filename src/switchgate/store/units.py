@@ -15,9 +15,9 @@ from switchgate.store.scope import (
 )
 
 _TRACE, _CONVERSATION = pl.col("trace_id"), pl.col("conversation_id")
-# Some loggers open a trace for every call, and then only the conversation joins the steps.
-_HAS_STEPS = _TRACE.n_unique() - _TRACE.has_nulls() < _TRACE.count()
-TASK = pl.coalesce(pl.when(_HAS_STEPS).then(_TRACE), _CONVERSATION, "key")
+# Some loggers open a trace for nearly every call, and then only the conversation joins the steps.
+_HAS_STEPS = _TRACE.drop_nulls().is_duplicated().mean() >= 0.5
+TASK = pl.coalesce(pl.when(_HAS_STEPS).then(_TRACE), _CONVERSATION, _TRACE, "key")
 OF_FIRST_STEP = ("row", "key", "fingerprint", "conversation_id", "trace_id")
 
 
@@ -72,4 +72,15 @@ def _tasks(corpus: Corpus, monitor: Monitor) -> pl.LazyFrame:
             in_scope=kept.any(),
         )
         .filter("in_scope")
+    )
+
+
+def conversations_of(units: pl.LazyFrame) -> pl.LazyFrame:
+    """By category, their number of `conversations`, and their `worth` in separate units."""
+    turns = pl.col("len").cast(pl.Float64)
+    return (
+        units.group_by("category", pl.coalesce(_CONVERSATION, _TRACE, "key"))
+        .len()
+        .group_by("category")
+        .agg(conversations=pl.len(), worth=turns.sum() ** 2 / (turns**2).sum())
     )

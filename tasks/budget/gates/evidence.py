@@ -12,6 +12,9 @@ from switchgate.schemas.wording import counted
 from switchgate.store.scope import categorized
 from switchgate.tasks.budget.proposal import Proposal
 
+# Of the usual call's task. Below this, only the odd retry shares a trace.
+FEWEST_STEPS = 1.2
+
 
 def current_corpus(proposal: Proposal) -> Iterator[Refusal]:
     corpus, stored_as = proposal.corpus, proposal.monitor.storage_hash()
@@ -121,10 +124,10 @@ def tasks_exist(proposal: Proposal) -> Iterator[Refusal]:
     """Single calls under the name of tasks would give false comfort."""
     snapshot = proposal.snapshot
     is_asked = snapshot.sample.unit == "task" and proposal.records.height
-    if is_asked and snapshot.coverage.steps_per_task == 1:
+    if is_asked and snapshot.coverage.steps_per_task < FEWEST_STEPS:
         yield Refusal(
             code="no_tasks",
-            message='The contract sets unit = "task", but no two calls in scope share a trace_id '
-            'or a conversation_id. Log one of them, or set unit = "call".',
+            message='The contract sets unit = "task", but hardly any calls in scope share a '
+            'trace_id or a conversation_id. Log one of them, or set unit = "call".',
             remedy={"contract.unit": "call"},
         )

@@ -74,6 +74,12 @@ def _changes(earlier: Run, proposal: Proposal) -> Iterator[str]:
     changed += [
         f"{name} differs" for name, was in _setup(then).items() if _setup(now).get(name) != was
     ]
+    # Another suite is asked anew, which would give what regressed a second chance.
+    decided = earlier.decision().candidates
+    if then.suite != now.suite and any(
+        one.regressions and one.verdict == "hold" for one in decided
+    ):
+        changed.append("the regression suite differs, and a candidate was held under the old one")
     records = [draw.record for draw in earlier.rows(Draw)]
     if not changed and records != [
         draw.record for draw in proposal.prompts.drawn.draws[: len(records)]

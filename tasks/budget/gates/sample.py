@@ -20,7 +20,7 @@ from switchgate.schemas.sample import (
     Stratum,
 )
 from switchgate.schemas.wording import counted, percent
-from switchgate.store.units import units_in_scope
+from switchgate.store.units import conversations_of, units_in_scope
 from switchgate.tasks.budget.proposal import Proposal
 from switchgate.tasks.sample.drawing import draw_sample
 
@@ -53,9 +53,8 @@ def _conversations(
 ) -> tuple[int, float]:
     units = units_in_scope(proposal.corpus, monitor).filter("drawable")
     units = units.filter(pl.col("category").is_in(categories)) if categories else units
-    turns = units.group_by(pl.coalesce("conversation_id", "trace_id", "key")).len().collect()["len"]
-    squares = float((turns.cast(pl.Float64) ** 2).sum())
-    return turns.len(), float(turns.sum()) ** 2 / squares if squares else 0.0
+    found = conversations_of(units.with_columns(category=pl.lit(""))).collect()
+    return int(found["conversations"].sum()), float(found["worth"].sum())
 
 
 def worth_by_task(proposal: Proposal, categories: Sequence[str] = ()) -> float:
