@@ -55,6 +55,8 @@ class Record(msgspec.Struct, kw_only=True):
     call_id: str | None = None
     batch_id: str | None = None
     conversation_id: str | None = None
+    # The hash that stands for the id of its user.
+    user: str | None = None
     platform: str | None = None
     project_id: str | None = None
     trace_id: str | None = None
@@ -142,8 +144,10 @@ _NARROW: list["pa.Field[Any]"] = [
     pa.field("cached_tokens", pa.int64()),
     pa.field("output_tokens", pa.int64()),
     pa.field("latency_ms", pa.float64()),
-    # Part of the input. The parts that release 0.1.0 wrote lack this column.
+    # Part of the input. The parts that release 0.1.0 wrote lack this column and the next.
     pa.field("cache_written_tokens", pa.int64()),
+    # The field that named its user, and a hash of the id.
+    pa.field("user", pa.string()),
 ]
 NARROW = pa.schema(_NARROW)
 

@@ -18,6 +18,7 @@ from switchgate.schemas.extension import Extensions, load_extensions
 from switchgate.schemas.fields import UTF8, Encoding, EnvName, Names, ProxyUrl, Regex, Url, Usd
 from switchgate.schemas.platform import Platforms
 from switchgate.schemas.policy import Governed
+from switchgate.schemas.privacy import Privacy
 from switchgate.schemas.route import NamedRoute, Route
 
 HostName = Literal[
@@ -33,8 +34,8 @@ ControlMode = Literal["replayed", "observed"]
 USUAL_SAMPLE, MAX_SAMPLE = 150, 100_000
 MAX_CONCURRENCY = 1_024
 STORAGE_SETTINGS = (
-    "category_field, truth_field, where, columns, transforms, encoding, zero_retention, or formats "
-    "or rules of extensions"
+    "category_field, truth_field, where, columns, transforms, encoding, zero_retention, masking "
+    "of the corpus, or formats or rules of extensions"
 )
 WINDOW_UNITS = {"h": "hours", "d": "days", "w": "weeks"}
 REPRICING = (
@@ -90,6 +91,10 @@ class Traffic(Platforms):
     # Users' ratings, which are kept beside the records.
     feedback_field: str | None = None
 
+    # For erasure. Neither needs a reingest.
+    user_field: str | None = Field(None, min_length=1)
+    retain: timedelta | None = Field(None, gt=timedelta(0))
+
     # Scope: which stored records a Run speaks for.
     model: str | None = None
     system_prompt: str | None = None
@@ -110,7 +115,7 @@ class Traffic(Platforms):
             moment = datetime.combine(moment, time())
         return moment.astimezone(UTC) if moment.tzinfo else moment.replace(tzinfo=UTC)
 
-    @field_validator("window", mode="before")
+    @field_validator("window", "retain", mode="before")
     @classmethod
     def _read_span(cls, value: object) -> timedelta:
         if isinstance(value, timedelta):
@@ -125,6 +130,9 @@ class Traffic(Platforms):
         if not self.paths and not self.has_platform():
             raise ValueError('needs paths, such as ["logs/"], or a platform to pull from')
         return self
+
+    def oldest_retained(self) -> datetime | None:
+        return datetime.now(UTC) - self.retain if self.retain else None
 
 
 class CategoryRule(Shape):
@@ -334,6 +342,7 @@ class Monitor(Governed):
     contract: Contract
     budget: Budget
     schedule: Schedule = Schedule()
+    privacy: Privacy = Privacy()
     file: Path = Field(exclude=True)
 
     @field_validator("contract")
@@ -431,4 +440,5 @@ class Monitor(Governed):
             include={"category_field", "truth_field", "where", "columns", "transforms", "encoding"},
             exclude_defaults=True,
         )
+        stored |= {"masked": True} if "corpus" in self.privacy.mask else {}
         return digest(stored, self.zero_retention, *self.extended().classifier_identity)

@@ -234,3 +234,12 @@ class ScoreRow(SQLModel, table=True):
     candidate: str = Field(primary_key=True)
     # Null while no platform is known to have taken it.
     platform: str | None = None
+
+
+class TombstoneRow(SQLModel, table=True):
+    """An erased record's key, or the hash of an id whose records are kept out."""
+
+    __tablename__ = "tombstone"
+
+    monitor: str = Field(foreign_key="monitor.name", primary_key=True)
+    mark: str = Field(primary_key=True)

@@ -23,6 +23,7 @@ _COMPLETED_FROM_COPIES = (
     "label",
     "truth",
     "conversation_id",
+    "user",
 )
 _sorted_json = msgspec.json.Encoder(order="sorted").encode
 

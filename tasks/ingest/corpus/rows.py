@@ -74,6 +74,7 @@ def row_of(record: Record, *, keep_output: bool = True, truth_field: str | None 
         "cache_written_tokens": usage.cache_written,
         "output_tokens": usage.output,
         "latency_ms": record.latency_ms,
+        "user": record.user,
         "system_prompt": system_prompt,
         "last_user": last_user_text(turns),
         "prompt": prompt,

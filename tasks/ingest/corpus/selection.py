@@ -25,6 +25,7 @@ from switchgate.tasks.ingest.envelopes import Envelopes
 from switchgate.tasks.ingest.exclusions import outside_reasons
 from switchgate.tasks.ingest.files import LogFile
 from switchgate.tasks.ingest.limits import MIB
+from switchgate.tasks.ingest.privacy import Keeping
 from switchgate.tasks.ingest.records.reader import Reader
 from switchgate.tasks.ingest.records.requests import is_chat
 from switchgate.tasks.ingest.sources import FileReading
@@ -45,6 +46,8 @@ class Selection:
     reader: Reader = field(default_factory=Reader)
     transforms: dict[str, Transform] = field(default_factory=dict)
     outside_rules: Mapping[str, ExclusionRule] = field(default_factory=dict)
+    # None where nothing was erased, no age is set and the corpus is not masked.
+    keeping: Keeping | None = None
     # The source id of each stored key. Keys are held as numbers, which take half the memory.
     stored: dict[int, str] = field(default_factory=dict)
     # For each source that is read from its middle, the fingerprints before that point.
@@ -78,8 +81,9 @@ class Selection:
                     yield self.ruled_on(record)
 
     def keeps(self, record: Record) -> bool:
-        """Whether `where` and the transforms keep the record, which the transforms may edit."""
-        return record.wanted and (not self.transforms or _transform(record, self.transforms))
+        """Whether `where`, the transforms and privacy keep the record. They may edit it."""
+        kept = record.wanted and (not self.transforms or _transform(record, self.transforms))
+        return kept and (not self.keeping or self.keeping.admits(record))
 
     def ruled_on(self, record: Record) -> Record:
         if self.outside_rules:
@@ -112,12 +116,16 @@ class Selection:
         return owner is None
 
 
-def selection_for(monitor: Monitor) -> Selection:
+def selection_for(monitor: Monitor, tombstones: frozenset[str] = frozenset()) -> Selection:
     traffic, extended = monitor.traffic, monitor.extended()
     envelopes = Envelopes(traffic.columns, extended.formats)
-    reader = Reader(envelopes, traffic.where, traffic.category_field, traffic.truth_field)
+    fields = traffic.category_field, traffic.truth_field, traffic.user_field
+    keeping = Keeping(tombstones, traffic.oldest_retained(), "corpus" in monitor.privacy.mask)
     return Selection(
-        reader, _load_transforms(traffic.transforms, monitor.file.parent), extended.rules
+        Reader(envelopes, traffic.where, *fields),
+        _load_transforms(traffic.transforms, monitor.file.parent),
+        extended.rules,
+        None if keeping == Keeping() else keeping,
     )
 
 

@@ -18,6 +18,7 @@ from switchgate.schemas.monitor import Monitor
 from switchgate.schemas.source import LineCounts
 from switchgate.schemas.tables import PartRow, now
 from switchgate.store.corpus import Corpus
+from switchgate.store.tombstones import tombstones_of
 from switchgate.tasks.ingest.containers import container_of
 from switchgate.tasks.ingest.corpus.parts import without_keys
 from switchgate.tasks.ingest.corpus.stored import occurrences
@@ -53,7 +54,11 @@ class ShardedReader:
             return None
         # A worker needs no database, so it is not given the password.
         home = self.stored.home.model_copy(update={"database_url": None})
-        shards = [Shard(home, self.monitor, self.generation, each) for each in cut(readings, share)]
+        erased = tombstones_of(self.stored.home, self.monitor.name)
+        shards = [
+            Shard(home, self.monitor, self.generation, each, tombstones=erased)
+            for each in cut(readings, share)
+        ]
         results = self._read(shards)
         if not all(result.stands_alone for result in results):
             return None

@@ -15,6 +15,7 @@ from switchgate.store.corpus import Corpus
 from switchgate.store.files import remove_folder
 from switchgate.store.home import Home
 from switchgate.store.monitors import register
+from switchgate.store.tombstones import tombstones_of
 from switchgate.tasks.ingest.corpus import stored
 from switchgate.tasks.ingest.corpus.parts import without_keys, write_records
 from switchgate.tasks.ingest.corpus.selection import selection_for
@@ -65,7 +66,7 @@ class _Ingest:
         self.home, self.monitor, self.before = home, monitor, before
         self.drop_missing, self.workers = drop_missing, workers
         self.logs = logs_of(home, monitor, missing_ok=drop_missing).logs
-        self.selection = selection_for(monitor)
+        self.selection = selection_for(monitor, tombstones_of(home, monitor.name))
         self.reader = self.selection.reader
         self.puller = Puller(home, monitor, self.selection, self._written)
         self.sources = SourceFiles(before.sources, self.reader.envelopes)
@@ -177,7 +178,14 @@ class _Ingest:
     def _nothing_to_store(self, after: CorpusState) -> InputError:
         if failure := self.puller.failure():
             return failure
-        if filtered := sum(source.tally.filtered for source in after.sources):
+        filtered = sum(source.tally.filtered for source in after.sources)
+        keeping = self.selection.keeping
+        if filtered and keeping and (keeping.oldest or keeping.tombstones):
+            return InputError(
+                f"None of the {filtered:,} calls may be kept: each was erased, is older than "
+                "[traffic] retain, or is dropped by where or transforms. Add newer logs."
+            )
+        if filtered:
             return InputError(
                 f"[traffic] where or transforms kept none of the {filtered:,} calls. Compare "
                 f"where = {self.monitor.traffic.where} with a line of the log."

@@ -79,6 +79,7 @@ class Shard(msgspec.Struct, frozen=True):
     readings: list[FileReading]
     # For each source, how often a call without an id occurs before this shard's stretch.
     earlier: dict[str, dict[int, int]] = {}
+    tombstones: frozenset[str] = frozenset()
 
     @property
     def size(self) -> int:
@@ -104,7 +105,7 @@ def read_shard(shard: Shard) -> ShardResult:
     """Each attempt writes files of its own, so one that dies or is repeated harms no other."""
     readings = [reading.untallied() for reading in shard.readings]
     counters = {each.source.id: Counter(shard.earlier.get(each.source.id)) for each in readings}
-    selection = selection_for(shard.monitor)
+    selection = selection_for(shard.monitor, shard.tombstones)
     selection.occurrences = dict(counters)
     records = takewhile(lambda _: not selection.nesting.met_nested, selection.new_records(readings))
     parts = write_records(shard.home, shard.monitor, shard.generation, records)

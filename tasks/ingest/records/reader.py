@@ -22,6 +22,7 @@ from switchgate.tasks.ingest.envelopes.base import LoggedCall, OuterSpan
 from switchgate.tasks.ingest.exclusions import ROLES, is_other_work
 from switchgate.tasks.ingest.files import LogFile
 from switchgate.tasks.ingest.limits import FREE_ENTRIES
+from switchgate.tasks.ingest.privacy import user_of
 from switchgate.tasks.ingest.records.ordinary import ordinary_record
 from switchgate.tasks.ingest.records.replies import answer_of, ended_at_cap, read_reply
 from switchgate.tasks.ingest.records.requests import most_complete, read_request
@@ -53,6 +54,7 @@ class Reader:
     where: Json = field(default_factory=dict)
     category_field: str | None = None
     truth_field: str | None = None
+    user_field: str | None = None
 
     def entries(self, log: LogFile) -> Iterator[tuple[int, Any]]:
         room = max(FREE_ENTRIES, log.stored_size)
@@ -118,7 +120,7 @@ class Reader:
         record = ordinary_record(entry) if envelope is plain.ENVELOPE else None
         if not record and not ((call := envelope.read(entry)) and (record := record_of(call))):
             return None
-        record.format = name
+        record.format, record.user = name, user_of(entry, name, self.user_field)
         if self.category_field:
             record.label = _label(at(entry, self.category_field)) or record.label
         if self.truth_field:

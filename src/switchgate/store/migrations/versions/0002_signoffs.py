@@ -1,4 +1,4 @@
-"""What people sign after a switch."""
+"""What people sign after a switch, and the tombstones of what they erase."""
 
 import sqlalchemy as sa
 from alembic import op
@@ -29,3 +29,10 @@ def upgrade() -> None:
     )
     op.create_index(op.f("ix_signoff_monitor"), "signoff", ["monitor"], unique=False)
     make_append_only("signoff")
+    op.create_table(
+        "tombstone",
+        sa.Column("monitor", sa.String(), nullable=False),
+        sa.Column("mark", sa.String(), nullable=False),
+        sa.ForeignKeyConstraint(["monitor"], ["monitor.name"]),
+        sa.PrimaryKeyConstraint("monitor", "mark"),
+    )
