@@ -2,15 +2,19 @@
 
 import asyncio
 import atexit
+import os
 import shutil
 from contextlib import contextmanager
 from functools import cache
+from pathlib import Path
 
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
 # On a busy machine, a page may take longer to follow a key than the usual five seconds.
 expect.set_options(timeout=30_000)
+
+WIDTHS = {"desktop": {"width": 1280, "height": 800}, "phone": {"width": 360, "height": 740}}
 
 
 @cache
@@ -65,3 +69,22 @@ def browsing(url, is_ours=True, **options):
 
 def report_of(team, **options):
     return browsing(team.stored().report_path().as_uri(), **options)
+
+
+def serious_faults(page):
+    """What axe-core finds serious or critical, on a light desktop and a dark phone."""
+    if not (script := os.environ.get("SWITCHGATE_TEST_AXE")):
+        pytest.skip("SWITCHGATE_TEST_AXE does not name axe-core's axe.min.js")
+    # The page's own policy would refuse a script tag.
+    page.evaluate(Path(script).read_text())
+    faults = []
+    for (width, size), scheme in zip(WIDTHS.items(), ("light", "dark"), strict=True):
+        page.set_viewport_size(size)
+        page.emulate_media(color_scheme=scheme)
+        faults += [
+            f"{width}, {scheme}: {rule['help']}: {node['html'][:200]}"
+            for rule in page.evaluate("axe.run()")["violations"]
+            for node in rule["nodes"]
+            if node["impact"] in ("serious", "critical")
+        ]
+    return faults
