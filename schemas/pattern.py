@@ -8,10 +8,11 @@ import regex
 
 from switchgate.schemas.errors import InputError
 
-# Each search may take this long, and what it takes past its own allowance is then gone.
-SPARE_SECONDS = 3.0
-SECONDS_PER_SEARCH = 1e-4
-SECONDS_PER_CHARACTER = 5e-6
+# A search is allowed a millisecond, and for each character a time that grows with the pattern:
+# about ten times what a list of words takes. Whatever it takes beyond that comes out of a spare.
+SECONDS_PER_SEARCH = 1e-3
+SECONDS_PER_CHARACTER, AND_PER_PATTERN_CHARACTER = 4e-7, 5e-9
+SPARE_SECONDS = 2.0
 
 # A search tries every start, so this finds nothing more, and makes the time quadratic.
 _NEEDLESS_START = re.compile(r"\A((?:\(\?[a-z]+\))*)\.\*\??(?![+{?*])")
@@ -21,6 +22,7 @@ class UserPattern:
     def __init__(self, pattern: str, rule: str, flags: int = 0) -> None:
         """`rule` is its key in the Monitor file."""
         self._rule, self._spare = rule, SPARE_SECONDS
+        self._rate = SECONDS_PER_CHARACTER + len(pattern) * AND_PER_PATTERN_CHARACTER
         self._as_written = regex.compile(_NEEDLESS_START.sub(r"\1", pattern), flags)
         self._composed = regex.compile(normalize("NFC", self._as_written.pattern), flags)
 
@@ -33,7 +35,7 @@ class UserPattern:
         return differs and self._search(self._composed, composed)
 
     def _search(self, pattern: "regex.Pattern[str]", text: str) -> bool:
-        allowed = self._spare + SECONDS_PER_SEARCH + len(text) * SECONDS_PER_CHARACTER
+        allowed = self._spare + SECONDS_PER_SEARCH + len(text) * self._rate
         started = thread_time()
         try:
             found = pattern.search(text, timeout=allowed, concurrent=False)
@@ -43,5 +45,5 @@ class UserPattern:
                 r"inside a repeat, as in (\w+\s?)+, or several .* in a row can do that. Write it "
                 r"more simply, as in [\w\s]+ or a list of words."
             ) from None
-        self._spare = min(SPARE_SECONDS, max(0.01, allowed - (thread_time() - started)))
+        self._spare = min(SPARE_SECONDS, max(0, allowed - (thread_time() - started)))
         return found is not None

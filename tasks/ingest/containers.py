@@ -295,6 +295,7 @@ _WORKBOOK = Container(lambda _suffixes, head: head.startswith(ZIP_MAGIC), _workb
 # Parquet. A row's number serves as its line.
 
 BATCH_ROWS = 64
+MAX_SHARED_ROW_BYTES = 1024 * MIB
 
 
 def _parquet_entries(log: LogFile, _is_heading: object) -> Iterator[Entry]:
@@ -313,23 +314,24 @@ def _parquet_rows(log: LogFile, file: pq.ParquetFile) -> Iterator[Any]:
         group = file.metadata.row_group(index)
         if group.total_byte_size > MAX_RECORD_BYTES * max(group.num_rows, 1):
             raise log.refused(TOO_LARGE)
-        if group.total_byte_size > room:
+        shared = list(_dictionaries(group))
+        # One row's list may hold a shared value many times, and a row cannot be read in pieces.
+        worst_row = sum(size * values for size, values in shared) / max(group.num_rows, 1)
+        if worst_row > max(room, MAX_SHARED_ROW_BYTES):
             raise log.refused(SHARED_TOO_OFTEN)
-        rows = min(BATCH_ROWS, max(1, MAX_RECORD_BYTES // _most_shared_bytes(group)))
+        rows = min(BATCH_ROWS, 1 + MAX_RECORD_BYTES // (1 + 2 * sum(size for size, _ in shared)))
         for batch in file.iter_batches(rows, row_groups=[index], use_threads=False):
             if (room := room - batch.nbytes) < 0:
                 raise log.refused(SHARED_TOO_OFTEN)
             yield from map(_as_json, batch.to_pylist(maps_as_pydicts="strict"))
 
 
-def _most_shared_bytes(group: pq.RowGroupMetaData) -> int:
-    """About the size of its dictionaries, of which each row may take a copy."""
-    size = 1
+def _dictionaries(group: pq.RowGroupMetaData) -> Iterator[tuple[int, int]]:
+    """About the size of each, and the number of values that may be a copy of all of it."""
     for column in map(group.column, range(group.num_columns)):
         if start := column.dictionary_page_offset:
             share = (column.data_page_offset - start) / max(1, column.total_compressed_size)
-            size += int(max(0, share) * column.total_uncompressed_size)
-    return size
+            yield int(max(0, share) * column.total_uncompressed_size), column.num_values
 
 
 def _as_json(value: Any) -> Any:

@@ -4,6 +4,7 @@ import warnings
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from datetime import date
+from itertools import islice
 from typing import Any
 
 from switchgate.tasks.ingest.files import LogFile, zip_members
@@ -40,13 +41,14 @@ def sheet_rows(log: LogFile) -> Iterator[tuple[str, int, list[str]]]:
 def _rows(log: LogFile, sheet: Any) -> Iterator[tuple[int, list[str]]]:
     # Some programs write a wrong size, past which nothing would be read.
     sheet.reset_dimensions()
-    rows = sheet.iter_rows(values_only=True)
-    for number in range(1, MAX_ROWS + 1):
+    rows = enumerate(islice(sheet.iter_rows(values_only=True), MAX_ROWS), 1)
+    filled = (row for row in rows if row[1])
+    while True:
         with _told_if_damaged(log):
-            if (values := next(rows, None)) is None:
-                return
-        if values:
-            yield number, ["" if value is None else _text(value) for value in values]
+            number, values = next(filled, (0, ()))
+        if not number:
+            return
+        yield number, ["" if value is None else _text(value) for value in values]
 
 
 @contextmanager
