@@ -223,6 +223,8 @@ PRODUCERS = {
     "mlflow": mlflow({"messages": TURNS} | SETTINGS, completion("4 m")),
     "mlflow, encoded twice": mlflow({"messages": TURNS} | SETTINGS, completion("4 m"), 2),
     "mlflow, langchain": mlflow({"messages": TURNS}, "4 m", invocation_params=SETTINGS),
+    "mlflow, a row of traces": {"request": {"question": "Tide?"}, "response": "4 m"}
+    | mlflow({"messages": TURNS} | SETTINGS, "4 m")["data"],
     "logfire": span(
         "a",
         {
@@ -366,3 +368,29 @@ def test_a_call_that_now_reads_otherwise_is_not_stored_twice(cli, monkeypatch):
     write("logs/a.csv", "New,6 m\n", "a")
     found = readiness_of(cli, "ingest", "monitor.toml")
     assert (found["records"], found["distinct_system_prompts"]) == (3, 2)
+
+
+def test_a_span_that_only_names_a_model_is_no_call():
+    named = {"gen_ai.request.model": "big"}
+    spans = span("tool", named), span("call", named | {"gen_ai.usage.input_tokens": 5})
+    assert [record["span_id"] for record in read(*spans)] == ["call"]
+
+
+def test_spans_and_their_log_events_in_one_document():
+    def pairs(**values):
+        return [{"key": key, "value": {"stringValue": value}} for key, value in values.items()]
+
+    ids = {"traceId": "t1", "spanId": "s1"}
+    own = ids | {"attributes": pairs(**{"gen_ai.operation.name": "chat"})}
+    event = ids | {"eventName": "gen_ai.user.message", "attributes": pairs(content="Tide?")}
+    [record] = read(
+        {"resourceSpans": [{"scopeSpans": [{"spans": [own]}]}]}
+        | {"resourceLogs": [{"scopeLogs": [{"logRecords": [event]}]}]}
+    )
+    assert (record["messages"], record["reasons"]) == ([user("Tide?")], [])
+
+
+def test_a_cache_point_is_no_unknown_part():
+    turn = user([{"text": "Tide?"}, {"cachePoint": {"type": "default"}}])
+    [record] = read({"request": {"modelId": "big", "messages": [turn]}})
+    assert (record["messages"], record["reasons"]) == ([user("Tide?")], [])
