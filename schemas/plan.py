@@ -7,6 +7,7 @@ from pydantic import Field
 from switchgate.schemas.base import Shape, is_unset
 from switchgate.schemas.monitor import ControlMode
 from switchgate.schemas.notice import Notice, Refusal
+from switchgate.schemas.privacy import Kind
 from switchgate.schemas.route import NamedRoute
 from switchgate.schemas.sample import SampleSizes
 from switchgate.schemas.snapshot import Coverage
@@ -71,6 +72,8 @@ class Plan(Shape):
     estimate: Estimate
     ceiling_usd: float
     recipients: list[Recipient]
+    # How many of the sample's prompts hold each kind.
+    personal_data: dict[Kind, int] = {}
     chances: list[Chance] = []
     # They are inside the estimate, and outside the sample.
     suite_examples: int = 0

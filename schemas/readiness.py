@@ -4,6 +4,7 @@ from datetime import datetime
 
 from switchgate.schemas.base import Json, Shape
 from switchgate.schemas.notice import Notice
+from switchgate.schemas.privacy import Kind
 
 
 class LogCoverage(Shape):
@@ -95,3 +96,5 @@ class Readiness(Shape):
 class CheckedLogs(Readiness):
     # The records that `check --show` asked for, each as `check --records` gives it.
     shown: list[Json] = []
+    # How many records hold each kind, in the request or in the logged answer.
+    personal_data: dict[Kind, int] = {}

@@ -18,6 +18,7 @@ from switchgate.schemas.monitor import CategoryRule, ControlMode
 from switchgate.schemas.notice import Notice
 from switchgate.schemas.platform import Platforms
 from switchgate.schemas.policy import Policy
+from switchgate.schemas.privacy import Masked
 from switchgate.schemas.route import CategoryTraffic, Ladder, NamedRoute
 from switchgate.schemas.sample import Sample
 from switchgate.schemas.versioned import Versioned
@@ -155,6 +156,8 @@ class Snapshot(Versioned):
     control_mode: ControlMode
     zero_retention: bool
     report_text: bool
+    # Where personal data is replaced by placeholders.
+    mask: list[Masked] = Field([], exclude_if=is_unset)
     allow_control_vendor: bool
     # Why the judges may share a maker with the models that they judge.
     same_vendor_reason: str | None = None

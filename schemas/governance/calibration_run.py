@@ -22,6 +22,8 @@ class CalibrationTerms(Versioned):
     policy: Policy
     concurrency: int
     zero_retention: bool
+    # Whether the judges get placeholders for personal data, as they will in a Run.
+    masks: bool = False
 
     def asks_as(self, other: "CalibrationTerms") -> bool:
         """Whether the two would make the same calls, and read them alike."""

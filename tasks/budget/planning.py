@@ -22,6 +22,7 @@ from switchgate.tasks.budget.gates import (
     sample,
     variable,
 )
+from switchgate.tasks.budget.personal_data import personal_data_in, privacy_notices
 from switchgate.tasks.budget.proposal import Proposal, propose
 from switchgate.tasks.budget.prospects import planning_warnings, with_chances
 from switchgate.tasks.budget.warnings import standing_warnings
@@ -78,6 +79,7 @@ def assess(proposal: Proposal) -> Plan:
         *money.run_ceiling(proposal.monitor, estimate, less),
     ]
     warnings = standing_warnings(proposal, [one for one in added if isinstance(one, Notice)])
+    warnings += privacy_notices(snapshot, draft.personal_data)
     if refusals and snapshot.ladder and not snapshot.sample.extends:
         refusals[-1] = _after_search(refusals[-1], snapshot, snapshot.ladder.search_id)
     status = "refused" if refusals else "ready"
@@ -133,6 +135,7 @@ def _draft(proposal: Proposal, estimate: Estimate) -> Plan:
         estimate=estimate,
         ceiling_usd=proposal.monitor.budget.run_ceiling_usd,
         recipients=recipients_of(snapshot.called),
+        personal_data=personal_data_in(proposal.prompts.drawn),
         suite_examples=len(snapshot.suite.entries) if snapshot.suite else 0,
         routes=[route for route in snapshot.routes if not route.is_lone],
         confirm_size=snapshot.search.confirm_size if snapshot.search else None,

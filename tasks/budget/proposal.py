@@ -279,6 +279,7 @@ def _snapshot(
         control_mode=run.control_mode,
         zero_retention=monitor.zero_retention,
         report_text=monitor.report_text,
+        mask=monitor.privacy.mask,
         allow_control_vendor=run.allow_control_vendor,
         same_vendor_reason=run.same_vendor_reason if panels else None,
         concurrency=run.concurrency,

@@ -13,6 +13,7 @@ from itertools import groupby, islice
 from operator import attrgetter
 from typing import NamedTuple
 
+from switchgate.personal.finding import kinds_in
 from switchgate.schemas.base import Json
 from switchgate.schemas.prompt import Prompt, read_message, read_prompt, split_system, text_of
 from switchgate.schemas.rows import AnswerText, DrawText
@@ -60,6 +61,8 @@ class Answers:
         if name in self._ruled:
             return True
         if not (0 < len(name) <= LONGEST_NAME and name.isprintable()):
+            return False
+        if "reports" in self._findings.snapshot.mask and kinds_in(name):
             return False
         if self._may_quote and prompts >= FEWEST_PROMPTS:
             return True

@@ -113,9 +113,9 @@ class Engine:
         }
         self._arms = {None: snapshot.control} | {one.name: one for one in snapshot.candidates}
         self._rules = Rules(snapshot)
-        told = snapshot.judge_prompt, snapshot.vote_rule
+        told, masks = (snapshot.judge_prompt, snapshot.vote_rule), "judges" in snapshot.mask
         self._panels = {
-            one.name: Panel(self._gateway, snapshot.panel_of(one), *told)
+            one.name: Panel(self._gateway, snapshot.panel_of(one), *told, masks=masks)
             for one in snapshot.candidates
             if snapshot.panels
         }

@@ -11,6 +11,7 @@ from msgspec.structs import replace
 
 from switchgate.gateway.calls import Answer, Call, CallKey
 from switchgate.gateway.gateway import Gateway
+from switchgate.personal.masking import Mask
 from switchgate.schemas.base import Json
 from switchgate.schemas.model import Model
 from switchgate.schemas.prompt import Prompt, text_of
@@ -88,9 +89,11 @@ class Panel:
         judges: Sequence[Model],
         told: JudgePrompt,
         vote_rule: int = votes.VOTE_RULE,
+        *,
+        masks: bool = False,
     ) -> None:
         self._gateway, self._judges, self._told = gateway, judges, told
-        self._vote_rule = vote_rule
+        self._vote_rule, self._masks = vote_rule, masks
         self.names = [judge.name for judge in judges]
 
     async def try_on(self, trials: Sequence[Comparison]) -> None:
@@ -186,6 +189,9 @@ class Panel:
 
     def call(self, compared: Comparison, judge: Model, control_first: bool, repeat: int) -> Call:
         purpose, draw, candidate, prompt, *sides = compared
+        if self._masks:
+            mask = Mask.of_pair(prompt, *sides)
+            prompt, sides = mask(prompt), mask(sides)
         asked = comparison_for(
             judge, self._told, prompt, *(sides if control_first else sides[::-1])
         )

@@ -22,7 +22,12 @@ from switchgate.schemas.notice import Finding
 from switchgate.schemas.policy import Policy
 from switchgate.schemas.review import reviewer_id
 from switchgate.schemas.wording import counted
-from switchgate.tasks.governance.benchmark.sheets import ScoreReader, example_cells, export_items
+from switchgate.tasks.governance.benchmark.sheets import (
+    ScoreReader,
+    example_cells,
+    export_items,
+    masked_example,
+)
 from switchgate.tasks.governance.benchmark.versions import find_version
 from switchgate.tasks.governance.drift import Compared, DriftChecker, Rescored, compare
 from switchgate.tasks.governance.journal import Journal, open_journal
@@ -79,7 +84,8 @@ def check_sheet(
     examples: list[Example] = []
     # Where the text has been purged, the figures can still be read.
     with suppress(InputError):
-        examples = check.items.texts({one.item for one in compared.disagreements})
+        texts = check.items.texts({one.item for one in compared.disagreements})
+        examples = [masked_example(one, monitor) for one in texts]
     passed = act.passed if isinstance(act, Qualification) else None
     recorded = {"benchmark": version.label, "qualified": passed}
     state = survey_governance(open_journal(journal.home, monitor.name), monitor)

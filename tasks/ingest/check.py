@@ -1,11 +1,13 @@
 """Readiness of files, with no Monitor and nothing stored."""
 
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from itertools import chain, islice
 from pathlib import Path
 
 import polars as pl
 
+from switchgate.personal.finding import kinds_in
 from switchgate.schemas.base import Json
 from switchgate.schemas.corpus import NARROW, Record
 from switchgate.schemas.errors import InputError
@@ -13,6 +15,7 @@ from switchgate.schemas.extension import load_extensions
 from switchgate.schemas.fields import UTF8, known_encoding
 from switchgate.schemas.monitor import Columns
 from switchgate.schemas.notice import Notice
+from switchgate.schemas.privacy import KINDS, Kind
 from switchgate.schemas.readiness import CheckedLogs
 from switchgate.tasks.ingest.corpus.rows import row_of
 from switchgate.tasks.ingest.corpus.selection import Selection
@@ -59,9 +62,11 @@ class LogCheck:
     def readiness(self, show: int = 0) -> CheckedLogs:
         """With the first `show` records. Those that cannot be replayed only fill up the number."""
         examples: tuple[list[Json], list[Json]] = [], []
+        personal = Counter[Kind]()
 
         def narrow_row(record: Record) -> Json:
-            row = _narrow_row(record)
+            row, asked = _narrow_row(record), record.request
+            personal.update(kinds_in(asked.messages, asked.tools, asked.settings, record.output))
             if len(alike := examples[bool(row["reason"])]) < show:
                 alike.append(record_line(record))
             return row
@@ -80,6 +85,7 @@ class LogCheck:
         more = {
             "warnings": readiness.warnings + self.callless(),
             "shown": [*chain(*examples)][:show],
+            "personal_data": {kind: personal[kind] for kind in KINDS},
         }
         return CheckedLogs(**dict(readiness) | more)
 

@@ -8,6 +8,7 @@ from typing import NamedTuple, Self
 
 from upath import UPath
 
+from switchgate.personal.masking import for_reports
 from switchgate.schemas import wording
 from switchgate.schemas.decision import CHECK_PAIRS, CandidateDecision
 from switchgate.schemas.result import RunResult
@@ -101,6 +102,7 @@ TEMPLATES.globals.update(
     Axis=Axis,
     band=band,
     CHECK_PAIRS=CHECK_PAIRS,
+    for_reports=for_reports,
 )
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from switchgate.schemas.plan import Chance, Estimate, Plan, Recipient
+from switchgate.schemas.privacy import NOT_LOOKED_FOR
 from switchgate.schemas.sample import SampleSizes
 from switchgate.schemas.wording import counted, dollars, percent
 from switchgate.tasks.report.markdown import TEMPLATES
@@ -63,6 +64,8 @@ def plan_facts(plan: Plan) -> Iterator[tuple[str, str]]:
         notices = f", taken to notice {percent(recall)} of the losses" if recall else ""
         yield "Panel", f"for {candidate}: {', '.join(judges) or 'none'}{notices}"
     yield from cost_facts(plan.estimate, plan.ceiling_usd, plan.recipients)
+    if not any(plan.personal_data.values()):
+        yield "Personal data", f"none found in the sample. {NOT_LOOKED_FOR}"
 
 
 def _sample(sizes: SampleSizes) -> str:

@@ -2,10 +2,11 @@
 
 import json
 from contextlib import suppress
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 import msgspec
 
+from switchgate.personal.masking import Masking, for_reports
 from switchgate.providers.variant import as_variant
 from switchgate.schemas.base import Json
 from switchgate.schemas.prompt import (
@@ -56,26 +57,43 @@ class Transcript:
         self._answers = run.reader(AnswerText) if AnswerText.FILE in run.files() else None
         answers = enumerate(self._answers or ())
         self._places = {(answer.draw, answer.candidate): place for place, answer in answers}
+        self._mask = snapshot.mask
+        self._last: tuple[Pair, _Read] | None = None
 
     def of(self, pair: Pair) -> Exchange:
         """With the conversation as the judges saw it."""
-        logged = read_prompt(self._prompts[pair.draw].prompt)
-        prompt = as_variant(self._judged_as[pair.candidate], logged)
-        return exchange_of(prompt)._replace(
-            control=self._answer(pair.draw, None),
-            candidate=self._answer(pair.draw, pair.candidate),
-        )
+        prompt, answers, masked = self._read(pair)
+        control, candidate = (_answer(one, masked) if one else None for one in answers)
+        return exchange_of(masked(prompt))._replace(control=control, candidate=candidate)
 
     def truth_of(self, pair: Pair) -> str | None:
-        return self._prompts[pair.draw].truth if self._answers else None
+        truth = self._prompts[pair.draw].truth if self._answers else None
+        return truth and self.shown(pair, truth)
 
-    def _answer(self, draw: int, candidate: str | None) -> Turn | None:
-        if not self._answers or (draw, candidate) not in self._places:
-            return None
-        answer = self._answers[self._places[draw, candidate]]
-        if answer.message:
-            return _turn(read_message(answer.message))
-        return Turn("error", answer.detail or "No answer.")
+    def shown(self, pair: Pair, remark: str) -> str:
+        """What was said of a pair, such as a judge's reason, with that pair's placeholders."""
+        return cast(str, self._read(pair)[2](remark)) if "reports" in self._mask else remark
+
+    def _read(self, pair: Pair) -> "_Read":
+        if not (last := self._last) or last[0] != pair:
+            logged = read_prompt(self._prompts[pair.draw].prompt)
+            prompt = as_variant(self._judged_as[pair.candidate], logged)
+            places = (self._places.get((pair.draw, side)) for side in (None, pair.candidate))
+            answers = [
+                self._answers[at] if self._answers and at is not None else None for at in places
+            ]
+            sides = (read_message(one.message) for one in answers if one and one.message)
+            last = self._last = pair, (prompt, answers, for_reports(self._mask, prompt, *sides))
+        return last[1]
+
+
+_Read = tuple[Prompt, list[AnswerText | None], Masking]
+
+
+def _answer(answer: AnswerText, masked: Masking) -> Turn:
+    if answer.message:
+        return _turn(masked(read_message(answer.message)))
+    return Turn("error", masked(answer.detail or "No answer."))
 
 
 def exchange_of(

@@ -3,6 +3,7 @@
 import json
 import re
 from collections import Counter
+from collections.abc import Callable, Collection
 from contextlib import suppress
 from typing import Any, TypeVar, cast
 
@@ -10,12 +11,13 @@ from msgspec.structs import replace
 
 from switchgate.personal.finding import Found, found_in, texts_in
 from switchgate.schemas.base import Json, digest
-from switchgate.schemas.privacy import KINDS, Kind
+from switchgate.schemas.privacy import KINDS, Kind, Masked
 from switchgate.schemas.prompt import Prompt
 
 PLACEHOLDER = re.compile(rf"\[(?:{'|'.join(KINDS).upper()})_[0-9]+\]")
 
 T = TypeVar("T")
+Masking = Callable[[Any], Any]
 
 
 class Mask:
@@ -91,6 +93,13 @@ class Mask:
             self._numbers[kind] += 1
             if (placeholder := f"[{kind.upper()}_{self._numbers[kind]}]") not in self._taken:
                 return placeholder
+
+
+def for_reports(mask: Collection[Masked], *pair: Any) -> Masking:
+    """What a report or a sheet does to each text of a prompt and its answers, or to a lone text."""
+    if "reports" not in mask:
+        return lambda value: value
+    return Mask.of_pair(*pair) if pair else lambda value: Mask(value)(value)
 
 
 def _halves_of(number: str) -> list[tuple[str, str]]:

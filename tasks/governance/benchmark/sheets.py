@@ -5,6 +5,9 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from msgspec.structs import replace
+
+from switchgate.personal.masking import for_reports
 from switchgate.schemas.errors import InputError, refuse_file, suggest
 from switchgate.schemas.governance.benchmark import (
     OWN_COLUMNS,
@@ -50,7 +53,7 @@ def export_items(
     rubric = items.version.rubric
     wording = wording_of(items.journal, rubric)
     blanks = [""] * len(rubric.dimensions)
-    rows = [[one.id, *example_cells(one), *blanks] for one in examples]
+    rows = [[one.id, *example_cells(masked_example(one, monitor)), *blanks] for one in examples]
     write_sheet(path, [["item", "conversation", "answer", *rubric.dimensions], *rows], overwrite)
     parts = [f"Score each answer on each dimension, from {rubric.scale}.", wording.instructions]
     parts += [f"{name}\n{text.strip()}" for name, text in wording.dimensions.items()]
@@ -58,6 +61,11 @@ def export_items(
     beside = path.with_name(f"{path.stem}.rubric.txt")
     write_output(beside, text.encode(), overwrite=True)
     return len(rows), beside
+
+
+def masked_example(example: Example, monitor: Monitor) -> Example:
+    masked = for_reports(monitor.privacy.mask, example.prompt, example.answer)
+    return replace(example, prompt=masked(example.prompt), answer=masked(example.answer))
 
 
 def example_cells(example: Example) -> tuple[str, str]:

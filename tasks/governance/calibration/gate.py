@@ -68,6 +68,7 @@ def propose_calibration(
         policy=monitor.policy.model_copy(update={"judge_choice": ""}),
         concurrency=monitor.run.concurrency,
         zero_retention=monitor.zero_retention,
+        masks="judges" in monitor.privacy.mask,
     )
     journal, estimate = open_journal(home, monitor.name), _estimate(terms, pairs)
     # A category that an unread file hides is not lost: once it is read, the pass lapses.

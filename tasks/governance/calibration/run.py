@@ -63,7 +63,7 @@ def _ask_judges(run: Run, terms: CalibrationTerms) -> None:
     pairs = [_compared(text) for text in run.rows(GoldText)]
     replies: list[JudgeReply] = []
     with paid_stage(run) as dispatcher, progress("Calibrating", len(pairs)) as advance:
-        panel = Panel(dispatcher.gateway, terms.judges, terms.judge_prompt)
+        panel = Panel(dispatcher.gateway, terms.judges, terms.judge_prompt, masks=terms.masks)
         # With real pairs of the set, so that trying a judge buys nothing extra.
         dispatcher.wait(panel.try_on(pairs))
         # A reply that cannot be read counts as wrong, so it is not asked for again.

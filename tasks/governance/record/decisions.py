@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from switchgate.personal.masking import for_reports
 from switchgate.schemas.decision import CandidateDecision
 from switchgate.schemas.monitor import Monitor
 from switchgate.schemas.signoff import Signoff, in_force
@@ -30,7 +31,7 @@ def decisions_of(home: Home, monitor: Monitor) -> Decisions:
         if DECISION in run.files() and run.snapshot().can_switch
         for candidate in run.decision().candidates
     ]
-    rows = [[*_cells(run, one, signoffs, monitor.report_text)] for run, one in decided]
+    rows = [[*_cells(run, one, signoffs, monitor)] for run, one in decided]
     headline = f"{monitor.name} has {counted(len(rows), 'decision') if rows else 'no decision'}"
     headline += " on record"
     if standing := in_force(signoffs):
@@ -42,7 +43,7 @@ def decisions_of(home: Home, monitor: Monitor) -> Decisions:
 
 
 def _cells(
-    run: Run, candidate: CandidateDecision, signoffs: list[Signoff], with_notes: bool
+    run: Run, candidate: CandidateDecision, signoffs: list[Signoff], monitor: Monitor
 ) -> Iterator[Cell]:
     snapshot, is_switch = run.snapshot(), candidate.verdict == "switch"
     yield Cell(f"May {candidate.name} replace {snapshot.control.name}?")
@@ -50,4 +51,5 @@ def _cells(
     yield state(candidate.verdict)._replace(aside="a repeat" * candidate.repeat)
     yield Cell(dollars(candidate.cost.monthly_savings_usd) if candidate.cost and is_switch else "")
     own = (one for one in signoffs if (one.run_id, one.candidate) == (run.id, candidate.name))
-    yield Cell(" ".join(one.in_words(with_note=with_notes) for one in own) or "None." * is_switch)
+    said = " ".join(one.in_words(with_note=monitor.report_text) for one in own)
+    yield Cell(for_reports(monitor.privacy.mask)(said) or "None." * is_switch)

@@ -72,7 +72,7 @@ class DecisionRecord:
 
 def record_of(journal: Journal, monitor: Monitor) -> DecisionRecord:
     governed = survey_governance(journal, monitor)
-    words, run = Words(journal if monitor.report_text else None), monitor.run
+    words, run = Words(journal if monitor.report_text else None, monitor.privacy.mask), monitor.run
     choice, results = [choice_of_judges(governed, monitor)], latest_results(journal)
     models = map(monitor.entry, (run.control, *monitor.candidate_models(), *run.judges))
     return DecisionRecord(
@@ -113,7 +113,8 @@ def report_section(request: SectionRequest) -> Iterator[RenderedSection]:
     run, result, form, has_text = request
     if not result.governance:
         return
-    words = ReasonsOnly(open_journal(run.home, result.monitor)) if has_text else Words()
+    journal = open_journal(run.home, result.monitor)
+    words = ReasonsOnly(journal, run.snapshot().mask) if has_text else Words()
     body = (
         TEMPLATES[form]
         .get_template(f"governance.{form}.jinja")

@@ -1,14 +1,16 @@
 """The shapes in which governance is worded once, for the terminal, Markdown and HTML."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from switchgate.personal.masking import for_reports
 from switchgate.schemas.errors import InputError
 from switchgate.schemas.governance.act import Act
 from switchgate.schemas.governance.benchmark import Version
 from switchgate.schemas.governance.calibration import CalibrationWithdrawal
 from switchgate.schemas.notice import Finding
+from switchgate.schemas.privacy import Masked
 from switchgate.schemas.review import Rate
 from switchgate.schemas.wording import day, percent
 from switchgate.tasks.governance.benchmark.rubrics import wording_of
@@ -103,18 +105,18 @@ def _cell(value: object) -> Cell:
 class Words:
     """What people wrote beside their acts. A figures-only report goes without it."""
 
-    def __init__(self, journal: Journal | None = None) -> None:
-        self._journal = journal
+    def __init__(self, journal: Journal | None = None, mask: Collection[Masked] = ()) -> None:
+        self._journal, self._masked = journal, for_reports(mask)
 
     def note(self, act: Act) -> str:
-        return self._journal.note_of(act) if self._journal else ""
+        return self._masked(self._journal.note_of(act)) if self._journal else ""
 
     def reason(self, act: CalibrationWithdrawal) -> str:
         return self.note(act)
 
     def description(self, version: Version) -> list[tuple[str, str]]:
         about = description_of(self._journal, version) if self._journal else ()
-        return [(name.capitalize(), said) for name, said in about]
+        return [(name.capitalize(), self._masked(said)) for name, said in about]
 
     def dimensions(self, version: Version) -> dict[str, str]:
         return wording_of(self._journal, version.rubric).dimensions if self._journal else {}
@@ -123,9 +125,9 @@ class Words:
 class ReasonsOnly(Words):
     """For a Run's report. A withdrawal can reseat a judge, so the verdict may rest on it."""
 
-    def __init__(self, journal: Journal) -> None:
+    def __init__(self, journal: Journal, mask: Collection[Masked]) -> None:
         super().__init__()
-        self._all = Words(journal)
+        self._all = Words(journal, mask)
 
     def reason(self, act: CalibrationWithdrawal) -> str:
         try:

@@ -4,6 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+from switchgate.personal.masking import for_reports
 from switchgate.schemas.governance.regression import SuiteEntry, SuiteState
 from switchgate.schemas.governance.state import Governance
 from switchgate.schemas.prompt import read_message, read_prompt
@@ -111,7 +112,7 @@ class Regressed(NamedTuple):
 
 
 def regressed_examples(run: Run) -> Iterator[Regressed]:
-    if not (suite := run.snapshot().suite):
+    if not (suite := (snapshot := run.snapshot()).suite):
         return
     prompts, kept = run.rows(SuitePrompt), SuiteAnswer.FILE in run.files()
     texts = run.rows(SuiteAnswer) if kept else []
@@ -123,13 +124,15 @@ def regressed_examples(run: Run) -> Iterator[Regressed]:
     for (number, name), pairs in replays.items():
         if not has_passed(outcomes := [pair.outcome for pair in pairs]):
             draw = pairs[0].draw
+            prompt = read_prompt(prompts[number].prompt)
             sides = answers.get((draw, None)), answers.get((draw, name))
+            masked = for_reports(snapshot.mask, prompt, *sides)
             yield Regressed(
                 entry=suite.entries[number],
                 outcome="regressed" if has_regressed(outcomes) else "unresolved",
                 pair=pairs[0],
-                exchange=exchange_of(read_prompt(prompts[number].prompt), *sides),
-                reasons=reasons.get((draw, name), {}),
+                exchange=exchange_of(*masked([prompt, *sides])),
+                reasons=masked(reasons.get((draw, name), {})),
             )
 
 

@@ -7,6 +7,7 @@ from rich.console import RenderableType
 
 from switchgate.cli.terminal import line, table
 from switchgate.schemas.base import Json
+from switchgate.schemas.privacy import NOT_LOOKED_FOR, holding
 from switchgate.schemas.prompt import pieces_of
 from switchgate.schemas.readiness import CheckedLogs, Readiness
 from switchgate.schemas.wording import counted, percent
@@ -29,6 +30,13 @@ def readiness_summary(found: Readiness) -> Iterator[RenderableType]:
 
 def check_summary(found: CheckedLogs) -> Iterator[RenderableType]:
     yield from readiness_summary(found)
+    yield from (line(), line("Personal data", "bold"))
+    if held := holding(found.personal_data, "record"):
+        yield line(f"  {held}.", "yellow")
+        yield line("  mask, under [privacy] in a Monitor, keeps them from judges and reports.")
+    else:
+        yield line("  No e-mail address, phone number, card number, IBAN or API key was found.")
+    yield line(f"  {NOT_LOOKED_FOR}")
     for record in found.shown:
         yield from (line(), *_conversation(record))
 
