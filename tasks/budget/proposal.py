@@ -155,7 +155,17 @@ def propose(home: Home, monitor: Monitor, drawn: Drawn) -> Proposal:
 def _of_tasks(corpus: Corpus, monitor: Monitor) -> dict[str, Any]:
     """The fields of the coverage that concern traces of many steps."""
     records = in_scope(corpus, monitor)
-    lengths = records.group_by(TASK).len().select(pl.col("len").cast(pl.Float64)).collect()["len"]
+    # Hashes take a third of the time and memory of the ids themselves.
+    ids = pl.col("trace_id", "conversation_id")
+    hashed = records.select(pl.when(ids.is_not_null()).then(ids.hash()), key=pl.col("row").hash())
+    lengths = (
+        hashed.collect()
+        .lazy()
+        .group_by(TASK)
+        .len()
+        .select(pl.col("len").cast(pl.Float64))
+        .collect()["len"]
+    )
     found = {
         "steps_per_task": float((lengths**2).sum()) / float(lengths.sum()) if lengths.len() else 1
     }
