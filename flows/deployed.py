@@ -6,22 +6,25 @@ not by the form, and no field can raise its ceiling or send its traffic to anoth
 
 import json
 import os
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, nullcontext
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
 from prefect import get_client
-from prefect.artifacts import create_markdown_artifact
 from prefect.client.schemas.objects import State
 from prefect.context import FlowRunContext
+from prefect.runtime import flow_run
 from prefect.states import Completed
 from pydantic import Field
 
+from switchgate.flows.attending import obeying_the_ui, one_at_a_time
 from switchgate.flows.audit import whole_audit
 from switchgate.flows.progress import shown_in_prefect
 from switchgate.flows.run import monitor_to_verify, run_name, whole_run
 from switchgate.flows.search import confirmed, search_name, whole_search
 from switchgate.flows.states import flow_with_named_stops
+from switchgate.schemas.base import Json
 from switchgate.schemas.errors import InputError, RunRefused, suggest
 from switchgate.schemas.monitor import MAX_SAMPLE, Monitor
 from switchgate.schemas.monitor_file import load_monitor
@@ -38,6 +41,7 @@ from switchgate.tasks.classify.task import classify
 from switchgate.tasks.ingest.task import ingest
 from switchgate.tasks.report import sentences as of_run
 from switchgate.tasks.report.plan import plan_markdown
+from switchgate.tasks.report.refusal import for_a_form, refusal_markdown
 from switchgate.tasks.rollout.verification import MOST_DAYS, USUAL_DAYS, approved_run
 from switchgate.tasks.search import sentences as of_search
 from switchgate.tasks.search.task import report_search
@@ -51,7 +55,12 @@ SERVED_VARIABLE = "SWITCHGATE_SERVED"
 # No field takes None, for which the UI would show a choice of types in place of a plain input.
 
 
-@flow_with_named_stops("switchgate-run", run_name)
+def _named(name: Callable[[], str]) -> Callable[[], str]:
+    """A plan makes no Run, so it must not bear the name of one."""
+    return lambda: "plan" if flow_run.parameters.get("plan_only") else name()
+
+
+@flow_with_named_stops("switchgate-run", _named(run_name))
 def run(
     candidates: Sequence[str] = (),
     sample_size: Annotated[int, Field(ge=0, le=MAX_SAMPLE)] = 0,
@@ -59,6 +68,8 @@ def run(
     plan_only: bool = False,
     design: Literal["as in the file", "fixed", "sequential"] = "as in the file",
     extend_run: str = "",
+    seed: Annotated[int, Field(ge=-1)] = -1,
+    critical_sample: Mapping[str, int] = {},
 ) -> State[Any]:
     """Decide whether a candidate may replace the control. This spends money.
 
@@ -69,12 +80,16 @@ def run(
         plan_only: Show the gates, sample, panel and cost, and call no model.
         design: A "sequential" Run stops as soon as it knows, and uses at most sample_size prompts.
         extend_run: The id of an inconclusive sequential Run, to carry it on to sample_size.
+        seed: The same seed draws the same sample. With -1, the file's own, or else a new one.
+        critical_sample: More prompts for a critical category, such as {"refunds": 90}.
     """
     file = _deployed_monitor()
 
     def monitor() -> Monitor:
         chosen = {"control_mode": control_mode, "design": design}
-        keys = {key: value for key, value in chosen.items() if value != "as in the file"}
+        keys: Json = {key: value for key, value in chosen.items() if value != "as in the file"}
+        keys |= {"seed": seed} if seed >= 0 else {}
+        keys |= {"critical_sample": dict(critical_sample)} if critical_sample else {}
         if not extend_run.strip():
             named = _named_in(file, candidates)
             return load_monitor(file, candidates=named, sample_size=sample_size or None, **keys)
@@ -82,8 +97,20 @@ def run(
             raise InputError("An extension keeps its Run's settings, so give only its sample_size.")
         return monitor_to_extend(find_run(Home(), extend_run.strip()), sample_size, file)
 
-    with shown_in_prefect():
+    with _from_the_form(file, spends=not plan_only):
         return _plan_only(monitor()) if plan_only else _decided(whole_run(monitor))
+
+
+@contextmanager
+def _from_the_form(file: str, *, spends: bool) -> Iterator[None]:
+    name = load_monitor(file).name
+    try:
+        with one_at_a_time(name) if spends else nullcontext(), obeying_the_ui(), shown_in_prefect():
+            yield
+    except RunRefused as refused:
+        told = refusal_markdown(refused.refusals, flow_run.parameters.keys())
+        publish(told, artifact_key(name, "refusal"), "Refused")
+        raise RunRefused([*map(for_a_form, refused.refusals)]) from None
 
 
 def _decided(result: RunResult) -> State[Any]:
@@ -91,7 +118,7 @@ def _decided(result: RunResult) -> State[Any]:
     return _done(" ".join(said))
 
 
-@flow_with_named_stops("switchgate-search", search_name)
+@flow_with_named_stops("switchgate-search", _named(search_name))
 def search(
     candidates: Sequence[str] = (),
     sample_size: Annotated[int, Field(ge=0, le=MAX_SAMPLE)] = 0,
@@ -116,7 +143,7 @@ def search(
             file, confirm, size, candidates=named, sample_size=sample_size or None
         )
 
-    with shown_in_prefect():
+    with _from_the_form(file, spends=not plan_only):
         if plan_only:
             return _plan_only(monitor())
         searched = whole_search(monitor)
@@ -125,7 +152,7 @@ def search(
     return _done(f"{of_search.headline(result)}.{simulated} Page: {result.report}")
 
 
-@flow_with_named_stops("switchgate-verify", run_name)
+@flow_with_named_stops("switchgate-verify", _named(run_name))
 def verify(
     run_id: str = "",
     sample_size: Annotated[int, Field(ge=0, le=MAX_SAMPLE)] = 0,
@@ -146,7 +173,7 @@ def verify(
         switched = find_run(Home(), id_) if id_ else approved_run(Home(), load_monitor(file).name)
         return monitor_to_verify(switched, None, sample_size or None, days, file)
 
-    with shown_in_prefect():
+    with _from_the_form(file, spends=not plan_only):
         return _plan_only(monitor()) if plan_only else _decided(whole_run(monitor))
 
 
@@ -164,12 +191,12 @@ def _done(message: str) -> State[Any]:
 
 def _deployed_monitor() -> str:
     context = FlowRunContext.get()
-    flow_run = context.flow_run if context else None
-    if not flow_run or not flow_run.deployment_id:
+    own = context.flow_run if context else None
+    if not own or not own.deployment_id:
         raise InputError("This flow is for deployments. From Python, call switchgate.api.run_flow.")
     with get_client(sync_client=True) as client:
-        deployment = client.read_deployment(flow_run.deployment_id)
-    if flow_run.work_pool_name:
+        deployment = client.read_deployment(own.deployment_id)
+    if own.work_pool_name:
         require_lasting_state(os.environ)
         # Not from the environment, which a form can override for its one flow run.
         file = deployment.job_variables.get("env", {}).get(MONITOR_VARIABLE)
@@ -209,7 +236,5 @@ def _plan_only(monitor: Monitor) -> State[Any]:
 @stage
 def plan(home: Home, monitor: Monitor) -> Plan:
     planned = plan_run(home, monitor)
-    publish(
-        create_markdown_artifact, plan_markdown(planned), artifact_key(monitor.name, "plan"), "Plan"
-    )
+    publish(plan_markdown(planned), artifact_key(monitor.name, "plan"), "Plan")
     return planned

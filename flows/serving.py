@@ -18,8 +18,6 @@ from pydantic import ValidationError
 from switchgate.flows import deployed
 from switchgate.schemas.errors import InputError
 from switchgate.schemas.monitor import Monitor
-from switchgate.schemas.wording import dollars
-from switchgate.tasks.report.markup import as_markdown
 
 # A person who has pressed Run in the UI waits this long at most.
 POLL_SECONDS = 2
@@ -30,36 +28,43 @@ class Served(NamedTuple):
     monitor_file: str
 
 
+# They give no figure of the Monitor file, which each flow run reads afresh.
+UP_TO_THE_CEILING = (
+    "It spends up to the run_ceiling_usd that the Monitor file has at that moment. With plan_only, "
+    "it shows that ceiling and the likely cost, and spends nothing."
+)
+DEPLOYED: dict[str, tuple[Flow[..., Any], str]] = {
+    "audit": (
+        deployed.audit,
+        "Ingests what is new and compares it with the nights before. It calls no model.",
+    ),
+    "run": (
+        deployed.run,
+        f"Decides whether a candidate may replace the control. {UP_TO_THE_CEILING}",
+    ),
+    "search": (
+        deployed.search,
+        f"Finds the categories that can move, and tests that route. {UP_TO_THE_CEILING}",
+    ),
+    "verify": (
+        deployed.verify,
+        f"Judges an approved switch on its answers in production. {UP_TO_THE_CEILING}",
+    ),
+}
+
+
 def deployments_of(monitor: Monitor) -> list[Served]:
-    run = monitor.run
-    about_run = (
-        f"Decides whether a candidate may replace {run.control}. The file's candidates are "
-        f"{', '.join(run.candidates) or 'none'}, and its sample is {run.sample_size}"
-        f" prompts. Each Run spends up to {dollars(monitor.budget.run_ceiling_usd)}."
-    )
-    about_audit = "Ingests what is new and compares it with the nights before. It calls no model."
-    about_search = (
-        f"Finds the categories that can move from {run.control} to a candidate, and tests that "
-        f"route. Both together spend up to {dollars(monitor.budget.run_ceiling_usd)}."
-    )
-    about_verify = (
-        "Judges the answers of an approved switch in production against the old model's. Each "
-        f"verification spends up to {dollars(monitor.budget.run_ceiling_usd)}."
-    )
-    deployments = [
-        _deployment(deployed.audit, monitor, "audit", about_audit),
-        _deployment(deployed.run, monitor, "run", about_run),
-        _deployment(deployed.search, monitor, "search", about_search),
-        _deployment(deployed.verify, monitor, "verify", about_verify),
+    return [
+        Served(_deployment(flow, monitor, kind, about), str(monitor.file))
+        for kind, (flow, about) in DEPLOYED.items()
     ]
-    return [Served(one, str(monitor.file)) for one in deployments]
 
 
 def _deployment(flow: Flow[..., Any], monitor: Monitor, kind: str, about: str) -> RunnerDeployment:
     return RunnerDeployment.from_flow(
         flow,
         name=f"{monitor.name}-{kind}",
-        description=as_markdown(about),
+        description=about,
         tags=["switchgate"],
         schedules=_schedules(monitor, kind),
         entrypoint_type=EntrypointType.MODULE_PATH,

@@ -11,11 +11,12 @@ from typing import Any, ParamSpec, TypeVar
 import httpx
 from prefect import Flow
 from prefect.client.schemas.objects import State
-from prefect.states import Failed
+from prefect.states import Cancelled, Failed
 
+from switchgate.flows.attending import CANCELLED
 from switchgate.flows.server import start_embedded_server
 from switchgate.progress import remark
-from switchgate.schemas.errors import RunPaused, RunRefused, SwitchgateError
+from switchgate.schemas.errors import Busy, RunPaused, RunRefused, SwitchgateError
 from switchgate.schemas.notice import is_midway
 from switchgate.schemas.wording import printable
 from switchgate.store.home import Home
@@ -100,6 +101,12 @@ def _stopped(stop: SwitchgateError) -> State[Any]:
             "What it had spent stays spent." if is_midway(stop.refusals) else "Nothing was spent."
         )
         name, message = "Refused", f"{spent}\n{stop}"
+    elif isinstance(stop, Busy):
+        return Cancelled(name="Busy", message=printable(message), data=stop)
+    elif isinstance(stop, RunPaused) and stop.reason == CANCELLED:
+        return Cancelled(
+            message=f"To go on, retry it or run `switchgate resume {stop.run_id}`.", data=stop
+        )
     elif isinstance(stop, RunPaused):
         # "Paused" is taken: Prefect's own means a flow that waits for input.
         name = "RunPaused"

@@ -9,6 +9,9 @@ from switchgate.schemas.readiness import Miss, Readiness
 from switchgate.schemas.versioned import Versioned
 from switchgate.schemas.watch import Watch
 
+# Among the figures of a finding that stands until it is over: the audit that first found it.
+SINCE = "since_audit"
+
 
 class Position(Shape):
     """How far an audit has read. The next one takes what lies past it as new."""
@@ -28,6 +31,11 @@ class Night(Shape):
     # Each is None when there is nothing to measure.
     structural: float | None
     production_output: float | None
+
+    @property
+    def page(self) -> str:
+        """Its file's name, in the folder of its Monitor's audits."""
+        return f"{self.at:%Y-%m-%d}-{self.number}.html"
 
 
 class Expectations(Shape):

@@ -16,6 +16,10 @@ class InputError(SwitchgateError):
     """A file, a setting or an argument is wrong."""
 
 
+class Busy(SwitchgateError):
+    """Another flow run has the Monitor's turn to spend."""
+
+
 class RunRefused(SwitchgateError):
     """The budget gate refused the Run before it spent anything, or governance has outdated it."""
 

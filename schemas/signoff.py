@@ -20,10 +20,11 @@ class Signoff(Shape):
     # Orders the acts, whatever the clocks said.
     number: int = 0
     monitor: str
+    # Both are empty where a finding about the traffic itself is acknowledged.
     run_id: str
     candidate: str
     act: SignedAct
-    # The code of the watch's finding that was acknowledged.
+    # The code of the finding that was acknowledged.
     finding: str | None = Field(None, exclude_if=is_unset)
     by: str
     at: datetime

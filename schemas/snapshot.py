@@ -188,8 +188,9 @@ class Snapshot(Versioned):
     verifies: str | None = None
     # The sample size that a pilot advises on.
     planned_size: int = 0
-    # The estimate that the gate held against the ceiling.
+    # The estimate that the gate held against the ceiling, and the likely cost of the whole sample.
     cautious_usd: float = 0.0
+    expected_usd: float = 0.0
     notices: list[Notice] = []
     # Where outcomes can be written back to.
     platforms: Platforms = Platforms()

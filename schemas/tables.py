@@ -191,7 +191,8 @@ class SignoffRow(SQLModel, table=True):
 
     id: int | None = Field(default=None, primary_key=True)
     monitor: str = Field(foreign_key="monitor.name", index=True)
-    run_id: str = Field(foreign_key="run.id")
+    # Null where a finding about the traffic itself is acknowledged.
+    run_id: str | None = Field(foreign_key="run.id")
     candidate: str
     act: str
     finding: str | None = None

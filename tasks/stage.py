@@ -1,12 +1,15 @@
 """The Prefect settings that every stage's task shares."""
 
+import os
 import re
 from collections.abc import Callable
 from contextlib import AbstractContextManager
 from typing import Any, ParamSpec, TypeVar
+from urllib.parse import quote
 
 import httpx
 from prefect import Task, get_client
+from prefect.artifacts import create_markdown_artifact, create_table_artifact
 from prefect.cache_policies import NO_CACHE
 from prefect.client.schemas.objects import State, TaskRun
 from prefect.settings import temporary_settings
@@ -18,6 +21,7 @@ P = ParamSpec("P")
 R = TypeVar("R")
 
 RETRY_DELAYS_SECONDS = [1.0, 10.0]
+HOME_PAGE_VARIABLE = "SWITCHGATE_HOME_PAGE"
 
 
 def stage(function: Callable[P, R]) -> Task[P, R]:
@@ -50,10 +54,26 @@ def has_lost_server() -> bool:
         return isinstance(client.api_healthcheck(), httpx.TransportError)
 
 
-def publish(create_artifact: Callable[P, object], *given: P.args, **named: P.kwargs) -> None:
-    """All that an artifact tells is stored already, so a lost server fails no stage."""
-    if not has_lost_server():
-        create_artifact(*given, **named)
+def publish(content: str | list[dict[str, str]], key: str | None, title: str) -> None:
+    """Markdown, or the rows of a table. All is stored already, so a lost server is no fault."""
+    if has_lost_server():
+        return
+    if isinstance(content, str):
+        create_markdown_artifact(_for_prefect(content), key, title)
+    else:
+        rows = [{name: _for_prefect(cell) for name, cell in row.items()} for row in content]
+        create_table_artifact(rows, key, title)
+
+
+def _for_prefect(markdown: str) -> str:
+    """Prefect has no mentions or references to guard against, and people copy ids from it."""
+    return re.sub("(?<=[@#])\u2060", "", markdown)
+
+
+def link_to(page: str, words: str) -> str:
+    """A line of Markdown, where `serve` has a home page from which that report can be opened."""
+    home = os.environ.get(HOME_PAGE_VARIABLE)
+    return f"[{words}]({home}/{quote(page)}) · [All Monitors]({home}/)\n\n" if home else ""
 
 
 def artifact_key(monitor_name: str, kind: str) -> str:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from datetime import datetime, timedelta
+from statistics import median
 
 import polars as pl
 
@@ -10,12 +11,14 @@ from switchgate.schemas.notice import Finding
 from switchgate.schemas.readiness import Readiness
 from switchgate.schemas.tables import now
 from switchgate.schemas.wording import counted, moment
-from switchgate.tasks.audit.stretches import Tonight
+from switchgate.tasks.audit.shares import FEWEST
+from switchgate.tasks.audit.stretches import DAY, Tonight
 from switchgate.tasks.ingest.corpus.parts import misses_in
 
 # An audit soon after another finds nothing new, though the traffic is as fresh as it can be.
 STILL_FRESH = timedelta(hours=20)
 OLD_AT_FIRST = timedelta(days=30)
+QUIET_SHARE = 0.25
 FEWEST_MALFORMED = 5
 MALFORMED_SHARE = 0.05
 
@@ -50,6 +53,38 @@ def silence(tonight: Tonight) -> Iterator[Finding]:
             "Check the export's dates and the filters under [traffic]."
         )
         yield Finding(code="stale_traffic", severity="warning", message=message)
+
+
+def daily_volume(tonight: Tonight) -> float | None:
+    """Of the new records. None where they cover too little time to tell."""
+    new, since = tonight.scoped.new, tonight.continued
+    if not since or not new.height:
+        return None
+    newest = new.select(pl.max("timestamp")).item()
+    if not newest or not since.logged_until:
+        # Without times, each ingest stands for a night.
+        return new.height
+    # Traffic that all but stopped leaves few times, so the wait between audits counts too.
+    covered: timedelta = max(newest - since.logged_until, now() - since.stored_until)
+    return new.height / max(1, covered / DAY) if covered >= DAY / 2 else None
+
+
+def fallen_volume(tonight: Tonight) -> Iterator[Finding]:
+    """A day like the quietest of late, such as a Sunday, is the traffic's own rhythm."""
+    nights = tonight.scoped.before.group_by("night").len().sort("night")["len"].to_list()
+    # The earliest may be only a part of a day.
+    whole, daily = nights[:-1] or nights, daily_volume(tonight)
+    if daily is None or not whole or (usual := median(whole)) < FEWEST:
+        return
+    if daily < QUIET_SHARE * usual and daily < min(whole) / 2:
+        yield Finding(
+            code="volume_dropped",
+            severity="warning",
+            message=f"The traffic in scope has fallen to {counted(round(daily), 'record')} a day, "
+            f"from about {usual:,.0f}. Check the logger, its sampling and the filters under "
+            "[traffic].",
+            figures={"daily": daily, "before": usual},
+        )
 
 
 def _is_later(than: datetime | None) -> pl.Expr:

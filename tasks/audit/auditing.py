@@ -14,11 +14,13 @@ from switchgate.schemas.watch import Watch
 from switchgate.store.audits import latest_audit, store_audit
 from switchgate.store.home import Home
 from switchgate.store.scope import REPLAYABLE, in_scope
+from switchgate.store.signoffs import signoffs_of
 from switchgate.tasks.audit import arrivals, changes
 from switchgate.tasks.audit.last_verdict import LastRun, last_run, sampled, weigh_verdict
 from switchgate.tasks.audit.live_calls import pull_scores
 from switchgate.tasks.audit.next_run import try_observed_control, unusable_corpus
 from switchgate.tasks.audit.shares import largest_shares, tally
+from switchgate.tasks.audit.standing import with_standing
 from switchgate.tasks.audit.stretches import Stretches, Tonight
 from switchgate.tasks.audit.watch import approved_move, watch_move
 from switchgate.tasks.audit.watch_words import watch_findings
@@ -29,6 +31,7 @@ from switchgate.tasks.rollout.move import Move
 TREND_NIGHTS = 30
 TRAFFIC_CHECKS = (
     arrivals.silence,
+    arrivals.fallen_volume,
     changes.category_changes,
     changes.model_changes,
     changes.system_prompt_changes,
@@ -73,7 +76,9 @@ def _audit(
     observed, of_observed = try_observed_control(tonight, has_moved=bool(watch and watch.calls))
     findings = [*of_watch, *of_verdict, *of_observed]
     findings += arrivals.failed_sources(readiness, ingest_fault)
-    findings += _of_traffic(tonight, readiness, expectations, previous)
+    of_traffic = list(_of_traffic(tonight, readiness, expectations, previous))
+    signed = signoffs_of(tonight.corpus.home, tonight.monitor.name)
+    findings += with_standing(of_traffic, tonight, previous, signed)
     findings += _of_extensions(tonight)
     findings = sorted(_one_for_each_fault(findings), key=lambda one: one.severity != "blocking")
     known = {finding.id for finding in previous.findings} if previous else set()

@@ -14,19 +14,26 @@ from switchgate.tasks.audit.stretches import Stretches, Tonight
 NEWCOMER_SHARE = 0.05
 # With more system prompts than this, they are one template with text filled in.
 MOST_PROMPTS = 50
+DECIDE = (
+    "Earlier verdicts are about the old mix. If this matters, run again on today's traffic, by "
+    "setting `since` or `window` under [traffic]."
+)
 
 
 def category_changes(tonight: Tonight) -> Iterator[Finding]:
     stretches = tonight.scoped
     arrived = newcomers(stretches, "category", NEWCOMER_SHARE)
     for move in arrived:
-        message = f'The category "{move.id}" is new: it is {move}.'
+        size = counted(move.records, "record")
+        message = f'The category "{move.id}" is new: with {size}, it is {move}. {DECIDE}'
         yield _warning("new_category", move, message)
     # A newcomer pushes every other share down, which is no news of its own.
     rest = stretches.new.filter(~pl.col("category").is_in([move.id for move in arrived]))
     if moves := shifts(Stretches(rest, stretches.before), "category"):
         message = " ".join(f'"{move.id}" is {move}.' for move in moves)
-        yield _warning("category_shift", moves[0], f"The mix of categories has shifted. {message}")
+        yield _warning(
+            "category_shift", moves[0], f"The mix of categories has shifted. {message} {DECIDE}"
+        )
 
 
 def model_changes(tonight: Tonight) -> Iterator[Finding]:

@@ -6,7 +6,7 @@ The words are written once for the terminal, the page and Prefect. They hold no 
 from jinja2 import PackageLoader
 
 from switchgate.schemas import wording
-from switchgate.schemas.audit import Audit
+from switchgate.schemas.audit import SINCE, Audit
 from switchgate.schemas.wording import counted, moment, percent
 from switchgate.store.files import whole_file
 from switchgate.store.home import Home
@@ -30,7 +30,7 @@ def write_page(home: Home, audit: Audit) -> Audit:
     """The audit, with the path of its page. `latest.html` beside it is one to bookmark."""
     page = HTML.get_template("audit.html.jinja").render(_context(audit)).encode()
     folder = home.artifact("reports", "audits", audit.monitor)
-    own = folder / f"{audit.created_at:%Y-%m-%d}-{audit.number}.html"
+    own = folder / audit.trend[-1].page
     for path in (own, folder / "latest.html"):
         with whole_file(path) as file:
             file.write(page)
@@ -42,7 +42,13 @@ def audit_markdown(audit: Audit) -> str:
 
 
 def _context(audit: Audit) -> dict[str, object]:
-    named = {"say": wording, "words": watch_words, "headline": headline, "facts": facts}
+    named = {
+        "say": wording,
+        "words": watch_words,
+        "headline": headline,
+        "facts": facts,
+        "SINCE": SINCE,
+    }
     return {"audit": audit, **named}
 
 
@@ -104,7 +110,8 @@ def _observed_control(audit: Audit) -> str:
         return "Unknown, as no Run could be planned."
     if observed.available:
         return "Available: logged answers can stand as the control's."
-    return f"Not available. It fails: {', '.join(str(one.check) for one in observed.failed)}."
+    checks = (str(one.check).replace("_", " ") for one in observed.failed)
+    return f"Not available. It fails: {', '.join(checks)}."
 
 
 def _last_verdict(audit: Audit) -> str:

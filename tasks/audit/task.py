@@ -3,7 +3,6 @@
 from datetime import datetime
 from uuid import NAMESPACE_URL, uuid5
 
-from prefect.artifacts import create_markdown_artifact, create_table_artifact
 from prefect.events import emit_event
 
 from switchgate.schemas.audit import Audit
@@ -14,7 +13,7 @@ from switchgate.store.home import Home
 from switchgate.tasks.audit.auditing import audit_corpus
 from switchgate.tasks.audit.page import audit_markdown, trend_table, write_page
 from switchgate.tasks.rollout.task import announce, has_lasting_server
-from switchgate.tasks.stage import artifact_key, publish, stage
+from switchgate.tasks.stage import artifact_key, link_to, publish, stage
 
 
 @stage
@@ -26,14 +25,12 @@ def audit(home: Home, monitor: Monitor, began: datetime, ingest_fault: str | Non
 def publish_findings(home: Home, audited: Audit) -> None:
     title = f"Audit {audited.number}"
     publish(
-        create_markdown_artifact,
-        audit_markdown(audited),
+        link_to(f"reports/audits/{audited.monitor}/{audited.trend[-1].page}", "Open the page")
+        + audit_markdown(audited),
         artifact_key(audited.monitor, "audit"),
         title,
     )
-    publish(
-        create_table_artifact, trend_table(audited), artifact_key(audited.monitor, "trend"), title
-    )
+    publish(trend_table(audited), artifact_key(audited.monitor, "trend"), title)
     # The embedded server ends with the command, so an audit by hand must not use up an alert.
     is_lasting = has_lasting_server()
     for one in [*(unpublished_before(home, audited) if is_lasting else []), audited]:

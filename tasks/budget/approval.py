@@ -70,6 +70,7 @@ def _approve(run: Run, proposal: Proposal, plan: Plan) -> None:
     frozen = {
         "notices": plan.warnings,
         "cautious_usd": plan.estimate.cautious_usd,
+        "expected_usd": plan.estimate.expected_usd,
         "sample_files": run.files(),
     }
     snapshot_file = run.stage_json(SNAPSHOT, proposal.snapshot.model_copy(update=frozen))

@@ -8,6 +8,8 @@ from switchgate.schemas.monitor import Monitor
 from switchgate.schemas.notice import Finding, Notice, Refusal
 from switchgate.schemas.outside_code import findings_from
 from switchgate.schemas.plan import Estimate, Plan, Recipient, Requirement
+from switchgate.schemas.run_modes import spent_on_search
+from switchgate.schemas.sample import MIN_SAMPLE
 from switchgate.schemas.snapshot import Snapshot, confirm_command
 from switchgate.store.home import Home
 from switchgate.store.runs import seed_for
@@ -29,6 +31,8 @@ from switchgate.tasks.budget.warnings import standing_warnings
 from switchgate.tasks.classify.categories import classify_corpus
 from switchgate.tasks.sample.drawing import draw_sample
 
+# Another seed draws other prompts, so an advised size leaves some room.
+SIZES_TRIED, SHRINK = 5, 0.95
 GATES = (
     extending.same_terms,
     evidence.current_corpus,
@@ -70,13 +74,12 @@ def assess(proposal: Proposal) -> Plan:
     snapshot, estimate = proposal.snapshot, estimate_cost(proposal)
     draft = _draft(proposal, estimate)
     added = list(_of_extensions(proposal, draft))
-    less = "try fewer candidates" if snapshot.sample.benchmark else "ask for a smaller sample"
     refusals = [
         *(refusal for gate in GATES for refusal in gate(proposal)),
         *(one for one in added if isinstance(one, Refusal)),
         *money.monthly_allowance(proposal),
         *money.known_prices(proposal),
-        *money.run_ceiling(proposal.monitor, estimate, less),
+        *_ceiling(proposal, estimate),
     ]
     warnings = standing_warnings(proposal, [one for one in added if isinstance(one, Notice)])
     warnings += privacy_notices(snapshot, draft.personal_data)
@@ -84,6 +87,38 @@ def assess(proposal: Proposal) -> Plan:
         refusals[-1] = _after_search(refusals[-1], snapshot, snapshot.ladder.search_id)
     status = "refused" if refusals else "ready"
     return draft.model_copy(update={"status": status, "refusals": refusals, "warnings": warnings})
+
+
+def _ceiling(proposal: Proposal, estimate: Estimate) -> Iterator[Refusal]:
+    monitor, sample = proposal.monitor, proposal.snapshot.sample
+    size = None if sample.benchmark or sample.extends else _size_that_fits(proposal, estimate)
+    less = (
+        f"ask for {proposal.snapshot.size_option} {size}"
+        if size
+        else "try fewer or cheaper candidates"
+    )
+    for refusal in money.run_ceiling(monitor, estimate, less):
+        fitting = {money.FITTING: size} if size else {}
+        yield refusal.model_copy(update={"figures": refusal.figures | fitting})
+
+
+def _size_that_fits(proposal: Proposal, estimate: Estimate) -> int | None:
+    """Drawn and priced, as a part of the cost does not shrink with the sample."""
+    monitor, sample = proposal.monitor, proposal.snapshot.sample
+    room, size = monitor.budget.run_ceiling_usd - spent_on_search(monitor), sample.requested
+    for _ in range(SIZES_TRIED):
+        if estimate.cautious_usd <= room:
+            return size if size < sample.requested else None
+        if (size := int(size * SHRINK * room / estimate.cautious_usd)) < MIN_SAMPLE:
+            return None
+        smaller = monitor.model_copy(
+            update={"run": monitor.run.model_copy(update={"sample_size": size})}
+        )
+        drawn = draw_sample(proposal.corpus, smaller, sample.seed)
+        if drawn.sample.size != size:
+            return None
+        estimate = estimate_cost(propose(proposal.home, smaller, drawn))
+    return None
 
 
 def _after_search(refusal: Refusal, snapshot: Snapshot, search_id: str) -> Refusal:

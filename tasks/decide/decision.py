@@ -14,7 +14,7 @@ from switchgate.schemas.decision import (
     Decision,
     Stop,
 )
-from switchgate.schemas.wording import by_cause, counted
+from switchgate.schemas.wording import by_cause, counted, first_few
 from switchgate.stats.savings import call_costs
 from switchgate.store.history import earlier_runs, is_repeat
 from switchgate.store.runs import DECISION, Run
@@ -168,7 +168,8 @@ def _reasons(findings: Findings, fields: Fields | None) -> list[str]:
     if findings.verdict == "inconclusive" and (check := findings.failed_check):
         failed = (
             f"The panel failed its check: it caught {check.caught} of {check.pairs} plainly broken "
-            f"answers and must catch {CHECK_MUST_CATCH}, so no real pair was judged."
+            f"answers and must catch {CHECK_MUST_CATCH}, so no real pair was judged. Its judges "
+            f"were {first_few(check.panel)}."
         )
         if check.pairs < CHECK_MUST_CATCH:
             failed = (

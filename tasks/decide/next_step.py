@@ -8,8 +8,10 @@ from dataclasses import replace
 from switchgate.schemas.contract import Contract
 from switchgate.schemas.decision import CHECK_MUST_CATCH, CHECK_PAIRS, EarlierRun, FollowUp
 from switchgate.schemas.rows import Basis, Pair, PairFigures, PanelCheck
-from switchgate.schemas.wording import counted, first_few, percent
+from switchgate.schemas.snapshot import Snapshot
+from switchgate.schemas.wording import counted, dollars, first_few, percent
 from switchgate.stats.gates import Criterion, RateCriterion
+from switchgate.stats.power import Design
 from switchgate.store.history import is_repeat, latest_pilot
 from switchgate.tasks.decide.findings import Findings, count_pairs
 from switchgate.tasks.decide.follow_up import CAPS, Rerun, follow_up
@@ -184,7 +186,7 @@ def _why_none(findings: Findings) -> str:
 def _remedies(findings: Findings) -> Iterator[str]:
     """What keeps it inconclusive that a larger sample would not cure, the most pressing first."""
     if findings.failed_check:
-        yield f"{fix_unresolved(findings)} Then run it again."
+        yield f"{fix_unresolved(findings)} {_run_again(findings.snapshot)}"
     yield from _of_terms(findings, sampled=False)
     if findings.snapshot.sample.benchmark:
         fresh = shlex.join(["switchgate", "run", findings.snapshot.monitor_file])
@@ -193,6 +195,18 @@ def _remedies(findings: Findings) -> Iterator[str]:
     if any(term.awaits_unresolved(subject, findings.observed) for term, subject, _ in still_open):
         yield f"{fix_unresolved(findings)} {RUN_TWICE_THE_SIZE}"
     yield from _of_terms(findings, sampled=True)
+
+
+def _run_again(snapshot: Snapshot) -> str:
+    sample = snapshot.sample
+    command = snapshot.command(sample.requested, Design.of(snapshot).raised_reserves, sample.seed)
+    # Release 0.1.0 kept only the cautious estimate.
+    price = (
+        f"about {dollars(snapshot.expected_usd)}"
+        if snapshot.expected_usd
+        else f"at most {dollars(snapshot.cautious_usd)}"
+    )
+    return f"Then run `{command}`. At the prices of these judges, that would cost {price}."
 
 
 def _of_terms(findings: Findings, *, sampled: bool) -> Iterator[str]:

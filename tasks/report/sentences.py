@@ -38,6 +38,8 @@ def headline(result: RunResult) -> str:
         control += f" on {percent(leader.route.share)} of the traffic" * (leader.verdict != "hold")
     if leader.verdict == "switch":
         return f"Switch{', as a repeat' * leader.repeat}: {leader.name} may replace {control}"
+    if leader.verdict == "inconclusive" and leader.evidence.failed_check:
+        return f"Inconclusive: the judges failed their check, so {leader.name} was not tested"
     if leader.verdict == "inconclusive":
         return f"Inconclusive: this Run does not settle whether {leader.name} may replace {control}"
     held = f"{leader.name} may not" if len(result.candidates) == 1 else "no candidate may"
@@ -196,7 +198,8 @@ def tool_rows(candidate: CandidateDecision) -> list[list[str]]:
 
 
 def evidence(candidate: CandidateDecision) -> str:
-    gross = f" (gross loss {percent(candidate.gross_loss)})" if candidate.gates.failures else ""
+    is_net = candidate.gates.failures and not candidate.evidence.failed_check
+    gross = f" (gross loss {percent(candidate.gross_loss)})" if is_net else ""
     size = candidate.evidence.effective_size
     separate = "tasks" if candidate.steps else "prompts"
     worth = f", and worth {size:.0f} independent {separate}" * (size < 0.9 * candidate.pairs.total)

@@ -3,6 +3,7 @@
 from pathlib import Path
 from typing import get_args
 
+from switchgate.schemas.audit import SINCE
 from switchgate.schemas.decision import CandidateDecision
 from switchgate.schemas.errors import InputError, suggest
 from switchgate.schemas.monitor_file import load_monitor
@@ -91,12 +92,16 @@ def acknowledge_finding(
     home: Home, monitor_name: str, code: str, by: str, note: str, announced: bool
 ) -> Signoff:
     audit, codes = latest_audit(home, monitor_name), (*get_args(WatchCode), VERIFY_HELD)
-    standing = [one.code for one in audit.findings if one.code in codes] if audit else []
-    if not (audit and audit.watch and code in standing):
+    findings = audit.findings if audit else []
+    standing = [one.code for one in findings if one.code in codes or SINCE in one.figures]
+    if not audit or code not in standing:
         raise InputError(
-            f'The last audit\'s watch has no finding "{code}". '
+            f'The last audit has no finding "{code}" that can be acknowledged. '
             f"It has {', '.join(standing) or 'none to acknowledge'}."
         )
+    if code not in codes or not audit.watch:
+        draft = _signed(monitor_name, "acknowledged", by, note, announced=announced)
+        return add_signoff(home, draft.model_copy(update={"finding": code}), 0)
     run = Run(home, audit.watch.run_id)
     draft = _drafted(run, audit.watch.candidate, "acknowledged", by, note, announced=announced)
     earlier = signoffs_of(home, monitor_name, run.id)
@@ -106,17 +111,22 @@ def acknowledge_finding(
 def _drafted(
     run: Run, candidate: str, act: SignedAct, by: str, note: str, *, announced: bool
 ) -> Signoff:
+    monitor = run.row().monitor
+    logged_until = open_corpus(run.home, monitor).logged_until(now())
+    about = {"run_id": run.id, "candidate": candidate, "logged_until": logged_until}
+    return _signed(monitor, act, by, note, announced=announced).model_copy(update=about)
+
+
+def _signed(monitor: str, act: SignedAct, by: str, note: str, *, announced: bool) -> Signoff:
     if len(note) > MAX_NOTE:
         raise InputError(f"--note takes {MAX_NOTE:,} characters at most.")
-    monitor = run.row().monitor
     return Signoff(
         monitor=monitor,
-        run_id=run.id,
-        candidate=candidate,
+        run_id="",
+        candidate="",
         act=act,
         by=signer(by),
         at=now(),
         note=note.strip().encode(errors="replace").decode(),
-        logged_until=open_corpus(run.home, monitor).logged_until(now()),
         announced=announced,
     )

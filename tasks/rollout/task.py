@@ -14,6 +14,7 @@ def has_lasting_server() -> bool:
 
 
 def announce(signoff: Signoff) -> None:
+    about = signoff.candidate or signoff.monitor
     emit_event(
         f"switchgate.approval.{signoff.act}",
         resource={
@@ -22,6 +23,6 @@ def announce(signoff: Signoff) -> None:
         },
         # A note may quote a user, and Prefect is sent no such text.
         payload=signoff.model_dump(mode="json", exclude={"note"})
-        | {"message": f"{signoff.candidate}: {signoff.in_words(with_note=False)}"},
+        | {"message": f"{about}: {signoff.in_words(with_note=False)}"},
         id=uuid5(NAMESPACE_URL, f"{signoff.monitor} {signoff.at} {signoff.number}"),
     )

@@ -40,4 +40,6 @@ class Nights:
         return audit_corpus(Home(), self.team.ingest(), now())
 
     def found(self):
-        return [finding.code for finding in self.audit().findings]
+        """What is new tonight."""
+        audit = self.audit()
+        return [finding.code for finding in audit.findings if finding.id in audit.raised]

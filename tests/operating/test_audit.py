@@ -1,5 +1,6 @@
 """The nightly audit finds a change the night it happens, and a quiet night raises nothing."""
 
+import re
 import time
 from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, datetime, timedelta
@@ -52,8 +53,8 @@ def test_a_fortnight_with_four_planted_changes(team, nights):
         # The flow runs on each night that should raise an event, and on one that should not.
         in_flow = night in (4, 5, 7, 10, 12)
         audit = team.audit().json if in_flow else nights.audit().model_dump(mode="json")
-        if audit["findings"]:
-            found[night] = [finding["code"] for finding in audit["findings"]]
+        if audit["raised"]:
+            found[night] = [id_.split(":")[1] for id_ in audit["raised"]]
 
     assert found == {
         4: ["new_category"],
@@ -61,6 +62,7 @@ def test_a_fortnight_with_four_planted_changes(team, nights):
         10: ["answers_missing"],
         12: ["no_traffic"],
     }
+    assert [one["code"] for one in audit["findings"]] == ["new_category", "model_changed"]
     assert [night["records"] for night in audit["trend"]] == [200] * 11 + [0, 200, 200]
     events = events_of("fortnight", 4)
     assert [one["event"] for one in events] == [
@@ -87,6 +89,48 @@ def test_a_shift_is_told_once_and_then_belongs_to_the_rhythm(nights):
     found = [nights.log(mix=mix).found() for mix in (MIX, MIX, weekend, weekend, MIX, weekend)]
 
     assert found == [[], [], ["category_shift"], [], [], []]
+
+
+def test_a_finding_stands_until_it_is_over_or_acknowledged(team, nights):
+    def standing(**change):
+        return [one.code for one in nights.log(**change).audit().findings]
+
+    assert [standing(), standing(mix=WITH_LEGAL, model="big-2027")][1:] == [
+        ["new_category", "model_changed"]
+    ]
+    again = nights.audit()
+    assert [one.code for one in again.findings][:2] == ["new_category", "model_changed"]
+    assert again.raised == ["warning:no_traffic:"]
+    assert team.command("acknowledge", "model_changed", "--by", "Ana").code == 0
+    assert standing(mix=WITH_LEGAL, model="big-2027") == ["new_category"]
+    assert standing(model="big-2027") == []
+    assert team.command("acknowledge", "model_changed", "--by", "Ana").code == 2
+
+
+def test_a_fall_in_volume_is_a_finding_and_a_quiet_weekend_is_none(nights):
+    volumes = (200, 200, 70, 200, 4, 4, 200)
+
+    found = [[one.code for one in nights.log(count).audit().findings] for count in volumes]
+
+    assert found == [[], [], [], [], ["volume_dropped"], ["volume_dropped"], []]
+
+
+def test_a_finding_on_the_page_has_its_size_an_action_and_links_to_earlier_nights(team, nights):
+    for mix in (MIX, WITH_LEGAL):
+        nights.log(mix=mix)
+        team.audit()
+
+    with browsing(Path(team.audit().json["report"]).as_uri()) as page:
+        said = page.locator(".findings").inner_text()
+        assert re.search(r'"legal" is new: with \d+ records, it is [\d.]+% ', said)
+        assert "run again" in said
+        assert "new_category" not in said.replace(
+            page.locator(".findings code").last.inner_text(), ""
+        )
+        assert page.locator(".bars:has-text('no data')").count() == page.locator(".bars").count()
+        first = page.locator(".findings a").get_attribute("href")
+        assert len(page.get_by_text("Earlier audits").locator("a").all()) == 2
+    assert "Audit 2" in (Path(team.audit().json["report"]).parent / first).read_text()
 
 
 def test_a_new_system_prompt_and_its_rollback_are_found_even_outside_the_scope(team, nights):
@@ -147,7 +191,7 @@ def test_old_logs_unreadable_lines_and_a_broken_clock(team, nights):
     assert nights.log(mix={"general": 1}).found()[-2:] == ["malformed_lines", "expectation_missed"]
 
     audit = nights.log(mix={"general": 1}).audit()
-    assert (audit.findings, audit.trend[-1].records) == ([], 200)
+    assert (audit.raised, audit.trend[-1].records) == ([], 200)
 
 
 def test_logs_that_went_missing_are_a_blocking_finding(team):
@@ -174,7 +218,7 @@ def test_observed_control_is_a_finding_only_where_it_is_asked_for(team, nights):
     nights.log(model="big-2027").audit()
 
     audit = nights.log(model="big-2027").audit()
-    assert ([one.check for one in audit.observed_control.failed], audit.findings) == (
+    assert ([one.check for one in audit.observed_control.failed], audit.raised) == (
         ["model_match"],
         [],
     )
@@ -283,6 +327,6 @@ def test_what_an_audit_by_hand_found_is_raised_on_the_teams_server(team, nights,
     nights.log(model="big-2027")
 
     with temporary_settings({PREFECT_API_URL: prefect_url}):
-        assert team.audit().json["findings"] == []
+        assert team.audit().json["raised"] == []
 
     assert [one["event"] for one in events_of("by hand", 1)] == ["switchgate.finding.model_changed"]

@@ -1,5 +1,6 @@
 """The HTML report, in a browser."""
 
+import re
 import time
 
 import pytest
@@ -38,7 +39,6 @@ def blind_panel(team):
         (faultless, "Switch small may replace big", "is at most 9.5%", "0%"),
         (run_with_losses, "Hold small may not replace big", "above the 10% allowed", "33.3%"),
         (wrong_on_two, "does not settle whether small", "on both sides of", "6.7%"),
-        (blind_panel, "Inconclusive this Run does not", "The panel failed its check", "n/a"),
     ],
 )
 def test_a_phones_first_screen_gives_the_verdict_and_why(team, prepare, headline, reason, loss):
@@ -179,3 +179,75 @@ def test_latency_is_told_against_the_control(team):
 
     assert result["control_latency"]["p95_ms"] >= result["control_latency"]["median_ms"] >= 200
     assert list(result["latency"]) == ["small"]
+
+
+def test_a_panel_that_failed_its_check_comes_first_with_its_judges_and_no_loss_figure(team, cli):
+    finished(team, blind_panel)
+
+    with report_of(team, **PHONE) as page:
+        card = page.locator(".verdict")
+        expect(page.locator("h1")).to_contain_text("the judges failed their check")
+        expect(card.get_by_text("Its judges were j1, j2, j3")).to_be_in_viewport()
+        expect(card.locator("code")).to_contain_text("switchgate run monitor.toml")
+        assert re.search(r"would cost about \$0\.\d", card.inner_text())
+        assert "loss" not in card.locator(".tiles").inner_text().lower()
+        assert "%" not in page.locator(".term .figure").first.inner_text()
+    assert re.search(r"Overall loss +n/a +n/a", cli("show", "latest").out)
+
+
+LONG = "a-model-with-a-very-long-name_" + "x" * 70
+
+
+def three_verdicts(team):
+    lines = [logged(number, LONG if number % 2 else "short") for number in range(50)]
+    for line in lines:
+        line["request"]["messages"].insert(0, {"role": "system", "content": "Mind the zebra."})
+    team.log(lines).set("contract", compare="exact").set("run", sample_size=50)
+    team.host.script(CANDIDATE, answering("Certainly:"))
+    team.add_candidate(LONG, answering("Certainly:", lambda asked: number_in(asked) % 2))
+    team.add_candidate("close", answering("Certainly:", lambda asked: number_in(asked) < 3))
+    team.decide()
+
+
+def test_the_verdict_card_has_every_candidate_with_its_next_step_and_long_names_wrap(team):
+    finished(team, three_verdicts)
+    decided = team.cli("show", "latest", "--json").json["candidates"]
+    assert [one["verdict"] for one in decided] == ["switch", "hold", "inconclusive"]
+    past_the_edge = """[...document.querySelectorAll("main *")].filter(
+        (one) => one.getBoundingClientRect().right > innerWidth + 1 && !one.closest("svg")
+    ).length"""
+
+    with report_of(team, **PHONE) as page:
+        for one in decided:
+            for piece in (one["name"], *one["next_step"].split("`")):
+                expect(page.locator(".verdict")).to_contain_text(piece)
+        assert page.evaluate(past_the_edge) == 0
+        page.set_viewport_size({"width": 700, "height": 1000})
+        page.emulate_media(media="print")
+        assert page.evaluate(past_the_edge) == 0
+
+
+def test_search_reads_what_was_written_marks_it_and_is_named_in_print_and_after_back(team):
+    finished(team, three_verdicts)
+
+    with report_of(team) as page:
+        search, shown = page.get_by_label("Search"), page.locator("#shown")
+        search.fill("logged in")
+        expect(shown).to_have_text("No pair matches.")
+        search.fill("ZEBRA")
+        expect(shown).to_contain_text("of 150")
+        expect(page.locator("mark").first).to_be_visible()
+        expect(page.locator("mark").first).to_have_text("zebra")
+        search.fill("nonsense. short?")
+        page.get_by_label("Losses").check()
+        expect(shown).to_have_text("Showing 2 of 2.")
+        page.emulate_media(media="print")
+        expect(page.locator("#filtered")).to_have_text(
+            'Filtered by: Losses; the words "nonsense. short?".'
+        )
+        page.emulate_media(media="screen")
+        page.goto("about:blank")
+        page.go_back()
+        is_filtered = page.get_by_label("Losses").is_checked()
+        expect(shown).to_contain_text("of 2." if is_filtered else "of 150.")
+        assert bool(search.input_value()) == is_filtered

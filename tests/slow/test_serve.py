@@ -2,20 +2,22 @@
 
 import json
 import os
+import re
 import signal
 import subprocess
 from contextlib import contextmanager
 
+import httpx
 import psutil
 import pytest
 
 from switchgate.sandbox.provider import Response
-from tests.processes import SWITCHGATE, hold_from
+from tests.processes import SWITCHGATE, hold_from, start
 from tests.report.browser import browsing
 from tests.runs.trouble import bought_again
 from tests.slow.prefect_api import Server, until
 from tests.slow.servers import free_port
-from tests.team import Host, logged
+from tests.team import CANDIDATE, Host, answering, logged, traffic
 from tests.test_docs import blocks, read
 
 pytestmark = pytest.mark.slow
@@ -40,6 +42,7 @@ def serve(team, prefect_home):
             served = json.loads(said.read_text())
             server = Server(served["api_url"])
             server.ui, server.pages = served["ui_url"], served["deployments"]
+            server.home, server.process = served["home_url"], process
             yield server
         finally:
             children = process.children(recursive=True)
@@ -56,12 +59,16 @@ def test_a_run_is_started_from_the_form_and_its_verdict_is_read_there(team, serv
     with serve() as server:
         form = server.pages["support-run"].replace(server.ui, f"{server.ui}/v2") + "/run"
         with browsing(form, is_ours=False) as page:
-            page.get_by_role("spinbutton").fill("40")
+            page.get_by_role("spinbutton").first.fill("40")
             flow_run = until(lambda: _submitted(page), seconds=30)
             state = server.ended(flow_run)
             page.goto(f"{server.ui}/v2/runs/flow-run/{flow_run}?tab=Artifacts")
             page.get_by_role("heading", name="support-verdict").click()
             page.get_by_role("heading", name="Switch: small may replace big").wait_for()
+            link = page.get_by_role("link", name="Open the report").get_attribute("href")
+        assert "small may replace big" in httpx.get(link, trust_env=False).text
+        told = " ".join(one["description"] for one in server.artifacts(flow_run))
+        assert re.search(r"Judging: 40 of 40 done, \\\$0\.\d+ spent", told)
         progress = [one["data"] for one in server.artifacts(flow_run) if one["type"] == "progress"]
 
     assert state["message"].startswith("Switch: small may replace big.")
@@ -75,6 +82,7 @@ def test_no_field_of_the_form_gets_past_the_monitor_file(team, serve):
         state = server.ended(refused)
         assert (state["name"], "generation_ceiling" in state["message"]) == ("Refused", True)
         assert server.get(f"/flow_runs/{refused}")["run_count"] == 1
+        assert "In the Monitor file, set run_ceiling_usd" in server.artifacts(refused)[0]["data"]
 
         unnamed = server.ended(server.start("support-run", candidates=["ollama:other"]))
         assert (unnamed["name"], "names no candidate" in unnamed["message"]) == ("BadInput", True)
@@ -82,11 +90,21 @@ def test_no_field_of_the_form_gets_past_the_monitor_file(team, serve):
         team.set("budget", run_ceiling_usd=25).write()
         planned = server.start("support-run", plan_only=True, control_mode="observed")
         assert server.ended(planned)["message"].startswith("Plan only. Every gate passes")
+        assert server.get(f"/flow_runs/{planned}")["name"] == "plan"
         assert "big, observed" in server.artifacts(planned)[0]["data"]
 
         fields = server.deployment("support-run")["parameter_openapi_schema"]["properties"]
         assert {name for name, field in fields.items() if field["description"]} == {
-            *("candidates", "sample_size", "control_mode", "plan_only")
+            *(
+                "candidates",
+                "sample_size",
+                "control_mode",
+                "plan_only",
+                "design",
+                "extend_run",
+                "seed",
+                "critical_sample",
+            )
         }
         asking = {"Origin": "https://other.example", "Access-Control-Request-Method": "POST"}
         assert server.http.options("/flow_runs/", headers=asking).is_client_error
@@ -108,6 +126,62 @@ def test_a_cancelled_run_goes_on_when_it_is_retried(team, serve, cli):
 
     assert len(cli("runs", "--json").json) == 1
     assert bought_again(team) <= 16
+
+
+def test_submitting_twice_buys_one_run_and_pause_stops_its_spending(team, serve, cli):
+    team.host.delay = 0.5
+    team.set("run", concurrency=2)
+    with serve() as server:
+        both = [server.start("support-run") for _ in range(2)]
+
+        def named(name):
+            return [one for one in both if server.get(f"/flow_runs/{one}")["state_name"] == name]
+
+        until(lambda: named("Busy") and len(team.host.received) > 10)
+        (paying,) = named("Running")
+        sent = len(team.host.received)
+        server.set_state(paying, "PAUSED", "Paused")
+        until(lambda: cli("show", "latest", "--json").json["status"] == "paused")
+
+    (run,) = cli("runs", "--json").json
+    assert run["pause_reason"] == "It was paused in Prefect."
+    assert len(team.host.received) < sent + 20
+
+
+def test_cancel_stops_the_spending_of_a_flow_run_whose_serve_was_killed(team, cli, prefect_url):
+    team.host.delay = 0.5
+    server, serving = (
+        Server(prefect_url),
+        start(prefect_url, "serve", team.set("run", concurrency=2).write()),
+    )
+    until(lambda: server.post("/deployments/filter"))
+    flow_run = server.start("support-run")
+    until(lambda: len(team.host.received) > 4)
+    children = psutil.Process(serving.pid).children(recursive=True)
+    serving.kill()
+    serving.wait()
+
+    server.set_state(flow_run, "CANCELLING", "Cancelling")
+
+    assert server.ended(flow_run)["name"] == "Cancelled"
+    assert cli("show", "latest", "--json").json["status"] == "paused"
+    assert len(team.host.received) < 40
+    psutil.wait_procs(children, 60)
+
+
+def test_the_forms_start_a_sequential_run_extend_it_and_search(team, serve, cli):
+    team.log(traffic(billing=150, legal=100)).set("contract", compare="exact")
+    team.host.script(CANDIDATE, answering("Certainly:"))
+    with serve() as server:
+
+        def said(deployment, **fields):
+            return server.ended(server.start(f"support-{deployment}", **fields))["message"]
+
+        assert said("run", design="sequential", seed=3).startswith("Inconclusive")
+        assert said("run", extend_run=team.stored().id, sample_size=90).startswith("Switch")
+        assert team.stored().snapshot().sample.seed == 3
+        team.host.script(CANDIDATE, answering("Certainly:", lambda asked: "legal" in asked))
+        assert said("search", sample_size=50, confirm_size=60).startswith("Switch: 60% of the")
 
 
 def test_stopping_serve_in_the_middle_of_a_run_leaves_it_to_be_resumed(team, serve, cli):

@@ -126,7 +126,7 @@ def verify(
 def acknowledge(
     monitor: MonitorFile, finding: str, /, *, by: str, note: str = "", json: JsonFlag = False
 ) -> None:
-    """Accept a blocking finding of the watch, so that audits stop raising it while it lasts.
+    """Accept a finding of the last audit, so that later ones stop raising it while it lasts.
 
     Args:
         finding: Its code, such as savings_shortfall.

@@ -36,6 +36,40 @@ R = TypeVar("R")
 _shared: ContextVar["GatewayThread | None"] = ContextVar("gateway", default=None)
 
 
+class Brake:
+    """Lets another thread pause the Run that is under way, and any that would follow it."""
+
+    def __init__(self) -> None:
+        self._reason: Future[str] = Future()
+
+    def pull(self, reason: str) -> None:
+        self._reason.set_result(reason)
+
+    def holds(self, thread: "GatewayThread") -> None:
+        def pause(pulled: Future[str]) -> None:
+            # Its loop is closed if that Run has ended since.
+            with suppress(RuntimeError):
+                thread.end(RunPaused(thread.run.id, pulled.result()))
+
+        self._reason.add_done_callback(pause)
+
+
+_brake: ContextVar[Brake | None] = ContextVar("brake", default=None)
+
+
+@contextmanager
+def braked_by(brake: Brake) -> Iterator[None]:
+    token = _brake.set(brake)
+    try:
+        yield
+    finally:
+        _brake.reset(token)
+
+
+def run_under_way() -> Run | None:
+    return thread.run if (thread := _shared.get()) else None
+
+
 @contextmanager
 def running(run: Run) -> Iterator[None]:
     """Hold an approved Run, with one gateway for all the stages in this block.
@@ -86,6 +120,8 @@ def _thread_of(run: Run) -> Iterator["GatewayThread"]:
     with lease(run) as owner:
         thread = GatewayThread(run, owner)
         token = _shared.set(thread)
+        if brake := _brake.get():
+            brake.holds(thread)
         try:
             yield thread
         except BaseException as error:
@@ -189,9 +225,7 @@ class GatewayThread:
         if is_interrupt or not self.ended_by:
             self.ended_by = error
         if gateway := self._gateway:
-            self._loop.call_soon_threadsafe(
-                gateway.pause, INTERRUPTED if is_interrupt else OTHER_FAILED
-            )
+            self._loop.call_soon_threadsafe(gateway.pause, _reason_of(error))
         if is_interrupt:
             self._loop.call_soon_threadsafe(_cancel_others)
 
@@ -216,11 +250,17 @@ class GatewayThread:
                 self._gateway = Gateway(self.run, self._owner)
             # Asked last, as `end` takes no lock and may have come before there was a gateway.
             if self.ended_by:
-                raise RunPaused(self.run.id, OTHER_FAILED)
+                raise RunPaused(self.run.id, _reason_of(self.ended_by))
             return self._gateway
 
     def _wait(self, work: Coroutine[Any, Any, None]) -> None:
         _result_of(asyncio.run_coroutine_threadsafe(work, self._loop))
+
+
+def _reason_of(ending: BaseException) -> str:
+    if isinstance(ending, RunPaused):
+        return ending.reason
+    return OTHER_FAILED if isinstance(ending, Exception) else INTERRUPTED
 
 
 def _next_in(inbox: SimpleQueue[T]) -> T:

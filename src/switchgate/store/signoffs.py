@@ -24,7 +24,8 @@ def signoffs_of(home: Home, monitor_name: str, run_id: str | None = None) -> lis
 def add_signoff(home: Home, signoff: Signoff, after: int) -> Signoff:
     """It rests on the Run's sign-offs as they were read: `after` counts them."""
     row = SignoffRow(
-        **signoff.model_dump(include={"monitor", "run_id", "candidate", "act", "finding"}),
+        **signoff.model_dump(include={"monitor", "candidate", "act", "finding"}),
+        run_id=signoff.run_id or None,
         signed_by=signoff.by,
         signed_at=signoff.at,
         note_hash=digest(signoff.note) if signoff.note else None,
@@ -36,19 +37,26 @@ def add_signoff(home: Home, signoff: Signoff, after: int) -> Signoff:
             file.write(signoff.note.encode(errors="replace"))
     with home.session() as session:
         take_turn(session, row.monitor)
-        if session.exec(select(func.count()).where(SignoffRow.run_id == row.run_id)).one() != after:
+        signed = select(func.count()).where(SignoffRow.run_id == row.run_id)
+        if row.run_id and session.exec(signed).one() != after:
             raise InputError("Someone has just signed for this Run. Run the command again.")
         session.add(row)
     return _read(home, row)
 
 
 def _note_path(home: Home, row: SignoffRow) -> UPath:
-    return home.artifact("approval-notes", row.run_id, row.note_hash or "")
+    return home.artifact("approval-notes", row.run_id or "traffic", row.note_hash or "")
 
 
 def _read(home: Home, row: SignoffRow) -> Signoff:
     """A note may be deleted by hand, and the act stands without it."""
     path = _note_path(home, row)
     note = path.read_bytes().decode(errors="replace") if row.note_hash and path.exists() else ""
-    named = {"number": row.id, "by": row.signed_by, "at": row.signed_at, "note": note}
+    named = {
+        "number": row.id,
+        "by": row.signed_by,
+        "at": row.signed_at,
+        "note": note,
+        "run_id": row.run_id or "",
+    }
     return Signoff.model_validate(row.model_dump(include=set(Signoff.model_fields)) | named)

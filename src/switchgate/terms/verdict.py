@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from math import floor
 
+from switchgate.schemas.base import Json
 from switchgate.schemas.contract import Contract
 from switchgate.schemas.decision import CandidateDecision, Gate, Gates, Verdict
 from switchgate.schemas.extension import load_extensions
@@ -101,4 +102,13 @@ def readings_of(decision: CandidateDecision) -> list[Reading]:
     rows = [row for term in ours.values() for row in term.readings(decision)]
     added = decision.gates.model_extra or {}
     rows += [Reading(gate.name or key, gate) for key, gate in added.items() if key not in ours]
+    rows = [*map(_unmeasured, rows)] if decision.evidence.failed_check else rows
     return sorted(rows, key=lambda row: not row.is_ceiling)
+
+
+def _unmeasured(row: Reading) -> Reading:
+    """What a panel that failed its check found, or left open, is no figure to go by."""
+    if not row.pairs or row.gate.status != "uncertain":
+        return row
+    blank: Json = {"estimate": None, "lower": None, "upper": None, "looks": []}
+    return row._replace(gate=row.gate.model_copy(update=blank))

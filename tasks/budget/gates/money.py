@@ -15,6 +15,9 @@ from switchgate.schemas.wording import dollars
 from switchgate.store.spend import prompts_this_month
 from switchgate.tasks.budget.proposal import Proposal
 
+# Among a refusal's figures: a smaller sample that would pass.
+FITTING = "fitting_sample_size"
+
 
 def monthly_allowance(proposal: Proposal) -> Iterator[Refusal]:
     with proposal.home.session() as session:
@@ -41,7 +44,8 @@ def allowance_left(session: Session, proposal: Proposal) -> Iterator[Refusal]:
             message=f"The sample needs {size:,} prompts, and {left:,} of this month's "
             f"{allowance:,} are left. Raise monthly_prompts to {used + size}{smaller}, or wait "
             "for the next month (UTC).",
-            figures={"sample_size": size, "allowance": allowance, "used": used},
+            figures={"sample_size": size, "allowance": allowance, "used": used}
+            | ({FITTING: fits} if can_shrink else {}),
             remedy={"budget.monthly_prompts": used + size},
         )
 

@@ -28,7 +28,13 @@ def observed_control(proposal: Proposal) -> Iterator[Refusal]:
     for name, check in CHECKS.items():
         if failure := check(proposal):
             message = f"{failure[0]} To generate the control's answers afresh, run {instead}."
-            yield Refusal(code="observed_control", check=name, message=message, figures=failure[1])
+            yield Refusal(
+                code="observed_control",
+                check=name,
+                message=message,
+                figures=failure[1],
+                remedy={"run.control_mode": "replayed"},
+            )
 
 
 def other_models(proposal: Proposal) -> dict[str | None, int]:

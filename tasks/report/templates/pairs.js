@@ -1,7 +1,8 @@
 // Filters and pages the pairs. Each lies in a <noscript>, which a browser with scripts reads as
 // mere text: it builds only the pairs that are shown. Without scripts, all of them are listed.
 const PAGE = 15;
-const ENTITIES = { "&lt;": "<", "&gt;": ">", "&#34;": '"', "&#39;": "'", "&amp;": "&" };
+// What users, models and judges wrote, as against the page's own labels.
+const WRITTEN = ".text, pre";
 const filters = document.querySelector(".filters");
 const listing = document.querySelector(".listing");
 const more = document.querySelector("#more");
@@ -12,24 +13,56 @@ const pairs = [...listing.children].map(({ dataset, textContent }) => ({
 }));
 let room = PAGE;
 
-function textOf(pair) {
-  return (pair.text ??= pair.html
-    .replace(/<[^>]*>/g, " ")
-    .replace(/&#?\w+;/g, (entity) => ENTITIES[entity])
-    .toLowerCase());
-}
-
 function elementOf(pair) {
   return (pair.element ??= new Range().createContextualFragment(pair.html).firstElementChild);
 }
 
+const setupOf = (details) => document.getElementById(details.dataset.setup).content;
+const writtenIn = (root) => [...root.querySelectorAll(WRITTEN)].map((one) => one.textContent).join("\n").toLowerCase();
+const setupTexts = new Map();
+
+// Most pairs share one setup, whose text is kept once.
+function textsOf(pair) {
+  if (pair.texts) return pair.texts;
+  const setups = [...elementOf(pair).querySelectorAll("[data-setup]")].map((details) => {
+    const id = details.dataset.setup;
+    if (!setupTexts.has(id)) setupTexts.set(id, writtenIn(setupOf(details)));
+    return setupTexts.get(id);
+  });
+  return (pair.texts = [writtenIn(elementOf(pair)), ...setups]);
+}
+
+const wordsOf = (search) => search.toLowerCase().split(/\s+/).filter(Boolean);
+
+// A copy of the pair, opened wherever it has one of the words, which are marked.
+function withMarks(pair, words) {
+  const copy = elementOf(pair).cloneNode(true);
+  const escaped = words.map((word) => word.replace(/[^\p{L}\p{N}]/gu, (sign) => `\\u{${sign.codePointAt(0).toString(16)}}`));
+  const pattern = new RegExp(`(${escaped.join("|")})`, "iu");
+  copy.querySelectorAll("[data-setup]").forEach((target) => fillSetup({ target }));
+  for (const written of copy.querySelectorAll(`${WRITTEN}, .question`)) {
+    const walker = document.createTreeWalker(written, NodeFilter.SHOW_TEXT);
+    const nodes = [];
+    while (walker.nextNode()) nodes.push(walker.currentNode);
+    for (const node of nodes.filter((one) => pattern.test(one.data))) {
+      node.replaceWith(...node.data.split(pattern).map((piece, at) => (at % 2 ? markOf(piece) : piece)));
+    }
+  }
+  for (const details of [copy, ...copy.querySelectorAll("details")]) {
+    details.open = Boolean(details.querySelector(":scope > :not(summary) mark"));
+  }
+  return copy;
+}
+
+const markOf = (text) => Object.assign(document.createElement("mark"), { textContent: text });
+
 function matching({ search, candidate, category }) {
-  const words = search.toLowerCase().split(/\s+/).filter(Boolean);
+  const words = wordsOf(search);
   return pairs.filter(
     (pair) =>
       (!candidate || pair.candidate === candidate) &&
       (!category || pair.category === category) &&
-      words.every((word) => textOf(pair).includes(word)),
+      words.every((word) => textsOf(pair).some((text) => text.includes(word))),
   );
 }
 
@@ -43,12 +76,29 @@ function countMarks(found) {
   }
 }
 
+// The controls are not printed, and a part of the list must not pass for all of it.
+function nameFilters({ mark, search, candidate, category }) {
+  const chip = mark && filters.querySelector(".chip:has(:checked)");
+  const named = [
+    chip && [...chip.childNodes].find((node) => node.data?.trim()).data.trim(),
+    candidate && `the candidate ${candidate}`,
+    category && `the category ${category}`,
+    search.trim() && `the words "${search.trim()}"`,
+  ].filter(Boolean);
+  Object.assign(document.querySelector("#filtered"), {
+    textContent: `Filtered by: ${named.join("; ")}.`,
+    hidden: !named.length,
+  });
+}
+
 function refresh() {
   const chosen = Object.fromEntries(new FormData(filters));
   const found = matching(chosen);
   const listed = marked(found, chosen.mark);
   const shown = listed.slice(0, room);
-  listing.replaceChildren(...shown.map(elementOf));
+  const words = wordsOf(chosen.search);
+  listing.replaceChildren(...shown.map((pair) => (words.length ? withMarks(pair, words) : elementOf(pair))));
+  nameFilters(chosen);
   countMarks(found);
   document.querySelector("#shown").textContent = listed.length
     ? `Showing ${shown.length} of ${listed.length}.`
@@ -58,7 +108,7 @@ function refresh() {
 
 function fillSetup({ target }) {
   if (target.dataset.setup && target.children.length === 1) {
-    target.append(document.getElementById(target.dataset.setup).content.cloneNode(true));
+    target.append(setupOf(target).cloneNode(true));
   }
 }
 
@@ -73,5 +123,7 @@ more.addEventListener("click", () => {
 });
 // A toggle does not bubble, so it is caught on its way down.
 listing.addEventListener("toggle", fillSetup, true);
+// On Back, a browser may restore the controls without telling of any input.
+addEventListener("pageshow", () => setTimeout(refresh));
 filters.hidden = false;
 refresh();

@@ -14,7 +14,7 @@ def upgrade() -> None:
         "signoff",
         sa.Column("id", sa.Integer(), nullable=False),
         sa.Column("monitor", sa.String(), nullable=False),
-        sa.Column("run_id", sa.String(), nullable=False),
+        sa.Column("run_id", sa.String(), nullable=True),
         sa.Column("candidate", sa.String(), nullable=False),
         sa.Column("act", sa.String(), nullable=False),
         sa.Column("finding", sa.String(), nullable=True),
