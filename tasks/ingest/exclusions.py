@@ -203,7 +203,8 @@ def fault_of_text(text: str) -> str | None:
     """Why text that stands in place of a list of messages is not simply one prompt."""
     if is_cut(text):
         return "truncated"
-    if _TURN.match(text.lstrip()) or is_printed(text):
+    is_printed_body = text.startswith(("{'", "[{'")) and "'role':" in text
+    if _TURN.match(text.lstrip()) or is_printed(text) or is_printed_body:
         return "flattened"
     return min(marked_loss(text), default=None)
 

@@ -240,6 +240,13 @@ PRODUCERS = {
     "a row with more columns": {"prompt": "Tide?", "response": "4 m", "model": "big"}
     | {"System Prompt": SYSTEM["content"], "tools": json.dumps(TOOLS)}
     | {"temperature": "0.2", "prompt_tokens": "50"},
+    "messages as pandas prints them": BESIDE | {"messages": repr(TURNS)} | SETTINGS,
+    "bodies as pandas prints them": {
+        name: repr(body)
+        for name, body in call(
+            TURNS, request=SETTINGS, response=completion("4 m", prompt_tokens=50)
+        ).items()
+    },
     "a line encoded twice": json.dumps(
         call(TURNS, request=SETTINGS, response=completion("4 m", prompt_tokens=50))
     ),
@@ -295,6 +302,8 @@ def cells(prompt, response="4 m"):
         json.dumps,
         repr,
         lambda turns: json.dumps(json.dumps(turns)),
+        lambda turns: repr([{"name": None} | turn for turn in turns]),
+        lambda turns: repr([tuple(turn.values()) for turn in turns]),
         lambda turns: json.dumps({"model": "big", "messages": turns}),
         lambda turns: "[" + "\n ".join(map(repr, turns)) + "]",
     ],
@@ -362,7 +371,7 @@ def test_a_call_that_now_reads_otherwise_is_not_stored_twice(cli, monkeypatch):
     write_monitor()
     with monkeypatch.context() as older:
         older.setattr(sources, "READER_REVISION", READER_REVISION - 1)
-        older.setattr(table, "_messages_in", lambda _cell: None)
+        older.setattr(table, "messages_in", lambda _cell: None)
         assert readiness_of(cli, "ingest", "monitor.toml")["distinct_system_prompts"] == 1
 
     write("logs/a.csv", "New,6 m\n", "a")

@@ -190,4 +190,4 @@ def _apply(function: Transform, fields: Json, culprit: str) -> _Editable | None:
 def _is_well_formed(messages: list[Json]) -> bool:
     """A role that no API takes is left for the rules to find."""
     has_roles = all(isinstance(message.get("role"), str) for message in messages)
-    return has_roles and is_chat({"messages": [each | {"role": "assistant"} for each in messages]})
+    return has_roles and is_chat({"messages": [each | {"role": "tool"} for each in messages]})

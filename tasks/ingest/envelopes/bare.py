@@ -5,6 +5,7 @@ from typing import Any
 from switchgate.schemas.base import Json
 from switchgate.tasks.ingest.dialects.sharegpt import ASSISTANTS
 from switchgate.tasks.ingest.envelopes.base import Envelope, LoggedCall, has_any, usage_beside
+from switchgate.tasks.ingest.envelopes.cells import parsed_if_printed
 from switchgate.tasks.ingest.records.settings import fields_beside
 from switchgate.tasks.ingest.values import as_dict, as_list, at, decoded, first, is_cut, without
 
@@ -23,7 +24,7 @@ def _read(line: Json) -> LoggedCall:
         line, answer = line | {"contents": contents[:-1]}, contents[-1]
     fields, unread = fields_beside(without(line, *TURNS, *WITH_TURNS, *ANSWERS))
     requests: list[Any] = [_other_request(line), {n: line.get(n) for n in WITH_TURNS[:3]} | fields]
-    if (turns := decoded(first(line, *TURNS))) is not None:
+    if (turns := decoded(parsed_if_printed(first(line, *TURNS)))) is not None:
         if _ends_in_answer(turns) and not (answer and "model" in line):
             *turns, answer = turns
         requests = [_conversation(line, turns), fields]
@@ -57,7 +58,7 @@ def _conversation(line: Json, turns: Any) -> Json:
 
 
 def _other_request(line: Json) -> Any:
-    given = decoded(line.get("input"))
+    given = decoded(parsed_if_printed(line.get("input")))
     if as_dict(given) or is_cut(given):
         return given
     # Bare text under "input" is as often one field of a template as it is a prompt.

@@ -12,6 +12,7 @@ from switchgate.schemas.errors import InputError
 from switchgate.schemas.extension import LogFormat
 from switchgate.schemas.outside_code import call_outside
 from switchgate.tasks.ingest.envelopes.base import Envelope, LoggedCall
+from switchgate.tasks.ingest.envelopes.cells import parsed_if_printed
 from switchgate.tasks.ingest.records.settings import fields_beside
 from switchgate.tasks.ingest.values import (
     as_count,
@@ -36,7 +37,7 @@ def model_in(url: Any) -> str | None:
 
 def http_body(message: Any) -> Any:
     """The body, where a whole HTTP message was logged."""
-    message = decoded(message)
+    message = parsed_if_printed(decoded(message))
     return decoded(message.get("body", message)) if isinstance(message, dict) else message
 
 

@@ -170,6 +170,8 @@ class _Message(msgspec.Struct):
     tool_calls: list[_ChatCall] | None = None
     tool_call_id: str | None = None
     function_call: _Function | None = None
+    refusal: Any = None
+    reasoning_content: Any = None
     # Other dialects and media show as one of these.
     parts: None = None
     additional_kwargs: None = None
@@ -177,9 +179,9 @@ class _Message(msgspec.Struct):
     images: None = None
 
     def __post_init__(self) -> None:
-        has_calls = self.tool_calls or self.function_call
-        needs_text = self.role in ("system", "developer", "user")
-        if (needs_text and self.content is None) or (self.content == [] and not has_calls):
+        says_else = self.tool_calls or self.function_call or self.refusal or self.reasoning_content
+        is_result = self.role in ("tool", "function")
+        if self.content in (None, []) and not (says_else or is_result):
             raise ValueError("a turn whose text was not logged")
 
 
