@@ -102,7 +102,7 @@ def test_links_lead_somewhere_and_toml_parses(page):
     assert all(tomllib.loads(block) for block in blocks(text, "toml"))
 
 
-def test_the_quickstart_leads_from_a_log_to_an_audit(team, cli):
+def test_the_quickstart_leads_from_a_log_to_the_watch(team, cli):
     commands = re.findall(r"^switchgate (.+)", read("docs/quickstart.md"), re.MULTILINE)
     for command in map(shlex.split, commands):
         if command[:2] == ["review", "import"]:
@@ -117,7 +117,7 @@ def test_the_quickstart_leads_from_a_log_to_an_audit(team, cli):
         if command[0] == "doctor":
             assert "No check failed" in result.out
 
-    assert "switch for small" in result.out
+    assert "support-lead approved small" in " ".join(result.out.split())
 
 
 @pytest.mark.parametrize("page", sorted(PAGES), ids=lambda page: str(page.relative_to(ROOT)))
