@@ -3,14 +3,30 @@
 import re
 from collections.abc import Mapping
 from datetime import UTC, datetime
+from itertools import accumulate
 
 # Control characters, the marks that reorder text, and halves of surrogate pairs.
 UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+LAYOUT = "\t\r\n"
+# The marks that give a stretch of text its own direction: isolates, and the older embeddings.
+# The last of each kind ends the stretch.
+DIRECTION_MARKS = ("\u2066\u2067\u2068\u2069", "\u202a\u202b\u202c")
 
 
 def printable(text: str, keep: str = "\n") -> str:
     """The text, with whatever a screen would obey spelled out as an escape."""
     return UNPRINTABLE.sub(lambda one: one[0] if one[0] in keep else ascii(one[0])[1:-1], text)
+
+
+def readable(text: str) -> str:
+    """For a page or a cell. Direction marks that come in pairs reach no other text, and stay."""
+    paired = (marks for marks in DIRECTION_MARKS if marks[-1] in text and _paired(text, marks))
+    return printable(text, keep=LAYOUT + "".join(paired))
+
+
+def _paired(text: str, marks: str) -> bool:
+    depths = list(accumulate(-1 if one == marks[-1] else 1 for one in text if one in marks))
+    return min(depths) == depths[-1] == 0
 
 
 def percent(share: float | None) -> str:

@@ -6,6 +6,7 @@ from jinja2 import ChoiceLoader, Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
 from switchgate.schemas import wording
+from switchgate.tasks.report.direction import as_code, as_prose
 
 # An underscore between letters is no markup, and is common in names.
 MARKUP = re.compile(r"[\\`*~\[\]<>|&#$]|(?<![^\W_])_|_(?![^\W_])")
@@ -16,12 +17,14 @@ WORD_JOINER = "\u2060"
 
 def html_templates(*packages: str) -> Environment:
     """The templates of these packages and of the report, whose styles and macros all share."""
-    return Environment(
+    templates = Environment(
         loader=_loader(packages),
         autoescape=True,
         finalize=_as_text,
         undefined=StrictUndefined,
     )
+    templates.filters.update(prose=as_prose, code=as_code)
+    return templates
 
 
 def markdown_templates(*packages: str) -> Environment:
@@ -39,7 +42,7 @@ def _loader(packages: tuple[str, ...]) -> ChoiceLoader:
 
 
 def _as_text(value: object) -> object:
-    return wording.printable(value, keep="\t\r\n") if type(value) is str else value
+    return wording.readable(value) if type(value) is str else value
 
 
 def as_markdown(value: object) -> str:

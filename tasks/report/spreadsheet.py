@@ -9,7 +9,7 @@ from unicodedata import normalize
 
 from switchgate.schemas.category import category_id
 from switchgate.schemas.errors import InputError
-from switchgate.schemas.wording import printable
+from switchgate.schemas.wording import readable
 from switchgate.tasks.ingest.containers import possible_headings, table_rows
 from switchgate.tasks.ingest.files import LogFile
 from switchgate.tasks.ingest.workbooks import sheet_rows
@@ -109,7 +109,7 @@ def _text(path: Path) -> str:
 
 
 def _cell(text: str) -> str:
-    shown = printable(text, keep="\t\r\n")
+    shown = readable(text)
     if len(shown.encode("utf-16-le")) > 2 * MAX_CELL:
         kept = MAX_CELL // 4
         gap = f"\n[{len(shown) - 2 * kept:,} characters do not fit this cell]\n"

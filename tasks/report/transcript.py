@@ -1,6 +1,7 @@
 """A Run's conversations and answers, set out for a person to read."""
 
 import json
+import re
 from contextlib import suppress
 from typing import NamedTuple, cast
 
@@ -22,6 +23,10 @@ from switchgate.store.runs import Run
 
 # The settings of a request that say what a good answer must look like.
 REQUIREMENTS = ("functions", "tool_choice", "response_format")
+# A turn is folded where it fills more lines than this, even on a wide screen.
+LONG_TURN, WIDE_LINE = 18, 140
+JSON_ESCAPE = re.compile(r"(?:\\u[0-9a-fA-F]{4})+|\\[\\/]")
+JSON_START = re.compile(r'\s*[\[{][\s\[{]*"')
 
 
 class Turn(NamedTuple):
@@ -29,6 +34,15 @@ class Turn(NamedTuple):
     text: str
     # Call ids stay out, since their form gives away the maker.
     calls: tuple[str, ...] = ()
+
+    @property
+    def length(self) -> int:
+        return len(self.text) + sum(map(len, self.calls))
+
+    @property
+    def is_long(self) -> bool:
+        lines = "\n".join([self.text, *self.calls]).split("\n")
+        return sum(1 + len(line) // WIDE_LINE for line in lines) > LONG_TURN
 
 
 class Exchange(NamedTuple):
@@ -119,11 +133,12 @@ def _turns(messages: list[Json]) -> tuple[Turn, ...]:
 
 
 def _turn(message: Json, tool: str | None = None) -> Turn:
+    text = text_of(message.get("content")) or text_of(message.get("refusal"))
     return Turn(
         speaker=f"result of {tool}" if tool else message.get("role", "assistant"),
-        text=text_of(message.get("content")) or text_of(message.get("refusal")),
+        text=_unescaped(text) if message.get("role") in ("tool", "function") else text,
         calls=tuple(
-            f"{call.get('name')}({_indented(call.get('arguments', call.get('input')) or '')})"
+            f"{call.get('name')}({in_one_layout(call.get('arguments', call.get('input')) or '')})"
             for call in calls_of(message)
         ),
     )
@@ -131,12 +146,23 @@ def _turn(message: Json, tool: str | None = None) -> Turn:
 
 def _requirements(prompt: Prompt) -> list[Turn]:
     given = {"tools": prompt.tools} | {name: prompt.settings.get(name) for name in REQUIREMENTS}
-    return [Turn(name, _indented(value)) for name, value in given.items() if value]
+    return [Turn(name, in_one_layout(value)) for name, value in given.items() if value]
 
 
-def _indented(value: object) -> str:
-    """JSON in one layout, since its spacing could give away the maker. Other text is kept."""
+def in_one_layout(value: object) -> str:
+    """JSON's spacing and escapes could give away the maker. Other text is kept."""
     text = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
     with suppress(msgspec.DecodeError, RecursionError):
-        return msgspec.json.format(text)
-    return text
+        text = msgspec.json.format(text)
+    return _unescaped(text)
+
+
+def _unescaped(text: str) -> str:
+    """JSON, even if it was cut off, with each letter as itself. Its numbers stay as written."""
+
+    def respelled(escape: re.Match[str]) -> str:
+        written = json.dumps(json.loads(f'"{escape[0]}"'), ensure_ascii=False)[1:-1]
+        # Half of a surrogate pair is no letter.
+        return written.encode(errors="backslashreplace").decode()
+
+    return JSON_ESCAPE.sub(respelled, text) if JSON_START.match(text) else text

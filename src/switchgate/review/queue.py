@@ -10,7 +10,7 @@ from switchgate.schemas.rows import Judgment, Pair
 from switchgate.store.runs import Run
 from switchgate.tasks.report.result import completed_result
 from switchgate.tasks.report.reviews import OUTCOMES, reviewable_pairs
-from switchgate.tasks.report.transcript import Transcript, Turn
+from switchgate.tasks.report.transcript import Transcript, Turn, in_one_layout
 
 
 @dataclass(frozen=True)
@@ -74,7 +74,8 @@ class Queue:
         setup, turns, control, candidate = self._transcript.of(item.pair)
         assert control and candidate, "judges saw both answers"
         sides = (control, candidate) if item.control_first else (candidate, control)
-        return BlindPair(item.id, setup, turns, *sides)
+        alike = (one._replace(text=in_one_layout(one.text)) for one in sides)
+        return BlindPair(item.id, setup, turns, *alike)
 
     def _item(self, pair: Pair) -> QueueItem:
         # The prefix keeps a spreadsheet from reading an id as a number.
