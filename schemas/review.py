@@ -1,12 +1,13 @@
 """Blind reviews, and how often they agree with the panel. They enter no decision."""
 
 from typing import Literal
-from unicodedata import normalize
+from unicodedata import category, normalize
 
 from switchgate.schemas.base import Shape
 from switchgate.schemas.errors import InputError
 from switchgate.schemas.notice import Notice
 from switchgate.schemas.rows import Outcome
+from switchgate.schemas.wording import UNPRINTABLE
 
 Choice = Literal["A>>B", "A>B", "A=B", "B>A", "B>>A", "skip"]
 
@@ -14,12 +15,22 @@ MAX_NAME = 100
 MAX_NOTE = 10_000
 
 
-def reviewer_id(name: str) -> str:
-    """So that "Ann " and "ann" are one reviewer."""
-    found = " ".join(normalize("NFC", name).casefold().split())
-    if not 0 < len(found) <= MAX_NAME or not found.isprintable():
+def reviewer_name(typed: str) -> str:
+    """As it is shown. It may hold joiners, without which Persian and other names are misspelt."""
+    name = " ".join(normalize("NFC", typed).split())
+    seen = _visible(name)
+    if not seen or len(name) > MAX_NAME or not seen.isprintable() or UNPRINTABLE.search(name):
         raise InputError(f"A reviewer's name must have 1 to {MAX_NAME} printable characters.")
-    return found
+    return name
+
+
+def reviewer_id(typed: str) -> str:
+    """So that "Ann " and "ann" are one reviewer."""
+    return _visible(reviewer_name(typed)).casefold()
+
+
+def _visible(name: str) -> str:
+    return " ".join("".join(one for one in name if category(one) != "Cf").split())
 
 
 class Review(Shape):
@@ -31,6 +42,10 @@ class Review(Shape):
     control_first: bool
     verdict: Choice
     note: str = ""
+
+    @property
+    def reviewer_id(self) -> str:
+        return reviewer_id(self.reviewer)
 
     @property
     def pair(self) -> tuple[int, str]:

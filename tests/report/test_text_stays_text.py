@@ -56,7 +56,8 @@ def test_in_the_report_and_on_the_review_page(team, reviewed):
         expect(page.locator(".pair .ballot").nth(2)).to_contain_text(SHOWN)
         expect(page.locator("img")).to_have_count(0)
 
-    with serving(team, MARKUP) as url, browsing(f"{url}&at=1") as page:
+    with serving(team, MARKUP) as url, browsing(url) as page:
+        page.goto(f"{page.url}?at=1")
         for place in ("header", ".setup", ".answers", "textarea"):
             expect(page.locator(place)).to_contain_text(MARKUP)
         expect(page.locator("img")).to_have_count(0)

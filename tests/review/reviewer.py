@@ -13,8 +13,9 @@ from pathlib import Path
 import uvicorn
 from sqlmodel import select
 
-from switchgate.review.app import Access, listen, review_app
+from switchgate.review.app import review_app
 from switchgate.review.queue import Queue
+from switchgate.review.server import Access, listen
 from switchgate.schemas.tables import ReviewRow
 from switchgate.store.home import Home
 from tests.team import CANDIDATE, answering, logged
@@ -59,8 +60,8 @@ def filled(rows, verdict):
     return [row | {"verdict": verdict(row)} for row in rows]
 
 
-def hand_in(cli, sheet, by="first"):
-    return cli("review", "import", "latest", sheet, "--by", by, "--json")
+def hand_in(cli, sheet, *options, by="first"):
+    return cli("review", "import", "latest", sheet, "--by", by, "--json", *options)
 
 
 def stored_rows():
@@ -69,23 +70,23 @@ def stored_rows():
 
 
 @contextmanager
-def review_open(*options, **environment):
-    """The address of `review open`, which is stopped with Ctrl-C when the block ends."""
+def review_open(*options, stop=signal.SIGINT, **environment):
+    """The address of `review open`, which is stopped when the block ends."""
     command = [Path(sys.executable).with_name("switchgate"), "review", "open", "latest"]
     command += ["--port", "0", "--json", *options]
     with subprocess.Popen(command, stdout=subprocess.PIPE, env=os.environ | environment) as server:
         try:
             yield json.loads(b"".join(server.stdout.readline() for _ in range(3)))["url"]
         finally:
-            server.send_signal(signal.SIGINT)
+            server.send_signal(stop)
     assert server.returncode == 0
 
 
 @contextmanager
-def serving(team, by=None):
+def serving(team, by=None, token=None):
     """The address of the same page, served by this process, which spares the command's imports."""
-    access = Access("127.0.0.1", None)
-    app = review_app(Queue(team.stored()), 50, access)
+    access = Access("127.0.0.1", token)
+    app = review_app(Queue(team.stored()), 50, access, by)
     server = uvicorn.Server(uvicorn.Config(app, log_config=None))
     with listen(access.host, 0) as listener, ThreadPoolExecutor(1) as thread:
         served = thread.submit(server.run, [listener])

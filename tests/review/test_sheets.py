@@ -1,9 +1,14 @@
 """Sheets as people hand them back."""
 
+import shutil
+import subprocess
 from pathlib import Path
 
 import pytest
+from openpyxl import load_workbook
 
+from switchgate.store.reviews import latest_reviews
+from tests.report.awkward import awkward_run
 from tests.report.finished import finished
 from tests.review.reviewer import (
     exported,
@@ -15,6 +20,13 @@ from tests.review.reviewer import (
     truthful,
 )
 from tests.team import logged
+
+# LibreOffice's options are the codes of the separator, the quote and the encoding: 76 is UTF-8.
+SAVED_AS = {
+    "workbook": "xlsx",
+    "commas": "csv:Text - txt - csv (StarCalc):44,34,76",
+    "semicolons": "csv:Text - txt - csv (StarCalc):59,34,76",
+}
 
 
 @pytest.fixture
@@ -50,6 +62,75 @@ def test_a_partly_filled_sheet_imports_what_it_has(cli, rows):
 
     assert hand_in(cli, saved(rows[:12] + rest)).json["reviews"]["count"] == 12
     assert hand_in(cli, saved(rows)).json["added"] == 18
+
+
+def test_an_old_sheet_takes_back_no_correction_unless_asked_to(team, cli, rows):
+    old = [row | {"verdict": "A=B"} for row in rows[:3]]
+    hand_in(cli, saved(old))
+    hand_in(cli, saved([old[0] | {"verdict": "A>B"}, old[1] | {"note": "Both\r\nfine."}]))
+
+    told = cli("review", "import", "latest", saved(old), "--by", "FIRST").out
+
+    assert "Added 0 reviews; 2 stored before." in told
+    assert "A later correction stands in place of 1 row (2)." in told
+    assert hand_in(cli, saved([old[1] | {"note": "Both\nfine."}])).json["added"] == 0
+    assert hand_in(cli, saved(old), "--restore").json["added"] == 2
+    assert {(one.verdict, one.note) for one in latest_reviews(team.stored())} == {("A=B", "")}
+
+
+def test_an_export_names_who_reviewed_a_row_but_not_their_verdict(cli, rows):
+    hand_in(cli, saved(rows[:2]), by="Ann")
+    hand_in(cli, saved([rows[1] | {"verdict": "skip"}]), by="Bo")
+
+    again = exported(cli)
+
+    assert [row["reviewed_by"] for row in again[:3]] == ["Ann", "Ann, Bo (skipped)", ""]
+    assert {row["verdict"] for row in again} == {""}
+
+
+def test_notes_are_read_under_their_usual_headings_and_what_is_not_read_is_named(team, cli, rows):
+    noted = [row | {"Notes ": "Terse.", "Comment": "", "why": "Long."} for row in rows[:3]]
+    noted[1] |= {"note": "First.", "Comment": "Last."}
+    noted[2] |= {"verdict": ""}
+
+    column, lone = hand_in(cli, saved(noted)).json["unread"]
+
+    assert [one.note for one in latest_reviews(team.stored())] == [
+        "Terse.",
+        "First.\nTerse.\nLast.",
+    ]
+    assert 'The column "why" was not read' in column
+    assert "A note with no verdict is not stored: 1 row (4)" in lone
+
+
+def by_libreoffice(sheet, form, folder, *options):
+    profile = f"-env:UserInstallation={Path('profile').resolve().as_uri()}"
+    command = ["soffice", profile, "--headless", *options, "--convert-to", form]
+    subprocess.run([*command, "--outdir", folder, sheet], check=True, capture_output=True)
+    return Path(folder, sheet.name).with_suffix("." + form.partition(":")[0])
+
+
+@pytest.mark.slow
+@pytest.mark.skipif(not shutil.which("soffice"), reason="LibreOffice Calc is not on PATH")
+@pytest.mark.parametrize("sheet", [Path("pairs.csv"), Path("pairs.xlsx")], ids=str)
+def test_a_sheet_that_libreoffice_opened_and_saved_imports_rightly(team, cli, sheet):
+    finished(team, awkward_run)
+    verdicts = ["A>>B", "A>B", "A=B", "B>A", "B>>A", "skip"] * 5
+    notes = ['Says "no"; then, yes', "שתי\nמלים 😀", "", "007", "a\tb"] * 6
+    blank = exported(cli)
+    cli("review", "export", "latest", sheet)
+    options = ["--infilter=CSV:44,34,76"] if sheet.suffix == ".csv" else []
+    book = load_workbook(by_libreoffice(sheet, "xlsx", "opened", *options))
+    for row, given, *typed in zip(list(book.active)[1:], blank, verdicts, notes, strict=True):
+        assert [cell.value for cell in row[:4]] == list(given.values())[:4]
+        row[4].value, row[5].value = typed
+    book.save("typed.xlsx")
+
+    for name, form in SAVED_AS.items():
+        imported = hand_in(cli, by_libreoffice(Path("typed.xlsx"), form, name), by=name).json
+        said = [one for one in latest_reviews(team.stored()) if one.reviewer == name]
+        assert (imported["added"], imported["unread"]) == (30, [])
+        assert [(one.verdict, one.note) for one in said] == list(zip(verdicts, notes, strict=True))
 
 
 def test_a_wrong_row_is_named_and_nothing_is_imported(cli, rows):

@@ -18,6 +18,7 @@ from switchgate.schemas.wording import counted
 
 if TYPE_CHECKING:
     from switchgate.review.queue import Queue
+    from switchgate.review.sheets import Imported
     from switchgate.schemas.result import RunResult
     from switchgate.store.runs import Run
 
@@ -41,14 +42,17 @@ def open_(
     """Serve a Run's pairs for blind review, until Ctrl-C.
 
     Args:
-        by: Your name. Without it, the page asks.
+        by: Your name, for the first browser on this machine to open the link. Others are asked.
         host: The address to serve on. Any but loopback needs SWITCHGATE_REVIEW_TOKEN.
         port: 0 takes any free one.
     """
-    from switchgate.review.app import TOKEN_VARIABLE, Access, listen, review_app, serve
+    from switchgate.review.app import review_app
+    from switchgate.review.server import TOKEN_VARIABLE, Access, listen, serve
+    from switchgate.schemas.review import reviewer_name
 
     access, queue = Access(host, os.environ.get(TOKEN_VARIABLE)), _queue(run)
-    app = review_app(queue, pairs, access)
+    by = reviewer_name(by) if by else None
+    app = review_app(queue, pairs, access, by)
     with listen(host, port) as listener, suppress(KeyboardInterrupt):
         url = access.url(listener.getsockname()[1], by)
         Output(json).show({"url": url}, lambda: [line(f"Review at {url} and stop with Ctrl-C.")])
@@ -74,7 +78,7 @@ def export(
     """Write a Run's pairs as a blind sheet.
 
     Args:
-        file: The CSV file to write.
+        file: The file to write: CSV, or a workbook if its name ends in .xlsx.
     """
     from switchgate.review.sheets import export_sheet
 
@@ -89,26 +93,38 @@ def export(
 
 
 @review.command(name="import")
-def import_(run: RunName, file: Path, /, *, by: str, json: JsonFlag = False) -> None:
+def import_(
+    run: RunName, file: Path, /, *, by: str, restore: bool = False, json: JsonFlag = False
+) -> None:
     """Take in a filled sheet. Rows with no verdict are passed over.
 
     Args:
-        file: The sheet, as CSV UTF-8.
+        file: The sheet, as CSV UTF-8 or .xlsx.
         by: The name of the reviewer who filled it in.
+        restore: Take every row as it is, even where the reviewer has since corrected it.
     """
-    from switchgate.review.sheets import reviews_in_sheet
-    from switchgate.schemas.review import reviewer_id
-    from switchgate.store.reviews import add_reviews
+    from switchgate.review.sheets import import_sheet
+    from switchgate.schemas.review import reviewer_name
 
     queue = _queue(run)
-    reviews = reviews_in_sheet(queue, file, reviewer_id(by))
-    added = add_reviews(queue.run, reviews)
+    imported = import_sheet(queue, file, reviewer_name(by), restore)
     result = _report_anew(queue.run)
-    counts = {"added": added, "unchanged": len(reviews) - added}
-    said = f"Added {counted(added, 'review')}; {counts['unchanged']} stored before."
     Output(json).show(
-        counts | {"reviews": result.reviews}, lambda: [line(said), *_agreement_summary(result)]
+        imported._asdict() | {"reviews": result.reviews},
+        lambda: [*_import_summary(imported), *_agreement_summary(result)],
     )
+
+
+def _import_summary(imported: "Imported") -> Iterator[RenderableType]:
+    from switchgate.review.sheets import named_rows
+
+    yield line(f"Added {counted(imported.added, 'review')}; {imported.unchanged} stored before.")
+    if imported.corrected:
+        yield line(
+            f"A later correction stands in place of {named_rows(imported.corrected)}. "
+            "Give --restore to go back to what the sheet says."
+        )
+    yield from map(line, imported.unread)
 
 
 def _queue(run: str) -> "Queue":

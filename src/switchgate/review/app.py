@@ -1,64 +1,23 @@
-"""The review page: who may reach it, what it shows and takes, and how it is served.
+"""The review page: what it shows and takes.
 
-All its state is in the address and the database, so a reload loses nothing.
+The reviewer's name is in a cookie, so a link that is passed on carries none. All other state is in
+the address and the database, so a reload loses nothing.
 """
 
-import secrets
-import socket
-from dataclasses import dataclass
 from typing import Annotated
-from urllib.parse import urlencode
+from urllib.parse import parse_qs, quote, unquote
 
-import uvicorn
-from fastapi import Depends, FastAPI, HTTPException, Query, Request
-from fastapi.responses import HTMLResponse, PlainTextResponse
+from fastapi import Cookie, Depends, FastAPI, Query, Request, Response
+from fastapi.responses import RedirectResponse
 from pydantic import BaseModel, Field
 
 from switchgate.review.queue import Queue, QueueItem, require_unpurged
+from switchgate.review.server import Access, address, guarded_app, page
 from switchgate.schemas.errors import InputError
-from switchgate.schemas.review import MAX_NAME, MAX_NOTE, Choice, Review, reviewer_id
+from switchgate.schemas.review import MAX_NAME, MAX_NOTE, Choice, Review, reviewer_id, reviewer_name
 from switchgate.store.reviews import add_reviews, latest_reviews
-from switchgate.tasks.report.markup import html_templates
 
-LOOPBACK = ("127.0.0.1", "localhost")
-EVERY_ADDRESS = "0.0.0.0"
-TOKEN_VARIABLE = "SWITCHGATE_REVIEW_TOKEN"
-MIN_TOKEN = 16
-
-TEMPLATES = html_templates("switchgate.review")
-POLICY = (
-    "default-src 'none'; connect-src 'self'; img-src data:; style-src 'unsafe-inline'; "
-    "script-src 'nonce-{}'; form-action 'self'; frame-ancestors 'none'"
-)
-
-
-@dataclass(frozen=True)
-class Access:
-    host: str
-    token: str | None
-
-    def __post_init__(self) -> None:
-        if (self.token or self.host not in LOOPBACK) and len(self.token or "") < MIN_TOKEN:
-            raise InputError(
-                f'Serving on "{self.host}" needs a token: set {TOKEN_VARIABLE} to a secret of at '
-                f"least {MIN_TOKEN} characters."
-            )
-
-    def url(self, port: int, reviewer: str | None) -> str:
-        query = {name: one for name, one in {"token": self.token, "by": reviewer}.items() if one}
-        return f"http://{self.host}:{port}/?{urlencode(query)}".removesuffix("?")
-
-    def check(self, request: Request) -> None:
-        # Another site can point a name of its own at this address, and so pass for this page.
-        names = LOOPBACK if self.host in LOOPBACK else (self.host.lower(),)
-        if self.host != EVERY_ADDRESS and request.url.hostname not in names:
-            raise HTTPException(403, "This page is not served under that host name.")
-        origin = request.headers.get("origin", "").partition("://")[2]
-        if request.method != "GET" and origin != request.url.netloc:
-            raise HTTPException(403, "Reviews are taken from the review page only.")
-        given = request.query_params.get("token", "")
-        if self.token and not secrets.compare_digest(given.encode(), self.token.encode()):
-            raise HTTPException(403, "Open the whole address that you were given, with its token.")
+COOKIE = "switchgate_reviewer"
 
 
 class _ReviewForm(BaseModel):
@@ -67,70 +26,75 @@ class _ReviewForm(BaseModel):
     note: str = Field("", max_length=MAX_NOTE)
 
 
-def review_app(queue: Queue, size: int, access: Access) -> FastAPI:
-    items = queue.draw(size)
+def review_app(queue: Queue, size: int, access: Access, opener: str | None = None) -> FastAPI:
+    """The first browser on this machine whose link names `opener` is not asked for a name."""
+    items, app = queue.draw(size), guarded_app(access)
+    unclaimed = {opener} if opener else set()
+    naming = address("/name", token=access.token)
     # A purge while the page is served must end both the showing of text and the taking of notes.
-    guards = [Depends(access.check), Depends(lambda: require_unpurged(queue.run))]
-    app = FastAPI(dependencies=guards, openapi_url=None)
+    app.router.dependencies.append(Depends(lambda: require_unpurged(queue.run)))
 
-    @app.exception_handler(InputError)
-    def explain(_request: Request, error: InputError) -> PlainTextResponse:
-        return PlainTextResponse(str(error), 400)
+    def welcome(status: int = 200, fault: str | None = None) -> Response:
+        return page("welcome", status, total=len(items), naming=naming, most=MAX_NAME, fault=fault)
 
-    @app.exception_handler(HTTPException)
-    def refuse(_request: Request, error: HTTPException) -> PlainTextResponse:
-        return PlainTextResponse(error.detail, error.status_code)
+    def start_as(name: str) -> Response:
+        reply = RedirectResponse(address("/", token=access.token), 303)
+        reply.set_cookie(COOKIE, quote(reviewer_name(name), safe=""), httponly=True)
+        return reply
 
     @app.get("/")
-    def show(by: str = "", at: Annotated[int | None, Query(ge=1)] = None) -> HTMLResponse:
-        if not by.strip():
-            return _page("welcome", total=len(items), token=access.token, max_name=MAX_NAME)
-        return _pair_page(queue, items, reviewer_id(by), at)
+    def show(
+        request: Request,
+        by: str = "",
+        at: Annotated[int | None, Query(ge=1)] = None,
+        name: Annotated[str, Cookie(alias=COOKIE)] = "",
+    ) -> Response:
+        if by in unclaimed and _is_from_here(request):
+            unclaimed.clear()
+            return start_as(by)
+        return _pair_page(queue, items, unquote(name), at, naming) if name else welcome()
 
+    @app.get("/name")
+    def ask_name() -> Response:
+        return welcome()
+
+    @app.post("/name")
+    async def take_name(request: Request) -> Response:
+        form = parse_qs((await request.body()).decode(errors="replace"))
+        try:
+            return start_as(form.get("by", [""])[0])
+        except InputError as error:
+            return welcome(400, str(error))
+
+    # The name is the one that the page showed, whatever another tab has since done to the cookie.
     @app.post("/", status_code=204)
     def record(by: str, ballot: _ReviewForm) -> None:
         if not (item := queue.items.get(ballot.item)):
             raise InputError("This pair is of another Run. Reload the page.")
-        add_reviews(queue.run, [item.review(reviewer_id(by), ballot.verdict, ballot.note)])
+        add_reviews(queue.run, [item.review(reviewer_name(by), ballot.verdict, ballot.note)])
 
     return app
 
 
-def _pair_page(queue: Queue, items: list[QueueItem], reviewer: str, at: int | None) -> HTMLResponse:
+def _is_from_here(request: Request) -> bool:
+    return request.client is not None and request.client.host == request.scope["server"][0]
+
+
+def _pair_page(
+    queue: Queue, items: list[QueueItem], name: str, at: int | None, naming: str
+) -> Response:
     """The pair at this place, or else the first that the reviewer has not dealt with."""
-    own = {one.pair: one for one in latest_reviews(queue.run) if one.reviewer == reviewer}
+    reviewer = reviewer_id(name)
+    own = {one.pair: one for one in latest_reviews(queue.run) if one.reviewer_id == reviewer}
     said = [own.get((item.pair.draw, item.pair.candidate)) for item in items]
     at = min(at or [*said, None].index(None) + 1, len(items) + 1)
-    progress = {"reviewer": reviewer, "at": at, "total": len(items)} | _counts(said)
+    progress = {"reviewer": name, "naming": naming, "at": at, "total": len(items)} | _counts(said)
     if at > len(items):
-        return _page("done", **progress)
+        return page("done", **progress)
     pair = queue.blind(items[at - 1])
-    return _page("item", pair=pair, review=said[at - 1], max_note=MAX_NOTE, **progress)
+    return page("item", pair=pair, review=said[at - 1], max_note=MAX_NOTE, **progress)
 
 
 def _counts(said: list[Review | None]) -> dict[str, int]:
     verdicts = [review.verdict for review in said if review]
     return {"done": len(verdicts), "skipped": verdicts.count("skip")}
-
-
-def _page(name: str, **facts: object) -> HTMLResponse:
-    nonce = secrets.token_urlsafe()
-    headers = {"Content-Security-Policy": POLICY.format(nonce), "Cache-Control": "no-store"}
-    page = TEMPLATES.get_template(f"{name}.html.jinja").render(nonce=nonce, **facts)
-    return HTMLResponse(page, headers=headers)
-
-
-def listen(host: str, port: int) -> socket.socket:
-    """Bound before the address is printed, so that it can be opened at once."""
-    try:
-        return socket.create_server((host, port))
-    except (OSError, OverflowError) as error:
-        raise InputError(
-            f"Cannot listen on {host}:{port}: {error}. Give another --port or --host."
-        ) from None
-
-
-def serve(app: FastAPI, listener: socket.socket) -> None:
-    # The access log would hold the token.
-    config = uvicorn.Config(app, log_level="warning", access_log=False)
-    uvicorn.Server(config).run([listener])

@@ -7,7 +7,7 @@ from sqlmodel import col, select
 from upath import UPath
 
 from switchgate.schemas.base import digest
-from switchgate.schemas.review import Review
+from switchgate.schemas.review import Review, reviewer_id
 from switchgate.schemas.tables import ReviewRow, RunRow
 from switchgate.store.files import whole_file
 from switchgate.store.home import Home
@@ -19,17 +19,24 @@ def notes_folder(run: Run) -> UPath:
     return run.home.artifact("review-notes", run.id)
 
 
-def latest_reviews(run: Run) -> list[Review]:
-    """Each reviewer's last word on each pair, skips included."""
+def every_review(run: Run) -> list[Review]:
+    """Oldest first. A reviewer's name is spelled throughout as they last typed it."""
     query = select(ReviewRow).where(ReviewRow.run_id == run.id).order_by(col(ReviewRow.id))
     with run.home.session() as session:
-        latest = {(row.reviewer, row.draw, row.candidate): row for row in session.exec(query)}
+        rows = [(reviewer_id(row.reviewer), row) for row in session.exec(query)]
+    names = {reviewer: row.reviewer for reviewer, row in rows}
     return [
         Review.model_validate(
-            row.model_dump(include=set(Review.model_fields)) | {"note": _note(run, row.note_hash)}
+            row.model_dump(include=set(Review.model_fields))
+            | {"reviewer": names[reviewer], "note": _note(run, row.note_hash)}
         )
-        for row in latest.values()
+        for reviewer, row in rows
     ]
+
+
+def latest_reviews(run: Run) -> list[Review]:
+    """Each reviewer's last word on each pair, skips included."""
+    return list({(one.reviewer, one.pair): one for one in every_review(run)}.values())
 
 
 def reviewed_since(home: Home, monitor_name: str, moment: datetime) -> list[Run]:
@@ -41,7 +48,7 @@ def reviewed_since(home: Home, monitor_name: str, moment: datetime) -> list[Run]
 
 def add_reviews(run: Run, reviews: Iterable[Review]) -> int:
     """Add, all or none, those that say something new. Returns how many did."""
-    standing = set(latest_reviews(run))
+    standing = set(map(_substance, latest_reviews(run)))
     rows = [
         ReviewRow(
             run_id=run.id,
@@ -49,11 +56,15 @@ def add_reviews(run: Run, reviews: Iterable[Review]) -> int:
             **review.model_dump(exclude={"note"}),
         )
         for review in reviews
-        if review not in standing
+        if _substance(review) not in standing
     ]
     with run.home.session() as session:
         session.add_all(rows)
     return len(rows)
+
+
+def _substance(review: Review) -> Review:
+    return review.model_copy(update={"reviewer": review.reviewer_id})
 
 
 def _keep_note(run: Run, note: str) -> str | None:
