@@ -6,6 +6,7 @@ from collections.abc import Callable
 from markupsafe import Markup, escape
 
 from switchgate.schemas.wording import LAYOUT, printable, readable
+from switchgate.tasks.report.transcript import JSON_START
 
 # The blocks of Hebrew, Arabic and the other scripts that are written from the right.
 RTL = "\u0590-\u08ff\ufb1d-\ufdff\ufe70-\ufefc\U00010800-\U00010fff\U0001e800-\U0001efff"
@@ -13,6 +14,7 @@ HAS_RTL = re.compile(f"[{RTL}]")
 FENCED = r"^[ \t]*+(?P<fence>`{3,}+|~{3,}+)[^`\n]*+$(?s:.*?)(?:^[ \t]*+(?P=fence).*\n?|\Z)"
 LINE_WITHOUT_RTL = rf"^(?=.*\S)[^{RTL}\n]++$\n?"
 LEFT_TO_RIGHT = re.compile(rf"(?P<lines>{FENCED}|{LINE_WITHOUT_RTL})|`[^`\n]++`", re.MULTILINE)
+EVERY_LINE = re.compile("(?P<lines>.+)", re.DOTALL)
 QUOTED = r"""(?P<open>["'])(?P<words>(?:\\.|(?!(?P=open)).)*+)(?P<close>(?P=open)?)"""
 WORDS_IN_CODE = re.compile(rf"{QUOTED}|[{RTL}](?:[ \u200c]*+[{RTL}])*+")
 
@@ -20,7 +22,8 @@ WORDS_IN_CODE = re.compile(rf"{QUOTED}|[{RTL}](?:[ \u200c]*+[{RTL}])*+")
 def as_prose(text: str) -> Markup:
     if not HAS_RTL.search(text):
         return escape(readable(text))
-    return _marked_up(text, LEFT_TO_RIGHT, _left_to_right, readable)
+    pattern = EVERY_LINE if JSON_START.match(text) else LEFT_TO_RIGHT
+    return _marked_up(text, pattern, _left_to_right, readable)
 
 
 def as_code(text: str) -> Markup:

@@ -32,6 +32,7 @@ def check_reading(shown):
     assert "\\u" not in "".join(shown.locator(".turn, pre").all_inner_texts())
     expect(result).to_contain_text("Москва 😀")
     assert run_left_to_right(called, "שם", "דני")
+    assert run_left_to_right(result, "{", "שם", "דני", "city")
     assert run_left_to_right(answer, "greet(", "שלום", "עולם", ");")
     assert run_left_to_right(answer, "כך", "--", "force", "עם", "C", "++", "הנה")
     assert run_left_to_right(answer.get_by_text("run(x);"), "run", ";")

@@ -116,7 +116,7 @@ def by_libreoffice(sheet, form, folder, *options):
 def test_a_sheet_that_libreoffice_opened_and_saved_imports_rightly(team, cli, sheet):
     finished(team, awkward_run)
     verdicts = ["A>>B", "A>B", "A=B", "B>A", "B>>A", "skip"] * 5
-    notes = ['Says "no"; then, yes', "שתי\nמלים 😀", "", "007", "a\tb"] * 6
+    notes = ['Says "no"; then, yes', "两行\n文字 😀", "", "007", "a\tb"] * 6
     blank = exported(cli)
     cli("review", "export", "latest", sheet)
     options = ["--infilter=CSV:44,34,76"] if sheet.suffix == ".csv" else []
