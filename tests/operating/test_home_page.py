@@ -8,8 +8,8 @@ import pytest
 import uvicorn
 from playwright.sync_api import expect
 
-from switchgate.review.app import Access, listen
 from switchgate.review.home import home_app
+from switchgate.review.server import Access, listen
 from switchgate.schemas.notice import Refusal
 from switchgate.tasks import stage
 from switchgate.tasks.report.markup import as_markdown

@@ -98,8 +98,8 @@ def serve(
 
 def _serve_home_page(monitors: Sequence["Monitor"], host: str, port: int | None) -> str:
     """Returns its address. Flow runs find that without the token in their environment."""
-    from switchgate.review.app import TOKEN_VARIABLE, Access, listen, serve
     from switchgate.review.home import home_app
+    from switchgate.review.server import TOKEN_VARIABLE, Access, listen, serve
     from switchgate.schemas.errors import InputError
     from switchgate.store.home import Home
     from switchgate.tasks.stage import HOME_PAGE_VARIABLE

@@ -15,8 +15,9 @@ from starlette.concurrency import run_in_threadpool
 from starlette.types import Receive, Scope, Send
 from upath import UPath
 
-from switchgate.review.app import TEMPLATES, Access, review_app
+from switchgate.review.app import review_app
 from switchgate.review.queue import Queue
+from switchgate.review.server import TEMPLATES, Access
 from switchgate.schemas import wording
 from switchgate.schemas.audit import Audit
 from switchgate.schemas.errors import InputError
