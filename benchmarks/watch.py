@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from switchgate.stats.watch import cost_rise, look_error, matched, rise
-from switchgate.tasks.audit.watch import ERROR_MARGIN, FEEDBACK_MARGIN, RECENT
+from switchgate.tasks.audit.watch import ERROR_MARGIN, FEEDBACK_MARGIN, RECENT, RECENT_LEEWAY
 
 NIGHTS, NIGHTS_BEFORE, ALPHA = 60, 28, 0.05
 # By category: its share, a call's mean cost, and its rates of dislikes and of errors.
@@ -86,7 +86,8 @@ def first_finding(rollout, dice):
             for rows in windows:
                 error = look_error(ALPHA, night) / len(windows)
                 harm = bounds(matched(ours[rows], theirs[rows]), error)
-                if harm and harm.lower > limit:
+                leeway = RECENT_LEEWAY if bounds is rise and rows is not every else 1
+                if harm and harm.lower > limit * leeway:
                     return night
     return None
 

@@ -4,7 +4,7 @@ An act holds ids and figures. Whatever could quote a message is a file that the 
 a key that ends in `_file`.
 """
 
-from datetime import datetime
+from datetime import date, datetime
 
 from pydantic import Field
 
@@ -21,3 +21,11 @@ class Act(Shape):
     number: int = 0
     # What the person wrote.
     note_file: str | None = None
+
+
+class Citation(Act):
+    """A passage from a chat that the record may cite. Its words are the note."""
+
+    passage: str
+    section: str
+    said_on: date | None

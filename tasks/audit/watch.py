@@ -22,6 +22,8 @@ from switchgate.tasks.rollout.move import Move
 
 # Traffic that is not randomized drifts, and with enough calls any drift would be a finding.
 ERROR_MARGIN, FEEDBACK_MARGIN = 0.005, 0.01
+# Rates vary from day to day, so a few days alone must pass so many times the margin.
+RECENT_LEEWAY = 5
 # The last days, which can raise a finding or end one, and the error of the bound that ends it.
 RECENT, RECOVERY_ERROR = timedelta(days=2), 0.05
 # The traffic has moved back when a day would have had so many new calls, and has none.
@@ -33,6 +35,7 @@ MOST_CATEGORIES = 30
 class Rule(NamedTuple):
     measure: str
     bounds: Callable[[Strata, float, float], Harm | None]
+    recent_leeway: float = 1
 
     def harm(self, calls: LiveCalls, error: float) -> Harm | None:
         factor = calls.conversation_factor(self.measure)
@@ -41,8 +44,8 @@ class Rule(NamedTuple):
 
 RULES: dict[WatchCode, Rule] = {
     "savings_shortfall": Rule("usd", stats.cost_rise),
-    "feedback_worse": Rule("disliked", stats.rise),
-    "errors_up": Rule("unanswered", stats.rise),
+    "feedback_worse": Rule("disliked", stats.rise, RECENT_LEEWAY),
+    "errors_up": Rule("unanswered", stats.rise, RECENT_LEEWAY),
 }
 
 
@@ -117,16 +120,16 @@ def _checked(move: Move, code: WatchCode, calls: LiveCalls, before: Check, is_ba
         before = Check(looks=before.looks, since=newest, limit=before.limit)
     size = calls.frame.filter(IS_LIVE)[rule.measure].count()
     look = before.looks + (size != before.calls)
-    starts = _starts(calls, before, newest)
-    error = stats.look_error(move.snapshot.contract.alpha, max(1, look)) / len(starts)
-    found = [(one, harm) for one in starts if (harm := rule.harm(calls.after(one), error))]
+    limits = _windows(rule, calls, before, newest)
+    error = stats.look_error(move.snapshot.contract.alpha, max(1, look)) / len(limits)
+    found = [(one, harm) for one in limits if (harm := rule.harm(calls.after(one), error))]
     if not found:
         return Check(looks=before.looks, since=before.since, limit=before.limit)
     # Each look is stricter than the last, which must not end a finding by itself.
     past = [
-        one
-        for one in found
-        if (one[1].estimate if before.raised_at else one[1].lower) > before.limit
+        (since, harm)
+        for since, harm in found
+        if (harm.estimate if before.raised_at else harm.lower) > limits[since]
     ]
     since, harm = past[0] if past else (before.since, found[0][1])
     raised_at = (before.raised_at or now()) if past and not is_back else None
@@ -142,12 +145,14 @@ def _checked(move: Move, code: WatchCode, calls: LiveCalls, before: Check, is_ba
     )
 
 
-def _starts(calls: LiveCalls, check: Check, newest: datetime | None) -> list[datetime | None]:
-    """Many good nights would hide a bad one, so the last days are also tested alone."""
+def _windows(
+    rule: Rule, calls: LiveCalls, check: Check, newest: datetime | None
+) -> dict[datetime | None, float]:
+    """Limits by their start. Good weeks would hide a bad night, so the last days count alone."""
     first = calls.after(check.since).frame.filter(IS_NEW).select(pl.min("when")).item()
     if check.raised_at or not (first and newest) or first > newest - RECENT:
-        return [check.since]
-    return [check.since, newest - RECENT]
+        return {check.since: check.limit}
+    return {check.since: check.limit, newest - RECENT: check.limit * rule.recent_leeway}
 
 
 def _has_recovered(rule: Rule, calls: LiveCalls, check: Check, newest: datetime | None) -> bool:

@@ -9,7 +9,7 @@ from sqlmodel import col, func, select
 from upath import UPath
 
 from switchgate.schemas.errors import InputError
-from switchgate.schemas.governance.act import Act
+from switchgate.schemas.governance.act import Act, Citation
 from switchgate.schemas.governance.benchmark import (
     AlignmentCheck,
     BenchmarkAct,
@@ -37,7 +37,7 @@ KINDS: dict[str, type[Act]] = {
     for kind in (
         *(Version, AlignmentCheck, Scoring, BenchmarkRun, BenchmarkPurge, BenchmarkReview, Change),
         *(DriftCheck, Qualification, Reanchoring, Calibration, CalibrationWithdrawal),
-        *(Enrolment, Erasure, Incident, Withdrawal),
+        *(Enrolment, Erasure, Incident, Withdrawal, Citation),
     )
 }
 A = TypeVar("A", bound=Act)

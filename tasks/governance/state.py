@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterator, Sequence
 from datetime import datetime, timedelta
 
 from switchgate.schemas.errors import InputError
+from switchgate.schemas.governance.act import Citation
 from switchgate.schemas.governance.benchmark import (
     AlignmentCheck,
     Change,
@@ -66,7 +67,8 @@ Check = Callable[[BenchmarkState, Governance, Monitor], Iterator[Finding]]
 
 def is_governed(journal: Journal, monitor: Monitor) -> bool:
     """A team that uses none of governance is shown none of it."""
-    if journal.acts or monitor.regression.file or monitor.policy != Policy():
+    is_acting = len(journal.acts) > len(journal.of(Citation))
+    if is_acting or monitor.regression.file or monitor.policy != Policy():
         return True
     # A calibration becomes an act only when it is completed.
     return bool(list_runs(journal.home, monitor.name, kinds=["calibration"]))

@@ -78,3 +78,19 @@ def ollama(model, name, folder):
         create = [program("ollama"), "create", name, "-f", recipe]
         subprocess.run(create, env=os.environ | environment, check=True, capture_output=True)
         yield f"http://{address}/v1"
+
+
+@contextmanager
+def litellm_proxy(config, **environment):
+    """Yields the base URL of a proxy with this configuration file."""
+    command = Path(os.environ.get("SWITCHGATE_TEST_LITELLM", "none"), "bin", "litellm")
+    if not command.exists():
+        pytest.skip("SWITCHGATE_TEST_LITELLM must be a virtual environment with litellm[proxy]")
+    root = f"http://127.0.0.1:{(port := free_port())}"
+    # It would fetch its price list and more. Whatever else it tries goes to a closed port.
+    closed = f"http://127.0.0.1:{free_port()}"
+    offline = {"LITELLM_LOCAL_MODEL_COST_MAP": "True", "NO_PROXY": "127.0.0.1"}
+    offline |= {"HTTP_PROXY": closed, "HTTPS_PROXY": closed}
+    arguments = [command, "--config", config, "--host", "127.0.0.1", "--port", port]
+    with serving(arguments, f"{root}/health/liveliness", **offline | environment):
+        yield f"{root}/v1"

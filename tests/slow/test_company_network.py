@@ -7,13 +7,12 @@ import ssl
 import subprocess
 import time
 from contextlib import contextmanager
-from pathlib import Path
 
 import pytest
 
 from switchgate.schemas.rows import Replay
 from tests.processes import SWITCHGATE
-from tests.slow.servers import chat_models, free_port, llama_cpp, program, serving
+from tests.slow.servers import chat_models, free_port, litellm_proxy, llama_cpp, program
 from tests.slow.test_real_models import stand_in
 from tests.team import Host, Team, logged
 
@@ -133,22 +132,13 @@ def test_a_missing_certificate_pauses_the_run_and_names_its_key(company, without
 @contextmanager
 def litellm(upstreams, key, folder):
     """Yields the base URL of a proxy that serves each name from its upstream."""
-    command = Path(os.environ.get("SWITCHGATE_TEST_LITELLM", "none"), "bin", "litellm")
-    if not command.exists():
-        pytest.skip("SWITCHGATE_TEST_LITELLM must be a virtual environment with litellm[proxy]")
     models = [
         {"model_name": name, "litellm_params": {"model": f"hosted_vllm/{name}", "api_base": url}}
         for name, url in upstreams.items()
     ]
     (config := folder / "litellm.yaml").write_text(json.dumps({"model_list": models}))
-    root = f"http://127.0.0.1:{(port := free_port())}"
-    # It would fetch its price list and more. Whatever else it tries goes to a closed port.
-    closed = f"http://127.0.0.1:{free_port()}"
-    offline = {"LITELLM_LOCAL_MODEL_COST_MAP": "True", "NO_PROXY": "127.0.0.1"}
-    offline |= {"HTTP_PROXY": closed, "HTTPS_PROXY": closed}
-    arguments = [command, "--config", config, "--host", "127.0.0.1", "--port", port]
-    with serving(arguments, f"{root}/health/liveliness", LITELLM_MASTER_KEY=key, **offline):
-        yield f"{root}/v1"
+    with litellm_proxy(config, LITELLM_MASTER_KEY=key) as url:
+        yield url
 
 
 def test_a_run_goes_through_litellm_to_llama_cpp(team, monkeypatch):

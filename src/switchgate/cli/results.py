@@ -36,24 +36,31 @@ def show(run: RunName, /, *, json: JsonFlag = False) -> None:
 
 
 def report(
-    run: RunName, /, *, markdown: bool = False, full: bool = False, json: JsonFlag = False
+    run: RunName, /, *, markdown: bool = False, summary: bool = False, full: bool = False, json: JsonFlag = False
 ) -> None:
     """Write a Run's HTML report, or a search's page, anew, and print its path.
 
     Args:
         markdown: Print a summary for a pull request instead. It holds no prompt and no answer.
+        summary: Write one page for whoever signs instead.
         full: List every pair, even where that makes the page larger than 25 MB.
     """
+    from switchgate.schemas.errors import InputError
     from switchgate.store.home import Home
     from switchgate.store.runs import find_run
     from switchgate.tasks.report.markdown import markdown_report
     from switchgate.tasks.report.page import write_report
     from switchgate.tasks.report.result import completed_result
+    from switchgate.tasks.report.summary import write_summary
     from switchgate.tasks.search.page import search_markdown, write_page
     from switchgate.tasks.search.result import search_result
 
-    found = find_run(Home(), run, ["run"] if run == "latest" else ["run", "search"])
-    if found.snapshot().search:
+    if markdown and summary:
+        raise InputError("Give --markdown or --summary, not both.")
+    found = find_run(Home(), run, ["run"] if run == "latest" or summary else ["run", "search"])
+    if summary:
+        made = str(write_summary(found))
+    elif found.snapshot().search:
         made = search_markdown(search_result(found)) if markdown else str(write_page(found))
     else:
         made = (
@@ -61,7 +68,10 @@ def report(
             if markdown
             else str(write_report(found, in_full=full))
         )
-    document = {"run_id": found.id, "markdown" if markdown else "report": made}
+    document = {
+        "run_id": found.id,
+        "markdown" if markdown else "summary" if summary else "report": made,
+    }
     Output(json).show(document, lambda: [line(made)])
 
 

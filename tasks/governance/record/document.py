@@ -16,6 +16,7 @@ from switchgate.tasks.governance.record.benchmarks import (
     drift_section,
     staleness_section,
 )
+from switchgate.tasks.governance.record.citations import with_citations
 from switchgate.tasks.governance.record.decisions import Decisions, decisions_of
 from switchgate.tasks.governance.record.judges import calibration_section, choice_of_judges
 from switchgate.tasks.governance.record.layout import Block, ReasonsOnly, Section, Table, Words
@@ -80,7 +81,10 @@ def record_of(journal: Journal, monitor: Monitor) -> DecisionRecord:
         decisions=decisions_of(journal.home, monitor),
         governance=governed,
         is_governed=is_governed(journal, monitor),
-        sections=five_sections(governed, words, choice, results),
+        sections=[
+            with_citations(one, journal, words)
+            for one in five_sections(governed, words, choice, results)
+        ],
         acts=len(journal.acts),
         simulated=any(model.simulated for model in models),
         has_words=monitor.report_text,

@@ -1,19 +1,22 @@
-"""The command that writes the decision record, and the record's parts in the terminal."""
+"""The commands of the decision record, and the record's parts in the terminal."""
 
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Mapping
+from pathlib import Path
 from typing import TYPE_CHECKING
 
+from cyclopts import App
 from rich.console import RenderableType
 from rich.text import Text
 
 from switchgate.cli.arguments import MonitorFile
-from switchgate.cli.governance.arguments import opened
+from switchgate.cli.governance.arguments import opened, signer
 from switchgate.cli.terminal import JsonFlag, Output, line, table
 
 if TYPE_CHECKING:
     from switchgate.schemas.notice import Finding
+    from switchgate.tasks.governance.record.chats import Passage
     from switchgate.tasks.governance.record.document import DecisionRecord
     from switchgate.tasks.governance.record.layout import Block, Cell, Table
 
@@ -24,7 +27,11 @@ STYLES = {
 }
 
 
-def record(monitor: MonitorFile, /, *, markdown: bool = False, json: JsonFlag = False) -> None:
+record = App(name="record", help="Write the evaluation decision record, as Markdown and as HTML.")
+
+
+@record.default
+def write(monitor: MonitorFile, /, *, markdown: bool = False, json: JsonFlag = False) -> None:
     """Write the evaluation decision record, as Markdown and as HTML.
 
     Args:
@@ -48,6 +55,53 @@ def record(monitor: MonitorFile, /, *, markdown: bool = False, json: JsonFlag = 
         },
         lambda: [line(made.markdown())] if markdown else record_summary(made, files),
     )
+
+
+@record.command
+def find(export: Path, /, *, json: JsonFlag = False) -> None:
+    """List decisions on evaluation in a chat history. It works offline, and stores nothing.
+
+    Args:
+        export: A data export of ChatGPT or Claude, as its zip or its conversations.json.
+    """
+    from switchgate.tasks.governance.record.chats import find_passages
+
+    found = find_passages(export)
+    Output(json).show({"passages": found}, lambda: _passages_summary(found))
+
+
+@record.command
+def accept(
+    monitor: MonitorFile, export: Path, ids: list[str], /, *, by: str, json: JsonFlag = False
+) -> None:
+    """Let the record cite passages that `record find` listed.
+
+    Args:
+        export: The same export.
+        ids: The passages' ids.
+        by: Who accepts them.
+    """
+    from switchgate.schemas.wording import counted
+    from switchgate.tasks.governance.record.citations import accept_passages
+
+    new = accept_passages(opened(monitor)[1], export, ids, signer(by))
+    said = f"The record now cites {counted(len(new), 'more passage')}."
+    Output(json).show({"passages": new}, lambda: [line(said)])
+
+
+def _passages_summary(passages: list[Passage]) -> Iterator[RenderableType]:
+    from switchgate.tasks.governance.record.citations import TITLES
+
+    for section, title in TITLES.items():
+        own = [one for one in passages if one.section == section]
+        yield line(title, "bold") + line("" if own else "\n  Nothing was found.")
+        for one in own:
+            about = f"  {one.date or 'undated'}, the {one.speaker} in {one.conversation}"
+            yield (
+                line(f"  {one.id}", "bold") + line(about, "dim") + line(f'\n    "{one.quotation}"')
+            )
+    if passages:
+        yield line("\nTo cite one: `switchgate record accept MONITOR EXPORT ID --by NAME`.")
 
 
 def record_summary(record: DecisionRecord, files: Mapping[str, str]) -> Iterator[RenderableType]:
