@@ -192,3 +192,15 @@ def test_the_page_draws_each_night_and_keeps_text_as_text(live, team):
         assert (drawn, page.locator(".savings line.promised").count()) == ([1, 1], 2)
         assert "not randomized" in (text := page.inner_text("#watch")) and "<img src=x" in text
         assert not is_wider_than_its_screen(page)
+
+
+def test_litellm_names_the_group_in_a_reply_but_its_deployment_served(live):
+    def as_payload(line, is_new):
+        request = line.pop("request")
+        line["response"]["model"] = line["model_group"] = CONTROL
+        line |= {"call_type": "acompletion", "custom_llm_provider": "openai"}
+        line |= {"model": f"openai/{request['model']}", "messages": request["messages"]}
+        line["startTime"] = line["timestamp"]
+
+    assert live.approved().log(moved=0.5, edit=as_payload).audit() == []
+    assert live.last.watch.share_moved == pytest.approx(0.5, abs=0.08)

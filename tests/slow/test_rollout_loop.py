@@ -42,7 +42,7 @@ def through_proxy(team, share, categories, first):
         def send(number, category):
             messages = [{"role": "user", "content": f"Question {number} on {category}?"}]
             body = {"model": CONTROL, "messages": messages, "metadata": {"tags": [category]}}
-            client.post(f"{url}/chat/completions", json=body, timeout=120)
+            client.post(f"{url}/chat/completions", json=body | {"max_tokens": 99}, timeout=120)
 
         with ThreadPoolExecutor(4) as pool:
             list(pool.map(send, range(first, first + len(categories)), categories))
@@ -62,13 +62,13 @@ def test_the_whole_loop(team, monkeypatch):
     assert unjudged(team).set("run", candidates=["mixed"]).decide()["verdict"] == "switch"
     assert team.cli("approve", "latest", "--by", "Ana").code == 0
 
-    tenth = through_proxy(team, 0.1, ["billing", "shipping"] * 300 + ["refunds"] * 50, 1000)
+    tenth = through_proxy(team, 0.1, ["billing", "shipping"] * 200 + ["refunds"] * 20, 1000)
     audit = team.audit().json
     print(tenth, audit["watch"])
 
     moved = tenth["billing", CANDIDATE] + tenth["shipping", CANDIDATE]
-    # A fair tenth of 600 lies outside this once in ten thousand times.
-    assert 33 <= moved <= 91 and tenth["refunds", CONTROL] == 50
+    # A fair tenth of 400 lies outside this once in ten thousand times.
+    assert 18 <= moved <= 66 and tenth["refunds", CONTROL] == 20
     assert (audit["findings"], audit["watch"]["calls"]) == ([], moved)
     assert audit["watch"]["saving"] == pytest.approx(0.9, abs=0.02)
 

@@ -36,7 +36,13 @@ def show(run: RunName, /, *, json: JsonFlag = False) -> None:
 
 
 def report(
-    run: RunName, /, *, markdown: bool = False, summary: bool = False, full: bool = False, json: JsonFlag = False
+    run: RunName,
+    /,
+    *,
+    markdown: bool = False,
+    summary: bool = False,
+    full: bool = False,
+    json: JsonFlag = False,
 ) -> None:
     """Write a Run's HTML report, or a search's page, anew, and print its path.
 
