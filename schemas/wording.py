@@ -1,5 +1,6 @@
 """How figures and other people's text are written in messages and reports."""
 
+import json
 import re
 from collections.abc import Mapping
 from datetime import UTC, datetime
@@ -11,6 +12,8 @@ LAYOUT = "\t\r\n"
 # The marks that give a stretch of text its own direction: isolates, and the older embeddings.
 # The last of each kind ends the stretch.
 DIRECTION_MARKS = ("\u2066\u2067\u2068\u2069", "\u202a\u202b\u202c")
+JSON_ESCAPE = re.compile(r"(?:\\u[0-9a-fA-F]{4})+|\\[\\/]")
+JSON_START = re.compile(r'\s*[\[{][\s\[{]*"')
 
 
 def printable(text: str, keep: str = "\n") -> str:
@@ -27,6 +30,17 @@ def readable(text: str) -> str:
 def _paired(text: str, marks: str) -> bool:
     depths = list(accumulate(-1 if one == marks[-1] else 1 for one in text if one in marks))
     return min(depths) == depths[-1] == 0
+
+
+def unescaped(text: str) -> str:
+    """JSON, even if it was cut off, with each letter as itself. Its numbers stay as written."""
+
+    def respelled(escape: re.Match[str]) -> str:
+        written = json.dumps(json.loads(f'"{escape[0]}"'), ensure_ascii=False)[1:-1]
+        # Half of a surrogate pair is no letter.
+        return written.encode(errors="backslashreplace").decode()
+
+    return JSON_ESCAPE.sub(respelled, text) if "\\" in text and JSON_START.match(text) else text
 
 
 def percent(share: float | None) -> str:

@@ -5,8 +5,7 @@ from collections.abc import Callable
 
 from markupsafe import Markup, escape
 
-from switchgate.schemas.wording import LAYOUT, printable, readable
-from switchgate.tasks.report.transcript import JSON_START
+from switchgate.schemas.wording import JSON_START, LAYOUT, printable, readable
 
 # The blocks of Hebrew, Arabic and the other scripts that are written from the right.
 RTL = "\u0590-\u08ff\ufb1d-\ufdff\ufe70-\ufefc\U00010800-\U00010fff\U0001e800-\U0001efff"

@@ -1,7 +1,6 @@
 """A Run's conversations and answers, set out for a person to read."""
 
 import json
-import re
 from contextlib import suppress
 from typing import NamedTuple, cast
 
@@ -19,14 +18,13 @@ from switchgate.schemas.prompt import (
     text_of,
 )
 from switchgate.schemas.rows import AnswerText, DrawText, Pair
+from switchgate.schemas.wording import unescaped
 from switchgate.store.runs import Run
 
 # The settings of a request that say what a good answer must look like.
 REQUIREMENTS = ("functions", "tool_choice", "response_format")
 # A turn is folded where it fills more lines than this, even on a wide screen.
 LONG_TURN, WIDE_LINE = 18, 140
-JSON_ESCAPE = re.compile(r"(?:\\u[0-9a-fA-F]{4})+|\\[\\/]")
-JSON_START = re.compile(r'\s*[\[{][\s\[{]*"')
 
 
 class Turn(NamedTuple):
@@ -136,7 +134,7 @@ def _turn(message: Json, tool: str | None = None) -> Turn:
     text = text_of(message.get("content")) or text_of(message.get("refusal"))
     return Turn(
         speaker=f"result of {tool}" if tool else message.get("role", "assistant"),
-        text=_unescaped(text) if message.get("role") in ("tool", "function") else text,
+        text=unescaped(text) if message.get("role") in ("tool", "function") else text,
         calls=tuple(
             f"{call.get('name')}({in_one_layout(call.get('arguments', call.get('input')) or '')})"
             for call in calls_of(message)
@@ -154,15 +152,4 @@ def in_one_layout(value: object) -> str:
     text = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
     with suppress(msgspec.DecodeError, RecursionError):
         text = msgspec.json.format(text)
-    return _unescaped(text)
-
-
-def _unescaped(text: str) -> str:
-    """JSON, even if it was cut off, with each letter as itself. Its numbers stay as written."""
-
-    def respelled(escape: re.Match[str]) -> str:
-        written = json.dumps(json.loads(f'"{escape[0]}"'), ensure_ascii=False)[1:-1]
-        # Half of a surrogate pair is no letter.
-        return written.encode(errors="backslashreplace").decode()
-
-    return JSON_ESCAPE.sub(respelled, text) if JSON_START.match(text) else text
+    return unescaped(text)

@@ -62,6 +62,8 @@ def test_the_home_page_leads_to_the_report_the_audit_and_the_review(team, cli, h
         with httpx.Client(base_url=origin, trust_env=False) as stranger:
             for path in ("/", f"/reports/{run_id}.html", f"/review/{run_id}/"):
                 assert stranger.get(path).status_code == 403
+            missing = stranger.get("/review/no/", params={"token": TOKEN})
+            assert (missing.status_code, "has such a Run" in missing.text) == (404, True)
             outside = ("/reports/..%2Fx.html", "/reports/audits/../latest.html", "/reports/no.html")
             assert all(
                 stranger.get(one, params={"token": TOKEN}).is_client_error for one in outside

@@ -3,6 +3,7 @@
 import pytest
 from playwright.sync_api import expect
 
+from switchgate.personal.masking import Mask
 from switchgate.schemas.wording import readable
 from switchgate.tasks.report.direction import as_code, as_prose
 from switchgate.tasks.report.transcript import in_one_layout
@@ -82,6 +83,13 @@ def test_code_keeps_its_order_letters_are_letters_and_a_fold_has_a_sign(team, cl
 )
 def test_only_the_escapes_of_json_are_undone(written, shown):
     assert in_one_layout(written) == shown
+
+
+def test_an_escape_neither_hides_a_value_from_the_mask_nor_changes_its_placeholder():
+    sides = [r'["jos\u00e9\u0040example.com", "\u002B44 20 7946 0958"]']
+    sides.append('["josé@example.com", "+44 20 7946 0958"]')
+
+    assert Mask(sides)(sides) == ['["[EMAIL_1]", "[PHONE_1]"]'] * 2
 
 
 def test_marks_that_could_reorder_other_text_or_code_are_spelled_out():

@@ -244,12 +244,14 @@ def test_a_fault_is_a_readable_page_and_a_wait_has_a_sign(team, size, monkeypatc
         stop_the_clock(page)
         at_pair(page, 1)
 
-        page.route("**/*by=first*", lambda held: None)
+        held = []
+        page.route("**/*by=first*", lambda route: held.append(route))
         page.get_by_role("button", name="Equal").click()
         expect(status).to_have_text("Saving…")
         expect(status).to_be_in_viewport()
         page.clock.run_for(15_000)
         expect(status).to_contain_text("may not have been saved. The server does not answer")
+        held[0].abort()
         page.unroute_all()
         page.keyboard.press("3")
         at_pair(page, 2)

@@ -99,7 +99,7 @@ def serve(
 def _serve_home_page(monitors: Sequence["Monitor"], host: str, port: int | None) -> str:
     """Returns its address. Flow runs find that without the token in their environment."""
     from switchgate.review.home import home_app
-    from switchgate.review.server import TOKEN_VARIABLE, Access, listen, serve
+    from switchgate.review.server import TOKEN_VARIABLE, Access, listen, server_of
     from switchgate.schemas.errors import InputError
     from switchgate.store.home import Home
     from switchgate.tasks.stage import HOME_PAGE_VARIABLE
@@ -114,7 +114,7 @@ def _serve_home_page(monitors: Sequence["Monitor"], host: str, port: int | None)
         listener = listen(host, 0)
     port = listener.getsockname()[1]
     os.environ.setdefault(HOME_PAGE_VARIABLE, f"http://{host}:{port}")
-    threading.Thread(target=serve, args=(app, listener), daemon=True).start()
+    threading.Thread(target=server_of(app).run, args=([listener],), daemon=True).start()
     return access.url(port, None)
 
 

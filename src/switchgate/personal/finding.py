@@ -13,6 +13,7 @@ import phonenumbers
 from stdnum import iban, luhn
 
 from switchgate.schemas.privacy import Kind
+from switchgate.schemas.wording import unescaped
 
 # A text up to this long is searched once, however many records repeat it.
 REMEMBERED_LENGTH = 16_000
@@ -152,7 +153,7 @@ def kinds_in(*values: object) -> set[Kind]:
 def texts_in(value: object) -> Iterator[str]:
     """Keys and whole numbers too, since an address or a card number may be either."""
     if isinstance(value, str | int):
-        yield str(value)
+        yield unescaped(str(value))
     elif isinstance(value, dict | list | tuple):
         for item in value.items() if isinstance(value, dict) else value:
             yield from texts_in(item)

@@ -13,6 +13,7 @@ from switchgate.personal.finding import Found, found_in, texts_in
 from switchgate.schemas.base import Json, digest
 from switchgate.schemas.privacy import KINDS, Kind, Masked
 from switchgate.schemas.prompt import Prompt
+from switchgate.schemas.wording import unescaped
 
 PLACEHOLDER = re.compile(rf"\[(?:{'|'.join(KINDS).upper()})_[0-9]+\]")
 
@@ -61,9 +62,10 @@ class Mask:
         return value
 
     def _keeping_json(self, text: str) -> str:
-        """In a call's arguments, a placeholder for a bare number needs quotes."""
-        masked = self._text(text)
-        if masked != text and text.lstrip().startswith(("{", "[")) and not _is_json(masked):
+        """In JSON, escapes may hide a value, and a placeholder for a bare number needs quotes."""
+        if (masked := self._text(plain := unescaped(text))) == plain:
+            return text
+        if text.lstrip().startswith(("{", "[")) and not _is_json(masked):
             with suppress(ValueError, RecursionError):
                 return json.dumps(self._masked(json.loads(text)), ensure_ascii=False)
         return masked

@@ -30,7 +30,8 @@ def review_app(queue: Queue, size: int, access: Access, opener: str | None = Non
     """The first browser on this machine whose link names `opener` is not asked for a name."""
     items, app = queue.draw(size), guarded_app(access)
     unclaimed = {opener} if opener else set()
-    naming = address("/name", token=access.token)
+    # Relative, since `serve` has each Run's page under a path of its own.
+    start, naming = (address(path, token=access.token) for path in ("./", "name"))
     # A purge while the page is served must end both the showing of text and the taking of notes.
     app.router.dependencies.append(Depends(lambda: require_unpurged(queue.run)))
 
@@ -38,7 +39,7 @@ def review_app(queue: Queue, size: int, access: Access, opener: str | None = Non
         return page("welcome", status, total=len(items), naming=naming, most=MAX_NAME, fault=fault)
 
     def start_as(name: str) -> Response:
-        reply = RedirectResponse(address("/", token=access.token), 303)
+        reply = RedirectResponse(start, 303)
         reply.set_cookie(COOKIE, quote(reviewer_name(name), safe=""), httponly=True)
         return reply
 

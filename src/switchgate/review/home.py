@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from typing import Annotated
 from urllib.parse import quote, unquote, urlencode
 
-from fastapi import Depends, FastAPI, HTTPException, Path, Request, Response
+from fastapi import FastAPI, HTTPException, Path, Request, Response
 from fastapi.responses import HTMLResponse
 from starlette.concurrency import run_in_threadpool
 from starlette.types import Receive, Scope, Send
@@ -17,7 +17,7 @@ from upath import UPath
 
 from switchgate.review.app import review_app
 from switchgate.review.queue import Queue
-from switchgate.review.server import TEMPLATES, Access
+from switchgate.review.server import TEMPLATES, Access, guarded_app
 from switchgate.schemas import wording
 from switchgate.schemas.audit import Audit
 from switchgate.schemas.errors import InputError
@@ -66,18 +66,14 @@ def standing_of(home: Home, name: str) -> Standing:
 
 
 def home_app(home: Home, monitors: Sequence[str], access: Access, pairs: int) -> FastAPI:
-    app = FastAPI(dependencies=[Depends(access.check)], openapi_url=None)
+    app = guarded_app(access)
     queues = _Queues(home, monitors, access, pairs)
     app.mount("/review/{run_id}", queues)
     app.middleware("http")(_remember_token)
 
-    @app.exception_handler(HTTPException)
-    def refuse(_request: Request, error: HTTPException) -> HTMLResponse:
-        return _page(error.status_code, fault=error.detail)
-
     @app.get("/")
     def front() -> HTMLResponse:
-        return _page(200, standings=[standing_of(home, name) for name in monitors])
+        return _page([standing_of(home, name) for name in monitors])
 
     @app.get("/reports/{run_id}.html")
     def report(run_id: PageName) -> HTMLResponse:
@@ -145,9 +141,7 @@ def _stored_page(path: UPath) -> HTMLResponse:
     raise HTTPException(404, "That page has not been written, or it was purged.")
 
 
-def _page(status: int, standings: Sequence[Standing] = (), fault: str = "") -> HTMLResponse:
+def _page(standings: Sequence[Standing]) -> HTMLResponse:
     words = {"say": wording, "tell": sentences, "of_audit": of_audit, "in_brief": in_brief}
-    page = TEMPLATES.get_template("home.html.jinja").render(
-        standings=standings, fault=fault, **words
-    )
-    return HTMLResponse(page, status, HEADERS | {"Content-Security-Policy": POLICY})
+    page = TEMPLATES.get_template("home.html.jinja").render(standings=standings, **words)
+    return HTMLResponse(page, headers=HEADERS | {"Content-Security-Policy": POLICY})

@@ -88,7 +88,7 @@ def _cause_of(error: Exception) -> tuple[int, str]:
     match error:
         case InputError():
             return 400, str(error)
-        case HTTPException(status_code=404 | 405):
+        case HTTPException(detail="Not Found" | "Method Not Allowed"):
             return error.status_code, NO_SUCH_PAGE
         case HTTPException():
             return error.status_code, error.detail

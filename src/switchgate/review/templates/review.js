@@ -2,7 +2,7 @@
 // In milliseconds. A verdict this soon after a pair appears was meant for the pair before it.
 const UNSEEN = 700;
 const PATIENCE = 15_000;
-const SILENT = "The server does not answer. Is the review command still running?";
+const SILENT = "The server does not answer. Is Switchgate still running?";
 const ballot = document.querySelector("#ballot");
 const choices = document.querySelector(".choices");
 const setup = document.querySelector(".setup");
