@@ -9,6 +9,7 @@ from switchgate.store.corpus import open_corpus
 from switchgate.store.home import Home
 from switchgate.tasks.audit.task import audit, publish_findings
 from switchgate.tasks.classify.task import classify
+from switchgate.tasks.erase.task import retain
 from switchgate.tasks.ingest.task import ingest
 
 
@@ -28,7 +29,8 @@ def whole_audit(monitor_file: str) -> Audit:
         if not open_corpus(home, monitor.name).parts:
             raise
         ingest_fault = str(error)
+    erased = retain(home, monitor)
     classify(home, monitor)
-    audited = audit(home, monitor, began, ingest_fault)
+    audited = audit(home, monitor, began, ingest_fault, erased)
     publish_findings(home, audited)
     return audited

@@ -5,6 +5,7 @@ from typing import Literal
 
 from switchgate.schemas.base import Shape
 from switchgate.schemas.notice import Finding, Refusal
+from switchgate.schemas.privacy import Erased
 from switchgate.schemas.readiness import Miss, Readiness
 from switchgate.schemas.versioned import Versioned
 from switchgate.schemas.watch import Watch
@@ -89,6 +90,8 @@ class Audit(Versioned):
     # Set while a switch is approved.
     watch: Watch | None = None
     position: Position
+    # What retain erased tonight.
+    erased: Erased | None = None
     report: str | None = None
 
     @property

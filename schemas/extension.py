@@ -26,6 +26,7 @@ if TYPE_CHECKING:
     from switchgate.store.home import Home
     from switchgate.store.runs import Run
     from switchgate.tasks.budget.proposal import Contribution
+    from switchgate.tasks.erase.traces import Reached, Traces
     from switchgate.tasks.sample.strata import Drawn
     from switchgate.terms.term import Term
 
@@ -125,6 +126,8 @@ class BuiltInExtension(Extension):
     outdated: "Callable[[Run, Snapshot], Iterable[str]] | None" = None
     # What stands beside each verdict of a Run.
     notices: "Callable[[Snapshot], Iterable[Notice]] | None" = None
+    # Takes the copies of erased records out of what it stores.
+    erase: "Callable[[Traces], Reached] | None" = None
 
 
 class Extensions:

@@ -6,7 +6,8 @@ from typing import Literal, get_args
 from pydantic import field_validator
 
 from switchgate.schemas.base import Shape
-from switchgate.schemas.wording import counted
+from switchgate.schemas.notice import Notice
+from switchgate.schemas.wording import counted, first_few
 
 Kind = Literal["email", "phone", "card", "iban", "key"]
 KINDS: tuple[Kind, ...] = get_args(Kind)
@@ -38,3 +39,26 @@ def holding(counts: Mapping[Kind, int], noun: str) -> str:
         f"{f'{count:,}' if place else counted(count, noun)} with {name}"
         for place, (count, name) in enumerate(found)
     )
+
+
+class Erased(Shape):
+    monitor: str
+    records: int = 0
+    # The Runs, searches and calibrations whose text was purged.
+    runs: list[str] = []
+    # Each by its id, with its benchmark or the suite.
+    examples: list[str] = []
+    notes: int = 0
+    # Each copy that may be left.
+    unreached: list[Notice] = []
+
+    def in_words(self) -> str:
+        """Empty where nothing was."""
+        said = {
+            counted(self.records, "record"): self.records,
+            f"the text of {counted(len(self.runs), 'Run')} ({first_few(self.runs)})": self.runs,
+            f"{counted(len(self.examples), 'example')} ({first_few(self.examples)})": self.examples,
+            counted(self.notes, "note"): self.notes,
+        }
+        listed = "; ".join(words for words, any_ in said.items() if any_)
+        return listed and f"Erased {listed}."

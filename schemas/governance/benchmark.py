@@ -161,6 +161,14 @@ class BenchmarkPurge(VersionAct):
     pass
 
 
+class ExampleErasure(VersionAct):
+    """The one change that a version can undergo: text that may not be kept leaves it."""
+
+    ids: list[str]
+    # The examples that are left.
+    examples_file: str
+
+
 class RunScore(Shape):
     """What a Run on a benchmark found of one candidate."""
 

@@ -33,6 +33,8 @@ class BenchmarkState(Shape):
     # Oldest first.
     versions: list[Version]
     purged: list[int]
+    # By version, how many of its examples had to be erased.
+    erased: dict[int, int] = {}
     # Of the newest version, against today's traffic. Empty where there is no traffic.
     alignment: list[Alignment]
     last_alignment: AlignmentCheck | None

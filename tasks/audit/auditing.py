@@ -6,8 +6,9 @@ from datetime import datetime
 from switchgate.schemas.audit import Audit, Expectations, Night, Share
 from switchgate.schemas.extension import Internal
 from switchgate.schemas.monitor import Monitor
-from switchgate.schemas.notice import Finding
+from switchgate.schemas.notice import Finding, Notice, warning
 from switchgate.schemas.outside_code import findings_from
+from switchgate.schemas.privacy import Erased
 from switchgate.schemas.readiness import Readiness
 from switchgate.schemas.tables import now
 from switchgate.schemas.watch import Watch
@@ -46,7 +47,11 @@ SYMPTOMS = {
 
 
 def audit_corpus(
-    home: Home, monitor: Monitor, began: datetime, ingest_fault: str | None = None
+    home: Home,
+    monitor: Monitor,
+    began: datetime,
+    ingest_fault: str | None = None,
+    erased: Erased | None = None,
 ) -> Audit:
     """Audit and store. An audit that was stored after this one `began` stands for both."""
     previous = latest_audit(home, monitor.name)
@@ -60,7 +65,7 @@ def audit_corpus(
     readiness = corpus_readiness(corpus, wordless, in_scope(corpus, monitor))
     approved = frozenset([*move.names, *move.new_prompts] if move else ())
     tonight = Tonight(corpus, monitor, previous.position if previous else None, approved)
-    return store_audit(home, _audit(tonight, move, readiness, previous, ingest_fault))
+    return store_audit(home, _audit(tonight, move, readiness, previous, ingest_fault, erased))
 
 
 def _audit(
@@ -69,6 +74,7 @@ def _audit(
     readiness: Readiness,
     previous: Audit | None,
     ingest_fault: str | None,
+    erased: Erased | None,
 ) -> Audit:
     last, expectations = last_run(tonight), arrivals.expectations_of(tonight, previous)
     verdict, of_verdict = weigh_verdict(last, tonight) if last else (None, [])
@@ -80,6 +86,7 @@ def _audit(
     signed = signoffs_of(tonight.corpus.home, tonight.monitor.name)
     findings += with_standing(of_traffic, tonight, previous, signed)
     findings += _of_extensions(tonight)
+    findings += _not_erased(erased.unreached if erased else [])
     findings = sorted(_one_for_each_fault(findings), key=lambda one: one.severity != "blocking")
     known = {finding.id for finding in previous.findings} if previous else set()
     night = _night(tonight, previous.number + 1 if previous else 1)
@@ -99,6 +106,7 @@ def _audit(
         last_verdict=verdict,
         watch=watch,
         position=tonight.position,
+        erased=erased if erased and erased.in_words() else None,
     )
 
 
@@ -125,6 +133,12 @@ def _of_extensions(tonight: Tonight) -> Iterator[Finding]:
             yield from check.call(tonight)
         else:
             yield from findings_from("audit check", check, records, if_broken="warning")
+
+
+def _not_erased(unreached: list[Notice]) -> Iterator[Finding]:
+    for code in dict.fromkeys(one.code for one in unreached):
+        said = " ".join(one.message for one in unreached if one.code == code)
+        yield warning("not_erased", code, said)
 
 
 def _one_for_each_fault(findings: list[Finding]) -> list[Finding]:

@@ -76,6 +76,7 @@ def facts(audit: Audit) -> list[tuple[str, str]]:
         *([("In production", watch_words.in_brief(audit.watch))] if audit.watch else []),
         ("New traffic", _new_traffic(audit)),
         ("Corpus", _corpus(audit)),
+        *([("Retention", audit.erased.in_words())] if audit.erased else []),
         ("Expectations", _expectations(audit)),
         ("Observed control", _observed_control(audit)),
         ("Last verdict", _last_verdict(audit)),

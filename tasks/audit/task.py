@@ -8,6 +8,7 @@ from prefect.events import emit_event
 from switchgate.schemas.audit import Audit
 from switchgate.schemas.monitor import Monitor
 from switchgate.schemas.notice import Finding
+from switchgate.schemas.privacy import Erased
 from switchgate.store.audits import mark_published, unannounced_before, unpublished_before
 from switchgate.store.home import Home
 from switchgate.tasks.audit.auditing import audit_corpus
@@ -17,8 +18,14 @@ from switchgate.tasks.stage import artifact_key, link_to, publish, stage
 
 
 @stage
-def audit(home: Home, monitor: Monitor, began: datetime, ingest_fault: str | None) -> Audit:
-    return write_page(home, audit_corpus(home, monitor, began, ingest_fault))
+def audit(
+    home: Home,
+    monitor: Monitor,
+    began: datetime,
+    ingest_fault: str | None,
+    erased: Erased | None = None,
+) -> Audit:
+    return write_page(home, audit_corpus(home, monitor, began, ingest_fault, erased))
 
 
 @stage

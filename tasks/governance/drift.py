@@ -170,7 +170,8 @@ class DriftChecker:
         dice = random.Random(f"{self.version.index_file} {self.qualifies} {len(checks)}")
         by_category = defaultdict(list)
         for item in _fully_scored(self.primary, dimensions):
-            by_category[self.items.category_of(item)].append(item)
+            if not self.items.is_erased(item):
+                by_category[self.items.category_of(item)].append(item)
         room = {id_: len(items) for id_, items in by_category.items()}
         sizes = apportion(self.size, self.version.categories, {}, room)
         chosen = [one for id_ in sorted(sizes) for one in dice.sample(by_category[id_], sizes[id_])]
@@ -178,7 +179,7 @@ class DriftChecker:
 
     @property
     def size(self) -> int:
-        return min(self.policy.drift_examples, self.version.size)
+        return min(self.policy.drift_examples, self.version.size - len(self.items.erased))
 
     def require_fresh(self, name: str) -> None:
         if name in annotators_of(self.journal, self.version.benchmark):

@@ -5,6 +5,7 @@ from switchgate.tasks.governance import gates
 from switchgate.tasks.governance.benchmark.sample import take_benchmark
 from switchgate.tasks.governance.calibration.recall import calibrated_recall
 from switchgate.tasks.governance.contribution import contribute
+from switchgate.tasks.governance.erasure import erase_examples
 from switchgate.tasks.governance.outdated import outdating_acts
 from switchgate.tasks.governance.record.document import report_section
 from switchgate.tasks.governance.regression.term import RegressionTerm
@@ -21,4 +22,5 @@ extension = BuiltInExtension(
     contribution=contribute,
     outdated=outdating_acts,
     notices=old_edition,
+    erase=erase_examples,
 )

@@ -18,6 +18,7 @@ from switchgate.schemas.governance.benchmark import (
     BenchmarkRun,
     Change,
     DriftCheck,
+    ExampleErasure,
     Qualification,
     Reanchoring,
     Scoring,
@@ -37,7 +38,7 @@ KINDS: dict[str, type[Act]] = {
     for kind in (
         *(Version, AlignmentCheck, Scoring, BenchmarkRun, BenchmarkPurge, BenchmarkReview, Change),
         *(DriftCheck, Qualification, Reanchoring, Calibration, CalibrationWithdrawal),
-        *(Enrolment, Erasure, Incident, Withdrawal, Citation),
+        *(Enrolment, Erasure, ExampleErasure, Incident, Withdrawal, Citation),
     )
 }
 A = TypeVar("A", bound=Act)
@@ -87,6 +88,9 @@ class Journal:
         if content is None or not name.endswith(hashlib.sha256(content).hexdigest()):
             raise InputError(f"{path} was changed or removed. Restore it from a backup.")
         return content
+
+    def files(self, folder: str) -> list[UPath]:
+        return sorted(self._path(folder).glob("*"))
 
     def forget(self, name: str) -> None:
         """Delete a file, or a folder of them."""

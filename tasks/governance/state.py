@@ -3,6 +3,7 @@
 A finding tells what is blocked, overdue or in doubt. A safeguard that is not in use has none.
 """
 
+from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from datetime import datetime, timedelta
 
@@ -12,6 +13,7 @@ from switchgate.schemas.governance.benchmark import (
     AlignmentCheck,
     Change,
     DriftCheck,
+    ExampleErasure,
     Qualification,
     Reanchoring,
     Version,
@@ -121,6 +123,7 @@ def benchmark_state(
         name=name,
         versions=versions,
         purged=purged_versions(journal, name),
+        erased=Counter(act.version for act in journal.on(name, ExampleErasure) for _ in act.ids),
         alignment=alignment,
         last_alignment=checks[-1] if checks else None,
         alignment_due=checks[-1].at + timedelta(policy.alignment_days) if checks else current.at,

@@ -2,11 +2,12 @@
 
 from dataclasses import dataclass
 from datetime import datetime
-from typing import Any
+from typing import Any, Self
 
-from switchgate.personal.marks import ID_FIELDS, tombstone, user_mark
+from switchgate.personal.marks import ID_FIELDS, erased_until, tombstone, user_mark
 from switchgate.personal.masking import Mask
 from switchgate.schemas.corpus import Record
+from switchgate.schemas.monitor import Monitor
 from switchgate.tasks.ingest.values import as_name, first
 
 # Where OpenAI's and Anthropic's requests name their user.
@@ -49,9 +50,17 @@ def _names_nobody(request: object) -> bool:
 
 @dataclass(frozen=True)
 class Keeping:
-    tombstones: frozenset[str] = frozenset()
-    oldest: datetime | None = None
-    masks: bool = False
+    tombstones: frozenset[str]
+    oldest: datetime | None
+    masks: bool
+
+    @classmethod
+    def of(cls, monitor: Monitor, tombstones: frozenset[str]) -> Self | None:
+        """Age counts only as far as an audit has erased, since that finds the copies too."""
+        aged, retained = erased_until(tombstones), monitor.traffic.oldest_retained()
+        oldest = min(aged, retained) if aged and retained else None
+        masks = "corpus" in monitor.privacy.mask
+        return cls(tombstones, oldest, masks) if tombstones or masks else None
 
     def admits(self, record: Record) -> bool:
         """False for what was erased or is too old. Any other is masked here, if the corpus is."""

@@ -15,13 +15,13 @@ CARD, OTHER_CARD, IBAN = "4111 1111 1111 1111", "5555555555554444", "DE89 3704 0
 # In pieces, so that no scanner of repositories takes them for real ones.
 KEYS = ["sk-" + "proj-Ab3dEf6hIj9kLm2nOp5qRs8t", "AKIA" + "IOSFODNN7EXAMPLE", "ghp_" + "a1B2" * 9]
 VALUES = {
-    "email": ["jane.o'neil+shop@mail.example.co.uk", "josé@bücher.de", "j@x.io"],
+    "email": ["jane.o'neil+shop@mail.example.co.uk", "josé@bücher.de", "j%40x.io"],
     "phone": [
         *("+1 415 555 2671", "+14155552671", "+44 (0)20 7946 0958", "+49 30 901820"),
         *("(415) 555-2671", "415-555-2671", "415.555.2671", "1-800-555-0199", "555-123-4567"),
         *("020 7946 0958", "06 12 34 56 78", "0049 171 2345678"),
     ],
-    "card": [CARD, OTHER_CARD, "4111-1111-1111-1111", "3782 822463 10005", "378282246310005"],
+    "card": [CARD, OTHER_CARD, "4111-1111-1111-1111", "3782 822463 10005", "3782 8224 6310 005"],
     "iban": [IBAN, "GB82WEST12345698765432", "fr14 2004 1010 0505 0001 3m02 606"],
     "key": [*KEYS, "eyJhbGciOiJIUzI1NiJ9." + "eyJzdWIiOiIxMjM0In0.dBjftJeZ4CVP-mB92K27uhbUJU1p"],
 }

@@ -12,6 +12,7 @@ from cyclopts import App, CycloptsError, Group, Parameter
 from switchgate.cli import (
     demo,
     doctor,
+    erase,
     governance,
     monitors,
     operating,
@@ -42,7 +43,7 @@ GROUPS: dict[str, Sequence[Any]] = {
     "Plan and run": (doctor.doctor, *runs.COMMANDS),
     "Results": (*results.COMMANDS, *review.COMMANDS),
     "After a switch": rollout.COMMANDS,
-    "Adjust a Monitor": monitors.COMMANDS,
+    "Adjust a Monitor": (*monitors.COMMANDS, erase.erase),
     "Keep watch": operating.COMMANDS,
     "Governance (optional)": governance.COMMANDS,
 }

@@ -33,13 +33,13 @@ class Found(NamedTuple):
 
 
 # Text in a call's arguments is still escaped, so the letter of a \n starts no word.
-_START = r"(?:(?<![A-Za-z0-9_])|(?<=\\[nrt]))"
-_END = r"(?![A-Za-z0-9_])"
+_START = r"(?:(?<![A-Za-z0-9])|(?<=\\[nrt]))"
+_END = r"(?![A-Za-z0-9])"
 _GAP = "[- \u00a0\u202f\u2010-\u2013]"
 _NUMBER_START, _NUMBER_END = rf"{_START}(?<![0-9]\.)", rf"{_END}(?!\.[0-9])"
 
 _LETTER = "A-Za-z0-9\u00c0-\u024f\u0300-\u036f\u0400-\u04ff"
-_DOMAIN = re.compile(rf"@(?:[{_LETTER}-]{{1,63}}+\.){{1,8}}[A-Za-z]{{2,24}}")
+_DOMAIN = re.compile(rf"(?:@|%40)(?:[{_LETTER}-]{{1,63}}+\.){{1,8}}[A-Za-z]{{2,24}}")
 _MAILBOX_BACKWARDS = re.compile(rf"[{_LETTER}_.%+'-]*[{_LETTER}_](?!\\)")
 # As in logo@2x.png.
 _FILE_ENDINGS = (".png", ".jpg", ".jpeg", ".gif", ".svg", ".webp", ".js", ".css")
@@ -49,7 +49,7 @@ _KEY_PREFIXES = (
     *("ghp_", "gho_", "ghs_", "github_pat_", "glpat-", "xoxb-", "xoxp-", "AKIA", "ASIA", "eyJ"),
 )
 _KEY = re.compile(
-    rf"{_START}(?<!-)(?:eyJ[\w-]{{8,}}+\.[\w-]{{8,}}+\.[\w-]{{8,}}+|A[KS]IA[A-Z0-9]{{16}}{_END}"
+    rf"{_START}(?<![-_])(?:eyJ[\w-]{{8,}}+\.[\w-]{{8,}}+\.[\w-]{{8,}}+|A[KS]IA[A-Z0-9]{{16}}{_END}"
     rf"|(?:{'|'.join(_KEY_PREFIXES[:-3])})[\w-]{{16,}})",
     re.ASCII,
 )
@@ -60,14 +60,14 @@ _WORDS_ONLY = re.compile(r"[a-z]{1,15}+(?:[-_][a-z]{1,15}+)*+")
 _IBAN = re.compile(rf"[0-9](?<=[A-Za-z]{{2}}[0-9])[0-9](?:{_GAP}?[A-Za-z0-9]){{11,30}}")
 _IBAN_START = re.compile(_START)
 _AS_IBAN = re.compile(r"[A-Z0-9]{15,}|(?:[A-Z0-9]{4} ){3,}[0-9]+")
-_DIGITS = re.compile(rf"[0-9](?:(?:{_GAP}|[()./]){{0,3}}[0-9]){{6,}}+")
+_DIGITS = re.compile(rf"[0-9](?:(?:{_GAP}|[()./\n]){{0,3}}[0-9]){{6,}}+")
 _GROUP_END = re.compile(rf"[A-Za-z0-9]{_END}")
 _SIGNS = re.compile(r"[^A-Za-z0-9]")
 # The first digits and the lengths that the card schemes issue.
 _ISSUED = re.compile(r"4\d{12}|3[0689]\d{12}|3[47]\d{13}|(?:2[2-7]|35|[456]\d)\d{14}|[46]\d{18}")
 _CUE = re.compile(
     r"(?i)(?:phone|mobile|whatsapp|(?<![a-z])(?:t[eé]l(?:[eé]fon\w?)?|cell|fax|sms)(?![a-z])"
-    r"|(?:call|text|reach|ring) (?:me|us|him|her))[^0-9]*\Z"
+    r"|my number|(?:call|text|reach|ring) (?:me|us|him|her))[^0-9]*\Z"
 )
 
 
@@ -122,8 +122,8 @@ _ANY_NUMBER = rf"\d(?:\)?{_SEP}?\(?\d){{6,18}}"
 _NUMBERS = (
     _shape("phone", rf"\+[1-9](?:\)?{_SEP}?\(?\d){{7,16}}", _international),
     _shape("card", rf"\d{{13,19}}|\d{{4}}{_GAP}\d{{6}}{_GAP}\d{{4,5}}", _card),
-    _shape("card", rf"\d{{4}}(?:(?:{_GAP}{{1,3}}|\.)\d{{4}}){{3}}", _card),
-    _shape("card", rf"\d{{4}}(?:{_GAP}\d{{4}}){{3}}{_GAP}\d{{3}}", _card),
+    _shape("card", rf"\d{{4}}(?:(?:{_GAP}{{1,3}}|[.\n])\d{{4}}){{3}}", _card),
+    _shape("card", rf"\d{{4}}(?:{_GAP}\d{{4}}){{2,3}}{_GAP}\d{{2,3}}", _card),
     _shape("phone", rf"(?<!\d[- ])00[1-9]\d{{0,2}}(?:{_GAP}\d{{1,8}}){{2,5}}", _international),
     _shape(
         "phone",
@@ -190,7 +190,8 @@ def _emails(text: str) -> Iterator[Found]:
         mailbox = _MAILBOX_BACKWARDS.match(text[max(0, at - LONGEST_MAILBOX) : at][::-1])
         if mailbox and not domain[0].lower().endswith(_FILE_ENDINGS):
             start = at - mailbox.end()
-            yield Found(start, domain.end(), "email", text[start : domain.end()].casefold())
+            address = text[start : domain.end()].replace("%40", "@").casefold()
+            yield Found(start, domain.end(), "email", address)
 
 
 def _ibans(text: str) -> Iterator[Found]:

@@ -1,5 +1,7 @@
 """The hashes that stand for a person's ids, in the corpus and in tombstones."""
 
+from collections.abc import Iterable
+from datetime import datetime
 from functools import lru_cache
 from hashlib import sha256
 
@@ -8,6 +10,7 @@ ID_FIELDS = {
     "id": ("call_id", "span_id", "batch_id"),
     "conversation": ("conversation_id", "trace_id"),
 }
+_AGED = "before:"
 
 
 def tombstone(kind: str, id_: str) -> str:
@@ -18,3 +21,13 @@ def tombstone(kind: str, id_: str) -> str:
 def user_mark(user_field: str | None, id_: str) -> str:
     """How the corpus holds a user's id. The same id in another field may be another person's."""
     return tombstone(f"user@{user_field or ''}", id_)
+
+
+def aged_mark(oldest: datetime) -> str:
+    """The tombstone of every record from before this time."""
+    return f"{_AGED}{oldest.isoformat()}"
+
+
+def erased_until(tombstones: Iterable[str]) -> datetime | None:
+    times = (one.removeprefix(_AGED) for one in tombstones if one.startswith(_AGED))
+    return max(map(datetime.fromisoformat, times), default=None)

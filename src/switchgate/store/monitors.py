@@ -50,3 +50,8 @@ def take_turn(session: Session, monitor_name: str, approvals: int = 0) -> None:
     """Writing the Monitor's row first makes transactions that start together follow one another."""
     row = update(MonitorRow).where(col(MonitorRow.name) == monitor_name)
     session.exec(row.values(approvals=col(MonitorRow.approvals) + approvals))
+
+
+def is_registered(home: Home, monitor_name: str) -> bool:
+    with home.session() as session:
+        return session.get(MonitorRow, monitor_name) is not None

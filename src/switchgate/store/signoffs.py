@@ -44,8 +44,12 @@ def add_signoff(home: Home, signoff: Signoff, after: int) -> Signoff:
     return _read(home, row)
 
 
+def signoff_notes_folder(home: Home, run_id: str | None) -> UPath:
+    return home.artifact("approval-notes", run_id or "traffic")
+
+
 def _note_path(home: Home, row: SignoffRow) -> UPath:
-    return home.artifact("approval-notes", row.run_id or "traffic", row.note_hash or "")
+    return signoff_notes_folder(home, row.run_id) / (row.note_hash or "")
 
 
 def _read(home: Home, row: SignoffRow) -> Signoff:

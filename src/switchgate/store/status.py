@@ -118,9 +118,10 @@ def purge(run: Run) -> None:
             row = session.get_one(RunRow, run.id)
             row.purged_at = row.purged_at or now()
         _forget(run, [name for name in run.files() if name.startswith("text/")])
-        remove_folder(run.path("text"))
         remove_folder(notes_folder(run))
         run.report_path().unlink(missing_ok=True)
+        # Last, so that an erasure can tell a purge that was interrupted.
+        remove_folder(run.path("text"))
 
 
 def require_text(run: Run) -> None:

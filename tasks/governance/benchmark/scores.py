@@ -29,7 +29,7 @@ from switchgate.schemas.prompt import read_message
 from switchgate.schemas.rows import AnswerText, Draw, Replay
 from switchgate.stats.agreement import ERROR
 from switchgate.store.runs import DECISION, Run
-from switchgate.tasks.governance.benchmark.versions import examples_of, index_of
+from switchgate.tasks.governance.benchmark.versions import erasures_of, examples_of, index_of
 from switchgate.tasks.governance.journal import Journal
 
 
@@ -38,6 +38,7 @@ class Items:
         self.journal, self.version = journal, version
         self._categories = index_of(journal, version)
         self._ids = {id_.casefold(): id_ for id_ in self._categories}
+        self.erased = {id_ for act in erasures_of(journal, version) for id_ in act.ids}
         self._runs = {act.run_id for act in journal.on(version.benchmark, BenchmarkRun)}
 
     def find(self, typed: str) -> str:
@@ -52,6 +53,9 @@ class Items:
     def holds(self, item: str) -> bool:
         return item.partition("@")[0] in self._categories
 
+    def is_erased(self, item: str) -> bool:
+        return item.partition("@")[0] in self.erased
+
     def category_of(self, item: str) -> str:
         return self._categories[item.partition("@")[0]]
 
@@ -61,9 +65,9 @@ class Items:
         return [f"{id_}@{run.id}" if run else id_ for id_ in self._categories]
 
     def texts(self, items: Iterable[str]) -> list[Example]:
-        """Each as an example whose id is the item. One that has no answer is left out."""
+        """Each as an example whose id is the item. Unanswered and erased ones are left out."""
         examples = {one.id: one for one in examples_of(self.journal, self.version)}
-        places = [item.partition("@") for item in items]
+        places = [item.partition("@") for item in items if item.partition("@")[0] in examples]
         by_run = {id_: self._answered_in(id_, examples) for id_ in {run for _, _, run in places}}
         found = (replace(by_run[run][id_], id=id_ + at + run) for id_, at, run in places)
         return [example for example in found if example.answer]

@@ -33,6 +33,7 @@ from switchgate.tasks.governance.examples import MAX_EXAMPLES, read_benchmark
 from switchgate.tasks.governance.journal import Journal
 
 COLUMNS = ["prompt", "output", "conversation_id", "trace_id"]
+DRAWN_ID = "e" + pl.col("fingerprint").str.head(12)
 # A top-up also fills a category that is this far under its share of the traffic.
 SHORT_BY = 0.05
 # It adds at most so many times the benchmark's size. Past that, a refresh is the better cure.
@@ -45,7 +46,7 @@ class Picker:
     def __init__(self, home: Home, monitor: Monitor, held: Sequence[Example] = ()) -> None:
         self._corpus, self._held = classify_corpus(home, monitor), held
         named = recent_records(self._corpus, monitor).select(
-            "row", "category", id="e" + pl.col("fingerprint").str.head(12), replayable=REPLAYABLE
+            "row", "category", id=DRAWN_ID, replayable=REPLAYABLE
         )
         records, ids = named.collect(), [example.id for example in held]
         self.traffic: Traffic = dict(records.group_by("category").len().iter_rows())

@@ -6,6 +6,7 @@ from switchgate.schemas.errors import InputError, suggest
 from switchgate.schemas.governance.benchmark import (
     BenchmarkPurge,
     Description,
+    ExampleErasure,
     Version,
 )
 from switchgate.schemas.governance.example import Example
@@ -43,7 +44,17 @@ def examples_of(journal: Journal, version: Version) -> list[Example]:
             f"The text of {version.label} was purged. Draw a new version with "
             "`switchgate benchmark refresh`."
         )
-    return msgspec.json.Decoder(Example).decode_lines(journal.read(version.examples_file))
+    return msgspec.json.Decoder(Example).decode_lines(journal.read(examples_file(journal, version)))
+
+
+def erasures_of(journal: Journal, version: Version) -> list[ExampleErasure]:
+    acts = journal.on(version.benchmark, ExampleErasure)
+    return [act for act in acts if act.version == version.version]
+
+
+def examples_file(journal: Journal, version: Version) -> str:
+    erasures = erasures_of(journal, version)
+    return erasures[-1].examples_file if erasures else version.examples_file
 
 
 def index_of(journal: Journal, version: Version) -> dict[str, str]:

@@ -48,6 +48,11 @@ def alignment_in_brief(one: BenchmarkState) -> str:
     return f"{one.current.label} has {counted(one.current.size, 'example')} and {found}."
 
 
+def _text_lost(one: BenchmarkState, version: int) -> str:
+    erased = f"{one.erased[version]:,} erased" if version in one.erased else ""
+    return "purged" if version in one.purged else erased
+
+
 def alignment_block(one: BenchmarkState, words: Words) -> Block:
     version, checked = one.current, one.last_alignment
     rubric = version.rubric
@@ -59,7 +64,7 @@ def alignment_block(one: BenchmarkState, words: Words) -> Block:
     ]
     versions = [
         (
-            Cell(each.label, "purged" * (each.version in one.purged)),
+            Cell(each.label, _text_lost(one, each.version)),
             each.origin,
             each.size,
             signed(each),

@@ -91,9 +91,13 @@ def record_of(journal: Journal, monitor: Monitor) -> DecisionRecord:
     )
 
 
+def record_paths(journal: Journal) -> list[UPath]:
+    return [journal.home.artifact("records", f"{journal.monitor}.{end}") for end in ("md", "html")]
+
+
 def write_record(journal: Journal, record: DecisionRecord) -> tuple[UPath, UPath]:
     """As Markdown and as HTML. Like a report, it is derived and can be made anew."""
-    paths = [journal.home.artifact("records", f"{record.monitor}.{end}") for end in ("md", "html")]
+    paths = record_paths(journal)
     for path, text in zip(paths, (record.markdown(), record.html()), strict=True):
         with whole_file(path) as file:
             file.write(text.encode())

@@ -70,7 +70,7 @@ def some_of(examples: Sequence[Example]) -> str:
 
 def gather_suite(journal: Journal, monitor: Monitor, more: Iterable[Example] = ()) -> GatheredSuite:
     """It stores nothing. An example is its request, so editing that adds one and drops none."""
-    kept = [_stored(journal, entry) for entry in enrolled(journal).values()]
+    kept = [stored_example(journal, entry) for entry in enrolled(journal).values()]
     in_file, gone = examples_in_file(monitor), {act.key for act in journal.of(Erasure)}
     gone -= enrolled(journal).keys()
     examples = {one.key: _retained(one, monitor) for one in kept}
@@ -110,7 +110,7 @@ def contradicts(one: Example | None, other: Example) -> bool:
     return any(ours and theirs and ours != theirs for ours, theirs in pairs)
 
 
-def _stored(journal: Journal, entry: SuiteEntry) -> Example:
+def stored_example(journal: Journal, entry: SuiteEntry) -> Example:
     return msgspec.json.decode(journal.read(entry.text_file), type=Example)
 
 

@@ -46,7 +46,7 @@ class Selection:
     reader: Reader = field(default_factory=Reader)
     transforms: dict[str, Transform] = field(default_factory=dict)
     outside_rules: Mapping[str, ExclusionRule] = field(default_factory=dict)
-    # None where nothing was erased, no age is set and the corpus is not masked.
+    # None where nothing was erased and the corpus is not masked.
     keeping: Keeping | None = None
     # The source id of each stored key. Keys are held as numbers, which take half the memory.
     stored: dict[int, str] = field(default_factory=dict)
@@ -120,12 +120,11 @@ def selection_for(monitor: Monitor, tombstones: frozenset[str] = frozenset()) ->
     traffic, extended = monitor.traffic, monitor.extended()
     envelopes = Envelopes(traffic.columns, extended.formats)
     fields = traffic.category_field, traffic.truth_field, traffic.user_field
-    keeping = Keeping(tombstones, traffic.oldest_retained(), "corpus" in monitor.privacy.mask)
     return Selection(
         Reader(envelopes, traffic.where, *fields),
         _load_transforms(traffic.transforms, monitor.file.parent),
         extended.rules,
-        None if keeping == Keeping() else keeping,
+        Keeping.of(monitor, tombstones),
     )
 
 

@@ -28,6 +28,7 @@ from switchgate.tasks.ingest.pulls import Puller
 from switchgate.tasks.ingest.sources import FileReading, SourceFiles
 
 ATTEMPTS = 3
+KEPT_CHANGING = "Other ingests kept changing the corpus. Run this again when they are done."
 
 
 def ingest_traffic(
@@ -51,7 +52,7 @@ def ingest_traffic(
             if load_state(home, monitor.name).revision == before.revision:
                 raise
             left_files = True
-    raise InputError("Other ingests kept changing the corpus. Run this again when they are done.")
+    raise InputError(KEPT_CHANGING)
 
 
 class _Ingest:
@@ -166,21 +167,14 @@ class _Ingest:
     def _commit(self, after: CorpusState) -> bool:
         if not after.corpus.parts:
             raise self._nothing_to_store(after)
-        # Listed before the commit: whoever wrote these began earlier, and can no longer commit.
-        files = _files_of(self.home, self.monitor)
-        new = [self.home.artifact(part.path) for part in after.corpus.parts if part.id is None]
-        if committed := commit_state(self.home, after):
-            _sweep(self.home, self.monitor, after.generation, files, list(after.corpus.parts))
-        else:
-            _sweep(self.home, self.monitor, self.before.generation, new, [])
-        return committed
+        return _swap(self.home, self.monitor, self.before, after)
 
     def _nothing_to_store(self, after: CorpusState) -> InputError:
         if failure := self.puller.failure():
             return failure
         filtered = sum(source.tally.filtered for source in after.sources)
         keeping = self.selection.keeping
-        if filtered and keeping and (keeping.oldest or keeping.tombstones):
+        if filtered and keeping and keeping.tombstones:
             return InputError(
                 f"None of the {filtered:,} calls may be kept: each was erased, is older than "
                 "[traffic] retain, or is dropped by where or transforms. Add newer logs."
@@ -191,6 +185,33 @@ class _Ingest:
                 f"where = {self.monitor.traffic.where} with a line of the log."
             )
         return self.puller.nothing_pulled(after) or no_calls_error(self.logs, self.reader)
+
+
+def remove_records(home: Home, monitor: Monitor, keys: set[str]) -> None:
+    """Rewrite the parts that hold them. It reads no log, and changes the corpus in one step."""
+    for _ in range(ATTEMPTS):
+        before = load_state(home, monitor.name)
+        leaving = before.corpus.scan().filter(pl.col("key").is_in(keys))
+        counts = dict(leaving.group_by("source_id").len().collect().rows())
+        for source in before.sources:
+            source.tally.filtered += counts.get(source.id, 0)
+        rewritten = partial(without_keys, home, monitor, before.generation, keys=keys)
+        parts = before.corpus.parts
+        parts = [kept for part in parts for kept in rewritten(part)] if keys else parts
+        if _swap(home, monitor, before, replace(before, corpus=Corpus(home, parts))):
+            return
+    raise InputError(KEPT_CHANGING)
+
+
+def _swap(home: Home, monitor: Monitor, before: CorpusState, after: CorpusState) -> bool:
+    # Listed before the commit: whoever wrote these began earlier, and can no longer commit.
+    files = _files_of(home, monitor)
+    new = [home.artifact(part.path) for part in after.corpus.parts if part.id is None]
+    if committed := commit_state(home, after):
+        _sweep(home, monitor, after.generation, files, list(after.corpus.parts))
+    else:
+        _sweep(home, monitor, before.generation, new, [])
+    return committed
 
 
 def _files_of(home: Home, monitor: Monitor) -> list[UPath]:

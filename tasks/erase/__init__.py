@@ -1,0 +1,1 @@
+"""Erases records, by person or by age, with every copy of their text that is stored."""
