@@ -26,10 +26,11 @@ _USER_PATHS = {
     "bedrock": _under("input.inputBodyJson"),
     "litellm": ("end_user", *_under("model_parameters", "proxy_server_request")),
     "helicone": ("request_user_id", "user_id", *_under("request_body")),
-    "langfuse": ("userId", "user_id", "trace.userId"),
+    "langfuse": ("userId", "user_id"),
+    "spans": ("attributes.user.id", "attributes.enduser.id"),
     "langsmith": ("extra.metadata.user_id", *_under("extra.invocation_params")),
 }
-_ANY_OTHER = (*IN_REQUEST, "user_id", "attributes.user.id", "attributes.enduser.id")
+_ANY_OTHER = (*IN_REQUEST, "user_id")
 
 
 def user_of(entry: Any, format_: str, user_field: str | None) -> str | None:

@@ -1,5 +1,6 @@
 """Erasing a person, and erasing by age."""
 
+import json
 import os
 import shutil
 from contextvars import Context
@@ -17,6 +18,7 @@ from switchgate.store.database import engine_for
 from switchgate.store.home import Home
 from switchgate.store.lease import lease
 from tests.governance.steward import Steward, asking, gold_pairs, read_sheet, write_lines
+from tests.ingest.writers import otlp
 from tests.privacy.people import every_byte, holders
 from tests.releases.test_releases import RELEASES, restore
 from tests.review.reviewer import exported, saved
@@ -81,6 +83,33 @@ def test_a_person_goes_though_the_logs_are_gone_and_never_comes_back(
     for options in ([], ["--reingest"]):
         assert steward.does("ingest", *options)["records"] == 27
     assert steward.does("erase", *whose)["records"] == 0
+
+
+def in_each_format(user):
+    messages, ids = asking(f"I am {user}."), {"id": user, "trace_id": user}
+    request = {"model": "m", "messages": messages}
+    span = {"openinference.span.kind": "LLM", "input.value": json.dumps(request), "user.id": user}
+    generation = {"type": "GENERATION", "traceId": f"f{user}", "input": messages, "model": "m"}
+    return [
+        {"request": request | {"max_tokens": 9, "system": "Hi.", "metadata": {"user_id": user}}},
+        {"request": request | {"safety_identifier": user}},
+        {"custom_id": user, "body": request | {"user": user}},
+        {"call_type": "completion", "end_user": user} | request | ids,
+        {"trace": {"userId": user}, "observations": [generation | {"id": f"g{user}"}]},
+        otlp(span, traceId=f"t{user}", spanId=f"s{user}"),
+    ]
+
+
+def test_the_user_is_known_where_makers_proxies_and_tracers_put_it(shop, steward, home):
+    shop.log([*in_each_format("Zebulon"), *in_each_format("Bo")])
+    formats = steward.does("ingest")["formats"]
+    Path("logs").rename("away")
+
+    erased = steward.does("erase", "--user", "Zebulon")
+
+    assert formats.keys() == {"plain", "batch", "litellm", "langfuse", "spans"}
+    assert (erased["records"], steward.does("readiness")["records"]) == (6, 6)
+    assert holders(home.home, "Zebulon") == []
 
 
 def test_shards_keep_an_erased_person_out_too(shop, steward, monkeypatch):

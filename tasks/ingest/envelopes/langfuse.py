@@ -43,8 +43,8 @@ def _recognises(entry: Json) -> bool:
 
 def _unbundle(entry: Json) -> list[Any] | None:
     observations = dicts(entry.get("observations")) or dicts(at(entry, "trace.observations"))
-    session = first(entry, "trace.sessionId", "sessionId")
-    return [{"sessionId": session} | each for each in observations] or None
+    of_trace = {name: first(entry, f"trace.{name}", name) for name in ("sessionId", "userId")}
+    return [of_trace | each for each in observations] or None
 
 
 def _read(entry: Json) -> LoggedCall | None:
