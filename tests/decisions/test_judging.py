@@ -13,7 +13,7 @@ from switchgate.sandbox.judges import VERDICTS, shown_in
 from switchgate.schemas.monitor import ModelEntry
 from switchgate.schemas.prompt import Prompt
 from switchgate.schemas.rows import Judgment, Pair
-from switchgate.tasks.engine.prompt import VERSION, comparison, imitates_prompt, judge_prompt
+from switchgate.tasks.engine.prompt import comparison, imitates_prompt, judge_prompt
 from switchgate.tasks.engine.rules import same_json, same_text
 from tests.decisions.helpers import bases, notices, script_judges
 from tests.public_data import public_data
@@ -44,10 +44,15 @@ def test_the_judge_prompt_changes_only_with_its_version():
     turns = [*ASKED.messages, call, {"role": "tool", "tool_call_id": "call_1", "content": "Done"}]
     prompt = Prompt(turns, [{"function": {"name": "refund"}}], {"tool_choice": "required"})
 
-    asked = comparison(judge_prompt("Be kind."), prompt, call, {"content": "No."})
+    told = judge_prompt("Be kind.")
 
-    sent = repr((asked.messages, asked.tools, asked.settings))
-    assert (VERSION, sha256(sent.encode()).hexdigest()[:12]) == (2, "b5af18ac8d61")
+    def hash_of(version):
+        asked = comparison(version, prompt, call, {"content": "No."})
+        sent = repr((asked.messages, asked.tools, asked.settings))
+        return version.version, sha256(sent.encode()).hexdigest()[:12]
+
+    assert hash_of(told.model_copy(update={"for_steps": None})) == (2, "b5af18ac8d61")
+    assert hash_of(told.for_steps) == (3, "dddab94f7f05")
 
 
 def test_a_panel_that_tosses_coins_gives_no_switch(team):

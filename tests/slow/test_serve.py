@@ -154,7 +154,7 @@ def test_cancel_stops_the_spending_of_a_flow_run_whose_serve_was_killed(team, cl
         Server(prefect_url),
         start(prefect_url, "serve", team.set("run", concurrency=2).write()),
     )
-    until(lambda: server.post("/deployments/filter"))
+    until(lambda: len(server.post("/deployments/filter")) == 4)
     flow_run = server.start("support-run")
     until(lambda: len(team.host.received) > 4)
     children = psutil.Process(serving.pid).children(recursive=True)
