@@ -16,7 +16,7 @@ from switchgate.schemas.governance.example import Example, Gold, GoldPair
 from switchgate.schemas.monitor_file import read_text_file
 from switchgate.schemas.prompt import Prompt
 from switchgate.tasks.ingest.exclusions import RULES, reasons_for
-from switchgate.tasks.ingest.records.requests import is_chat, read_request
+from switchgate.tasks.ingest.records.requests import has_chat_shape, read_request
 
 MAX_BYTES = 256_000_000
 MAX_EXAMPLES = 100_000
@@ -164,7 +164,7 @@ def _answer(fields: Json, name: str) -> Json:
     message = {"content": given} if isinstance(given, str) else given
     if isinstance(message, dict) and message.keys() & {"content", "tool_calls", "function_call"}:
         message = message | {"role": "assistant"}
-        if is_chat({"messages": [message]}):
+        if has_chat_shape(message):
             return cast(Json, message)
     raise InputError(f'"{name}" must be the answer\'s text, or an assistant message.')
 

@@ -27,7 +27,7 @@ from switchgate.tasks.ingest.files import LogFile
 from switchgate.tasks.ingest.limits import MIB
 from switchgate.tasks.ingest.privacy import Keeping
 from switchgate.tasks.ingest.records.reader import Reader
-from switchgate.tasks.ingest.records.requests import is_chat
+from switchgate.tasks.ingest.records.requests import has_chat_shape
 from switchgate.tasks.ingest.sources import FileReading
 from switchgate.tasks.ingest.values import parse_json, strict_json
 
@@ -189,4 +189,4 @@ def _apply(function: Transform, fields: Json, culprit: str) -> _Editable | None:
 def _is_well_formed(messages: list[Json]) -> bool:
     """A role that no API takes is left for the rules to find."""
     has_roles = all(isinstance(message.get("role"), str) for message in messages)
-    return has_roles and is_chat({"messages": [each | {"role": "tool"} for each in messages]})
+    return has_roles and all(map(has_chat_shape, messages))

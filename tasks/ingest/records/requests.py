@@ -198,3 +198,8 @@ def is_chat(body: Json) -> bool:
     except msgspec.ValidationError:
         return False
     return _OTHER_FIELDS.isdisjoint(body)
+
+
+def has_chat_shape(message: Json) -> bool:
+    """Whatever its role, and even if it says nothing."""
+    return is_chat({"messages": [message | {"role": "tool"}]})
