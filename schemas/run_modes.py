@@ -102,8 +102,9 @@ class MovedTraffic(Traffic):
     # Logged ids that pass the filters on the model and on the system prompt too.
     also_models: list[str] = []
     also_prompts: list[str] = []
-    # Where it is set, only these records are in scope.
-    keys: list[str] | None = None
+    # Where it is set, only the records with these keys are in scope. They are joined by spaces,
+    # as Prefect would walk through a list for each task.
+    only_records: str | None = None
 
 
 class Verifying(Monitor):

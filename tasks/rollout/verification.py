@@ -91,7 +91,7 @@ def _scope(move: Move, days: int) -> tuple[Monitor, int]:
             "--days. If the logs name the model otherwise, add that to its aliases."
         )
     everything = dict.fromkeys(("model", "system_prompt", "since", "window"))
-    return move.widened(**everything, keys=calls["key"].to_list()), answered
+    return move.widened(**everything, only_records=" ".join(calls["key"])), answered
 
 
 def _as_it_was(move: Move) -> ModelEntry:

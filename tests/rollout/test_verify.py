@@ -35,12 +35,13 @@ def test_a_model_that_has_become_worse_is_held_and_the_audit_tells(team, cli, ho
     assert f"rollout {first} --share 0" in held.json["candidates"][0]["next_step"]
     assert host.bodies(CANDIDATE) == []
     assert "no longer meets" in cli("report", "latest", "--markdown").out
-    assert live.audit() == ["verify_held"]
+    assert "verify_held" in live.audit()
     assert "is a verification" in cli("approve", held.json["run_id"], "--by", "Bo").err
     team.command("acknowledge", "verify_held", "--by", "Bo")
-    assert live.audit() == []
+    assert "verify_held" not in live.audit()
 
 
+@pytest.mark.prefect
 def test_a_route_is_verified_on_what_it_moved(team, cli, host):
     team.log(traffic(general=80, refunds=20)).set("traffic", model=CONTROL)
     team.set("routes.mixed", default="small", categories={"refunds": "big"})

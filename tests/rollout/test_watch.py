@@ -13,7 +13,7 @@ from tests.platforms.helpers import on_every_api
 from tests.report.browser import browsing
 from tests.rollout.production import Production
 from tests.shortcuts import unjudged
-from tests.team import CANDIDATE, CONTROL
+from tests.team import CANDIDATE, CONTROL, answering
 
 
 @pytest.fixture
@@ -99,7 +99,7 @@ def test_an_approved_prompt_is_told_from_the_old_one(live, team):
     assert live.last.watch.share_moved == pytest.approx(0.5, abs=0.08)
 
 
-@pytest.mark.parametrize("how", ["own lines", "edited lines"])
+@pytest.mark.parametrize("how", ["own lines", "a table", "edited lines"])
 def test_feedback_that_comes_days_later_still_counts(live, team, how):
     assert live.approved().log(disliked=0.4, rated=False).audit() == []
     early = live.lines
@@ -109,6 +109,10 @@ def test_feedback_that_comes_days_later_still_counts(live, team, how):
     if how == "own lines":
         late = [{"id": one["id"], "metadata": {"liked": words[one["late"]]}} for one in early]
         team.log(late, "feedback.jsonl")
+    elif how == "a table":
+        rows = ["id;metadata.liked", *(f"{one['id']};{words[one['late']]}" for one in early)]
+        (team.folder / "logs" / "thumbs.csv").write_text("\r\n".join(rows), "utf-8-sig")
+        team.set("traffic", paths=["logs"])
     else:
         for one in early:
             one["metadata"]["liked"] = int(one["late"])
@@ -156,6 +160,23 @@ def test_a_shutdown_is_told_of_when_it_is_near(live, team, host, today):
     assert live.audit() == []
     today(*(ends - timedelta(days=30)).timetuple()[:3])
     assert live.audit() == ["model_shutdown"]
+
+
+def test_a_price_change_is_told_of_when_it_is_near(live, team, today):
+    def renamed(line, is_new):
+        if is_new:
+            line["request"]["model"] = line["response"]["model"] = "gemini-3.8-flash"
+
+    team.host.script("gemini-3.8-flash", answering("Certainly:"))
+    listed = {"input_price": None, "output_price": None}
+    team.set("models.small", host="gemini", model="gemini-3.8-flash", **listed)
+    today(2026, 6, 1)
+    assert live.approved().log(edit=renamed).audit() == []
+
+    today(2026, 12, 28)
+
+    assert live.audit() == ["price_change"]
+    assert "On 2027-01-01 the price of small" in live.last.findings[0].message
 
 
 @on_every_api

@@ -55,7 +55,7 @@ def through_proxy(team, share, categories, first):
 
 def test_the_whole_loop(team, monkeypatch):
     monkeypatch.setenv("SMALL_KEY", "sk-small-0123456789")
-    lines = traffic(billing=50, shipping=30, refunds=20)
+    lines = traffic(billing=48, shipping=47, refunds=5)
     team.log([one | {"request_tags": [one["metadata"]["category"]]} for one in lines])
     team.set("traffic", category_field="request_tags").set("models.small", api_key_env="SMALL_KEY")
     team.set("routes.mixed", default="big", categories={"billing": "small", "shipping": "small"})
@@ -64,7 +64,7 @@ def test_the_whole_loop(team, monkeypatch):
 
     tenth = through_proxy(team, 0.1, ["billing", "shipping"] * 200 + ["refunds"] * 20, 1000)
     audit = team.audit().json
-    print(tenth, audit["watch"])
+    print(tenth, audit["watch"]["saving"])
 
     moved = tenth["billing", CANDIDATE] + tenth["shipping", CANDIDATE]
     # A fair tenth of 400 lies outside this once in ten thousand times.

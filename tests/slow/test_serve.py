@@ -14,6 +14,7 @@ import pytest
 from switchgate.sandbox.provider import Response
 from tests.processes import SWITCHGATE, hold_from, start
 from tests.report.browser import browsing
+from tests.rollout.production import Production
 from tests.runs.trouble import bought_again
 from tests.slow.prefect_api import Server, until
 from tests.slow.servers import free_port
@@ -73,6 +74,18 @@ def test_a_run_is_started_from_the_form_and_its_verdict_is_read_there(team, serv
 
     assert state["message"].startswith("Switch: small may replace big.")
     assert (progress, team.stored().snapshot().sample.size) == ([100, 100], 40)
+
+
+def test_an_approved_switch_is_verified_from_the_form_and_has_its_schedule(team, serve):
+    live = Production(team.set("schedule", verify="0 6 * * 1")).approved().log(60)
+    team.write()
+    with serve() as server:
+        (schedule,) = server.deployment("support-verify")["schedules"]
+        state = server.ended(server.start("support-verify"))
+
+    assert schedule["schedule"]["cron"] == "0 6 * * 1"
+    assert "small in production still meets the contract" in state["message"]
+    assert (live.audit(), live.last.watch.verified[1]) == ([], "switch")
 
 
 def test_no_field_of_the_form_gets_past_the_monitor_file(team, serve):

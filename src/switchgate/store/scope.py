@@ -54,8 +54,8 @@ def in_scope(corpus: Corpus, monitor: Monitor) -> pl.LazyFrame:
 
 def filters_of_use(corpus: Corpus, traffic: Traffic) -> Iterator[pl.Expr]:
     moved = traffic if isinstance(traffic, MovedTraffic) else MovedTraffic.model_construct()
-    if moved.keys is not None:
-        yield pl.col("key").is_in(moved.keys)
+    if moved.only_records is not None:
+        yield pl.col("key").is_in(moved.only_records.split())
     if traffic.model:
         is_served = pl.col("model").is_in([traffic.model, *moved.also_models])
         yield is_served | (pl.col("requested_model") == traffic.model)
