@@ -42,6 +42,8 @@ class Rollout(Routing):
     control: str
     # Of the traffic that the verdict lets move.
     share: float
+    # What must go to one model as a whole: "call", or an agent's "task".
+    unit: str
     approved_by: str | None
     models: dict[str, Target]
     way_back: Routing

@@ -76,14 +76,15 @@ class Rules:
         if not is_whole:
             return "unresolved", "output_cap"
         if truth:
-            return BY_TRUTH[self._is_right(truth, control), self._is_right(truth, challenger)]
+            return BY_TRUTH[self._rights(truth, control, challenger)]
         return self._by_fields(theirs, ours) if compare != "exact" else ("loss", "differs")
 
     def marked(self, pair: Pair, truth: str, control: Answer, challenger: Answer) -> Pair:
         """With whether each side gave the known answer. One that our cap cut has no mark."""
+        sides = control, challenger
         theirs, ours = (
-            None if one.ending == "capped" else self._is_right(truth, one)
-            for one in (control, challenger)
+            None if one.ending == "capped" else is_right
+            for one, is_right in zip(sides, self._rights(truth, *sides), strict=True)
         )
         return replace(pair, control_right=theirs, candidate_right=ours)
 
@@ -94,8 +95,13 @@ class Rules:
         blends = (self._fields.answers(control, one).blend for one in (control, challenger))
         return list(map(as_answer, blends))
 
-    def _is_right(self, truth: str, answer: Answer) -> bool:
-        return answer.message is not None and self._marker.against(truth, answer.message).agrees
+    def _rights(self, truth: str, control: Answer, challenger: Answer) -> tuple[bool, bool]:
+        """Known arguments name no tool, so a control that has them right says which is meant."""
+        theirs, ours = (
+            one.message is not None and self._marker.against(truth, one.message).agrees
+            for one in (control, challenger)
+        )
+        return theirs, ours and not (theirs and _tools(control) != _tools(challenger))
 
     def _by_fields(self, control: Json, challenger: Json) -> tuple[Outcome, Basis] | None:
         contract = self._snapshot.contract
@@ -105,6 +111,10 @@ class Rules:
         if found.agrees:
             return "level", "fields_agree"
         return ("loss", "differs") if found.faults and contract.compare == "json" else None
+
+
+def _tools(answer: Answer) -> list[str]:
+    return sorted(name for name, _ in pieces_of(answer.message or {})[1])
 
 
 def same_text(first: Json, second: Json) -> bool:

@@ -8,7 +8,7 @@ from datetime import datetime
 
 import polars as pl
 
-from switchgate.personal.marks import aged_mark
+from switchgate.personal.marks import aged_mark, tombstone
 from switchgate.schemas.errors import InputError
 from switchgate.schemas.extension import built_in
 from switchgate.schemas.monitor import Monitor
@@ -71,7 +71,7 @@ def _traces(
     tombstones = tombstones_of(corpus.home, monitor.name)
     is_due = pl.col("key").is_in(tombstones) | (pl.col("timestamp") < oldest if oldest else False)
     records = corpus.scan().filter(is_due)
-    found = records.select("row", "key", "fingerprint", "source", "source_id").collect()
+    found = records.select("row", "key", "fingerprint", "source", "source_id", "batch_id").collect()
     return Traces(corpus, monitor, found, tombstones, person, oldest)
 
 
@@ -85,6 +85,9 @@ def _carry_out(traces: Traces, unreached: Sequence[Notice]) -> Erased:
         notes = runs.delete_quoting_notes([note for one in reached for note in one.notes], pages)
     # Even with no record left to remove, a kill may have left the file that held them.
     if traces.keys or traces.person:
+        # A batch's replies outlive its requests in a file of their own, and name no user.
+        batch_ids = traces.records["batch_id"].drop_nulls()
+        add_tombstones(traces.home, traces.monitor.name, (tombstone("batch", i) for i in batch_ids))
         remove_records(traces.home, traces.monitor, traces.keys)
     return Erased(
         monitor=traces.monitor.name,

@@ -99,7 +99,9 @@ class StoredRuns:
         folders.append(signoff_notes_folder(self._traces.home, None))
         notes = [*others, *(path for folder in folders for path in folder.glob("*"))]
         if quoting := self._traces.quoting(notes):
-            for path in (*pages, *(run.report_path() for run in self._rows), *quoting):
+            for run in self._rows:
+                run.delete_pages()
+            for path in (*pages, *quoting):
                 path.unlink(missing_ok=True)
         self.unreached += self._approval_notes()
         return len(quoting)

@@ -51,7 +51,7 @@ class Traces:
 
     corpus: Corpus
     monitor: Monitor
-    # The `row`, `key`, `fingerprint`, `source` and `source_id` of each record.
+    # The `row`, `key`, `fingerprint`, `source`, `source_id` and `batch_id` of each record.
     records: pl.DataFrame
     tombstones: frozenset[str]
     # One of these is set, unless an interrupted erasure is only being finished.

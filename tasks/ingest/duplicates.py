@@ -8,6 +8,7 @@ from datetime import datetime
 
 import msgspec
 
+from switchgate.personal.marks import tombstone
 from switchgate.schemas.corpus import MARK_DIGITS, Record
 from switchgate.tasks.ingest.limits import MIB
 from switchgate.tasks.ingest.records.requests import most_complete
@@ -193,7 +194,8 @@ _SIDE_WORDS = re.compile(
 
 
 class Batches:
-    def __init__(self) -> None:
+    def __init__(self, tombstones: frozenset[str] = frozenset()) -> None:
+        self._tombstones = tombstones
         # The custom ids of stored requests, whose files may be gone.
         self.stored_ids: set[str] = set()
         # The keys of the halves that were joined.
@@ -224,9 +226,12 @@ class Batches:
         left = [half for half in halves if half.key not in self.joined]
         _flag(left, UNPAIRED)
         for reply in (half for half in halves if not _is_request(half)):
-            reply.merged |= bool(requests) or reply.batch_id in self.stored_ids
+            reply.merged |= bool(requests) or self._had_request(reply.batch_id or "")
         if not all(map(_is_request, left)):
             _flag(filter(_is_request, left), AMBIGUOUS)
+
+    def _had_request(self, batch_id: str) -> bool:
+        return batch_id in self.stored_ids or tombstone("batch", batch_id) in self._tombstones
 
 
 def _flag(halves: Iterable[Record], flag: str) -> None:

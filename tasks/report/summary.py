@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from upath import UPath
 
+from switchgate.personal.masking import for_reports
 from switchgate.schemas.decision import CandidateDecision
 from switchgate.schemas.errors import InputError
 from switchgate.schemas.result import RunResult
@@ -152,7 +153,8 @@ class Summary:
     def signoffs(self) -> Iterator[str]:
         own = [one for one in self.result.approvals if one.candidate == self.candidate.name]
         for one in [one for one in own if not one.finding][-MOST_SIGNOFFS:]:
-            shortened = one.model_copy(update={"note": _clipped(one.note, LONGEST_NOTE)})
+            note = for_reports(self.snapshot.mask)(one.note)
+            shortened = one.model_copy(update={"note": _clipped(note, LONGEST_NOTE)})
             yield shortened.in_words(with_note=self.snapshot.report_text)
 
 
@@ -178,7 +180,7 @@ def write_summary(run: Run) -> UPath:
             most=MOST_CONDITIONS,
         )
     )
-    path = run.report_path().with_name(f"{run.id}-summary.html")
+    path = run.summary_path()
     with whole_file(path) as file:
         file.write(page.encode())
     return path

@@ -39,6 +39,7 @@ def rollout_of(run: Run, candidate: str | None, share: float) -> Rollout:
         candidate=name,
         control=control.name,
         share=share,
+        unit=snapshot.sample.unit,
         approved_by=approval.by if approval else None,
         default=_split(route.default, control.name, share),
         categories={id_: _split(to, control.name, share) for id_, to in categories.items()},
@@ -91,6 +92,8 @@ def _cautions(run: Run, candidate: str) -> Iterator[str]:
 
 def _on_scope(snapshot: Snapshot) -> Iterator[str]:
     covered = snapshot.coverage
+    if snapshot.sample.unit == "task":
+        yield "Pick the model once for each task, and send all of its steps there, as the Run did."
     if covered.in_scope + sum(covered.excluded.values()) < covered.records:
         yield f"Send only the calls of {snapshot.monitor} this way. Its log also holds others."
     if unreplayed := covered.in_scope - covered.replayable:

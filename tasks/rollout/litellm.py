@@ -43,6 +43,11 @@ def litellm_config(rollout: Rollout) -> str:
 
 
 def _require_expressible(rollout: Rollout) -> None:
+    if rollout.unit == "task" and 0 < rollout.share < 1:
+        raise InputError(
+            "The verdict is on whole tasks, and LiteLLM draws a model for each call. To move a "
+            f"share, draw once for each task. {USE_JSON}"
+        )
     for name, target in rollout.models.items():
         if target.host not in PROVIDERS:
             raise InputError(f'LiteLLM does not know the host "{target.host}". {USE_JSON}')

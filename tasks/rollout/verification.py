@@ -2,6 +2,7 @@
 
 from collections import Counter
 from datetime import timedelta
+from functools import reduce
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -90,8 +91,7 @@ def _scope(move: Move, days: int) -> tuple[Monitor, int]:
             f"and no verdict rests on fewer than {MIN_SAMPLE}. Move more traffic, or give more "
             "--days. If the logs name the model otherwise, add that to its aliases."
         )
-    everything = dict.fromkeys(("model", "system_prompt", "since", "window"))
-    return move.widened(**everything, only_records=" ".join(calls["key"])), answered
+    return move.widened(since=None, window=None, only_records=" ".join(calls["key"])), answered
 
 
 def _as_it_was(move: Move) -> ModelEntry:
@@ -109,16 +109,27 @@ def _as_it_was(move: Move) -> ModelEntry:
 
 def _undoing(model: Model, run: Run) -> list[PromptEdit]:
     if model.system_prompt:
-        system, _ = split_system(_old_prompts(run)[0].messages)
-        before = "\n\n".join(text_of(message.get("content")) for message in system)
+        before = _system_text(_old_prompts(run)[0])
         return [PromptEdit(find=model.system_prompt.strip(), replace=before)]
     edits = model.entry.system_prompt_edits
-    if not all(edit.replace for edit in edits):
+    back = [PromptEdit(find=one.replace, replace=one.find) for one in edits[::-1] if one.replace]
+    olds = map(_system_text, _old_prompts(run)) if edits else ()
+    if any(_edited(old, [*edits, *back]) != old for old in olds):
         raise InputError(
-            f"An edit of {model.name} deletes text, so the old prompt cannot be told from the new. "
-            "Give the control's entry the old prompt as its system_prompt_file."
+            f"The edits of {model.name} cannot be undone: one deletes text, or puts in words that "
+            "the prompt had already. Give the control's entry the old prompt as its "
+            "system_prompt_file."
         )
-    return [PromptEdit(find=edit.replace, replace=edit.find) for edit in reversed(edits)]
+    return back
+
+
+def _system_text(prompt: Prompt) -> str:
+    system, _ = split_system(prompt.messages)
+    return "\n\n".join(text_of(message.get("content")) for message in system)
+
+
+def _edited(text: str, edits: list[PromptEdit]) -> str:
+    return reduce(lambda so_far, edit: so_far.replace(edit.find, edit.replace), edits, text)
 
 
 def _old_prompts(run: Run) -> list[Prompt]:

@@ -246,3 +246,12 @@ def test_a_tasks_outcome_under_each_measure(steps, gross, net):
     assert (whole.outcome, whole.critical_outcome) == (net, gross)
     assert (outcome_mark(whole).loss, critical_mark(whole).loss) == (net == "loss", gross == "loss")
     assert failure_mark(whole).loss == ("F" in steps)
+
+
+def test_a_category_by_tool_cannot_be_excluded(orders):
+    orders.set("contract", unit="call").set("categories.writes", tools=["cancel"])
+    orders.set("traffic", category_field=None, exclude_categories=["writes"])
+
+    refusals = orders.command("plan", "--json").json["refusals"]
+
+    assert "unknown_before_call" in [one["code"] for one in refusals]

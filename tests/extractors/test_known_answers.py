@@ -5,6 +5,7 @@ import shlex
 
 import pytest
 
+from tests.agents.agent import calling
 from tests.decisions.helpers import bases, notices
 from tests.extractors.helpers import by_number, line, reports
 from tests.team import CANDIDATE, CONTROL, JUDGES, error, number_in
@@ -196,3 +197,12 @@ def test_an_extension_under_zero_retention_keeps_every_pair_in_the_accuracies(la
     right = pairs["level"] / (pairs["loss"] + pairs["level"])
     assert small["known_answers"]["candidate"]["estimate"] == pytest.approx(right)
     assert small["known_answers"]["confusion"] == []
+
+
+def test_the_known_arguments_to_another_tool_are_wrong(team):
+    team.log([line(number, truth={"order": number}) for number in range(30)])
+    team.set("traffic", truth_field="metadata.expected")
+    team.host.script(CONTROL, lambda body: calling("refund", order=number_in(body)))
+    team.host.script(CANDIDATE, lambda body: calling("delete_account", order=number_in(body)))
+
+    assert team.decide()["verdict"] == "hold"

@@ -22,6 +22,7 @@ from tests.ingest.writers import otlp
 from tests.privacy.people import every_byte, holders
 from tests.releases.test_releases import RELEASES, restore
 from tests.review.reviewer import exported, saved
+from tests.shortcuts import unjudged
 from tests.team import CANDIDATE, answering, error, logged
 
 SECRET = "my neighbour Zebulon Quarrington owes me money"
@@ -330,3 +331,35 @@ def test_a_record_without_a_time_ages_from_when_it_was_stored(shop, steward, hom
 
     assert "Erased 3 records" in shop.command("audit").out
     assert steward.does("ingest", "--reingest")["records"] == 1
+
+
+def test_the_summary_is_masked_and_goes_with_a_note_that_quotes_her(team, cli, home):
+    unjudged(team.log(map(line, range(90)))).set("run", sample_size=60)
+    team.set("privacy", mask=["reports"]).decide()
+    cli("approve", "latest", "--by", "Ada", "--note", f"{ANN} wrote: {SECRET}")
+    cli("report", "latest", "--summary")
+    summary = team.stored().summary_path().read_text()
+    assert ("Zebulon" in summary, ANN in summary) == (True, False)
+
+    team.command("erase", "--user", ANN)
+
+    assert holders(home.home, "Zebulon") == []
+
+
+def test_her_reply_in_a_batch_does_not_come_back_without_its_request(team, home):
+    def batch(name, numbers):
+        asked, answered = [], []
+        for number in numbers:
+            call, half = logged(number, user=f"u{number}"), {"custom_id": f"r{number}"}
+            call["response"]["choices"][0]["message"]["content"] = f"Dear Zebulon{number}."
+            asked.append(half | {"url": "/v1/chat/completions", "body": call["request"]})
+            answered.append(half | {"response": {"status_code": 200, "body": call["response"]}})
+        team.log(asked, f"{name}_input.jsonl").log(answered, f"{name}_output.jsonl").ingest()
+
+    batch("one", range(100, 105))
+    assert holders(home.home, "Zebulon101")
+    team.command("erase", "--user", "u101")
+    (team.folder / "logs/one_input.jsonl").unlink()
+    batch("two", range(200, 205))
+
+    assert holders(home.home, "Zebulon101") == []

@@ -2,6 +2,8 @@
 
 import pytest
 
+from switchgate.schemas.rows import Draw
+from tests.agents.agent import as_agent, tasks
 from tests.rollout.production import Production
 from tests.team import CANDIDATE, CONTROL, logged, number_in, traffic
 
@@ -58,13 +60,14 @@ def test_a_route_is_verified_on_what_it_moved(team, cli, host):
     assert min(map(number_in, host.bodies(CONTROL))) >= 1000
 
 
+def with_prompt(lines, text):
+    for line in lines:
+        line["request"]["messages"].insert(0, {"role": "system", "content": text})
+    return lines
+
+
 @pytest.mark.parametrize("whole_file", [True, False])
 def test_the_old_model_is_given_its_old_prompt_and_parameters(team, cli, host, whole_file):
-    def with_prompt(lines, text):
-        for line in lines:
-            line["request"]["messages"].insert(0, {"role": "system", "content": text})
-        return lines
-
     (team.folder / "prompt.txt").write_text("Be brief.\n")
     edits = {"system_prompt_edits": [{"find": "thorough", "replace": "brief"}]}
     changed = {"system_prompt_file": "prompt.txt"} if whole_file else edits
@@ -83,3 +86,29 @@ def test_the_old_model_is_given_its_old_prompt_and_parameters(team, cli, host, w
         for one in host.bodies(CONTROL)
     }
     assert sent == {("Be thorough.", 0.7, False, True)}
+
+
+@pytest.mark.parametrize("replace", ["14 days", ""])
+def test_an_edit_that_cannot_be_undone_is_refused(team, cli, replace):
+    old, edit = "Returns: 30 days. Delivery: 14 days.", {"find": "30 days", "replace": replace}
+    team.settings["models"]["small"] = team.entry(CONTROL) | {"system_prompt_edits": [edit]}
+    team.set("contract", variable=["system_prompt"], min_savings="none")
+    team.log(with_prompt(traffic(general=40), old)).decide()
+    new = with_prompt(answers(40, model=CONTROL), old.replace("30 days", replace))
+    team.log(new, "after.jsonl").ingest()
+
+    assert "cannot be undone" in cli("verify", "latest", "--plan-only").err
+
+
+def test_tasks_move_and_are_verified_whole(team, cli):
+    assert as_agent(team, tasks(60, steps=3)).decide()["verdict"] == "switch"
+    lines = tasks(80, start=1000, steps=3)
+    # Forty tasks moved whole, and the last step of forty more.
+    for line in lines[:120] + lines[122::3]:
+        line["response"]["model"] = CANDIDATE
+    team.log(lines, "after.jsonl")
+
+    assert cli("rollout", "latest", "--share", "0.1").json["unit"] == "task"
+    assert "whole tasks" in cli("rollout", "latest", "--share", "0.1", "--format", "litellm").err
+    verified = team.stored(cli("verify", "latest", "--json").json["run_id"])
+    assert {one.steps for one in verified.rows(Draw)} == {3}

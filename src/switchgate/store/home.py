@@ -45,7 +45,7 @@ class Home(BaseSettings):
     @contextmanager
     def session(self) -> Iterator[Session]:
         """One transaction, which commits when the block ends without an error."""
-        is_new = not self.database_url and not self._file.exists()
+        is_new = not self.database_url and not (self._file.exists() or self.home.is_file())
         session = (
             FirstSession(self._url(), self._file)
             if is_new

@@ -63,6 +63,13 @@ class Run:
         """Outside the Run's folder: a report is derived, and can be made anew."""
         return self.home.artifact("reports", f"{self.id}.html")
 
+    def summary_path(self) -> UPath:
+        return self.home.artifact("reports", f"{self.id}-summary.html")
+
+    def delete_pages(self) -> None:
+        for page in (self.report_path(), self.summary_path()):
+            page.unlink(missing_ok=True)
+
     def files(self) -> dict[str, str]:
         """The files that count, each with its SHA-256."""
         with self.home.transaction() as connection:

@@ -54,8 +54,6 @@ def in_scope(corpus: Corpus, monitor: Monitor) -> pl.LazyFrame:
 
 def filters_of_use(corpus: Corpus, traffic: Traffic) -> Iterator[pl.Expr]:
     moved = traffic if isinstance(traffic, MovedTraffic) else MovedTraffic.model_construct()
-    if moved.only_records is not None:
-        yield pl.col("key").is_in(moved.only_records.split())
     if traffic.model:
         is_served = pl.col("model").is_in([traffic.model, *moved.also_models])
         yield is_served | (pl.col("requested_model") == traffic.model)
@@ -65,6 +63,8 @@ def filters_of_use(corpus: Corpus, traffic: Traffic) -> Iterator[pl.Expr]:
 
 
 def cuts_within_use(traffic: Traffic) -> Iterator[pl.Expr]:
+    if isinstance(traffic, MovedTraffic) and traffic.only_records is not None:
+        yield pl.col("key").is_in(traffic.only_records.split())
     if traffic.since:
         yield pl.col("timestamp") >= traffic.since
     if traffic.window is not None:

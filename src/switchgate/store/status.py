@@ -119,7 +119,7 @@ def purge(run: Run) -> None:
             row.purged_at = row.purged_at or now()
         _forget(run, [name for name in run.files() if name.startswith("text/")])
         remove_folder(notes_folder(run))
-        run.report_path().unlink(missing_ok=True)
+        run.delete_pages()
         # Last, so that an erasure can tell a purge that was interrupted.
         remove_folder(run.path("text"))
 

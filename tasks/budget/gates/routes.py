@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import polars as pl
 
-from switchgate.schemas.category import UNCATEGORIZED
+from switchgate.schemas.category import UNCATEGORIZED, category_id
 from switchgate.schemas.errors import suggest
 from switchgate.schemas.notice import Refusal
 from switchgate.schemas.sample import MIN_SAMPLE
@@ -58,7 +58,16 @@ def categories_to_search(proposal: Proposal) -> Iterator[Refusal]:
 
 def known_before_the_call(proposal: Proposal) -> Iterator[Refusal]:
     """Production must be able to send a request where the Run did."""
-    snapshot = proposal.snapshot
+    snapshot, monitor = proposal.snapshot, proposal.monitor
+    for id_ in map(category_id, monitor.traffic.exclude_categories):
+        if id_ in monitor.categories and monitor.categories[id_].tools:
+            yield Refusal(
+                code="unknown_before_call",
+                message=f'"{id_}" goes by the tool that is called, so production could not keep '
+                "it from the candidate. Take it out of exclude_categories, and make it critical.",
+                figures={"category": id_},
+            )
+            return
     if not snapshot.search and all(route.is_lone for route in snapshot.routes):
         return
     for begins_as, category, count in _turning_out_otherwise(proposal):

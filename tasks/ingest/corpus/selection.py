@@ -125,6 +125,7 @@ def selection_for(monitor: Monitor, tombstones: frozenset[str] = frozenset()) ->
         _load_transforms(traffic.transforms, monitor.file.parent),
         extended.rules,
         Keeping.of(monitor, tombstones),
+        batches=Batches(tombstones),
     )
 
 
