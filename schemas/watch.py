@@ -69,6 +69,10 @@ class Watch(Shape):
     is_moved_back: bool
     # Of the new model's calls, those with old ones from the same night and category to compare.
     same_nights: float
+    # Of the last two days' calls, those with no old ones to compare, as after `retain` erased them.
+    without_baseline: float = 0.0
+    # Where a failed call does not say whose it was, both models' failures count as the new one's.
+    failures_pooled: bool = False
     # Where the logs cannot tell the two apart, every call after the approval counts as new.
     told_by_time: bool
     # Shares of what the moved calls would have cost on the old model.
@@ -79,8 +83,10 @@ class Watch(Shape):
     # By measure: usd, errors, empty, cut, feedback, median_ms and p95_ms, where each is logged.
     measures: dict[str, Sides]
     ratings: int
+    # Whether every rating is the same good one, so that none can show a change.
+    only_likes: bool = False
     nights: list[WatchedNight]
     categories: list[WatchedCategory]
     checks: dict[WatchCode, Check]
-    # The newest verification's id and verdict.
+    # The id and verdict of the newest verification that was not inconclusive.
     verified: tuple[str, str] | None = None

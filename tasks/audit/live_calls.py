@@ -1,7 +1,7 @@
 """The calls of an approved move, each with what it cost, how it ended and what its user said."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date, datetime, timedelta
 from functools import cached_property
 
@@ -24,7 +24,11 @@ from switchgate.tasks.rollout.move import Move
 LATE_SCORES = timedelta(days=14)
 # What a rating may name, the most exact first.
 RATED_BY = ("fingerprint", "call_id", "span_id", "parent_id", "trace_id")
+# With fewer good ratings than this share, the application logs complaints and little else.
+STRAY_LIKES = 0.05
 IS_NEW, IS_LIVE = pl.col("is_new"), pl.col("live")
+IS_UNATTRIBUTED = IS_LIVE & pl.col("unattributed")
+FAILURES = ("unanswered", "errors", "empty")
 
 
 @dataclass(frozen=True)
@@ -32,6 +36,8 @@ class LiveCalls:
     """Those of both sides, since the approval and from the weeks before."""
 
     frame: pl.DataFrame
+    # Once a failure may be either model's, all live calls stand against the weeks before.
+    pools_failures: bool
 
     @cached_property
     def days(self) -> list[date]:
@@ -45,7 +51,7 @@ class LiveCalls:
         """With the weeks before still there, to compare with."""
         if moment is None:
             return self
-        return LiveCalls(self.frame.filter(~IS_LIVE | (pl.col("when") > moment)))
+        return replace(self, frame=self.frame.filter(~IS_LIVE | (pl.col("when") > moment)))
 
     def sums(self, measure: str) -> tuple[Array, Array]:
         """The new side's and the old one's, as `stats.watch` takes them."""
@@ -53,10 +59,12 @@ class LiveCalls:
         night = pl.col("day").replace_strict(
             self.days, range(1, len(self.days) + 1), default=0, return_dtype=pl.Int64
         )
+        is_pooled = self.pools_failures and measure in FAILURES
         cells = (
             self.frame.drop_nulls(measure)
+            .filter(is_pooled | ~IS_UNATTRIBUTED)
             .group_by(
-                side=(~IS_NEW).cast(pl.Int64),
+                side=(~(IS_LIVE if is_pooled else IS_NEW)).cast(pl.Int64),
                 night=night * IS_LIVE,
                 place=pl.col("category").cast(pl.Enum(self.categories)).to_physical(),
             )
@@ -78,28 +86,41 @@ class LiveCalls:
 
 
 def live_calls(move: Move) -> LiveCalls:
-    calls = move.calls.filter(IS_NEW | pl.col("is_old")).with_columns(day=pl.col("when").dt.date())
+    compared = move.calls.filter(pl.any_horizontal("is_new", "is_old", "unattributed"))
+    calls = compared.with_columns(day=pl.col("when").dt.date())
     unanswered, is_billed = ~pl.col("has_output"), pl.col("input_tokens").is_not_null()
     rated = _with_feedback(_with_costs(calls, move), move)
-    # By ranks, so that any scale will do. Of two values, the worse becomes 1 and the better 0.
-    rank = pl.col("feedback").rank("average", descending=True)
     return LiveCalls(
         rated.with_columns(
             unanswered=unanswered,
             errors=unanswered & ~is_billed,
             empty=unanswered & is_billed,
             cut=pl.col("flags").str.contains(ANSWER_CUT).fill_null(False),
-            disliked=((rank - rank.min()) / (rank.max() - rank.min())).fill_nan(0),
+            disliked=_disliked(),
             conversation=pl.coalesce("conversation_id", "trace_id"),
-        )
+        ),
+        pools_failures=calls.select(IS_UNATTRIBUTED.any()).item(),
     )
+
+
+def _disliked() -> pl.Expr:
+    """By ranks, so that any scale will do. Of two values, the worse becomes 1 and the better 0."""
+    rating, when = pl.col("feedback"), pl.col("when")
+    rank = rating.rank("average", descending=True)
+    by_rank = ((rank - rank.min()) / (rank.max() - rank.min())).fill_nan(0)
+    is_worst = rating == rating.min()
+    only_dislikes = (rating.min() <= 0) & (is_worst.mean() > 1 - STRAY_LIKES)
+    # Silence is then no complaint, but only from the time at which users could make one.
+    could_complain = when >= when.filter(rating.is_not_null()).min()
+    complained = pl.when(could_complain).then(is_worst.fill_null(False).cast(pl.Float64))
+    return pl.when(only_dislikes).then(complained).otherwise(by_rank)
 
 
 def _with_costs(calls: pl.DataFrame, move: Move) -> pl.DataFrame:
     """At each day's own price."""
     entries = {one.name: one.entry for one in (move.old, *move.new)}
     priced = (
-        own.with_columns(usd=_cost(price_of(entries[name], day)))
+        own.with_columns(usd=_cost(price_of(entries[name], day) if name else None))
         for (name, day), own in calls.partition_by("name", "day", as_dict=True).items()
     )
     return pl.concat([calls.clear().with_columns(usd=_cost(None)), *priced])

@@ -147,8 +147,5 @@ class Tonight:
 
     def _arrival(self) -> pl.Expr:
         """Counts the ingests. The parts of one share their time."""
-        parts = self.corpus.parts
-        ends = pl.Series([part.rows for part in parts], dtype=pl.Int64).cum_sum()
-        ingests = pl.Series([part.created_at for part in parts]).rank("dense").cast(pl.Int64)
-        place = pl.lit(ends).search_sorted(pl.col("row").cast(pl.Int64), side="right")
-        return pl.lit(ingests).gather(place)
+        times = pl.Series([part.created_at for part in self.corpus.parts])
+        return self.corpus.by_part(times.rank("dense").cast(pl.Int64))

@@ -17,7 +17,13 @@ from switchgate.store.corpus import Corpus
 from switchgate.store.history import latest_verification
 from switchgate.store.runs import Run
 from switchgate.store.signoffs import signoffs_of
-from switchgate.tasks.audit.live_calls import IS_LIVE, IS_NEW, LiveCalls, live_calls
+from switchgate.tasks.audit.live_calls import (
+    IS_LIVE,
+    IS_NEW,
+    IS_UNATTRIBUTED,
+    LiveCalls,
+    live_calls,
+)
 from switchgate.tasks.rollout.move import Move
 
 # Traffic that is not randomized drifts, and with enough calls any drift would be a finding.
@@ -28,6 +34,8 @@ RECENT_LEEWAY = 5
 RECENT, RECOVERY_ERROR = timedelta(days=2), 0.05
 # The traffic has moved back when a day would have had so many new calls, and has none.
 MISSED_CALLS = 10
+# The watch is blind when so much of the last days has no old calls to be compared with.
+BLIND_SHARE = 0.1
 MEASURES = ("usd", "errors", "empty", "cut", "feedback")
 MOST_CATEGORIES = 30
 
@@ -60,14 +68,15 @@ def approved_move(corpus: Corpus, monitor: Monitor) -> Move | None:
 def watch_move(move: Move, previous: Watch | None) -> Watch:
     assert move.approval, "only an approved move is watched"
     calls, live = live_calls(move), move.calls.filter(IS_LIVE)
-    earlier = previous.checks if previous and previous.approval == move.approval.number else {}
-    is_back, promise = _is_moved_back(calls), _promised_saving(move)
+    previous = previous if previous and previous.approval == move.approval.number else None
+    earlier = previous.checks if previous else {}
+    is_back, promise = _is_moved_back(calls, previous), _promised_saving(move)
     checks = {
         code: _checked(move, code, calls, earlier.get(code) or Check(limit=limit), is_back)
         for code, limit in _limits(move)
     }
     nights, measures = list(_nights(calls, live, promise)), _measures(calls)
-    new, old = calls.sums("unanswered")
+    new, old = calls.sums("is_new")
     moved, usd = int(new[..., COUNT].sum()), measures.get("usd")
     verification = latest_verification(move.run, move.candidate)
     return Watch(
@@ -81,6 +90,8 @@ def watch_move(move: Move, previous: Watch | None) -> Watch:
         share_moved=moved / max(1, live.height),
         is_moved_back=is_back,
         same_nights=new[stats.both_serve(new, old), COUNT].sum() / max(1, moved),
+        without_baseline=0 if is_back else _without_baseline(calls, "unanswered"),
+        failures_pooled=calls.pools_failures,
         told_by_time=move.told_by_time,
         promised_saving=promise,
         saving=1 - usd.new / usd.old if usd and usd.old else None,
@@ -88,6 +99,7 @@ def watch_move(move: Move, previous: Watch | None) -> Watch:
         promised_usd=_total([one.promised_usd for one in nights]),
         measures=measures,
         ratings=calls.frame.filter(IS_NEW)["feedback"].count(),
+        only_likes=calls.frame["disliked"].max() == 0,
         nights=nights,
         categories=list(_categories(calls, live)),
         checks=checks,
@@ -123,6 +135,10 @@ def _checked(move: Move, code: WatchCode, calls: LiveCalls, before: Check, is_ba
     limits = _windows(rule, calls, before, newest)
     error = stats.look_error(move.snapshot.contract.alpha, max(1, look)) / len(limits)
     found = [(one, harm) for one in limits if (harm := rule.harm(calls.after(one), error))]
+    if before.raised_at and (not found or _without_baseline(calls, rule.measure) >= BLIND_SHARE):
+        # To have lost what it was compared with is no recovery.
+        signer = acknowledged_by(move, code, before.raised_at)
+        return before.model_copy(update={"acknowledged_by": signer})
     if not found:
         return Check(looks=before.looks, since=before.since, limit=before.limit)
     # Each look is stricter than the last, which must not end a finding by itself.
@@ -143,6 +159,13 @@ def _checked(move: Move, code: WatchCode, calls: LiveCalls, before: Check, is_ba
         raised_on=(before.raised_on or newest) if raised_at else None,
         acknowledged_by=acknowledged_by(move, code, raised_at) if raised_at else None,
     )
+
+
+def _without_baseline(calls: LiveCalls, measure: str) -> float:
+    newest = calls.frame.select(pl.max("when")).item()
+    new, old = calls.after(newest and newest - RECENT).sums(measure)
+    recent, compared = new[..., COUNT].sum(), stats.matched(new, old).new[:, COUNT].sum()
+    return float((recent - compared) / max(1, recent))
 
 
 def _windows(
@@ -168,8 +191,11 @@ def acknowledged_by(move: Move, code: str, raised_at: datetime) -> str | None:
     return next((one.by for one in signed if one.finding == code and one.at > raised_at), None)
 
 
-def _is_moved_back(calls: LiveCalls) -> bool:
-    live, when = calls.frame.filter(IS_LIVE), pl.col("when")
+def _is_moved_back(calls: LiveCalls, previous: Watch | None) -> bool:
+    live, when = calls.frame.filter(IS_LIVE, ~IS_UNATTRIBUTED), pl.col("when")
+    if live.height and not live["is_new"].any():
+        # Either it has not moved yet, or `retain` has erased the new model's last call.
+        return bool(previous and (previous.calls or previous.is_moved_back))
     since = live.filter(when > when.filter(IS_NEW).max())
     if since.is_empty():
         return False

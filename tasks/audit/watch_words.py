@@ -10,7 +10,7 @@ from switchgate.schemas.notice import Finding, warning
 from switchgate.schemas.watch import VERIFY_HELD, Check, Sides, Watch
 from switchgate.schemas.wording import counted, day, dollars, first_few, percent
 from switchgate.store.runs import Run
-from switchgate.tasks.audit.watch import acknowledged_by
+from switchgate.tasks.audit.watch import BLIND_SHARE, acknowledged_by
 from switchgate.tasks.budget.dates import retirement_notices
 from switchgate.tasks.engine.pricing import price_changes_in_words
 from switchgate.tasks.report.sentences import duration
@@ -21,6 +21,12 @@ NOT_RANDOMIZED = (
     "may still come from who asked, or when."
 )
 BY_TIME = "The logs cannot tell the two apart, so every call since the approval counts as moved."
+POOLED = (
+    "A failed call does not name the model that it reached, so the failures of both since the "
+    "approval are compared with the weeks before."
+)
+# Fewer ratings may well all be good.
+FEWEST_LIKES = 100
 # Fewer calls in a category that should not have moved are no news.
 FEWEST_STRAYS = 5
 
@@ -36,6 +42,7 @@ def watch_findings(watch: Watch, move: Move) -> Iterator[Finding]:
         if not acknowledged_by(move, VERIFY_HELD, run.row().created_at):
             said = f"Run {run.id} found that {watch.candidate} no longer meets its contract."
             yield _blocking(move, VERIFY_HELD, said, {"verification": run.id})
+    yield from _blind_spots(watch)
     yield from _strays(move)
     yield from _dates(move)
 
@@ -71,10 +78,11 @@ def _worse_feedback(watch: Watch, check: Check) -> str:
 
 
 def _more_errors(watch: Watch, check: Check) -> str:
+    sides = f"from {watch.candidate} than from {watch.control}"
     return (
-        f"more calls get no answer from {watch.candidate} than from {watch.control}, by "
-        f"{100 * (check.estimate or 0):.1f} in a hundred. Check its host's status and rate limits, "
-        "and that the logger still writes responses."
+        f"more calls get no answer {'than before the move' if watch.failures_pooled else sides}, "
+        f"by {100 * (check.estimate or 0):.1f} in a hundred. Check the status and rate limits of "
+        f"{watch.candidate}'s host, and that the logger still writes responses."
     )
 
 
@@ -83,6 +91,23 @@ FOUND = {
     "feedback_worse": _worse_feedback,
     "errors_up": _more_errors,
 }
+
+
+def _blind_spots(watch: Watch) -> Iterator[Finding]:
+    if watch.without_baseline >= BLIND_SHARE:
+        said = (
+            f"The watch has no calls of {watch.control} to compare with "
+            f"{percent(watch.without_baseline)} of the last two days' calls: `retain` has erased "
+            "them, or their category is new. It can find no trouble there, and a standing finding "
+            f"stays. Keep a tenth on {watch.control}, or run `switchgate verify {watch.run_id}`."
+        )
+        yield warning("no_baseline", watch.run_id, said)
+    if watch.only_likes and watch.ratings >= FEWEST_LIKES:
+        said = (
+            f"All {counted(watch.ratings, 'rating')} of {watch.candidate} are the same, so they "
+            "cannot show that it is liked less. Log dislikes too, as false or a lower number."
+        )
+        yield warning("only_likes", watch.run_id, said)
 
 
 def _strays(move: Move) -> Iterator[Finding]:
@@ -123,7 +148,7 @@ def in_brief(watch: Watch) -> str:
         said += ["The traffic has since moved back."] * watch.is_moved_back
         said.append(_money(watch))
     if watch.verified:
-        said.append(f"Its last verification, Run {watch.verified[0]}, gave {watch.verified[1]}.")
+        said.append(f"Its verification, Run {watch.verified[0]}, gave {watch.verified[1]}.")
     said += [
         f"{check.acknowledged_by} has acknowledged {code}."
         for code, check in watch.checks.items()
@@ -151,7 +176,8 @@ def basis(watch: Watch) -> str:
     else:
         compared = "the same nights" if watch.same_nights > 0.5 else "the four weeks before"
     said = f"The figures of {watch.control} are from {compared}."
-    return " ".join([said, NOT_RANDOMIZED, *[BY_TIME] * watch.told_by_time])
+    caveats = [BY_TIME] * watch.told_by_time + [POOLED] * watch.failures_pooled
+    return " ".join([said, NOT_RANDOMIZED, *caveats])
 
 
 def _rating(mean: float) -> str:

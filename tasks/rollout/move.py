@@ -1,5 +1,6 @@
 """A switch in the logs: which calls the new model served, and which the old one."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from functools import cached_property
@@ -7,6 +8,7 @@ from typing import Any
 
 import polars as pl
 
+from switchgate.personal.masking import Mask, unnumbered
 from switchgate.providers.served import is_same_model
 from switchgate.schemas.base import Json
 from switchgate.schemas.model import Model
@@ -22,17 +24,10 @@ from switchgate.store.scope import categorized, in_scope
 from switchgate.tasks.ingest.values import EPOCH
 
 WEEKS_BEFORE = timedelta(weeks=4)
+UTC_TIME = pl.Datetime("us", "UTC")
 COLUMNS = (
-    *(
-        "key",
-        "reason",
-        "category",
-        "system_prompt_id",
-        "timestamp",
-        "has_output",
-        "flags",
-        "latency_ms",
-    ),
+    *("key", "reason", "category", "system_prompt_id", "requested_model", "served_model"),
+    *("timestamp", "has_output", "flags", "latency_ms"),
     *("input_tokens", "cached_tokens", "cache_written_tokens", "output_tokens"),
     *("fingerprint", "call_id", "span_id", "parent_id", "trace_id", "conversation_id"),
 )
@@ -108,7 +103,28 @@ class Move:
             return {}
         logged = self.corpus.scan().select("system_prompt_id", "system_prompt").drop_nulls()
         distinct = logged.unique("system_prompt_id").collect().rows()
-        return {id_: one.name for one in tested for id_, text in distinct if _is_own(one, text)}
+        tests = {one.name: self._test_of_prompt(one) for one in tested}
+        return {
+            id_: name
+            for name, is_own in tests.items()
+            for id_, text in distinct
+            if is_own(unnumbered(text))
+        }
+
+    def _test_of_prompt(self, model: Model) -> Callable[[str], bool]:
+        if model.system_prompt is not None:
+            own = self._as_stored(model.system_prompt).strip()
+            return lambda logged: logged.strip() == own
+        edits = [
+            (self._as_stored(one.find), self._as_stored(one.replace))
+            for one in model.entry.system_prompt_edits
+        ]
+        return lambda logged: all(
+            new in logged and (old in new or old not in logged) for old, new in edits
+        )
+
+    def _as_stored(self, text: str) -> str:
+        return unnumbered(Mask(text)(text) if "corpus" in self.monitor.privacy.mask else text)
 
     def widened(self, **changes: Any) -> Monitor:
         """The Monitor, with filters that follow the traffic to the new model and its prompt."""
@@ -121,11 +137,13 @@ class Move:
         """Those since it began (`live`) and of the weeks before, each with its model's `name`.
 
         `is_new` marks the calls that went as approved, and `is_old` the control's in the
-        categories that may move. A call without a time has that of its arrival as `when`.
+        categories that may move. A failure there that may be either's is `unattributed`.
+        A call without a time has that of its arrival as `when`.
         """
         time, edge = pl.col("timestamp"), self.approval and self.approval.logged_until
         edge = edge if self.approval else self.began
-        when = pl.coalesce(time, self._arrival())
+        arrivals = pl.Series([one.created_at for one in self.corpus.parts], dtype=UTC_TIME)
+        when = pl.coalesce(time, self.corpus.by_part(arrivals))
         live = pl.coalesce(time > (edge or EPOCH), when > self.began)
         sent_to = pl.col("category").replace_strict(
             self.route.categories, default=self.route.default, return_dtype=pl.String
@@ -140,6 +158,7 @@ class Move:
                 is_new=is_movable & pl.col("name").eq_missing(sent_to) & pl.col("live"),
                 is_old=is_movable & pl.col("name").eq_missing(self.old.name),
             )
+            .with_columns(unattributed=is_movable & self._may_be_either(sent_to))
         )
         return calls.filter(~self._is_other_use()).collect()
 
@@ -154,6 +173,13 @@ class Move:
             name = pl.when(is_its).then(pl.lit(twin.name)).otherwise(name)
         return name
 
+    def _may_be_either(self, sent_to: pl.Expr) -> pl.Expr:
+        """Behind a gateway both models answer to one name, and a failure has only that name."""
+        is_new, is_named = pl.col("is_new"), pl.col("served_model").is_not_null()
+        is_told_by_id = ~sent_to.is_in([one.name for one in self.new if self._is_twin(one)])
+        reaches_new = (is_new & is_named & is_told_by_id).any().over("requested_model")
+        return ~pl.col("has_output") & ~is_named & ~is_new & is_told_by_id & reaches_new
+
     def _is_other_use(self) -> pl.Expr:
         """A system prompt that was on the new model already, and never on the old one."""
         is_old = pl.col("name").eq_missing(self.old.name)
@@ -161,22 +187,6 @@ class Move:
         is_other = (was_there & ~is_old.any()).over("system_prompt_id")
         return is_other & ~pl.col("system_prompt_id").is_in([*self.new_prompts])
 
-    def _arrival(self) -> pl.Expr:
-        parts = self.corpus.parts
-        ends = pl.Series([part.rows for part in parts], dtype=pl.Int64).cum_sum()
-        times = pl.Series([part.created_at for part in parts], dtype=pl.Datetime("us", "UTC"))
-        place = pl.lit(ends).search_sorted(pl.col("row").cast(pl.Int64), side="right")
-        return pl.lit(times).gather(place)
-
 
 def _prompt_of(model: Model) -> tuple[object, object]:
     return model.system_prompt, model.entry.system_prompt_edits
-
-
-def _is_own(model: Model, logged: str) -> bool:
-    if model.system_prompt is not None:
-        return logged.strip() == model.system_prompt.strip()
-    return all(
-        edit.replace in logged and (edit.find in edit.replace or edit.find not in logged)
-        for edit in model.entry.system_prompt_edits
-    )

@@ -5,7 +5,7 @@ import pytest
 from switchgate.schemas.rows import Draw
 from tests.agents.agent import as_agent, tasks
 from tests.rollout.production import Production
-from tests.team import CANDIDATE, CONTROL, logged, number_in, traffic
+from tests.team import CANDIDATE, CONTROL, JUDGES, always, logged, number_in, traffic
 
 
 def answers(count, model=CANDIDATE, **settings):
@@ -39,6 +39,11 @@ def test_a_model_that_has_become_worse_is_held_and_the_audit_tells(team, cli, ho
     assert "no longer meets" in cli("report", "latest", "--markdown").out
     assert "verify_held" in live.audit()
     assert "is a verification" in cli("approve", held.json["run_id"], "--by", "Bo").err
+
+    for judge in JUDGES:
+        host.script(judge, always("A=B"))
+    assert cli("verify", first, "--json").json["candidates"][0]["verdict"] == "inconclusive"
+    assert "verify_held" in live.audit()
     team.command("acknowledge", "verify_held", "--by", "Bo")
     assert "verify_held" not in live.audit()
 

@@ -99,6 +99,81 @@ def test_an_approved_prompt_is_told_from_the_old_one(live, team):
     assert live.last.watch.share_moved == pytest.approx(0.5, abs=0.08)
 
 
+@pytest.mark.parametrize("how", ["a file", "an edit"])
+def test_a_prompt_is_known_in_a_masked_corpus(live, team, how):
+    old, new = "Be thorough.", "Refer to help@shop.com."
+
+    def prompted(line, is_new):
+        text = f"You work for boss@shop.com. {new if is_new else old}"
+        line["request"]["messages"].insert(0, {"role": "system", "content": text})
+        line["request"]["model"] = line["response"]["model"] = CONTROL
+
+    (team.folder / "new.txt").write_text(f"You work for boss@shop.com. {new}")
+    edits = {"system_prompt_edits": [{"find": old, "replace": new}]}
+    change = {"system_prompt_file": "new.txt"} if how == "a file" else edits
+    team.settings["models"]["small"] = team.entry(CONTROL) | change
+    team.set("contract", variable="system_prompt", min_savings="none")
+    team.set("privacy", mask=["corpus"])
+
+    assert live.approved(edit=prompted).log(moved=0.5, edit=prompted).audit() == []
+    assert live.last.watch.share_moved == pytest.approx(0.5, abs=0.08)
+
+
+@pytest.mark.parametrize("asked", [CONTROL, "a-gateways-own-name"])
+def test_a_failure_that_names_no_model_is_not_charged_to_the_old_one(live, asked):
+    def through_gateway(line, is_new):
+        line["request"]["model"] = asked
+
+    assert live.approved(edit=through_gateway).log(moved=0.5, edit=through_gateway).audit() == []
+    assert live.log(800, moved=0.5, errors=0.3, edit=through_gateway).audit()[0] == "errors_up"
+    watch = live.last.watch
+    assert watch.failures_pooled and watch.measures["errors"].old < 0.03
+    assert watch.share_moved < 0.5 and "than before the move" in live.last.findings[0].message
+
+    # That nothing is answered any more is no move back.
+    assert "errors_up" in live.log(errors=1, edit=through_gateway).audit()
+
+
+@pytest.mark.parametrize("likes_logged", [0, 0.001])
+def test_where_only_dislikes_are_logged_silence_is_no_dislike(live, likes_logged):
+    def complaints(line, is_new):
+        if line["metadata"]["liked"] and live.dice.random() >= likes_logged:
+            del line["metadata"]["liked"]
+
+    assert live.approved(edit=complaints).log(edit=complaints).audit() == []
+    assert live.log(disliked=0.35, edit=complaints).audit() == ["feedback_worse"]
+
+
+@pytest.mark.parametrize(("logged", "found"), [(False, []), (True, ["only_likes"])])
+def test_one_sided_ratings_that_begin_with_the_move_are_no_decline(live, logged, found):
+    def one_sided(line, is_new):
+        if line["metadata"]["liked"] != logged:
+            del line["metadata"]["liked"]
+
+    assert live.approved(rated=False).log(edit=one_sided).audit() == found
+
+
+def test_a_finding_outlasts_the_calls_that_it_was_compared_with(live, team):
+    live.approved().day += 2
+    assert live.log(200, output=15).log(200, output=15).audit() == ["savings_shortfall"]
+    raised = live.last.watch.checks["savings_shortfall"]
+
+    team.set("traffic", retain="11d")
+    assert {"savings_shortfall", "no_baseline"} <= {
+        one["code"] for one in team.audit().json["findings"]
+    }
+    assert live.log(200, output=15).audit() == ["savings_shortfall", "no_baseline"]
+    assert live.last.watch.checks["savings_shortfall"] == raised
+    team.command("acknowledge", "savings_shortfall", "--by", "Bo")
+    assert live.audit() == ["no_baseline"]
+
+    live.day += 3
+    assert live.log(200, moved=0).audit() == []
+    team.set("traffic", retain="5d")
+    watch = team.audit().json["watch"]
+    assert (watch["calls"], watch["is_moved_back"]) == (0, True)
+
+
 @pytest.mark.parametrize("how", ["own lines", "a table", "edited lines"])
 def test_feedback_that_comes_days_later_still_counts(live, team, how):
     assert live.approved().log(disliked=0.4, rated=False).audit() == []

@@ -104,6 +104,11 @@ def for_reports(mask: Collection[Masked], *pair: Any) -> Masking:
     return Mask.of_pair(*pair) if pair else lambda value: Mask(value)(value)
 
 
+def unnumbered(masked: str) -> str:
+    """For comparing masked texts, whose numbers depend on what else was masked with them."""
+    return PLACEHOLDER.sub(lambda one: one[0].rstrip("]0123456789") + "]", masked)
+
+
 def _halves_of(number: str) -> list[tuple[str, str]]:
     """A little under half, so that one is whole after a digit is changed, lost, added or moved."""
     size = 7 if len(number) > 12 else 5

@@ -57,6 +57,12 @@ class Corpus:
             missing_columns="insert",
         )
 
+    def by_part(self, values: pl.Series) -> pl.Expr:
+        """From one value for each part, that of each `row`."""
+        ends = pl.Series([part.rows for part in self.parts], dtype=pl.Int64).cum_sum()
+        place = pl.lit(ends).search_sorted(pl.col("row").cast(pl.Int64), side="right")
+        return pl.lit(values).gather(place)
+
     def logged_until(self, now: datetime) -> datetime | None:
         """The newest time. One record from a broken clock must not make the rest look old."""
         credible = pl.col("timestamp").filter(pl.col("timestamp") <= now + timedelta(days=1))

@@ -124,9 +124,11 @@ def later_answer(run: Run, candidate: str) -> Run | None:
 
 
 def latest_verification(run: Run, candidate: str) -> Run | None:
+    """An inconclusive one says nothing, and so leaves the one before it standing."""
+    answers = (candidate, "hold"), (candidate, "switch")
     for later in takewhile(lambda one: one != run, list_runs(run.home, run.row().monitor)):
         is_of_run = DECISION in later.files() and later.snapshot().verifies == run.id
-        if is_of_run and later.snapshot().routes[0].name == candidate:
+        if is_of_run and any((c.name, c.verdict) in answers for c in later.decision().candidates):
             return later
     return None
 
