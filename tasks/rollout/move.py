@@ -21,6 +21,7 @@ from switchgate.schemas.snapshot import Snapshot
 from switchgate.store.corpus import Corpus
 from switchgate.store.runs import Run
 from switchgate.store.scope import categorized, in_scope
+from switchgate.store.units import units_in_scope
 from switchgate.tasks.ingest.values import EPOCH
 
 WEEKS_BEFORE = timedelta(weeks=4)
@@ -151,7 +152,7 @@ class Move:
         is_movable = sent_to != self.old.name
         is_before = time.is_null() | (time > edge - WEEKS_BEFORE) if edge else pl.lit(True)
         calls = (
-            in_scope(self.corpus, self.widened(since=None, window=None))
+            self._records()
             .select(*COLUMNS, when=when, live=live, name=self._name(when, sent_to))
             .filter(pl.col("live") | is_before)
             .with_columns(
@@ -161,6 +162,16 @@ class Move:
             .with_columns(unattributed=is_movable & self._may_be_either(sent_to))
         )
         return calls.filter(~self._is_other_use()).collect()
+
+    def _records(self) -> pl.LazyFrame:
+        """A route moves a whole task, so each step has the category that a Run gives its task."""
+        contract = self.snapshot.contract
+        monitor = self.widened(since=None, window=None).model_copy(update={"contract": contract})
+        records = in_scope(self.corpus, monitor)
+        if contract.unit != "task":
+            return records
+        steps = units_in_scope(self.corpus, monitor).select("category", row="steps").explode("row")
+        return records.drop("category").join(steps, "row", maintain_order="left")
 
     def _name(self, when: pl.Expr, sent_to: pl.Expr) -> pl.Expr:
         name = pl.col("model").replace_strict(self.names, default=None, return_dtype=pl.String)

@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 
 from switchgate.providers.retirements import _announced
+from tests.agents.agent import as_agent, tasks
 from tests.governance.test_record import is_wider_than_its_screen
 from tests.platforms.conftest import connect  # noqa: F401
 from tests.platforms.fakes import calls
@@ -81,6 +82,24 @@ def test_a_route_is_watched_where_it_moves_and_a_stray_call_is_told_of(live, tea
 
     assert live.approved().log(only="easy").audit() == []
     assert live.log().audit() == ["unapproved_move"]
+
+
+def test_a_tasks_steps_move_with_it_whatever_their_own_category(live, team, cli):
+    as_agent(team, tasks(60, steps=2) + tasks(20, start=60, steps=2, category="refunds"))
+    team.set("routes.mixed", default="small", categories={"refunds": "big"})
+    team.set("run", candidates=["mixed"], sample_size=60).set("contract", min_savings=0.05)
+    assert team.decide()["verdict"] == "switch"
+    cli("approve", "latest", "--by", "Ana")
+
+    steps = tasks(10, start=100, steps=2)
+    for step in steps:
+        step["response"]["model"] = CANDIDATE
+    for last in steps[1::2]:
+        last["metadata"]["category"] = "refunds"
+    team.log(steps, "after.jsonl")
+
+    assert "unapproved_move" not in live.audit()
+    assert live.last.watch.calls == 20
 
 
 def test_an_approved_prompt_is_told_from_the_old_one(live, team):
