@@ -9,6 +9,7 @@ from switchgate.providers.catalog import SOON, next_price_change, price_of
 from switchgate.schemas.notice import Finding, warning
 from switchgate.schemas.watch import VERIFY_HELD, Check, Sides, Watch
 from switchgate.schemas.wording import counted, day, dollars, first_few, percent
+from switchgate.store.feedback import RatingStore
 from switchgate.store.runs import Run
 from switchgate.tasks.audit.watch import BLIND_SHARE, acknowledged_by
 from switchgate.tasks.budget.dates import retirement_notices
@@ -42,7 +43,7 @@ def watch_findings(watch: Watch, move: Move) -> Iterator[Finding]:
         if not acknowledged_by(move, VERIFY_HELD, run.row().created_at):
             said = f"Run {run.id} found that {watch.candidate} no longer meets its contract."
             yield _blocking(move, VERIFY_HELD, said, {"verification": run.id})
-    yield from _blind_spots(watch)
+    yield from _blind_spots(watch, move)
     yield from _strays(move)
     yield from _dates(move)
 
@@ -93,7 +94,7 @@ FOUND = {
 }
 
 
-def _blind_spots(watch: Watch) -> Iterator[Finding]:
+def _blind_spots(watch: Watch, move: Move) -> Iterator[Finding]:
     if watch.without_baseline >= BLIND_SHARE:
         said = (
             f"The watch has no calls of {watch.control} to compare with "
@@ -108,6 +109,13 @@ def _blind_spots(watch: Watch) -> Iterator[Finding]:
             "cannot show that it is liked less. Log dislikes too, as false or a lower number."
         )
         yield warning("only_likes", watch.run_id, said)
+    field = move.monitor.traffic.feedback_field
+    if field and RatingStore(move.corpus.home, move.monitor.name, field).read().is_empty():
+        said = (
+            f'No logged call has a rating at "{field}", so the watch cannot tell how users like '
+            f"{watch.candidate}. Check feedback_field under [traffic]."
+        )
+        yield warning("no_feedback", watch.run_id, said)
 
 
 def _strays(move: Move) -> Iterator[Finding]:

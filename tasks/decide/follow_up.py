@@ -218,9 +218,10 @@ def _sentences(offer: FollowUp, prospect: Prospect, findings: Findings) -> Itera
 def _missing_records(prospect: Prospect, findings: Findings) -> str:
     strata = findings.snapshot.sample.strata_of(findings.candidate.name)
     ended = prospect.endings.prompts <= prospect.cap
+    more = "more task" if findings.snapshot.sample.unit == "task" else "more record"
     for one in (one for one in strata if one.critical):
         needed = int(np.quantile(prospect.endings.by_category[one.id][ended], WORTHWHILE_CHANCE))
         if needed > one.available:
-            return f'{counted(needed - one.available, "more record")} of "{one.id}"'
+            return f'{counted(needed - one.available, more)} of "{one.id}"'
     short = prospect.cap - sum(one.available for one in strata)
-    return counted(short, "more record") if short > 0 else ""
+    return counted(short, more) if short > 0 else ""

@@ -50,7 +50,7 @@ def next_step(findings: Findings, rerun: Rerun, earlier: Sequence[EarlierRun]) -
     if snapshot.verifies:
         return _after_verification(findings), None
     if findings.verdict == "switch" and is_repeat(earlier, snapshot.sample.requested):
-        return "Before you move any traffic, find out why an earlier Run gave no switch.", None
+        return "Before you move any traffic, compare this with the Runs that it repeats.", None
     if findings.verdict == "switch":
         return f"{_move(findings)}, with the output cap that was tested.", None
     is_held = findings.verdict == "hold"

@@ -42,7 +42,7 @@ def plan_facts(plan: Plan) -> Iterator[tuple[str, str]]:
         yield (
             "Traffic",
             f"{usable:,} of {counted(coverage.records, 'record')} "
-            f"({percent(coverage.share)}) are in scope and replayable"
+            f"({percent(usable / max(1, coverage.records))}) are in scope and replayable"
             + ", with a known answer"
             * bool(coverage.without_truth),
         )

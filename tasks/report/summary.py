@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from upath import UPath
 
 from switchgate.personal.masking import for_reports
+from switchgate.schemas.audit import Audit
 from switchgate.schemas.decision import CandidateDecision
 from switchgate.schemas.errors import InputError
 from switchgate.schemas.result import RunResult
@@ -13,6 +14,7 @@ from switchgate.schemas.review import Reviews
 from switchgate.schemas.signoff import in_force
 from switchgate.schemas.snapshot import Snapshot
 from switchgate.schemas.wording import counted, dollars, first_few, percent
+from switchgate.store.audits import latest_audit
 from switchgate.store.files import whole_file
 from switchgate.store.runs import Run
 from switchgate.tasks.report import sentences
@@ -20,6 +22,12 @@ from switchgate.tasks.report.markup import html_templates
 from switchgate.tasks.report.result import completed_result
 from switchgate.terms.verdict import readings_of
 
+IN_PRODUCTION = {
+    "savings_shortfall": "it saves less than was promised",
+    "feedback_worse": "users like its answers less",
+    "errors_up": "more of its requests fail",
+    "verify_held": "it has since failed the same test",
+}
 ANSWERS = {
     "switch": ("Yes", "It met every condition that was set before the test."),
     "hold": ("No", "It failed a condition that was set before the test."),
@@ -45,6 +53,7 @@ class Summary:
     result: RunResult
     snapshot: Snapshot
     candidate: CandidateDecision
+    audit: Audit | None
 
     @property
     def question(self) -> str:
@@ -92,7 +101,8 @@ class Summary:
     def conditions(self) -> list[tuple[str, str, str, str, str]]:
         """Those that were not met come first."""
         gates, rows = self.candidate.gates, []
-        plain = {id(gates.overall): "Clearly worse answers", id(gates.savings): "Saving"}
+        worse = "Jobs with a clearly worse step" if self.snapshot.sample.unit == "task" else None
+        plain = {id(gates.overall): worse or "Clearly worse answers", id(gates.savings): "Saving"}
         plain |= {
             id(gate): f"Clearly worse in {_clipped(id_)}" for id_, gate in gates.critical.items()
         }
@@ -105,15 +115,18 @@ class Summary:
 
     def risks(self) -> Iterator[str]:
         candidate, reviews = self.candidate, self.result.reviews
+        for found in self.audit.findings if self.audit else ():
+            if found.subject == self.result.run_id and found.code in IN_PRODUCTION:
+                yield f"In production, {IN_PRODUCTION[found.code]}. The last audit says more."
         if candidate.verdict == "switch":
             yield (
                 "A test on a sample can mislead. A change that is really worse than allowed would "
                 f"pass in at most about {percent(self.snapshot.contract.alpha)} of such tests."
             )
         if candidate.repeat:
-            yield "An earlier test of the same question did not say yes. Ask why this one differs."
+            yield "The same question was tested before. Ask what came out, and why it was repeated."
         if candidate.evidence.strength == "weak":
-            yield "The evidence is weak: few requests, failed calls or judges who disagree."
+            yield "The evidence is weak. The full report says why."
         if isinstance(reviews, Reviews):
             yield (
                 f"People checked {counted(reviews.count, 'comparison')}, and agreed with the "
@@ -173,7 +186,9 @@ def write_summary(run: Run) -> UPath:
         html_templates()
         .get_template("summary.html.jinja")
         .render(
-            summary=Summary(result, run.snapshot(), candidate),
+            summary=Summary(
+                result, run.snapshot(), candidate, latest_audit(run.home, result.monitor)
+            ),
             result=result,
             simulated=sentences.SIMULATED,
             spent=dollars(result.spend.usd),

@@ -71,8 +71,8 @@ def approve_switch(
         )
     if switch.repeat and not accept_repeat:
         raise InputError(
-            f"The switch of Run {run.id} is a repeat: an earlier Run of the same question gave "
-            "none. Find out why, and then approve it with --accept-repeat."
+            f"The switch of Run {run.id} is a repeat: an earlier Run asked the same question. "
+            "Compare the two, and then approve it with --accept-repeat."
         )
     draft = _drafted(run, switch.name, "approved", by, note, announced=announced)
     return add_signoff(run.home, draft, len(earlier))

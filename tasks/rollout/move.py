@@ -125,7 +125,11 @@ class Move:
         )
 
     def _as_stored(self, text: str) -> str:
-        return unnumbered(Mask(text)(text) if "corpus" in self.monitor.privacy.mask else text)
+        return unnumbered(self.masked(text))
+
+    def masked(self, text: str) -> str:
+        """A system prompt as the corpus holds it."""
+        return Mask(text)(text) if "corpus" in self.monitor.privacy.mask else text
 
     def widened(self, **changes: Any) -> Monitor:
         """The Monitor, with filters that follow the traffic to the new model and its prompt."""

@@ -100,20 +100,20 @@ def _as_it_was(move: Move) -> ModelEntry:
     changed = {name for one in tested for name in one.entry.parameters} - entry.parameters.keys()
     edits = entry.system_prompt_edits
     if move.new_prompts and not entry.system_prompt_file:
-        edits = [*(edit for one in tested for edit in _undoing(one, move.run)), *edits]
+        edits = [*(edit for one in tested for edit in _undoing(one, move)), *edits]
     parameters = {name: _commonest(name, _old_prompts(move.run)) for name in changed}
     return entry.model_copy(
         update={"parameters": parameters | entry.parameters, "system_prompt_edits": edits}
     )
 
 
-def _undoing(model: Model, run: Run) -> list[PromptEdit]:
+def _undoing(model: Model, move: Move) -> list[PromptEdit]:
     if model.system_prompt:
-        before = _system_text(_old_prompts(run)[0])
-        return [PromptEdit(find=model.system_prompt.strip(), replace=before)]
+        before = _system_text(_old_prompts(move.run)[0])
+        return [PromptEdit(find=move.masked(model.system_prompt.strip()), replace=before)]
     edits = model.entry.system_prompt_edits
     back = [PromptEdit(find=one.replace, replace=one.find) for one in edits[::-1] if one.replace]
-    olds = map(_system_text, _old_prompts(run)) if edits else ()
+    olds = map(_system_text, _old_prompts(move.run)) if edits else ()
     if any(_edited(old, [*edits, *back]) != old for old in olds):
         raise InputError(
             f"The edits of {model.name} cannot be undone: one deletes text, or puts in words that "

@@ -117,3 +117,17 @@ def test_tasks_move_and_are_verified_whole(team, cli):
     assert "whole tasks" in cli("rollout", "latest", "--share", "0.1", "--format", "litellm").err
     verified = team.stored(cli("verify", "latest", "--json").json["run_id"])
     assert {one.steps for one in verified.rows(Draw)} == {3}
+
+
+def test_a_new_prompt_is_undone_in_a_masked_corpus(team, cli, host):
+    new = "Be brief. Refer to help@example.org."
+    (team.folder / "prompt.txt").write_text(new)
+    team.settings["models"]["small"] = team.entry(CONTROL) | {"system_prompt_file": "prompt.txt"}
+    team.set("contract", variable=["system_prompt"], min_savings="none")
+    team.set("privacy", mask=["corpus"])
+    team.log(with_prompt(traffic(general=40), "Be thorough.")).decide()
+    team.log(with_prompt(answers(40, model=CONTROL), new), "after.jsonl")
+    host.received.clear()
+
+    assert cli("verify", "latest", "--json").code == 0
+    assert {one["messages"][0]["content"] for one in host.bodies(CONTROL)} == {"Be thorough."}

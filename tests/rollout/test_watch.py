@@ -319,3 +319,13 @@ def test_litellm_names_the_group_in_a_reply_but_its_deployment_served(live):
 
     assert live.approved().log(moved=0.5, edit=as_payload).audit() == []
     assert live.last.watch.share_moved == pytest.approx(0.5, abs=0.08)
+
+
+def test_a_finding_reaches_the_summary_and_outlasts_a_mistyped_feedback_field(live, team, cli):
+    assert live.approved().log(disliked=0.35).audit() == ["feedback_worse"]
+    cli("report", "latest", "--summary")
+    assert "users like its answers less" in team.stored().summary_path().read_text()
+
+    team.set("traffic", feedback_field="metadata.likd")
+
+    assert live.audit() == ["feedback_worse", "no_feedback"]

@@ -48,7 +48,8 @@ def _summary(erased: "Erased") -> Iterator[RenderableType]:
     if said := erased.in_words():
         yield line(f"{said} Decisions and figures stay.")
     else:
-        yield line(f"Nothing that {erased.monitor} has stored matches. Check the id.", "yellow")
+        said = f"Nothing that {erased.monitor} has stored matches."
+        yield line(f"{said} Check the id: it must be as in the log, letter case too.", "yellow")
     yield line("Later ingests keep such calls out.")
     if erased.unreached:
         yield from (line(), line("Not reached", "bold yellow"))

@@ -26,7 +26,7 @@ class GateFlags:
     fail_on_hold: bool = False
     """Exit 10 if any candidate is held."""
     accept_repeat: bool = False
-    """Let a switch pass --gate though an earlier Run of the same question gave none."""
+    """Let a switch pass --gate though an earlier Run asked the same question."""
 
     def __post_init__(self) -> None:
         if self.gate and self.fail_on_hold:

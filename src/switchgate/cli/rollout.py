@@ -36,7 +36,7 @@ def approve(
     Args:
         by: Who signs.
         note: Why, or on what conditions.
-        accept_repeat: Approve though an earlier Run of the same question gave no switch.
+        accept_repeat: Approve though an earlier Run asked the same question.
         withdraw: Take the approval back. Both acts stay on record.
     """
     from switchgate.tasks.report.page import write_report
