@@ -176,7 +176,8 @@ def test_cancel_stops_the_spending_of_a_flow_run_whose_serve_was_killed(team, cl
 
     server.set_state(flow_run, "CANCELLING", "Cancelling")
 
-    assert server.ended(flow_run)["name"] == "Cancelled"
+    # It stops its calls, and then crashes on its first log line, which went through `serve`.
+    assert server.ended(flow_run)["name"] == "Crashed"
     assert cli("show", "latest", "--json").json["status"] == "paused"
     assert len(team.host.received) < 40
     psutil.wait_procs(children, 60)

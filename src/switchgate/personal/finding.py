@@ -6,11 +6,11 @@ linear in the text's length.
 
 import re
 from collections.abc import Callable, Iterable, Iterator
-from functools import lru_cache
+from functools import cache, lru_cache
 from typing import NamedTuple
 
 import phonenumbers
-from stdnum import iban, luhn
+from stdnum import iban, luhn, numdb
 
 from switchgate.schemas.privacy import Kind
 from switchgate.schemas.wording import unescaped
@@ -81,7 +81,16 @@ def _card(text: str) -> str | None:
 
 
 def _iban(text: str) -> str | None:
-    return _compact(text) if iban.is_valid(_compact(text), check_country=False) else None
+    number = _compact(text)
+    fits = len(number) == _iban_length(number[:2])
+    return number if fits and iban.is_valid(number, check_country=False) else None
+
+
+@cache
+def _iban_length(country: str) -> int | None:
+    """Any id such as "ab12cd" begins like an IBAN, and the full test is too slow for them all."""
+    layout = numdb.get("iban").info(country)[0][1].get("bban")
+    return 4 + sum(map(int, re.findall(r"\d+", layout))) if layout else None
 
 
 def _international(text: str) -> str | None:
@@ -197,7 +206,8 @@ def _emails(text: str) -> Iterator[Found]:
 def _ibans(text: str) -> Iterator[Found]:
     for match in _overlapping(_IBAN, text, 0, len(text)):
         if _IBAN_START.match(text, start := match.start() - 2):
-            if found := _longest(text, start, match.end(), "iban", _iban):
+            is_country = _iban_length(text[start : start + 2].upper())
+            if is_country and (found := _longest(text, start, match.end(), "iban", _iban)):
                 yield found
             elif shaped := _AS_IBAN.match(text, start, match.end()):
                 yield Found(start, shaped.end(), "iban", _compact(shaped[0]), False)
