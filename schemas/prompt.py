@@ -65,6 +65,13 @@ def answer_bytes(message: Json) -> int:
     return len(text) if text.isascii() else len(text.encode())
 
 
+def system_text(system: list[Json]) -> str | None:
+    """The leading system messages as the one text that filters see."""
+    if len(system) == 1:
+        return text_of(system[0].get("content")) or None
+    return "\n\n".join([text_of(message.get("content")) for message in system]) or None
+
+
 def split_system(messages: list[Json]) -> tuple[list[Json], list[Json]]:
     """The leading system messages, and the turns after them."""
     for index, message in enumerate(messages):

@@ -101,8 +101,9 @@ class Summary:
     def conditions(self) -> list[tuple[str, str, str, str, str]]:
         """Those that were not met come first."""
         gates, rows = self.candidate.gates, []
-        worse = "Jobs with a clearly worse step" if self.snapshot.sample.unit == "task" else None
-        plain = {id(gates.overall): worse or "Clearly worse answers", id(gates.savings): "Saving"}
+        is_by_task = self.snapshot.sample.unit == "task"
+        worse = "Jobs with a clearly worse step" if is_by_task else "Clearly worse answers"
+        plain = {id(gates.overall): worse, id(gates.savings): "Saving"}
         plain |= {
             id(gate): f"Clearly worse in {_clipped(id_)}" for id_, gate in gates.critical.items()
         }

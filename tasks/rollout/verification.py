@@ -13,7 +13,7 @@ from switchgate.schemas.errors import InputError
 from switchgate.schemas.model import Model
 from switchgate.schemas.monitor import ModelEntry, Monitor, PromptEdit
 from switchgate.schemas.monitor_file import load_monitor
-from switchgate.schemas.prompt import Prompt, read_prompt, split_system, text_of
+from switchgate.schemas.prompt import Prompt, read_prompt, split_system, system_text
 from switchgate.schemas.rows import DrawText
 from switchgate.schemas.run_modes import Verifying
 from switchgate.schemas.sample import MIN_SAMPLE
@@ -125,7 +125,7 @@ def _undoing(model: Model, move: Move) -> list[PromptEdit]:
 
 def _system_text(prompt: Prompt) -> str:
     system, _ = split_system(prompt.messages)
-    return "\n\n".join(text_of(message.get("content")) for message in system)
+    return system_text(system) or ""
 
 
 def _edited(text: str, edits: list[PromptEdit]) -> str:

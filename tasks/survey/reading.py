@@ -23,10 +23,10 @@ from switchgate.schemas.prompt import (
     calls_of,
     prompt_bytes,
     split_system,
+    system_text,
 )
 from switchgate.schemas.source import LineCounts
 from switchgate.tasks.ingest.check import LogCheck
-from switchgate.tasks.ingest.corpus.rows import system_text
 from switchgate.tasks.ingest.corpus.shards import cut, opens_with_whole_calls, share_of
 from switchgate.tasks.ingest.corpus.workers import in_processes
 from switchgate.tasks.ingest.duplicates import is_nameless

@@ -21,7 +21,7 @@ from switchgate.schemas.prompt import (
     calls_of,
     last_user_text,
     split_system,
-    text_of,
+    system_text,
 )
 from switchgate.tasks.ingest.exclusions import reasons_for
 from switchgate.tasks.ingest.records.settings import SCHEMA_MISSING, SETTINGS
@@ -81,13 +81,6 @@ def row_of(record: Record, *, keep_output: bool = True, truth_field: str | None 
         "output": msgspec.json.encode(record.output) if record.output and keep_output else None,
         "truth": record.truth,
     }
-
-
-def system_text(system: list[Json]) -> str | None:
-    """The leading system messages as the one text that filters see."""
-    if len(system) == 1:
-        return text_of(system[0].get("content")) or None
-    return "\n\n".join([text_of(message.get("content")) for message in system]) or None
 
 
 def _prompt(request: LoggedRequest, truth_field: str | None) -> bytes:
