@@ -17,6 +17,7 @@ from typing import Any
 
 import pyarrow as pa
 import pyarrow.parquet as pq
+from msgspec.structs import asdict
 
 from switchgate.schemas.corpus import PART
 from switchgate.schemas.errors import InputError
@@ -115,7 +116,9 @@ def read(path: Path) -> None:
     signal.alarm(HANG_SECONDS)
     try:
         records = list(LogCheck([str(path)]).records())
-        pa.Table.from_pylist([row_of(record) for record in records], PART).validate(full=True)
+        pa.Table.from_pylist([asdict(row_of(record)) for record in records], PART).validate(
+            full=True
+        )
         json.dumps([record_line(record) for record in records], default=str, allow_nan=False)
     except InputError:
         pass

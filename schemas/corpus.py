@@ -3,8 +3,9 @@
 It is a `Record` on its way from a log, and then a row of a part, which is one Parquet file.
 """
 
+from collections.abc import Callable
 from datetime import datetime
-from typing import Any
+from typing import Any, TypeAlias
 
 import msgspec
 import pyarrow as pa
@@ -170,6 +171,11 @@ COUNTS = ("output_bytes", "input_tokens", "cached_tokens", "output_tokens", "lat
 CHECKED = [*ALWAYS_SET, *COUNTS, "reason", "timestamp"]
 
 PART = pa.unify_schemas([NARROW, TEXT])
+# A row of a part, which starts with every column null. Setting them is quicker than passing them.
+Row: TypeAlias = Any
+new_row: Callable[[], Row] = msgspec.defstruct(
+    "Row", [(name, Any, None) for name in PART.names], gc=False
+)
 
 # A derived file beside each part, with its rows in the same order.
 ASSIGNMENTS = pa.schema([pa.field("category", pa.string())])

@@ -6,6 +6,7 @@ from itertools import chain, islice
 from pathlib import Path
 
 import polars as pl
+from msgspec.structs import asdict
 
 from switchgate.personal.finding import kinds_in
 from switchgate.schemas.base import Json
@@ -98,7 +99,7 @@ class LogCheck:
 
 
 def _narrow_row(record: Record) -> Json:
-    row = row_of(record, keep_output=False)
+    row = asdict(row_of(record, keep_output=False))
     return row | {
         "system_prompt": opening_of(row["system_prompt"]),
         "last_user": None,
@@ -108,7 +109,7 @@ def _narrow_row(record: Record) -> Json:
 
 def record_line(record: Record) -> Json:
     """A record as `check --records` shows it."""
-    row, request = row_of(record, keep_output=False), record.request
+    row, request = asdict(row_of(record, keep_output=False)), record.request
     reasons = row["reasons"].split(",") if row["reasons"] else []
     # History that the provider holds is the cause of any unpaired result, and so is named first.
     reasons.sort(key=lambda reason: reason != "server_state")

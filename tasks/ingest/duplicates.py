@@ -9,6 +9,7 @@ from datetime import datetime
 import msgspec
 
 from switchgate.personal.marks import tombstone
+from switchgate.schemas.base import Json
 from switchgate.schemas.corpus import MARK_DIGITS, Record
 from switchgate.tasks.ingest.limits import MIB
 from switchgate.tasks.ingest.records.requests import most_complete
@@ -39,27 +40,36 @@ def is_nameless(record: Record) -> bool:
 
 
 def identify(record: Record, lineage: str, occurrences: Counter[int]) -> None:
-    """Set a record's fingerprint and key. `occurrences` counts the fingerprints of its file.
-
-    An id alone is not enough, since loggers reuse them. Without one, two calls with the same
-    content are still two calls, so the key counts them. Without a time either, the same content
-    in an unrelated file is another call too.
-    """
+    """Set a record's fingerprint and key. `occurrences` counts the fingerprints of its file."""
     request = record.request
     asked = request.messages, request.tools, request.settings, record.requested_model
-    nameless = is_nameless(record)
-    answer = record.output if nameless else None
     ids = record.call_id, record.batch_id, record.trace_id
-    # A call stays the same when a tool such as jq, or a database, puts its keys in another order.
-    content = _sorted_json((ids, record.timestamp, asked, answer))
+    content = content_of(ids, record.timestamp, asked, record.output)
     record.size = len(content)
     record.key = record.fingerprint = short_hash(content)
-    if nameless:
-        # Calls that `where` drops are counted apart, so that the stored ones tell the next number.
-        mark = _mark_of(record.fingerprint if record.wanted else record.fingerprint[::-1])
-        occurrences[mark] += 1
+    if is_nameless(record):
         place = "" if record.timestamp else lineage
-        record.key = short_hash(f"{record.fingerprint} {occurrences[mark]} {place}".encode())
+        record.key = numbered(record.fingerprint, place, occurrences, record.wanted)
+
+
+def content_of(
+    ids: tuple[str | None, ...], time: datetime | None, asked: object, answer: Json | None
+) -> bytes:
+    """What a fingerprint hashes. The call's id alone is not enough, since loggers reuse ids."""
+    # A call stays the same when a tool such as jq, or a database, puts its keys in another order.
+    return _sorted_json((ids, time, asked, answer if ids[0] is None else None))
+
+
+def numbered(fingerprint: str, place: str, occurrences: Counter[int], wanted: bool = True) -> str:
+    """The key of a call without an id.
+
+    Two such calls with the same content are still two calls, so the key counts them. Without a
+    time either, the same content in an unrelated file is another call too, which `place` tells.
+    """
+    # Calls that `where` drops are counted apart, so that the stored ones tell the next number.
+    mark = _mark_of(fingerprint if wanted else fingerprint[::-1])
+    occurrences[mark] += 1
+    return short_hash(f"{fingerprint} {occurrences[mark]} {place}".encode())
 
 
 def _absorb(record: Record, copies: list[Record]) -> None:

@@ -55,9 +55,7 @@ def _has_orphan_result(request: LoggedRequest) -> bool:
 
 
 def _is_flattened(request: LoggedRequest) -> bool:
-    return len(request.messages) == 1 and _is_transcript(
-        text_of(request.messages[0].get("content"))
-    )
+    return len(request.messages) == 1 and is_transcript(text_of(request.messages[0].get("content")))
 
 
 def _has_no_input(request: LoggedRequest) -> bool:
@@ -209,7 +207,7 @@ def fault_of_text(text: str) -> str | None:
     return min(marked_loss(text), default=None)
 
 
-def _is_transcript(text: str) -> bool:
+def is_transcript(text: str) -> bool:
     """Whether a lone message is nothing but turns, which wait for the assistant's next.
 
     A prompt that quotes a dialogue has words of its own, before the turns or after them.

@@ -13,7 +13,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import lru_cache, partial
 from pathlib import Path, PurePath
-from typing import IO, Any, NamedTuple
+from typing import IO, Any, NamedTuple, cast
 from zipfile import BadZipFile, ZipFile
 
 import numpy as np
@@ -153,6 +153,7 @@ def count_lines(chunk: bytes) -> int:
 class _Unpacked(io.RawIOBase):
     def __init__(self, log: LogFile, file: IO[bytes]) -> None:
         self.log, self.position, self.pending = log, log.start, memoryview(b"")
+        self._fill: Callable[[memoryview], int] = self._copy_into
         magic = file.read(8)
         file.seek(0)
         unpacker = next((one for key, one in _UNPACKERS.items() if magic.startswith(key)), None)
@@ -161,6 +162,8 @@ class _Unpacked(io.RawIOBase):
             self.chunks = map(str.encode, codecs.iterdecode(self.chunks, log.encoding))
         elif not unpacker:
             file.seek(log.start)
+            # A plain file is read straight into the buffer, which spares a copy of every byte.
+            self._fill = cast(io.BufferedIOBase, file).readinto
             return
         self._skip(log.start)
 
@@ -173,19 +176,23 @@ class _Unpacked(io.RawIOBase):
         self.pending = pending[most:]
         return pending[:most]
 
+    def _copy_into(self, buffer: memoryview) -> int:
+        chunk = self._take(len(buffer))
+        buffer[: len(chunk)] = chunk
+        return len(chunk)
+
     def readable(self) -> bool:
         return True
 
     def readinto(self, buffer: Any) -> int:
         end = self.log.end
         wanted = len(buffer) if end is None else min(len(buffer), end - self.position)
-        chunk = self._take(wanted)
-        if wanted and not chunk and end is not None:
+        size = self._fill(memoryview(buffer)[:wanted])
+        if wanted and not size and end is not None:
             raise self.log.refused(REPLACED)
-        self.position += len(chunk)
-        buffer[: len(chunk)] = chunk
-        self.log.advance(len(chunk))
-        return len(chunk)
+        self.position += size
+        self.log.advance(size)
+        return size
 
 
 def _chunks(read: Callable[[int], bytes]) -> Iterator[bytes]:

@@ -29,7 +29,7 @@ def candidate(**entry):
 
 
 def replayed(log, **entry):
-    prompt = read_prompt(row_of(Record(request=read_request(log)))["prompt"])
+    prompt = read_prompt(row_of(Record(request=read_request(log))).prompt)
     request = write_request(model_of(**entry), prompt)
     return json.loads(request.body), request.changes
 

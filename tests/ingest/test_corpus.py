@@ -80,10 +80,10 @@ def test_a_file_that_grew_adds_its_new_calls_even_with_the_same_text(ingest, fie
 
 @pytest.fixture
 def parsed(monkeypatch):
-    """Every call that was made a record, as often as it was."""
-    made, record_at = [], reader.Reader.record_at
+    """Every call that was read, as often as it was."""
+    made, annotate = [], reader.Reader.annotate
     monkeypatch.setattr(
-        reader.Reader, "record_at", lambda *given: made.append(given) or record_at(*given)
+        reader.Reader, "annotate", lambda *given: made.append(given) or annotate(*given)
     )
     return made
 
@@ -162,15 +162,15 @@ def test_an_edit_early_in_a_large_log(ingest, cli, edited, added, saved_as, reco
 
 def test_a_log_that_rotates_while_it_is_read_loses_nothing(ingest, cli, monkeypatch):
     write(LOG, calls(0, 3))
-    original = update.write_records
+    original = update.PartWriter
 
     def rotating(*arguments):
-        monkeypatch.setattr(update, "write_records", original)
+        monkeypatch.setattr(update, "PartWriter", original)
         LOG.rename("logs/app.jsonl.1")
         write(LOG, calls(3, 8))
         return original(*arguments)
 
-    monkeypatch.setattr(update, "write_records", rotating)
+    monkeypatch.setattr(update, "PartWriter", rotating)
     assert "replaced while it was being read" in cli("ingest", "monitor.toml").err
     assert ingest() == (8, 0, 0)
 
@@ -296,9 +296,9 @@ def test_a_broken_invariant_stops_the_part_from_counting(ingest, cli, home, monk
     ingest()
     write(LOG, calls(3, 5), "a")
     with monkeypatch.context() as broken:
-        broken.setattr(rows, "reasons_for", lambda _request: ["unregistered"])
+        broken.setattr(rows, "answer_bytes", lambda _answer: -1)
         done = cli("ingest", "monitor.toml")
-    assert done.code == 2 and "reason (2 records)" in done.err
+    assert done.code == 2 and "output_bytes (2 records)" in done.err
     assert corpus_files(home) == part_paths(home) and len(stored(home, "key")) == 3
     assert ingest() == (5, 0, 0)
 
@@ -314,7 +314,7 @@ def test_a_missed_expectation_is_a_warning_with_its_figures(ingest, cli):
     ]
 
 
-@pytest.mark.parametrize("step", ["write_records", "commit_state"])
+@pytest.mark.parametrize("step", ["PartWriter", "commit_state"])
 def test_of_two_overlapping_ingests_each_record_is_stored_once(ingest, home, monkeypatch, step):
     write(LOG, calls(0, 3))
     original = getattr(update, step)
@@ -334,7 +334,7 @@ from switchgate.cli.main import run_command
 from switchgate.tasks.ingest.corpus import parts, update
 parts.GROUP_ROWS = parts.PART_GROUPS = 2
 step, survived = sys.argv[1], iter(range(int(sys.argv[2])))
-module = parts if step == "row_of" else update
+module = parts if step == "_table" else update
 original = getattr(module, step)
 def dying(*arguments, **options):
     if next(survived, None) is None:
@@ -348,7 +348,7 @@ run_command(["ingest", "monitor.toml", *sys.argv[3:]])
 @pytest.mark.parametrize(
     ("step", "survived", "flags", "left"),
     [
-        ("row_of", 6, [], 3),
+        ("_table", 3, [], 3),
         ("commit_state", 0, ["--reingest"], 3),
         ("_sweep", 0, ["--reingest"], 12),
     ],

@@ -379,6 +379,30 @@ def test_a_call_that_now_reads_otherwise_is_not_stored_twice(cli, monkeypatch):
     assert (found["records"], found["distinct_system_prompts"]) == (3, 2)
 
 
+@pytest.mark.parametrize(
+    ("time", "records"), [("2026-05-31T09:30:00Z", 4), ("2026-05-31", 6)], ids=["time", "date"]
+)
+def test_nor_when_an_overlapping_export_brings_it_with_its_id_and_time(
+    cli, monkeypatch, time, records
+):
+    def export(name, numbers):
+        rows = (f'c{number},{time},"{TURNS}",4 m\n' for number in numbers)
+        write(f"logs/{name}.csv", "id,timestamp,prompt,response\n" + "".join(rows))
+
+    export("a", range(3))
+    write_monitor()
+    with monkeypatch.context() as older:
+        older.setattr(sources, "READER_REVISION", READER_REVISION - 1)
+        older.setattr(table, "messages_in", lambda _cell: None)
+        cli("ingest", "monitor.toml")
+    export("b", range(1, 4))
+
+    found = readiness_of(cli, "ingest", "monitor.toml")
+
+    assert (found["records"], found["duplicates"]) == (records, 6 - records)
+    assert readiness_of(cli, "ingest", "monitor.toml", "--reingest")["records"] == 4
+
+
 def test_a_span_that_only_names_a_model_is_no_call():
     named = {"gen_ai.request.model": "big"}
     spans = span("tool", named), span("call", named | {"gen_ai.usage.input_tokens": 5})

@@ -1,17 +1,17 @@
 """Writes corpus parts, each with what Great Expectations said of it."""
 
-from collections.abc import Iterable, Iterator
-from itertools import chain, islice
-from typing import Any
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import ExitStack, contextmanager
+from typing import Any, Self
 from uuid import uuid4
 
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
+from msgspec.structs import astuple
 from pydantic import TypeAdapter
 
-from switchgate.schemas.base import Json
-from switchgate.schemas.corpus import CHECKED, CLASSIFIER_VERSION, NARROW, PART, TEXT, Record
+from switchgate.schemas.corpus import CHECKED, CLASSIFIER_VERSION, NARROW, PART, TEXT, Record, Row
 from switchgate.schemas.monitor import Monitor
 from switchgate.schemas.readiness import Miss
 from switchgate.schemas.tables import PartRow
@@ -41,27 +41,57 @@ _MISSES_KEY = "switchgate.misses"
 _MISSES = TypeAdapter(list[Miss])
 
 
-def write_records(
-    home: Home, monitor: Monitor, generation: int, records: Iterable[Record]
-) -> list[PartRow]:
-    """New parts, which count only once the rows returned are committed."""
-    keep_output, truth_field = not monitor.zero_retention, monitor.traffic.truth_field
-    rows = (row_of(record, keep_output=keep_output, truth_field=truth_field) for record in records)
-    groups = _row_groups(rows)
-    parts: list[PartRow] = []
-    for opening in groups:
-        own_groups = chain([opening], islice(groups, PART_GROUPS - 1))
-        path, count = _write(home, monitor, generation, own_groups)
-        parts.append(
-            PartRow(
-                monitor=monitor.name,
-                path=path,
-                rows=count,
-                classifier_version=CLASSIFIER_VERSION,
-                storage_hash=monitor.storage_hash(),
-            )
+class PartWriter:
+    """Gathers rows into new parts, which count only once `parts` are committed."""
+
+    def __init__(self, home: Home, monitor: Monitor, generation: int) -> None:
+        self.home, self.monitor, self.generation = home, monitor, generation
+        self.parts: list[PartRow] = []
+        self._rows: list[Row] = []
+        self._size = self._groups = 0
+        self._open = ExitStack()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *raised: Any) -> None:
+        if raised[0]:
+            self._open.__exit__(*raised)
+            return
+        with self._open:
+            self._flush()
+
+    def add(self, row: Row) -> None:
+        self._rows.append(row)
+        self._size += len(row.prompt or row.last_user or "") + (row.output_bytes or 0)
+        if len(self._rows) == GROUP_ROWS or self._size > GROUP_BYTES:
+            self._flush()
+
+    def add_records(self, records: Iterable[Record]) -> None:
+        keep_output, truth_field = not self.monitor.zero_retention, self.monitor.traffic.truth_field
+        for record in records:
+            self.add(row_of(record, keep_output=keep_output, truth_field=truth_field))
+
+    def _flush(self) -> None:
+        if not self._rows:
+            return
+        if self._groups % PART_GROUPS == 0:
+            self._open.close()
+            self._begin_part()
+        self._write(_table(self._rows))
+        self._rows, self._size, self._groups = [], 0, self._groups + 1
+
+    def _begin_part(self) -> None:
+        monitor = self.monitor
+        part = PartRow(
+            monitor=monitor.name,
+            path=_new_path(monitor, self.generation),
+            rows=0,
+            classifier_version=CLASSIFIER_VERSION,
+            storage_hash=monitor.storage_hash(),
         )
-    return parts
+        self.parts.append(part)
+        self._write = self._open.enter_context(_writing(self.home, monitor, part))
 
 
 def without_keys(
@@ -74,12 +104,13 @@ def without_keys(
         staying = parquet.read(["key"], use_threads=False).filter(~leaving).num_rows
         if staying in (0, part.rows):
             return [part] if staying else []
-        whole = (
-            parquet.read_row_group(n, use_threads=False) for n in range(parquet.num_row_groups)
-        )
-        groups = (_with_every_column(group.filter(~leaving)) for group in whole)
-        path, count = _write(home, monitor, generation, groups)
-    return [PartRow.model_validate(part, update={"id": None, "path": path, "rows": count})]
+        anew = {"id": None, "path": _new_path(monitor, generation)}
+        copy = PartRow.model_validate(part, update=anew)
+        with _writing(home, monitor, copy) as write:
+            for number in range(parquet.num_row_groups):
+                group = parquet.read_row_group(number, use_threads=False)
+                write(_with_every_column(group.filter(~leaving)))
+    return [copy]
 
 
 def _with_every_column(group: pa.Table) -> pa.Table:
@@ -87,22 +118,10 @@ def _with_every_column(group: pa.Table) -> pa.Table:
     return pa.concat_tables([PART.empty_table(), group], promote_options="default")
 
 
-def _row_groups(rows: Iterable[Json]) -> Iterator[pa.Table]:
-    group, size = [], 0
-    for row in rows:
-        group.append(row)
-        size += len(row["prompt"] or row["last_user"] or "") + (row["output_bytes"] or 0)
-        if len(group) == GROUP_ROWS or size > GROUP_BYTES:
-            yield _table(group)
-            group, size = [], 0
-    if group:
-        yield _table(group)
-
-
-def _table(rows: list[Json]) -> pa.Table:
+def _table(rows: list[Row]) -> pa.Table:
     """A column at a time. Arrow's own ways from rows are three to six times as slow."""
-    columns = dict(zip(rows[0], zip(*map(dict.values, rows), strict=True), strict=True))
-    return pa.table([_array(columns[field.name], field.type) for field in PART], schema=PART)
+    columns = zip(*map(astuple, rows), strict=True)
+    return pa.table(list(map(_array, columns, PART.types)), schema=PART)
 
 
 def _array(values: tuple[Any, ...], kind: Any) -> Any:
@@ -113,18 +132,25 @@ def _array(values: tuple[Any, ...], kind: Any) -> Any:
     return pa.array(values, pa.binary()).view(kind) if is_json else pa.array(values, kind)
 
 
-def _write(
-    home: Home, monitor: Monitor, generation: int, groups: Iterable[pa.Table]
-) -> tuple[str, int]:
-    path, narrow = f"corpora/{monitor.name}/{generation}/part-{uuid4().hex}.parquet", []
-    with parquet_writer(home.artifact(path), PART, **_ENCODING) as writer:
-        for group in groups:
+def _new_path(monitor: Monitor, generation: int) -> str:
+    return f"corpora/{monitor.name}/{generation}/part-{uuid4().hex}.parquet"
+
+
+@contextmanager
+def _writing(home: Home, monitor: Monitor, part: PartRow) -> Iterator[Callable[[pa.Table], None]]:
+    """Gives a function that writes a row group. The part's rows are counted at the end."""
+    narrow: list[pa.Table] = []
+    with parquet_writer(home.artifact(part.path), PART, **_ENCODING) as writer:
+
+        def write(group: pa.Table) -> None:
             writer.write_table(group)
             narrow.append(group.select(CHECKED))
+
+        yield write
         written = pa.concat_tables(narrow)
         misses = _MISSES.dump_json(_validated(written, monitor))
         writer.add_key_value_metadata({_MISSES_KEY: misses.decode()})
-    return path, written.num_rows
+    part.rows = written.num_rows
 
 
 def _validated(narrow: pa.Table, monitor: Monitor) -> list[Miss]:

@@ -1,17 +1,21 @@
 """A record as a row of the corpus."""
 
 from functools import lru_cache
-from operator import itemgetter
+from operator import attrgetter, itemgetter
 
 import msgspec
 
 from switchgate.schemas.base import Json, digest
 from switchgate.schemas.corpus import (
+    ANSWER_CUT,
     NO_SYSTEM_PROMPT,
+    PART,
     PROBABLY_INCOMPLETE,
     LoggedRequest,
     LoggedUsage,
     Record,
+    Row,
+    new_row,
 )
 from switchgate.schemas.prompt import (
     BYTES_PER_TOKEN,
@@ -23,75 +27,101 @@ from switchgate.schemas.prompt import (
     split_system,
     system_text,
 )
-from switchgate.tasks.ingest.exclusions import reasons_for
+from switchgate.tasks.ingest.duplicates import content_of
+from switchgate.tasks.ingest.exclusions import is_transcript, reasons_for
+from switchgate.tasks.ingest.records.ordinary import OrdinaryCall, Turn
 from switchgate.tasks.ingest.records.settings import SCHEMA_MISSING, SETTINGS
-from switchgate.tasks.ingest.values import as_text, dicts, without
+from switchgate.tasks.ingest.values import as_name, as_text, dicts, short_hash, without
 
 # A record is probably incomplete when its logged input tokens pass those of its text by both.
 INCOMPLETE_RATIO, INCOMPLETE_TOKENS = 3, 1000
 
-_NO_USAGE = LoggedUsage()
+# The columns that hold a record's field of the same name as it is.
+_COPIED = [name for name in PART.names if name in {*Record.__struct_fields__} - {"flags", "output"}]
+_copied_from = attrgetter(*_COPIED)
 _SYSTEM_ROLES, _role_of = frozenset(SYSTEM_ROLES), itemgetter("role")
 
 
-def row_of(record: Record, *, keep_output: bool = True, truth_field: str | None = None) -> Json:
-    request, usage = record.request, record.usage or _NO_USAGE
-    reasons = reasons_for(request) + record.outside_reasons
-    prompt = None if reasons else _prompt(request, truth_field)
+def row_of(record: Record, *, keep_output: bool = True, truth_field: str | None = None) -> Row:
+    row, request = new_row(), record.request
+    for name, value in zip(_COPIED, _copied_from(record), strict=True):
+        setattr(row, name, value)
+    if reasons := reasons_for(request) + record.outside_reasons:
+        row.reason, row.reasons = reasons[0], ",".join(reasons)
+    else:
+        row.prompt = _prompt(request, truth_field)
     system, turns = split_system(request.messages)
-    system_prompt = system_text(system)
-    tools_defined = _tools_defined(record)
-    flags = _flags(record, prompt, tools_defined)
-    return {
-        "key": record.key,
-        "fingerprint": record.fingerprint,
-        "source": record.source,
-        "line": record.line,
-        "source_id": record.source_id,
-        "format": record.format,
-        "timestamp": record.timestamp,
-        "reason": reasons[0] if reasons else None,
-        "reasons": ",".join(reasons) if reasons else None,
-        "flags": ",".join(sorted(flags)) if flags else None,
-        "call_id": record.call_id,
-        "batch_id": record.batch_id,
-        "platform": record.platform,
-        "project_id": record.project_id,
-        "trace_id": record.trace_id,
-        "span_id": record.span_id,
-        "parent_id": record.parent_id,
-        "conversation_id": record.conversation_id,
-        "requested_model": record.requested_model,
-        "served_model": record.served_model,
-        "label": record.label,
-        "system_prompt_id": system_prompt_id(system_prompt) if system_prompt else NO_SYSTEM_PROMPT,
-        "system_separate": _SYSTEM_ROLES.isdisjoint(map(_role_of, turns)),
-        "tools_defined": tools_defined,
-        "has_output": record.output is not None,
-        "output_bytes": answer_bytes(record.output) if record.output else None,
-        "input_tokens": usage.input,
-        "cached_tokens": usage.cached,
-        "cache_written_tokens": usage.cache_written,
-        "output_tokens": usage.output,
-        "latency_ms": record.latency_ms,
-        "user": record.user,
-        "system_prompt": system_prompt,
-        "last_user": last_user_text(turns),
-        "prompt": prompt,
-        "output": msgspec.json.encode(record.output) if record.output and keep_output else None,
-        "truth": record.truth,
-    }
+    _set_question(row, system_text(system), last_user_text(turns))
+    _set_answer(row, record.output, record.usage, keep_output)
+    row.system_separate = _SYSTEM_ROLES.isdisjoint(map(_role_of, turns))
+    row.tools_defined = _tools_defined(record)
+    row.flags = ",".join(sorted(_flags(record, row.prompt, row.tools_defined))) or None
+    return row
+
+
+def ordinary_row(call: OrdinaryCall, keep_output: bool, truth_field: str | None) -> Row | None:
+    """The same row with no record in between, but for its key and the place where it was read.
+
+    None for a call that a rule may exclude, that may be incomplete, or that other spans may wrap.
+    """
+    row, line, turns = new_row(), call.line, call.line.request.messages
+    if line.span_id or not _is_a_question(turns):
+        return None
+    settings = _without_truth(call.settings, truth_field)
+    row.prompt = msgspec.json.encode(Prompt(call.messages, [], settings))
+    if call.usage and _exceeds_text(call.usage.input or 0, row.prompt):
+        return None
+    output = {"role": "assistant", "content": call.answer}
+    system_prompt = turns[0].content if turns[0].role in _SYSTEM_ROLES else None
+    _set_question(row, system_prompt or None, turns[-1].content)
+    _set_answer(row, output, call.usage, keep_output)
+    row.format, row.system_separate, row.flags = "plain", True, ANSWER_CUT if call.is_cut else None
+    row.timestamp, row.latency_ms = call.timestamp, line.latency_ms and int(line.latency_ms)
+    row.requested_model, row.served_model = call.model, as_name(line.response.model)
+    row.call_id, row.trace_id = as_name(line.id), as_name(line.trace_id)
+    row.conversation_id = line.conversation_id and as_name(line.conversation_id)
+    ids, asked = (row.call_id, None, row.trace_id), (call.messages, (), call.settings, call.model)
+    row.fingerprint = short_hash(content_of(ids, call.timestamp, asked, output))
+    return row
+
+
+def _is_a_question(turns: list[Turn]) -> bool:
+    """It ends in a user's words, and has a system message at its start or nowhere."""
+    if not turns or turns[-1].role != "user" or not (asked := turns[-1].content) or asked.isspace():
+        return False
+    if len(turns) == 1:
+        return not is_transcript(asked)
+    return len(turns) == 2 or _SYSTEM_ROLES.isdisjoint([turn.role for turn in turns[1:]])
+
+
+def _set_question(row: Row, system_prompt: str | None, last_user: str | None) -> None:
+    row.system_prompt, row.last_user = system_prompt, last_user
+    row.system_prompt_id = system_prompt_id(system_prompt) if system_prompt else NO_SYSTEM_PROMPT
+
+
+def _set_answer(row: Row, output: Json | None, usage: LoggedUsage | None, keep: bool) -> None:
+    row.has_output = output is not None
+    if output:
+        row.output_bytes = answer_bytes(output)
+        row.output = msgspec.json.encode(output) if keep else None
+    if usage:
+        row.input_tokens, row.output_tokens = usage.input, usage.output
+        row.cached_tokens, row.cache_written_tokens = usage.cached, usage.cache_written
 
 
 def _prompt(request: LoggedRequest, truth_field: str | None) -> bytes:
-    left_out, settings = sorted(request.left_out) if request.left_out else [], request.settings
-    if truth_field:
-        # A replay sends every logged field, and one such as metadata may hold the known answer.
-        holders = {name for name in settings if f".{name}." in f".{truth_field}."} - SETTINGS.keys()
-        settings = without(settings, *holders)
+    left_out, settings = sorted(request.left_out), _without_truth(request.settings, truth_field)
     return msgspec.json.encode(
         Prompt(request.messages, request.tools, settings, left_out, request.thinking)
     )
+
+
+def _without_truth(settings: Json, truth_field: str | None) -> Json:
+    """A replay sends every logged field, and one such as metadata may hold the known answer."""
+    if not truth_field:
+        return settings
+    holders = {name for name in settings if f".{name}." in f".{truth_field}."} - SETTINGS.keys()
+    return without(settings, *holders)
 
 
 @lru_cache(maxsize=64)

@@ -19,14 +19,12 @@ from switchgate.schemas.errors import InputError
 from switchgate.schemas.extension import ExclusionRule
 from switchgate.schemas.monitor import Monitor
 from switchgate.schemas.outside_code import call_outside, imported
-from switchgate.schemas.source import Source
 from switchgate.tasks.ingest.duplicates import Batches, Edits, Nesting
 from switchgate.tasks.ingest.envelopes import Envelopes
 from switchgate.tasks.ingest.exclusions import outside_reasons
-from switchgate.tasks.ingest.files import LogFile
 from switchgate.tasks.ingest.limits import MIB
 from switchgate.tasks.ingest.privacy import Keeping
-from switchgate.tasks.ingest.records.reader import Reader
+from switchgate.tasks.ingest.records.reader import Reader, Taker
 from switchgate.tasks.ingest.records.requests import has_chat_shape
 from switchgate.tasks.ingest.sources import FileReading
 from switchgate.tasks.ingest.values import parse_json, strict_json
@@ -34,7 +32,8 @@ from switchgate.tasks.ingest.values import parse_json, strict_json
 SHOW_PROGRESS_BYTES = 10 * MIB
 
 Transform = Callable[[Json], Json | None]
-
+# Gives the taker of one file, from how often each of its calls without an id has occurred.
+Shortcut = Callable[[FileReading, Counter[int]], Taker]
 
 _OF_REQUEST = ("messages", "tools", "settings")
 
@@ -66,9 +65,17 @@ class Selection:
         """Stored keys that a new record stands for: halves now joined, and calls since edited."""
         return (self.unpaired & self.batches.joined) | self.edits.replaced
 
-    def new_records(self, readings: list[FileReading]) -> Iterator[Record]:
+    @property
+    def needs_records(self) -> bool:
+        """Whether anything here looks at a call before it is stored, beyond its key."""
+        inspects = self.transforms or self.outside_rules or self.keeping
+        return bool(inspects or self.awaited or self.edits.stored)
+
+    def new_records(
+        self, readings: list[FileReading], shortcut: Shortcut | None = None
+    ) -> Iterator[Record]:
         by_source = {reading.source.id: reading for reading in readings}
-        for record in self.batches.join(self.nesting.merge(self._calls(readings))):
+        for record in self.batches.join(self.nesting.merge(self._calls(readings, shortcut))):
             reading = by_source[record.source_id]
             self.awaited.discard(record.key)
             if record.merged:
@@ -77,7 +84,7 @@ class Selection:
                 reading.source.tally.filtered += 1
             else:
                 self.edits.meet(record)
-                if self._is_new(record, reading):
+                if self.is_new(record.key, reading):
                     yield self.ruled_on(record)
 
     def keeps(self, record: Record) -> bool:
@@ -90,23 +97,22 @@ class Selection:
             record.outside_reasons = outside_reasons(record, self.outside_rules)
         return record
 
-    def _calls(self, readings: list[FileReading]) -> Iterator[Record]:
+    def _calls(self, readings: list[FileReading], shortcut: Shortcut | None) -> Iterator[Record]:
         size = sum(reading.size for reading in readings)
         silent = nullcontext(lambda _bytes: None)
         with progress("Reading traffic", size) if size > SHOW_PROGRESS_BYTES else silent as advance:
             for reading in readings:
-                yield from self._calls_of(reading.source, replace(reading.log, advance=advance))
+                source, log = reading.source, replace(reading.log, advance=advance)
+                counts = self.occurrences.pop(source.id, Counter())
+                takes = shortcut(reading, counts) if shortcut and not self.needs_records else None
+                for record in self.reader.calls(log, source.tally, source.lineage, counts, takes):
+                    record.source_id = source.id
+                    yield record
 
-    def _calls_of(self, source: Source, log: LogFile) -> Iterator[Record]:
-        occurrences = self.occurrences.pop(source.id, Counter())
-        for record in self.reader.calls(log, source.tally, source.lineage, occurrences):
-            record.source_id = source.id
-            yield record
-
-    def _is_new(self, record: Record, reading: FileReading) -> bool:
+    def is_new(self, spelled: str, reading: FileReading) -> bool:
         """A file that is read again meets its own stored records, which are no duplicates."""
-        key = int(record.key, 16)
-        is_replaced = record.key in self.unpaired and record.key in self.batches.joined
+        key = int(spelled, 16)
+        is_replaced = spelled in self.unpaired and spelled in self.batches.joined
         owner = None if is_replaced else self.stored.get(key)
         read_again = owner == reading.source.id and not reading.log.start
         if key in self._seen or (owner and not read_again):

@@ -1,7 +1,7 @@
 """What an ingest must know of the records that are already stored."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 import polars as pl
@@ -89,6 +89,22 @@ def keys_of_older_reader(corpus: Corpus, readings: list[FileReading]) -> set[str
     ]
     of_outdated = pl.col("source_id").is_in(outdated)
     return {key for (key,) in _rows(corpus, of_outdated, "key")} if outdated else set()
+
+
+def read_anew(corpus: Corpus, new: Corpus, sources: Iterable[Source]) -> dict[str, str]:
+    """The key and source id of each older reader's record whose call came again in another file.
+
+    Where the call now reads otherwise, it has another key. So it is known by its id and its time,
+    if the time is more than a date and no third call shares both.
+    """
+    if not (outdated := [source.id for source in sources if source.reader < READER_REVISION]):
+        return {}
+    occasion, time = ["call_id", "timestamp"], pl.col("timestamp")
+    alone = pl.len().over(occasion) == 1
+    arrived = new.scan().select(occasion).filter(_HAS_OCCASION, time != time.dt.truncate("1d"))
+    same = corpus.scan().join(arrived.filter(alone), occasion, "semi").filter(alone)
+    older = same.filter(pl.col("source_id").is_in(outdated)).select("key", "source_id")
+    return dict(older.collect(engine="streaming").iter_rows())
 
 
 def keys_at_risk(corpus: Corpus, sources: SourceFiles) -> set[str]:

@@ -17,9 +17,10 @@ from switchgate.store.home import Home
 from switchgate.store.monitors import register
 from switchgate.store.tombstones import tombstones_of
 from switchgate.tasks.ingest.corpus import stored
-from switchgate.tasks.ingest.corpus.parts import without_keys, write_records
+from switchgate.tasks.ingest.corpus.parts import PartWriter, without_keys
 from switchgate.tasks.ingest.corpus.selection import selection_for
 from switchgate.tasks.ingest.corpus.shards import ShardedReader
+from switchgate.tasks.ingest.corpus.shortcut import other_records
 from switchgate.tasks.ingest.corpus.state import CorpusState, commit_state, load_state, logs_of
 from switchgate.tasks.ingest.corpus.workers import Workers, on_this_machine
 from switchgate.tasks.ingest.diagnosis import no_calls_error
@@ -105,11 +106,19 @@ class _Ingest:
         has_bytes = any(reading.size for reading in readings)
         new = self._new_parts(readings, corpus, generation) if has_bytes else []
         old = list(corpus.parts)
-        if leaving := self.selection.superseded | self.selection.awaited:
+        if leaving := self._leaving(corpus, new):
             rewritten = partial(without_keys, self.home, self.monitor, generation, keys=leaving)
             old = [kept for part in old for kept in rewritten(part)]
         sources = list(self.sources.by_id.values())
         return replace(self.before, corpus=Corpus(self.home, old + new), sources=sources)
+
+    def _leaving(self, corpus: Corpus, new: list[PartRow]) -> set[str]:
+        """The keys of stored records that new ones stand for."""
+        known, sources = self.selection.superseded | self.selection.awaited, self.sources.by_id
+        twice = stored.read_anew(corpus, Corpus(self.home, new), sources.values())
+        for key in twice.keys() - known:
+            sources[twice[key]].tally.duplicates += 1
+        return known | twice.keys()
 
     def _with_batches(self, readings: list[FileReading]) -> list[FileReading]:
         """A new batch file may be the other half of an old one, so those are all read again."""
@@ -157,12 +166,16 @@ class _Ingest:
         parts = None if self.selection.awaited else sharded.new_parts(readings)
         if parts is None:
             stored.recall(self.selection, corpus, readings)
-            parts = self._written(self.selection.new_records(readings), generation)
+            with PartWriter(self.home, self.monitor, generation) as writer:
+                writer.add_records(other_records(self.selection, readings, writer))
+            parts = writer.parts
         self.sources.require_unreplaced(readings)
         return parts
 
     def _written(self, records: Iterator[Record], generation: int) -> list[PartRow]:
-        return write_records(self.home, self.monitor, generation, records)
+        with PartWriter(self.home, self.monitor, generation) as writer:
+            writer.add_records(records)
+        return writer.parts
 
     def _commit(self, after: CorpusState) -> bool:
         if not after.corpus.parts:

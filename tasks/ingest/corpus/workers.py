@@ -25,8 +25,9 @@ from switchgate.schemas.monitor import Monitor
 from switchgate.schemas.source import LineCounts
 from switchgate.schemas.tables import PartRow
 from switchgate.store.home import Home
-from switchgate.tasks.ingest.corpus.parts import write_records
+from switchgate.tasks.ingest.corpus.parts import PartWriter
 from switchgate.tasks.ingest.corpus.selection import selection_for
+from switchgate.tasks.ingest.corpus.shortcut import other_records
 from switchgate.tasks.ingest.limits import MIB
 from switchgate.tasks.ingest.sources import FileReading
 
@@ -107,12 +108,13 @@ def read_shard(shard: Shard) -> ShardResult:
     counters = {each.source.id: Counter(shard.earlier.get(each.source.id)) for each in readings}
     selection = selection_for(shard.monitor, shard.tombstones)
     selection.occurrences = dict(counters)
-    records = takewhile(lambda _: not selection.nesting.met_nested, selection.new_records(readings))
-    parts = write_records(shard.home, shard.monitor, shard.generation, records)
+    with PartWriter(shard.home, shard.monitor, shard.generation) as writer:
+        records = other_records(selection, readings, writer)
+        writer.add_records(takewhile(lambda _: not selection.nesting.met_nested, records))
     tallies = {reading.source.id: reading.source.tally for reading in readings}
     in_pieces = selection.nesting.met_nested or any(each.batch_lines for each in tallies.values())
     occurrences = pl.DataFrame(list(_counted(counters)), OCCURRENCES, orient="row")
-    return ShardResult(parts, tallies, occurrences, not in_pieces)
+    return ShardResult(writer.parts, tallies, occurrences, not in_pieces)
 
 
 def _counted(counters: dict[str, Counter[int]]) -> Iterator[tuple[str, int, int]]:

@@ -1,9 +1,10 @@
-"""A short way to the record of the commonest line: a plain one of Chat Completions, all text.
+"""A short way to read the commonest line: a plain one of Chat Completions, all text.
 
 Its shape is checked in one call, where the general readers ask each piece what it is. Any other
-line is left to them, and a test holds both ways to the same record.
+line is left to them, and a test holds both ways to the same result.
 """
 
+from datetime import datetime
 from typing import Annotated, Any, Literal
 
 import msgspec
@@ -21,14 +22,14 @@ class _Shape(msgspec.Struct, gc=False):
     pass
 
 
-class _Turn(_Shape, forbid_unknown_fields=True):
+class Turn(_Shape, forbid_unknown_fields=True):
     role: Literal["system", "developer", "user", "assistant"]
     content: str
 
 
 class _Request(_Shape, forbid_unknown_fields=True):
     model: str
-    messages: list[_Turn]
+    messages: list[Turn]
     # No credential can stand in one of these.
     temperature: float | None = None
     top_p: float | None = None
@@ -88,7 +89,7 @@ class _Line(_Shape):
     request: _Request
     response: _Response
     id: str | int | None = None
-    timestamp: str | float | None = None
+    timestamp: str | int | float | None = None
     latency_ms: Annotated[float, msgspec.Meta(gt=0, lt=MAX_COUNT)] | None = None
     trace_id: str | None = None
     span_id: _Text | None = None
@@ -96,32 +97,51 @@ class _Line(_Shape):
     url: None = None
 
 
-def ordinary_record(entry: Json) -> Record | None:
+class OrdinaryCall(msgspec.Struct, gc=False):
+    line: _Line
+    messages: list[Json]
+    settings: Json
+    model: str
+    answer: str
+    is_cut: bool
+    timestamp: datetime | None
+    usage: LoggedUsage | None
+
+
+def ordinary_call(entry: Json) -> OrdinaryCall | None:
     """None for a line that is not that simple."""
     try:
         line = msgspec.convert(entry, _Line)
     except msgspec.ValidationError:
         return None
-    response, logged_time = line.response, entry.get("timestamp")
-    [choice], model = response.choices, line.request.model.strip()
-    answer, timestamp = choice.message.content, read_time(logged_time or response.created)
-    if not model or is_other_work(model) or (logged_time and not timestamp):
+    response, model = line.response, line.request.model.strip()
+    [choice], timestamp = response.choices, read_time(line.timestamp or response.created)
+    if not model or is_other_work(model) or (line.timestamp and not timestamp):
         return None
-    texts = [turn.content for turn in line.request.messages]
+    answer, texts = choice.message.content, [turn.content for turn in line.request.messages]
     if answer.isspace() or is_printed(answer) or may_hold_mark([*texts, answer]):
         return None
     settings = entry["request"].copy()
     del settings["model"]
+    messages, is_cut = settings.pop("messages"), choice.finish_reason == "length"
+    usage = _usage(response.usage) if response.usage else None
+    return OrdinaryCall(line, messages, settings, model, answer, is_cut, timestamp, usage)
+
+
+def ordinary_record(entry: Json) -> Record | None:
+    if not (call := ordinary_call(entry)):
+        return None
+    line = call.line
     return Record(
-        request=LoggedRequest(settings.pop("messages"), [], settings, model),
-        output={"role": "assistant", "content": answer},
-        requested_model=model,
-        served_model=as_name(response.model),
-        usage=_usage(response.usage) if response.usage else None,
-        timestamp=timestamp,
-        logged_time=logged_time,
+        request=LoggedRequest(call.messages, [], call.settings, call.model),
+        output={"role": "assistant", "content": call.answer},
+        requested_model=call.model,
+        served_model=as_name(line.response.model),
+        usage=call.usage,
+        timestamp=call.timestamp,
+        logged_time=line.timestamp,
         latency_ms=line.latency_ms and int(line.latency_ms),
-        flags={ANSWER_CUT} if choice.finish_reason == "length" else set(),
+        flags={ANSWER_CUT} if call.is_cut else set(),
         call_id=as_name(line.id),
         conversation_id=line.conversation_id and as_name(line.conversation_id),
         trace_id=as_name(line.trace_id),

@@ -10,11 +10,11 @@ from typing import Any
 from unicodedata import normalize
 
 from switchgate.schemas.base import Json
-from switchgate.schemas.corpus import ANSWER_CUT, LoggedRequest, Record
+from switchgate.schemas.corpus import ANSWER_CUT, LoggedRequest, Record, Row
 from switchgate.schemas.errors import InputError
 from switchgate.schemas.monitor import Columns
 from switchgate.schemas.source import LineCounts
-from switchgate.tasks.ingest.containers import Malformed, container_of
+from switchgate.tasks.ingest.containers import Entry, Malformed, container_of
 from switchgate.tasks.ingest.dialects.base import LoggedReply
 from switchgate.tasks.ingest.duplicates import identify, is_nameless
 from switchgate.tasks.ingest.envelopes import Envelopes, plain
@@ -23,7 +23,7 @@ from switchgate.tasks.ingest.exclusions import ROLES, is_other_work
 from switchgate.tasks.ingest.files import LogFile
 from switchgate.tasks.ingest.limits import FREE_ENTRIES
 from switchgate.tasks.ingest.privacy import user_of
-from switchgate.tasks.ingest.records.ordinary import ordinary_record
+from switchgate.tasks.ingest.records.ordinary import OrdinaryCall, ordinary_call, ordinary_record
 from switchgate.tasks.ingest.records.replies import answer_of, ended_at_cap, read_reply
 from switchgate.tasks.ingest.records.requests import most_complete, read_request
 from switchgate.tasks.ingest.records.surroundings import completed
@@ -45,6 +45,9 @@ TOO_MANY = (
 # So many dates that can only be read one way are enough to tell how a file writes them.
 TELLING_DATES = 1000
 
+# Is offered each entry first, with its line. It returns True when it has dealt with the entry.
+Taker = Callable[[int, Any], bool]
+
 
 @dataclass(frozen=True)
 class Reader:
@@ -56,7 +59,7 @@ class Reader:
     truth_field: str | None = None
     user_field: str | None = None
 
-    def entries(self, log: LogFile) -> Iterator[tuple[int, Any]]:
+    def entries(self, log: LogFile) -> Iterator[Entry]:
         room = max(FREE_ENTRIES, log.stored_size)
         for line, bundle in container_of(log).entries(log, self.envelopes.is_heading):
             for entry in self.envelopes.unbundled(bundle):
@@ -69,15 +72,28 @@ class Reader:
         return next(filter(None, formats), None) == "batch"
 
     def calls(
-        self, log: LogFile, tally: LineCounts, lineage: str, occurrences: Counter[int]
+        self,
+        log: LogFile,
+        tally: LineCounts,
+        lineage: str,
+        occurrences: Counter[int],
+        takes: Taker | None = None,
     ) -> Iterator[Record]:
-        return completed(self._found(log, tally, lineage, occurrences))
+        entries = self.entries(log)
+        if takes:
+            entries = (each for each in entries if not takes(*each))
+        return completed(self._found(log, entries, tally, lineage, occurrences))
 
     def _found(
-        self, log: LogFile, tally: LineCounts, lineage: str, occurrences: Counter[int]
+        self,
+        log: LogFile,
+        entries: Iterator[Entry],
+        tally: LineCounts,
+        lineage: str,
+        occurrences: Counter[int],
     ) -> Iterator[Record | OuterSpan]:
         day_first = cache(partial(self._has_day_first, log))
-        for line, entry in self.entries(log):
+        for line, entry in entries:
             if isinstance(entry, Malformed):
                 tally.add_malformed(line, entry.cause)
             elif record := self.record_at(entry, log.name, line):
@@ -120,14 +136,25 @@ class Reader:
         record = ordinary_record(entry) if envelope is plain.ENVELOPE else None
         if not record and not ((call := envelope.read(entry)) and (record := record_of(call))):
             return None
-        record.format, record.user = name, user_of(entry, name, self.user_field)
-        if self.category_field:
-            record.label = _label(at(entry, self.category_field)) or record.label
-        if self.truth_field:
-            record.truth = as_text(at(entry, self.truth_field)).strip() or None
-        if self.where:
-            record.wanted = _matches(entry, self.where)
+        record.format, record.wanted = name, self.wants(entry)
+        self.annotate(record, entry)
         return record
+
+    def ordinary(self, entry: Any) -> OrdinaryCall | None:
+        name = self.envelopes.format_of(entry)
+        is_plain = name and self.envelopes.known[name] is plain.ENVELOPE
+        return ordinary_call(entry) if is_plain else None
+
+    def wants(self, entry: Json) -> bool:
+        return not self.where or _matches(entry, self.where)
+
+    def annotate(self, call: Record | Row, entry: Json) -> None:
+        """Set what the fields that the Monitor names say of a call."""
+        call.user = user_of(entry, call.format, self.user_field)
+        if self.category_field:
+            call.label = _label(at(entry, self.category_field)) or call.label
+        if self.truth_field:
+            call.truth = as_text(at(entry, self.truth_field)).strip() or None
 
 
 def _settle_time(record: Record, day_first: Callable[[], bool | None]) -> None:
