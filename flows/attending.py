@@ -1,8 +1,10 @@
 """Holds a deployed flow's paid work to what people do and see in Prefect's UI."""
 
+import logging
 import threading
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
+from functools import partial
 from uuid import UUID
 
 import httpx
@@ -11,6 +13,7 @@ from prefect.client.schemas.objects import StateType
 from prefect.concurrency.asyncio import ConcurrencySlotAcquisitionError
 from prefect.concurrency.sync import concurrency
 from prefect.exceptions import ObjectAlreadyExists
+from prefect.logging.handlers import PrefectConsoleHandler
 from prefect.runtime import flow_run
 
 from switchgate.gateway.running import Brake, braked_by
@@ -48,6 +51,7 @@ def one_at_a_time(monitor_name: str) -> Iterator[None]:
 @contextmanager
 def obeying_the_ui() -> Iterator[None]:
     """Prefect pauses a flow only between tasks, and cancels it only while `serve` is alive."""
+    _outlast_the_console()
     brake, ended = Brake(), threading.Event()
     watcher = threading.Thread(target=_watch, args=(UUID(flow_run.id), brake, ended), daemon=True)
     watcher.start()
@@ -56,6 +60,14 @@ def obeying_the_ui() -> Iterator[None]:
             yield
     finally:
         ended.set()
+
+
+def _outlast_the_console() -> None:
+    """The log's console is a pipe to `serve`. If that is killed, Rich would end this process."""
+    for handler in logging.getLogger().handlers:
+        if isinstance(handler, PrefectConsoleHandler):
+            fall_silent = partial(setattr, handler.console, "quiet", True)
+            handler.console.on_broken_pipe = fall_silent  # type: ignore[method-assign]
 
 
 def _watch(flow_run_id: UUID, brake: Brake, ended: threading.Event) -> None:
