@@ -7,7 +7,14 @@ from functools import cache
 from itertools import chain
 from typing import NamedTuple
 
-from switchgate.providers.requests import ANSWER_CAP, THINKING_ROOM, cap_for_thinking, output_cap
+from switchgate.providers.requests import (
+    ANSWER_CAP,
+    PREAMBLE_ROOM,
+    TEMPLATE_ROOM,
+    THINKING_ROOM,
+    cap_for_thinking,
+    output_cap,
+)
 from switchgate.providers.thinking import is_likely_to_think
 from switchgate.providers.variant import as_variant
 from switchgate.schemas.decision import CHECK_PAIRS
@@ -65,6 +72,14 @@ class CostItem(NamedTuple):
     calls: float
     input_tokens: float
     output_tokens: float
+    # The output cap, where an answer is expected to stay below it.
+    cap: float = 0
+
+    def reservation(self) -> float:
+        """About what one such call must find free under the ceiling, going by cautious figures."""
+        given = self.input_tokens * FEWEST_BYTES_PER_TOKEN + TEMPLATE_ROOM + PREAMBLE_ROOM
+        written, price = max(self.cap, self.output_tokens), self.model.price
+        return price.at_worst(round(given), round(written)) if price and self.calls else 0.0
 
 
 class SizedPrompt(NamedTuple):
@@ -107,9 +122,14 @@ def estimate_cost(proposal: Proposal) -> Estimate:
 def estimate_of(items: Callable[[Outlook], list[CostItem]]) -> Estimate:
     cautious = items(CAUTIOUS)
     by_model = _dollars(cautious, CAUTIOUS)
+    expected = sum(_dollars(items(EXPECTED), EXPECTED).values())
+    dearest = max(cautious, key=CostItem.reservation, default=None)
+    # In a very cheap Run, one call reserves more than all of them cost. The last must still fit.
+    if dearest and (lacking := expected + dearest.reservation() - sum(by_model.values())) > 0:
+        by_model[dearest.model.name] += lacking
     return Estimate(
         cautious_usd=sum(by_model.values()),
-        expected_usd=sum(_dollars(items(EXPECTED), EXPECTED).values()),
+        expected_usd=expected,
         calls=round(sum(item.calls for item in cautious)),
         cautious_usd_by_model=by_model,
     )
@@ -131,7 +151,7 @@ def _with_thinking(
 
 def _dollars(items: list[CostItem], outlook: Outlook) -> dict[str, float]:
     totals: dict[str, float] = defaultdict(float)
-    for model, calls, given, written in items:
+    for model, calls, given, written, _ in items:
         if model.price:
             totals[model.name] += (
                 outlook.margin * calls * model.price.at_cache_share(given, written, 0)
@@ -193,7 +213,8 @@ def _answers(
 ) -> Iterator[CostItem]:
     for model in models:
         given = asked.input_tokens(as_variant(model, asked.prompt), outlook)
-        yield CostItem(model, times, given, asked.output_tokens(model, outlook))
+        cap = _with_thinking(output_cap(model, asked.prompt), model, asked.prompt, outlook)
+        yield CostItem(model, times, given, asked.output_tokens(model, outlook), cap)
 
 
 def _judging(

@@ -83,6 +83,17 @@ def test_calls_wait_for_room_when_reservations_fill_the_ceiling(team):
     assert team.host.most_in_flight == 2
 
 
+def test_the_lowest_ceiling_that_a_plan_takes_has_room_for_a_calls_reservation(team):
+    """Thirty short answers cost a cent, and one call of the control reserves twelve."""
+    team.set("contract", compare="exact").set("budget", run_ceiling_usd=0.1)
+
+    (refusal,) = team.plan().json["refusals"]
+
+    assert "lower max_output_tokens (big alone" in refusal["message"]
+    team.set("budget", run_ceiling_usd=refusal["figures"]["estimate_usd"])
+    assert team.run().json["status"] == "completed"
+
+
 def test_a_reply_without_usage_keeps_its_reservation(team):
     def without_usage(request, answer):
         body = answer().body

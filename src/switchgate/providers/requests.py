@@ -26,6 +26,8 @@ from switchgate.schemas.prompt import FEWEST_BYTES_PER_TOKEN, Prompt, prompt_byt
 
 ANSWER_CAP = 4096
 THINKING_ROOM = 4096
+# Tokens that a host may add to any request, and further to one with tools or a schema.
+TEMPLATE_ROOM, PREAMBLE_ROOM = 256, 1024
 MADE_ROOM = "raised the output cap for thinking"
 CAP_FIELDS = ("max_tokens", "max_completion_tokens")
 NEVER_SENT = (
@@ -214,7 +216,7 @@ def _api_for(draft: Draft) -> HostApi:
 def _input_bound(body: bytes, draft: Draft) -> int:
     """A token is at least a byte. The rest covers the templates and preambles that hosts add."""
     has_preamble = draft.tools or "response_format" in draft.settings
-    return len(body) + 16 * len(draft.messages) + 256 + (1024 if has_preamble else 0)
+    return len(body) + 16 * len(draft.messages) + TEMPLATE_ROOM + PREAMBLE_ROOM * bool(has_preamble)
 
 
 def _is_named(name: str, detail: str) -> bool:
