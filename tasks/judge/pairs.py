@@ -33,9 +33,10 @@ def judge_pairs(run: Run) -> None:
     if Pair.FILE in run.files():
         return
     pairs, judgments = list(run.inherited(Pair, UnreadPair)), list(run.inherited(Judgment))
+    label = f"Replaying and {'judging' if run.snapshot().panels else 'comparing'}"
     with (
         engine_for(run) as engine,
-        progress("Judging", engine.snapshot.sample.new_steps) as advance,
+        progress(label, engine.snapshot.sample.new_steps) as advance,
         run.writer(JudgmentText) as reasons,
     ):
         judgments += [reply.judgment for reply in engine.check.replies]

@@ -128,3 +128,10 @@ def test_show_runs_and_report_tell_the_stored_run(team, cli):
     team.stored().report_path().unlink()
     assert cli("report", "latest").out.strip() == second["report"]
     assert "Switch" in team.stored().report_path().read_text()
+
+
+@pytest.mark.parametrize(("compare", "work"), [("judges", "judging"), ("exact", "comparing")])
+def test_progress_names_the_work_that_is_done(team, compare, work):
+    said = team.set("contract", compare=compare).run().err.splitlines()
+
+    assert said[1:] == [f"Replaying and {work}..."]
