@@ -1,14 +1,18 @@
 """A model as a Run uses it: its catalog entry, with the address, maker and price worked out."""
 
 from datetime import date
-from typing import Literal
+from typing import TYPE_CHECKING, Literal, TypeVar
 
 import msgspec
 
 from switchgate.schemas.base import Shape, digest
 from switchgate.schemas.monitor import ModelEntry
 
+if TYPE_CHECKING:
+    import polars as pl
+
 PER_MILLION = 1e-6
+Count = TypeVar("Count", float, "pl.Expr")
 
 
 class Usage(msgspec.Struct, frozen=True, omit_defaults=True):
@@ -31,6 +35,11 @@ class PriceTier(Shape):
     cached_input: float
     cache_write: float
 
+    def usd(self, plain: Count, cached: Count, written: Count, output: Count) -> Count:
+        """For one call's tokens, or for whole columns of them."""
+        given = plain * self.input + cached * self.cached_input + written * self.cache_write
+        return PER_MILLION * (given + output * self.output)
+
 
 class Price(Shape):
     tiers: list[PriceTier]
@@ -42,12 +51,7 @@ class Price(Shape):
     def listed(self, usage: Usage) -> float:
         rates = self._rates(usage.input)
         plain = max(0, usage.input - usage.cached - usage.cache_written)
-        return PER_MILLION * (
-            plain * rates.input
-            + usage.cached * rates.cached_input
-            + usage.cache_written * rates.cache_write
-            + usage.output * rates.output
-        )
+        return rates.usd(plain, usage.cached, usage.cache_written, usage.output)
 
     @property
     def charges_for_writes(self) -> bool:

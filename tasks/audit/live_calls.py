@@ -12,7 +12,7 @@ from switchgate.platforms.api import PlatformFailure
 from switchgate.platforms.clients import connected
 from switchgate.providers.catalog import price_of
 from switchgate.schemas.corpus import ANSWER_CUT
-from switchgate.schemas.model import PER_MILLION, Price
+from switchgate.schemas.model import Price
 from switchgate.schemas.notice import Finding, warning
 from switchgate.schemas.platform import Platform
 from switchgate.stats.watch import Array, Strata, matched
@@ -127,17 +127,13 @@ def _with_costs(calls: pl.DataFrame, move: Move) -> pl.DataFrame:
 
 
 def _cost(price: Price | None) -> pl.Expr:
-    """`Price.listed`, over whole columns."""
+    """Each call at the highest tier that its input has crossed."""
     usd, given = pl.lit(None, pl.Float64), pl.col("input_tokens")
     cached, written = (pl.col(f"{one}_tokens").fill_null(0) for one in ("cached", "cache_written"))
+    plain = (given - cached - written).clip(0)
     for rates in price.tiers if price else ():
-        listed = (given - cached - written).clip(0) * rates.input + cached * rates.cached_input
-        listed += written * rates.cache_write + pl.col("output_tokens") * rates.output
-        usd = (
-            pl.when(given >= rates.above + bool(rates.above))
-            .then(PER_MILLION * listed)
-            .otherwise(usd)
-        )
+        listed = rates.usd(plain, cached, written, pl.col("output_tokens"))
+        usd = pl.when(given >= rates.above + bool(rates.above)).then(listed).otherwise(usd)
     return usd
 
 
