@@ -65,6 +65,8 @@ class LastVerdict(Shape):
     run_id: str
     created_at: datetime
     verdicts: dict[str, str]
+    # What those candidates that are routes are called in a sentence.
+    titles: dict[str, str] = {}
     # superseded: the Monitor has another control by now, or the traffic went to a candidate.
     standing: Literal["current", "outdated", "superseded"]
     reasons: list[str]

@@ -222,6 +222,10 @@ class CandidateDecision(Shape):
     # Set in a pilot, whose verdict is always inconclusive.
     pilot: PilotAdvice | None = None
 
+    @property
+    def title(self) -> str:
+        return self.route.title if self.route else self.name
+
 
 class Stop(Shape):
     """Where a sequential Run ended."""

@@ -84,6 +84,8 @@ class RunResult(Shape):
     report: str | None
     # Approvals, withdrawals and acknowledged findings, oldest first.
     approvals: list[Signoff] = []
+    # The last audit's blocking findings against its switch, unless acknowledged since.
+    production_findings: list[Notice] = Field([], exclude_if=is_unset)
     # As it stood when the Run was approved. Absent for a team that uses none of it.
     governance: Governance | None = Field(None, exclude_if=lambda state: state is None)
 

@@ -11,6 +11,9 @@ from switchgate.schemas.base import Shape, is_unset
 from switchgate.schemas.category import category_id
 from switchgate.schemas.wording import first_few
 
+# With its number, the name of a ladder's route.
+RUNG = "rung-"
+
 
 class Route(Shape):
     """As a Monitor file has it. Its values are the names of models."""
@@ -94,6 +97,12 @@ class NamedRoute(Route):
         """Those that it moves traffic to."""
         named = dict.fromkeys([self.default, *self.categories.values()])
         return [name for name in named if name != self.control]
+
+    @property
+    def title(self) -> str:
+        """A rung's name means something only beside its ladder, so elsewhere it is described."""
+        is_rung = not self.is_lone and self.name.startswith(RUNG)
+        return f"the route to {' and '.join(self.models)}" if is_rung else self.name
 
     def moves(self, category: str) -> bool:
         return self.model_for(category) != self.control

@@ -310,6 +310,12 @@ class Snapshot(Versioned):
     def route(self, name: str) -> NamedRoute:
         return next(route for route in self.routes if route.name == name)
 
+    def rollout_command(self, run_id: str, share: float) -> str:
+        """For LiteLLM, unless that can neither replace a system prompt nor keep a task whole."""
+        needs_code = "system_prompt" in self.contract.variable or self.contract.unit == "task"
+        form = "json" if needs_code else "litellm"
+        return f"switchgate rollout {run_id} --format {form} --share {share}"
+
     def models_of(self, route: NamedRoute) -> list[Model]:
         return [one for one in self.candidates if one.name in route.models]
 

@@ -7,6 +7,13 @@ from switchgate.schemas.base import Shape
 
 WatchCode = Literal["savings_shortfall", "feedback_worse", "errors_up"]
 VERIFY_HELD = "verify_held"
+# The blocking findings, in words.
+IN_PRODUCTION = {
+    "savings_shortfall": "it saves less than was promised",
+    "feedback_worse": "users like its answers less",
+    "errors_up": "more of its requests fail",
+    VERIFY_HELD: "it has since failed the same test",
+}
 
 
 class Sides(Shape):
@@ -58,6 +65,8 @@ class WatchedCategory(Shape):
 class Watch(Shape):
     run_id: str
     candidate: str
+    # What the candidate is called in a sentence.
+    title: str
     control: str
     # The approval's number.
     approval: int

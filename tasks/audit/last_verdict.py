@@ -57,8 +57,17 @@ def _sample_of(run: Run, tonight: Tonight) -> pl.DataFrame:
 
 def weigh_verdict(last: LastRun, tonight: Tonight) -> tuple[LastVerdict, list[Finding]]:
     run = last.run
-    verdicts = {one.name: one.verdict for one in run.decision().candidates}
-    known = {"run_id": run.id, "created_at": run.row().created_at, "verdicts": verdicts}
+    decided = run.decision().candidates
+    known = {
+        "run_id": run.id,
+        "created_at": run.row().created_at,
+        "verdicts": {one.name: one.verdict for one in decided},
+        "titles": {
+            one.name: f"{one.title} on {percent(one.route.share)} of the traffic"
+            for one in decided
+            if one.route
+        },
+    }
     if reason := _superseded(run, tonight):
         return LastVerdict.model_validate(
             known | {"standing": "superseded", "reasons": [reason]}

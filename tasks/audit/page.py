@@ -74,13 +74,20 @@ def headline(audit: Audit) -> str:
 def facts(audit: Audit) -> list[tuple[str, str]]:
     return [
         *([("In production", watch_words.in_brief(audit.watch))] if audit.watch else []),
-        ("New traffic", _new_traffic(audit)),
+        (_stretch(audit), _new_traffic(audit)),
         ("Corpus", _corpus(audit)),
         *([("Retention", audit.erased.in_words())] if audit.erased else []),
         ("Expectations", _expectations(audit)),
         ("Observed control", _observed_control(audit)),
         ("Last verdict", _last_verdict(audit)),
     ]
+
+
+def _stretch(audit: Audit) -> str:
+    """Nothing is new to a first audit. It takes the last day, or all of a log without times."""
+    if audit.number > 1:
+        return "New traffic"
+    return "The log's last day" if audit.position.logged_until else "The whole log"
 
 
 def _new_traffic(audit: Audit) -> str:
@@ -112,13 +119,15 @@ def _observed_control(audit: Audit) -> str:
     if observed.available:
         return "Available: logged answers can stand as the control's."
     checks = (str(one.check).replace("_", " ") for one in observed.failed)
-    return f"Not available. It fails: {', '.join(checks)}."
+    return f"Not available, because of these checks: {', '.join(checks)}."
 
 
 def _last_verdict(audit: Audit) -> str:
     if not (last := audit.last_verdict):
         return "None yet."
-    verdicts = ", ".join(f"{verdict} for {name}" for name, verdict in last.verdicts.items())
+    verdicts = ", ".join(
+        f"{verdict} for {last.titles.get(name, name)}" for name, verdict in last.verdicts.items()
+    )
     why = last.reasons if last.standing == "superseded" else []
     said = f"Run {last.run_id} of {last.created_at:%Y-%m-%d}: {verdicts}."
     return " ".join([said, STANDINGS[last.standing], *why])

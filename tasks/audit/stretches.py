@@ -20,6 +20,13 @@ DAY = timedelta(days=1)
 LATE_ARRIVAL = 2 * DAY
 UNNAMED = "(not logged)"
 COLUMNS = ("row", "timestamp", "reason", "has_output", "category", "model", "system_prompt_id")
+# A failed call has only the name that was asked for. Where other models answer to that name, as
+# behind a gateway, the log does not say which of them failed.
+IS_OF_UNKNOWN_MODEL = (
+    ~pl.col("has_output")
+    & pl.col("served_model").is_null()
+    & (pl.col("served_model") != pl.col("requested_model")).any().over("requested_model")
+)
 
 
 @dataclass(frozen=True)
@@ -80,7 +87,8 @@ class Tonight:
 
     @cached_property
     def of_any_model(self) -> Stretches:
-        return self._without_filter("model")
+        found, is_known = self._without_filter("model"), ~pl.col("of_unknown_model")
+        return Stretches(found.new.filter(is_known), found.before.filter(is_known))
 
     @cached_property
     def of_any_prompt(self) -> Stretches:
@@ -111,10 +119,8 @@ class Tonight:
         return prompt_or_template(self.corpus, self.monitor.traffic)
 
     def _split(self, monitor: Monitor) -> Stretches:
-        records, is_new = (
-            self._narrow(in_scope(self.corpus, monitor)).select(COLUMNS),
-            self.is_new(),
-        )
+        narrow, is_new = self._narrow(in_scope(self.corpus, monitor)), self.is_new()
+        records = narrow.select(*COLUMNS, of_unknown_model=IS_OF_UNKNOWN_MODEL)
         before = records.filter(~is_new).with_columns(night=self._night())
         new, earlier = pl.collect_all(
             [records.filter(is_new), before.filter(pl.col("night") < NIGHTS_COMPARED)]

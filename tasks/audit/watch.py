@@ -82,6 +82,7 @@ def watch_move(move: Move, previous: Watch | None) -> Watch:
     return Watch(
         run_id=move.run.id,
         candidate=move.candidate,
+        title=move.route.title,
         control=move.old.name,
         approval=move.approval.number,
         approved_by=move.approval.by,

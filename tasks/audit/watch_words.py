@@ -7,7 +7,7 @@ import polars as pl
 from switchgate.providers import retirements
 from switchgate.providers.catalog import SOON, next_price_change, price_of
 from switchgate.schemas.notice import Finding, warning
-from switchgate.schemas.watch import VERIFY_HELD, Check, Sides, Watch
+from switchgate.schemas.watch import IN_PRODUCTION, VERIFY_HELD, Check, Sides, Watch
 from switchgate.schemas.wording import counted, day, dollars, first_few, percent
 from switchgate.store.feedback import RatingStore
 from switchgate.store.runs import Run
@@ -41,7 +41,7 @@ def watch_findings(watch: Watch, move: Move) -> Iterator[Finding]:
     if watch.verified and watch.verified[1] == "hold" and not watch.is_moved_back:
         run = Run(move.corpus.home, watch.verified[0])
         if not acknowledged_by(move, VERIFY_HELD, run.row().created_at):
-            said = f"Run {run.id} found that {watch.candidate} no longer meets its contract."
+            said = f"Run {run.id} found that {watch.title} no longer meets its contract."
             yield _blocking(move, VERIFY_HELD, said, {"verification": run.id})
     yield from _blind_spots(watch, move)
     yield from _strays(move)
@@ -50,11 +50,11 @@ def watch_findings(watch: Watch, move: Move) -> Iterator[Finding]:
 
 def _blocking(move: Move, code: str, said: str, figures: dict[str, object]) -> Finding:
     accept = move.monitor.command("acknowledge", code, "--by", "NAME")
+    way_back = move.snapshot.rollout_command(move.run.id, 0)
     return Finding(
         code=code,
         severity="blocking",
-        message=f"{said} `switchgate rollout {move.run.id} --share 0` prints the way back. To go "
-        f"on all the same, run {accept}.",
+        message=f"{said} `{way_back}` prints the way back. To go on all the same, run {accept}.",
         subject=move.run.id,
         figures=figures,
     )
@@ -64,7 +64,7 @@ def _shortfall(watch: Watch, check: Check) -> str:
     saving = 1 - (check.estimate or 0)
     effect = f"saves {percent(saving)}" if saving >= 0 else f"costs {percent(-saving)} more"
     return (
-        f"{watch.candidate} {effect}, where its Run promised to save "
+        f"{watch.title} {effect}, where its Run promised to save "
         f"{percent(watch.promised_saving)} and the limit is {percent(1 - check.limit)}. Compare "
         "its output lengths, its output cap and its use of the cache with what was tested."
     )
@@ -72,18 +72,18 @@ def _shortfall(watch: Watch, check: Check) -> str:
 
 def _worse_feedback(watch: Watch, check: Check) -> str:
     return (
-        f"users rate {watch.candidate} worse than {watch.control}, by "
+        f"users rate {watch.title} worse than {watch.control}, by "
         f"{100 * (check.estimate or 0):.1f} points in a hundred. "
         f"`switchgate verify {watch.run_id}` has its answers judged again."
     )
 
 
 def _more_errors(watch: Watch, check: Check) -> str:
-    sides = f"from {watch.candidate} than from {watch.control}"
+    sides = f"from {watch.title} than from {watch.control}"
     return (
         f"more calls get no answer {'than before the move' if watch.failures_pooled else sides}, "
         f"by {100 * (check.estimate or 0):.1f} in a hundred. Check the status and rate limits of "
-        f"{watch.candidate}'s host, and that the logger still writes responses."
+        f"the host of {watch.title}, and that the logger still writes responses."
     )
 
 
@@ -105,7 +105,7 @@ def _blind_spots(watch: Watch, move: Move) -> Iterator[Finding]:
         yield warning("no_baseline", watch.run_id, said)
     if watch.only_likes and watch.ratings >= FEWEST_LIKES:
         said = (
-            f"All {counted(watch.ratings, 'rating')} of {watch.candidate} are the same, so they "
+            f"All {counted(watch.ratings, 'rating')} of {watch.title} are the same, so they "
             "cannot show that it is liked less. Log dislikes too, as false or a lower number."
         )
         yield warning("only_likes", watch.run_id, said)
@@ -113,7 +113,7 @@ def _blind_spots(watch: Watch, move: Move) -> Iterator[Finding]:
     if field and RatingStore(move.corpus.home, move.monitor.name, field).read().is_empty():
         said = (
             f'No logged call has a rating at "{field}", so the watch cannot tell how users like '
-            f"{watch.candidate}. Check feedback_field under [traffic]."
+            f"{watch.title}. Check feedback_field under [traffic]."
         )
         yield warning("no_feedback", watch.run_id, said)
 
@@ -148,17 +148,21 @@ def _dates(move: Move) -> Iterator[Finding]:
 
 
 def in_brief(watch: Watch) -> str:
-    said = [f"{watch.approved_by} approved {watch.candidate} on {day(watch.approved_at)}."]
+    approved = f"{watch.approved_by} approved {watch.title} on {day(watch.approved_at)}."
+    return f"{approved} {since_approval(watch)}"
+
+
+def since_approval(watch: Watch) -> str:
     if not watch.calls:
-        said.append("The logs hold no call of it yet. If they name it otherwise, add an alias.")
+        said = ["The logs hold no call of it yet. If they name it otherwise, add an alias."]
     else:
-        said.append(f"It has served {counted(watch.calls, 'call')} in all.")
+        said = [f"It has served {counted(watch.calls, 'call')} in all."]
         said += ["The traffic has since moved back."] * watch.is_moved_back
         said.append(_money(watch))
     if watch.verified:
         said.append(f"Its verification, Run {watch.verified[0]}, gave {watch.verified[1]}.")
     said += [
-        f"{check.acknowledged_by} has acknowledged {code}."
+        f"{check.acknowledged_by} has accepted that {IN_PRODUCTION[code]}."
         for code, check in watch.checks.items()
         if check.acknowledged_by
     ]

@@ -35,7 +35,7 @@ def standing_warnings(proposal: Proposal, of_extensions: Iterable[Notice]) -> li
 
     return [
         *told(unlogged_control, _unread_lines, _failed_pulls, dated_sample, _partial_requests),
-        *told(_other_models, _assumed_model),
+        *told(_other_models, _assumed_model, _scope_since_search),
         *told(_same_vendor, _control_vendor, _related_judges, _other_server, _cut_prompts),
         *told(_lost_thinking, retiring_models),
         *of_extensions,
@@ -87,6 +87,26 @@ def _assumed_model(proposal: Proposal) -> Iterator[Notice]:
             code="assumed_model",
             message=f"{count:,} of {proposal.records.height:,} records in scope name no model. "
             f'That "{assumed}" served them is stated in the Monitor file, not in the log.',
+        )
+
+
+def _scope_since_search(proposal: Proposal) -> Iterator[Notice]:
+    """The ladder keeps the search's shares, and a confirmation measures them again."""
+    snapshot = proposal.snapshot
+    rungs = snapshot.ladder.rungs if snapshot.ladder else []
+    shares = [(one.name, one.share, snapshot.route(one.name).share) for one in rungs]
+    changed = [
+        f"{name} moved {percent(then)} of it then and moves {percent(today)} now"
+        for name, then, today in shares
+        if percent(then) != percent(today)
+    ]
+    if changed:
+        model = proposal.monitor.traffic.model
+        left = f' Calls that have already moved from "{model}" are outside the model filter.'
+        yield Notice(
+            code="scope_changed",
+            message="The traffic in scope has changed since the search: "
+            f"{first_few(changed, 3)}.{left if model else ''}",
         )
 
 

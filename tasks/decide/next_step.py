@@ -18,7 +18,7 @@ from switchgate.tasks.decide.follow_up import CAPS, Rerun, follow_up
 
 FIXES = {
     "panel_check": "Put more capable judges in the pool and freeze it, unless the control's own "
-    'answers are at fault. For labels or fields, set compare = "exact" or "json".',
+    "answers are at fault.",
     "output_cap": "Raise max_output_tokens for the model whose answers were cut.",
     "no_control": "Find out why the control fails these prompts, or use observed control.",
     "too_long": "Seat judges with a larger context window, or correct their context_tokens.",
@@ -68,11 +68,11 @@ def next_step(findings: Findings, rerun: Rerun, earlier: Sequence[EarlierRun]) -
 
 
 def _after_verification(findings: Findings) -> str:
-    snapshot, name = findings.snapshot, findings.candidate.name
+    snapshot = findings.snapshot
     if findings.verdict == "switch":
-        return f"Keep {name} in production."
+        return f"Keep {findings.candidate.title} in production."
     if findings.verdict == "hold":
-        way_back = f"switchgate rollout {snapshot.verifies} --share 0"
+        way_back = snapshot.rollout_command(str(snapshot.verifies), 0)
         return f"Move the traffic back to {snapshot.control.name}: `{way_back}` prints how."
     larger = snapshot.command(2 * snapshot.sample.requested, {}, snapshot.sample.seed)
     return next(_remedies(findings), f"A larger sample may settle it: `{larger}`.")
@@ -232,7 +232,17 @@ def _fix_check(findings: Findings, check: PanelCheck) -> str:
         causes = {"capped": "output_cap", "failed": "no_control"}
         commonest = max(endings, key=endings.__getitem__, default="")
         return FIXES[causes.get(commonest, "too_long")]
-    return GET_VERDICTS if findings.unread_in_check.total() >= CHECK_PAIRS else FIXES["panel_check"]
+    if findings.unread_in_check.total() >= CHECK_PAIRS:
+        return GET_VERDICTS
+    return fix_weak_panel(findings.snapshot.contract)
+
+
+def fix_weak_panel(contract: Contract) -> str:
+    """Better judges, or the way to do without them."""
+    without = 'For labels or fields, set compare = "exact" or "json".'
+    if contract.compare != "judges":
+        without = 'To do without judges, give the fields that have the rule "judge" another rule.'
+    return f"{FIXES['panel_check']} {without}"
 
 
 def unresolved_causes(pairs: Iterable[Pair]) -> Counter[Basis]:

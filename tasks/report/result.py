@@ -1,14 +1,20 @@
 """A Run's stored facts, gathered into the one shape that every report is made from."""
 
 from collections import Counter, defaultdict
+from collections.abc import Sequence
 from math import ceil
 from statistics import median
 from typing import Literal
 
 from switchgate.schemas.decision import Decision
 from switchgate.schemas.errors import InputError
+from switchgate.schemas.notice import Notice
 from switchgate.schemas.result import Latency, RunResult, standing
 from switchgate.schemas.rows import Draw, Judgment, Pair, Replay
+from switchgate.schemas.signoff import Signoff, in_force
+from switchgate.schemas.watch import IN_PRODUCTION
+from switchgate.schemas.wording import day
+from switchgate.store.audits import latest_audit
 from switchgate.store.runs import DECISION, Run
 from switchgate.store.signoffs import signoffs_of
 from switchgate.store.spend import spend_of
@@ -31,6 +37,7 @@ def result_of(run: Run) -> RunResult:
     may_switch = sorted((one for one in candidates if one.verdict == "switch"), key=standing)
     latency = _latencies(run) if completed else {}
     kept: Literal["all", "prompts"] = "prompts" if completed and snapshot.zero_retention else "all"
+    signed = signoffs_of(run.home, row.monitor, run.id)
     return RunResult(
         run_id=run.id,
         monitor=snapshot.monitor,
@@ -60,7 +67,8 @@ def result_of(run: Run) -> RunResult:
         text="none" if row.purged_at else kept,
         governance=snapshot.governance,
         reviews=reviews_of(run),
-        approvals=signoffs_of(run.home, row.monitor, run.id),
+        approvals=signed,
+        production_findings=_production_findings(run, signed),
         report=str(run.report_path()) if run.report_path().exists() else None,
     )
 
@@ -73,6 +81,19 @@ def completed_result(run: Run) -> RunResult:
             f"See `switchgate show {run.id}`."
         )
     return result
+
+
+def _production_findings(run: Run, signed: Sequence[Signoff]) -> list[Notice]:
+    """`signed` holds the Run's own sign-offs."""
+    if not in_force(signed) or not (audit := latest_audit(run.home, signed[0].monitor)):
+        return []
+    standing = IN_PRODUCTION.keys() - {one.finding for one in signed if one.at > audit.created_at}
+    said = f"The audit of {day(audit.created_at)} found trouble in production."
+    return [
+        Notice(code=one.code, message=f"{said} {one.message}")
+        for one in audit.findings
+        if one.subject == run.id and one.code in standing
+    ]
 
 
 def _served(run: Run, control: str) -> dict[str, dict[str, int]]:

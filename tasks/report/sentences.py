@@ -33,16 +33,18 @@ def headline(result: RunResult) -> str:
     if result.pilot:
         return f"Pilot: {control} against itself"
     if result.verifies:
-        return VERIFIED[leader.verdict].format(f"{leader.name} in production", control)
+        return VERIFIED[leader.verdict].format(f"{leader.title} in production", control)
     if leader.route and leader.route.kept:
         control += f" on {percent(leader.route.share)} of the traffic" * (leader.verdict != "hold")
     if leader.verdict == "switch":
-        return f"Switch{', as a repeat' * leader.repeat}: {leader.name} may replace {control}"
+        return f"Switch{', as a repeat' * leader.repeat}: {leader.title} may replace {control}"
     if leader.verdict == "inconclusive" and leader.evidence.failed_check:
-        return f"Inconclusive: the judges failed their check, so {leader.name} was not tested"
+        return f"Inconclusive: the judges failed their check, so {leader.title} was not tested"
     if leader.verdict == "inconclusive":
-        return f"Inconclusive: this Run does not settle whether {leader.name} may replace {control}"
-    held = f"{leader.name} may not" if len(result.candidates) == 1 else "no candidate may"
+        return (
+            f"Inconclusive: this Run does not settle whether {leader.title} may replace {control}"
+        )
+    held = f"{leader.title} may not" if len(result.candidates) == 1 else "no candidate may"
     return f"Hold: {held} replace {control}"
 
 
@@ -113,7 +115,7 @@ def _as_tested(rung: RungOutcome) -> dict[str, str]:
 
 
 def run_notices(result: RunResult) -> list[Notice]:
-    return [*result.review_findings, *result.warnings]
+    return [*result.production_findings, *result.review_findings, *result.warnings]
 
 
 def candidate_notices(candidate: CandidateDecision) -> list[Notice]:

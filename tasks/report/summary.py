@@ -6,15 +6,14 @@ from dataclasses import dataclass
 from upath import UPath
 
 from switchgate.personal.masking import for_reports
-from switchgate.schemas.audit import Audit
 from switchgate.schemas.decision import CandidateDecision
 from switchgate.schemas.errors import InputError
 from switchgate.schemas.result import RunResult
 from switchgate.schemas.review import Reviews
 from switchgate.schemas.signoff import in_force
 from switchgate.schemas.snapshot import Snapshot
+from switchgate.schemas.watch import IN_PRODUCTION
 from switchgate.schemas.wording import counted, dollars, first_few, percent
-from switchgate.store.audits import latest_audit
 from switchgate.store.files import whole_file
 from switchgate.store.runs import Run
 from switchgate.tasks.report import sentences
@@ -22,12 +21,6 @@ from switchgate.tasks.report.markup import html_templates
 from switchgate.tasks.report.result import completed_result
 from switchgate.terms.verdict import readings_of
 
-IN_PRODUCTION = {
-    "savings_shortfall": "it saves less than was promised",
-    "feedback_worse": "users like its answers less",
-    "errors_up": "more of its requests fail",
-    "verify_held": "it has since failed the same test",
-}
 ANSWERS = {
     "switch": ("Yes", "It met every condition that was set before the test."),
     "hold": ("No", "It failed a condition that was set before the test."),
@@ -53,7 +46,6 @@ class Summary:
     result: RunResult
     snapshot: Snapshot
     candidate: CandidateDecision
-    audit: Audit | None
 
     @property
     def question(self) -> str:
@@ -114,11 +106,12 @@ class Summary:
             rows.append((name, term.observed, at_worst, term.limit, RESULTS[term.gate.status]))
         return sorted(rows, key=lambda row: row[-1] == "Met")
 
+    @property
+    def in_production(self) -> str:
+        return ", and ".join(IN_PRODUCTION[one.code] for one in self.result.production_findings)
+
     def risks(self) -> Iterator[str]:
         candidate, reviews = self.candidate, self.result.reviews
-        for found in self.audit.findings if self.audit else ():
-            if found.subject == self.result.run_id and found.code in IN_PRODUCTION:
-                yield f"In production, {IN_PRODUCTION[found.code]}. The last audit says more."
         if candidate.verdict == "switch":
             yield (
                 "A test on a sample can mislead. A change that is really worse than allowed would "
@@ -187,9 +180,7 @@ def write_summary(run: Run) -> UPath:
         html_templates()
         .get_template("summary.html.jinja")
         .render(
-            summary=Summary(
-                result, run.snapshot(), candidate, latest_audit(run.home, result.monitor)
-            ),
+            summary=Summary(result, run.snapshot(), candidate),
             result=result,
             simulated=sentences.SIMULATED,
             spent=dollars(result.spend.usd),

@@ -10,6 +10,7 @@ from switchgate.schemas.rollout import Rollout, Routing, Split, Target
 from switchgate.schemas.rows import Replay
 from switchgate.schemas.snapshot import Snapshot
 from switchgate.store.runs import Run
+from switchgate.tasks.report.result import completed_result
 from switchgate.tasks.rollout.approval import approval_of, switch_of, why_superseded
 
 LEAST_SHARE = 0.0001
@@ -81,6 +82,7 @@ def _changes(replays: Sequence[Replay]) -> list[str]:
 
 
 def _cautions(run: Run, candidate: str) -> Iterator[str]:
+    yield from (one.message for one in completed_result(run).production_findings)
     if not approval_of(run, candidate):
         yield (
             "Nobody has approved this switch, so the audit does not watch it. To approve it, run "

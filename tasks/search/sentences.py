@@ -6,6 +6,7 @@ from switchgate.schemas.route import Rung
 from switchgate.schemas.search import Cell, Obstacle, SearchFindings, SearchResult
 from switchgate.schemas.snapshot import Snapshot
 from switchgate.schemas.wording import counted, dollars, first_few, percent
+from switchgate.tasks.decide.next_step import fix_weak_panel
 
 # Of one category, and of a candidate as a whole.
 OBSTACLES: dict[Obstacle, str] = {
@@ -16,8 +17,7 @@ OBSTACLES: dict[Obstacle, str] = {
     "failed_check": "has a panel that failed its check",
 }
 CHECK_FAILED = (
-    "The judges could not tell plainly broken answers from sound ones, so no pair was judged. Put "
-    'more capable judges in the pool or, for labels and fields, set compare = "exact" or "json".'
+    "The judges could not tell plainly broken answers from sound ones, so no pair was judged."
 )
 
 
@@ -74,7 +74,7 @@ def is_moved(result: SearchResult, cell: Cell) -> bool:
 def why_nothing_moves(found: SearchFindings, snapshot: Snapshot) -> str:
     keep, contract = f"Keep {snapshot.control.name}.", snapshot.contract
     if {*found.dropped.values()} == {"failed_check"} and not found.cells:
-        return f"{keep} {CHECK_FAILED}"
+        return f"{keep} {CHECK_FAILED} {fix_weak_panel(contract)}"
     sound = [
         one for one in found.cells if not one.obstacle and one.expected_loss < contract.allowed_loss
     ]

@@ -124,7 +124,8 @@ def _tokens(use: Use) -> str:
     mark = "~" * bool(use.estimated_calls)
     said = f"{mark}{use.input_tokens:,} in, {mark}{use.output_tokens:,} out"
     if use.estimated_calls < use.calls:
-        said += f"; {percent(use.cached_share)} of the input cached"
+        cached = f"{percent(use.cached_share)} of the input cached"
+        said += f"; {cached if use.cached_share else 'no cached input is logged'}"
     return said + (f"; estimated for {counted(use.estimated_calls, 'call')}" if mark else "")
 
 

@@ -11,7 +11,7 @@ from switchgate.schemas.errors import InputError
 from switchgate.schemas.monitor_file import load_monitor
 from tests.decisions.helpers import bases, script_judges
 from tests.extractors.helpers import by_number, calling, line, reports
-from tests.team import CANDIDATE, CONTROL, JUDGES, number_in
+from tests.team import CANDIDATE, CONTROL, JUDGES, always, number_in
 
 RULES = {"summary": "ignore", "amount": {"tolerance": 0.01}}
 
@@ -66,6 +66,18 @@ def test_judges_see_only_pairs_and_differences_that_are_theirs(extractor):
     }
     shown = [shown_in(body) for body in extractor.host.bodies(*JUDGES)]
     assert not any(".001" in one.answer_a + one.answer_b for one in shown)
+
+
+@pytest.mark.parametrize("command", ["run", "search"])
+def test_a_failed_panel_check_advises_no_setting_that_is_set_already(extractor, command):
+    extractor.log([line(n, invoice(n), category="ab"[n % 2]) for n in range(120)])
+    extractor.host.script(CANDIDATE, by_number(lambda n: invoice(n, "A bill for order")))
+    script_judges(extractor, always("A=B"))
+    extractor.set("contract", compare="json", fields=RULES | {"summary": "judge"})
+
+    said = " ".join(extractor.command(command).out.split())
+
+    assert 'have the rule "judge" another rule' in said and "set compare" not in said
 
 
 def test_equal_calls_need_no_judge_and_rules_reach_their_arguments(team):

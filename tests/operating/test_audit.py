@@ -14,7 +14,7 @@ from switchgate.schemas.tables import now
 from switchgate.tasks.audit import arrivals
 from switchgate.tasks.audit.auditing import audit_corpus
 from tests.operating.nights import FIRST_DAY, MIX, Nights
-from tests.report.browser import browsing
+from tests.report.browser import WIDTHS, browsing, codes_on
 from tests.team import CANDIDATE, answering, logged
 
 WITH_LEGAL = {name: share * 0.8 for name, share in MIX.items()} | {"legal": 0.2}
@@ -115,22 +115,36 @@ def test_a_fall_in_volume_is_a_finding_and_a_quiet_weekend_is_none(nights):
     assert found == [[], [], [], [], ["volume_dropped"], ["volume_dropped"], []]
 
 
-def test_a_finding_on_the_page_has_its_size_an_action_and_links_to_earlier_nights(team, nights):
-    for mix in (MIX, WITH_LEGAL):
-        nights.log(mix=mix)
-        team.audit()
+def test_findings_on_the_page_have_their_size_an_action_and_links_to_earlier_nights(team, nights):
+    shifted = {"billing": 0.1, "shipping": 0.55, "account": 0.12, "refunds": 0.03, "legal": 0.2}
+    for records, mix in ((200, MIX), (200, shifted), (4, shifted)):
+        nights.log(records, mix)
+        fallen = Path(team.audit().json["report"])
+    again = Path(team.audit().json["report"])
 
-    with browsing(Path(team.audit().json["report"]).as_uri()) as page:
-        said = page.locator(".findings").inner_text()
-        assert re.search(r'"legal" is new: with \d+ records, it is [\d.]+% ', said)
-        assert "run again" in said
-        assert "new_category" not in said.replace(
-            page.locator(".findings code").last.inner_text(), ""
-        )
-        assert page.locator(".bars:has-text('no data')").count() == page.locator(".bars").count()
-        first = page.locator(".findings a").get_attribute("href")
-        assert len(page.get_by_text("Earlier audits").locator("a").all()) == 2
-    assert "Audit 2" in (Path(team.audit().json["report"]).parent / first).read_text()
+    with browsing(again.as_uri()) as page:
+        for size in WIDTHS.values():
+            page.set_viewport_size(size)
+            said = page.locator(".findings").inner_text()
+            assert re.search(r'"legal" is new: with \d+ records, it is [\d.]+% ', said)
+            assert re.search(r'has shifted. "\w+" is [\d.]+% of the new traffic, against', said)
+            assert "fallen to 4 records a day" in said and "run again" in said
+            assert codes_on(page) == []
+            assert (
+                page.locator(".bars:has-text('no data')").count() == page.locator(".bars").count()
+            )
+        links = [one.get_attribute("href") for one in page.locator(".findings a").all()]
+        assert len(page.get_by_text("Earlier audits").locator("a").all()) == 3
+    assert "Audit 2" in (again.parent / links[0]).read_text() and links[2] == fallen.name
+
+
+@pytest.mark.parametrize(("dated", "stretch"), [(True, "last day 200"), (False, "whole log 400")])
+def test_a_first_audit_says_what_it_takes_as_new(team, dated, stretch):
+    nights = Nights(team, dated).log().log()
+
+    assert f"{stretch} records" in " ".join(team.command("audit").out.split())
+    nights.log()
+    assert "New traffic 200 records" in " ".join(team.command("audit").out.split())
 
 
 def test_a_new_system_prompt_and_its_rollback_are_found_even_outside_the_scope(team, nights):

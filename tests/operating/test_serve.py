@@ -4,7 +4,9 @@ import socket
 
 import pytest
 
+from switchgate.flows.serving import deployments_of
 from switchgate.schemas.errors import InputError
+from switchgate.schemas.monitor_file import load_monitor
 from switchgate.store.home import require_lasting_state
 
 
@@ -50,3 +52,11 @@ def test_a_worker_needs_state_that_outlasts_its_folder(settings, fleeting):
             require_lasting_state(environment)
     else:
         assert require_lasting_state(environment) is None
+
+
+def test_a_deployment_states_no_ceiling_that_the_file_could_outdate(team):
+    def described(ceiling):
+        monitor = load_monitor(team.set("budget", run_ceiling_usd=ceiling).write())
+        return [one.deployment.description for one in deployments_of(monitor)]
+
+    assert described(25) == described(3) and "run_ceiling_usd" in described(3)[1]

@@ -3,6 +3,7 @@
 import asyncio
 import atexit
 import os
+import re
 import shutil
 from contextlib import contextmanager
 from functools import cache
@@ -15,6 +16,14 @@ from playwright.sync_api import expect, sync_playwright
 expect.set_options(timeout=30_000)
 
 WIDTHS = {"desktop": {"width": 1280, "height": 800}, "phone": {"width": 360, "height": 740}}
+at_each_width = pytest.mark.parametrize("size", WIDTHS.values(), ids=WIDTHS)
+# The text that reaches past the screen's edge, or out of a box that scrolls or cuts it.
+OUT_OF_SIGHT = """[...document.querySelectorAll("html, body *:not(svg *)")].filter((one) => {
+    const { overflowX, textOverflow } = getComputedStyle(one);
+    const hides = one.tagName == "HTML" || (overflowX != "visible" && textOverflow != "ellipsis");
+    return one.getBoundingClientRect().right > innerWidth + 1
+        || (hides && one.scrollWidth > one.clientWidth + 1);
+}).map((one) => one.outerHTML.slice(0, 120))"""
 
 
 @cache
@@ -69,6 +78,25 @@ def browsing(url, is_ours=True, **options):
 
 def report_of(team, **options):
     return browsing(team.stored().report_path().as_uri(), **options)
+
+
+def out_of_sight(page):
+    """What does not wrap: at each width, and on paper."""
+    found = {}
+    for name, size in (WIDTHS | {"print": {"width": 700, "height": 1000}}).items():
+        page.set_viewport_size(size)
+        page.emulate_media(media="print" if name == "print" else "screen")
+        found[name] = page.evaluate(OUT_OF_SIGHT)
+    page.emulate_media(media="screen")
+    return {name: elements for name, elements in found.items() if elements}
+
+
+def codes_on(page):
+    """Words such as "new_category", outside of the commands and settings that need them."""
+    said = page.inner_text("main")
+    for code in sorted(page.locator("code, pre").all_inner_texts(), key=len, reverse=True):
+        said = said.replace(code, "")
+    return re.findall(r"\b[a-z]+(?:_[a-z]+)+\b", said)
 
 
 def serious_faults(page):

@@ -6,7 +6,7 @@ import time
 import pytest
 from playwright.sync_api import expect
 
-from tests.report.browser import report_of
+from tests.report.browser import at_each_width, out_of_sight, report_of
 from tests.report.finished import finished
 from tests.review.reviewer import run_with_losses
 from tests.team import CANDIDATE, CONTROL, JUDGES, always, answering, error, logged, number_in
@@ -181,10 +181,11 @@ def test_latency_is_told_against_the_control(team):
     assert list(result["latency"]) == ["small"]
 
 
-def test_a_panel_that_failed_its_check_comes_first_with_its_judges_and_no_loss_figure(team, cli):
+@at_each_width
+def test_a_failed_panel_check_comes_first_with_its_judges_and_no_loss_figure(team, cli, size):
     finished(team, blind_panel)
 
-    with report_of(team, **PHONE) as page:
+    with report_of(team, viewport=size) as page:
         card = page.locator(".verdict")
         expect(page.locator("h1")).to_contain_text("the judges failed their check")
         expect(card.get_by_text("Its judges were j1, j2, j3")).to_be_in_viewport()
@@ -192,6 +193,7 @@ def test_a_panel_that_failed_its_check_comes_first_with_its_judges_and_no_loss_f
         assert re.search(r"would cost about \$0\.\d", card.inner_text())
         assert "loss" not in card.locator(".tiles").inner_text().lower()
         assert "%" not in page.locator(".term .figure").first.inner_text()
+        expect(page.locator(".strata td").last).to_have_text("30 unresolved")
     assert re.search(r"Overall loss +n/a +n/a", cli("show", "latest").out)
 
 
@@ -209,28 +211,28 @@ def three_verdicts(team):
     team.decide()
 
 
-def test_the_verdict_card_has_every_candidate_with_its_next_step_and_long_names_wrap(team):
+@at_each_width
+def test_the_verdict_card_has_every_candidate_with_its_next_step_and_long_names_wrap(team, size):
     finished(team, three_verdicts)
     decided = team.cli("show", "latest", "--json").json["candidates"]
     assert [one["verdict"] for one in decided] == ["switch", "hold", "inconclusive"]
-    past_the_edge = """[...document.querySelectorAll("main *")].filter(
-        (one) => one.getBoundingClientRect().right > innerWidth + 1 && !one.closest("svg")
-    ).length"""
 
-    with report_of(team, **PHONE) as page:
+    with report_of(team, viewport=size) as page:
         for one in decided:
             for piece in (one["name"], *one["next_step"].split("`")):
                 expect(page.locator(".verdict")).to_contain_text(piece)
-        assert page.evaluate(past_the_edge) == 0
-        page.set_viewport_size({"width": 700, "height": 1000})
-        page.emulate_media(media="print")
-        assert page.evaluate(past_the_edge) == 0
+        for verdict in ("hold", "inconclusive"):
+            badges = page.locator(".verdict .badge:visible", has_text=verdict)
+            expect(badges.first).to_be_in_viewport()
+        assert "`" not in page.inner_text(".verdict")
+        assert out_of_sight(page) == {}
 
 
-def test_search_reads_what_was_written_marks_it_and_is_named_in_print_and_after_back(team):
+@at_each_width
+def test_search_reads_what_was_written_marks_it_and_is_named_in_print_and_after_back(team, size):
     finished(team, three_verdicts)
 
-    with report_of(team) as page:
+    with report_of(team, viewport=size) as page:
         search, shown = page.get_by_label("Search"), page.locator("#shown")
         search.fill("logged in")
         expect(shown).to_have_text("No pair matches.")

@@ -8,7 +8,7 @@ from playwright.sync_api import expect
 
 from switchgate.store.reviews import every_review, latest_reviews
 from tests.report.awkward import awkward_run
-from tests.report.browser import WIDTHS, browsing, serious_faults
+from tests.report.browser import at_each_width, browsing, serious_faults
 from tests.report.finished import finished
 from tests.review.reviewer import (
     exported,
@@ -24,7 +24,6 @@ from tests.review.reviewer import (
 KEYS = {"A>>B": "1", "A=B": "3", "B>>A": "5"}
 TOKEN = "a-token-for-this-test"
 PERSIAN = "McAli " + "\u200c".join(["علی", "قلی"])
-at_each_width = pytest.mark.parametrize("size", WIDTHS.values(), ids=WIDTHS)
 
 
 def stop_the_clock(page):

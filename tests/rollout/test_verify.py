@@ -34,7 +34,7 @@ def test_a_model_that_has_become_worse_is_held_and_the_audit_tells(team, cli, ho
     held = cli("verify", "latest", "--gate", "--json")
 
     assert (held.code, held.json["contract_hash"]) == (10, sound.json["contract_hash"])
-    assert f"rollout {first} --share 0" in held.json["candidates"][0]["next_step"]
+    assert f"rollout {first} --format litellm --share 0" in held.json["candidates"][0]["next_step"]
     assert host.bodies(CANDIDATE) == []
     assert "no longer meets" in cli("report", "latest", "--markdown").out
     assert "verify_held" in live.audit()

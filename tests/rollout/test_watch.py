@@ -34,7 +34,7 @@ def test_each_trouble_gives_its_finding_and_no_other(live, trouble, code):
     assert live.approved().log(800, **trouble).audit() == [code]
 
     gated = live.team.audit("--gate")
-    assert gated.code == 10 and "--share 0" in gated.json["findings"][0]["message"]
+    assert gated.code == 10 and "--format litellm --share 0" in gated.json["findings"][0]["message"]
 
 
 def test_many_good_nights_hide_no_bad_ones(live):
@@ -116,6 +116,7 @@ def test_an_approved_prompt_is_told_from_the_old_one(live, team):
 
     assert live.log(moved=0.5, disliked=0.4, edit=prompted).audit() == ["feedback_worse"]
     assert live.last.watch.share_moved == pytest.approx(0.5, abs=0.08)
+    assert "--format json --share 0" in live.last.findings[0].message
 
 
 @pytest.mark.parametrize("how", ["a file", "an edit"])
@@ -144,7 +145,7 @@ def test_a_failure_that_names_no_model_is_not_charged_to_the_old_one(live, asked
         line["request"]["model"] = asked
 
     assert live.approved(edit=through_gateway).log(moved=0.5, edit=through_gateway).audit() == []
-    assert live.log(800, moved=0.5, errors=0.3, edit=through_gateway).audit()[0] == "errors_up"
+    assert live.log(800, moved=0.5, errors=0.3, edit=through_gateway).audit() == ["errors_up"]
     watch = live.last.watch
     assert watch.failures_pooled and watch.measures["errors"].old < 0.03
     assert watch.share_moved < 0.5 and "than before the move" in live.last.findings[0].message
@@ -319,6 +320,17 @@ def test_litellm_names_the_group_in_a_reply_but_its_deployment_served(live):
 
     assert live.approved().log(moved=0.5, edit=as_payload).audit() == []
     assert live.last.watch.share_moved == pytest.approx(0.5, abs=0.08)
+
+
+def test_show_and_rollout_tell_of_a_finding_until_it_is_acknowledged(live, team, cli):
+    def told():
+        printed = (cli(*words, "latest").out for words in (["show"], ["rollout"]))
+        return ["users rate small worse" in " ".join(one.split()) for one in printed]
+
+    assert live.approved().log(disliked=0.35).audit() == ["feedback_worse"]
+    assert told() == [True, True]
+    team.command("acknowledge", "feedback_worse", "--by", "Bo")
+    assert told() == [False, False]
 
 
 def test_a_finding_reaches_the_summary_and_outlasts_a_mistyped_feedback_field(live, team, cli):

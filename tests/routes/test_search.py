@@ -11,7 +11,7 @@ from switchgate import api
 from tests.report.browser import browsing
 from tests.routes.conftest import SOUND
 from tests.runs.trouble import after
-from tests.team import CANDIDATE, CONTROL, answering, error, number_in, traffic
+from tests.team import CANDIDATE, CONTROL, answering, error, logged, number_in, traffic
 
 SOUND_ONES_MOVE = {"default": "big", "categories": dict.fromkeys(SOUND, "small")}
 
@@ -255,3 +255,15 @@ def test_a_critical_category_of_too_few_conversations_stays_and_stops_no_other(s
     found = search(shop, "--confirm")
 
     assert found["proposal"]["categories"] == {"billing": "small"}
+
+
+def test_a_confirmation_says_why_its_share_is_not_the_searchs(shop):
+    search(shop.set("traffic", model=CONTROL))
+    after_a_move = [logged(900 + n, "legal") for n in range(200)]
+    shop.log(
+        after_a_move + [logged(1200 + n, "billing", model=CANDIDATE) for n in range(200)], "b.jsonl"
+    )
+
+    said = " ".join(shop.command("search", "--confirm", "--from", "latest").out.split())
+
+    assert "moved 50% of it then and moves 40% now" in said and "outside the model filter" in said

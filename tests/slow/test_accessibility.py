@@ -1,4 +1,4 @@
-"""axe-core on the pages that a Run, a search, an audit and a survey write."""
+"""axe-core on the pages that a Run, a search, an audit and a survey write, and on `serve`'s."""
 
 from pathlib import Path
 
@@ -6,6 +6,7 @@ import pytest
 
 from tests.agents.agent import agent, as_agent, tasks
 from tests.report.browser import browsing, serious_faults
+from tests.report.every_page import every_page
 from tests.team import CANDIDATE
 
 pytestmark = pytest.mark.slow
@@ -25,3 +26,13 @@ def test_no_page_has_a_serious_fault(team, cli):
             faults[file.name] = serious_faults(page)
 
     assert {page: found for page, found in faults.items() if found} == {}
+
+
+def test_no_page_has_one_once_a_switch_is_in_trouble(team, home):
+    faults = {}
+    with every_page(team, home) as pages:
+        for name, url in pages.items():
+            with browsing(url) as page:
+                faults[name] = serious_faults(page)
+
+    assert faults == {name: [] for name in pages}

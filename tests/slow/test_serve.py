@@ -13,7 +13,7 @@ import pytest
 
 from switchgate.sandbox.provider import Response
 from tests.processes import SWITCHGATE, hold_from, start
-from tests.report.browser import browsing
+from tests.report.browser import at_each_width, browsing
 from tests.rollout.production import Production
 from tests.runs.trouble import bought_again
 from tests.slow.prefect_api import Server, until
@@ -56,10 +56,11 @@ def serve(team, prefect_home):
     return serving
 
 
-def test_a_run_is_started_from_the_form_and_its_verdict_is_read_there(team, serve):
+@at_each_width
+def test_a_run_is_started_from_the_form_and_its_verdict_is_read_there(team, serve, size):
     with serve() as server:
         form = server.pages["support-run"].replace(server.ui, f"{server.ui}/v2") + "/run"
-        with browsing(form, is_ours=False) as page:
+        with browsing(form, is_ours=False, viewport=size) as page:
             page.get_by_role("spinbutton").first.fill("40")
             flow_run = until(lambda: _submitted(page), seconds=30)
             state = server.ended(flow_run)
@@ -69,11 +70,11 @@ def test_a_run_is_started_from_the_form_and_its_verdict_is_read_there(team, serv
             link = page.get_by_role("link", name="Open the report").get_attribute("href")
         assert "small may replace big" in httpx.get(link, trust_env=False).text
         told = " ".join(one["description"] for one in server.artifacts(flow_run))
-        assert re.search(r"Judging: 40 of 40 done, \\\$0\.\d+ spent", told)
+        assert re.search(r"Replaying and judging: 40 of 40 done, \\\$0\.\d+ spent", told)
         progress = [one["data"] for one in server.artifacts(flow_run) if one["type"] == "progress"]
 
     assert state["message"].startswith("Switch: small may replace big.")
-    assert (progress, team.stored().snapshot().sample.size) == ([100, 100], 40)
+    assert (progress, team.stored().snapshot().sample.size) == ([100], 40)
 
 
 def test_an_approved_switch_is_verified_from_the_form_and_has_its_schedule(team, serve):
@@ -104,7 +105,8 @@ def test_no_field_of_the_form_gets_past_the_monitor_file(team, serve):
         planned = server.start("support-run", plan_only=True, control_mode="observed")
         assert server.ended(planned)["message"].startswith("Plan only. Every gate passes")
         assert server.get(f"/flow_runs/{planned}")["name"] == "plan"
-        assert "big, observed" in server.artifacts(planned)[0]["data"]
+        told = server.artifacts(planned)[0]["data"]
+        assert "big, observed" in told and "$25.00" in told
 
         fields = server.deployment("support-run")["parameter_openapi_schema"]["properties"]
         assert {name for name, field in fields.items() if field["description"]} == {
@@ -152,6 +154,10 @@ def test_submitting_twice_buys_one_run_and_pause_stops_its_spending(team, serve,
 
         until(lambda: named("Busy") and len(team.host.received) > 10)
         (paying,) = named("Running")
+        under_way = r"\d+ of 30 done, .+ spent, about \d+ \w+ left"
+        until(lambda: re.search(under_way, str(server.artifacts(paying))))
+        its_log = {"flow_run_id": {"any_": [paying]}}
+        until(lambda: re.search(under_way, str(server.post("/logs/filter", logs=its_log))))
         sent = len(team.host.received)
         server.set_state(paying, "PAUSED", "Paused")
         until(lambda: cli("show", "latest", "--json").json["status"] == "paused")
@@ -176,8 +182,7 @@ def test_cancel_stops_the_spending_of_a_flow_run_whose_serve_was_killed(team, cl
 
     server.set_state(flow_run, "CANCELLING", "Cancelling")
 
-    # It stops its calls, and then crashes on its first log line, which went through `serve`.
-    assert server.ended(flow_run)["name"] == "Crashed"
+    assert server.ended(flow_run)["name"] == "Cancelled"
     assert cli("show", "latest", "--json").json["status"] == "paused"
     assert len(team.host.received) < 40
     psutil.wait_procs(children, 60)

@@ -54,7 +54,7 @@ def approve(
     signed = _signed(sign)
     write_report(found)
     said = f"{signed.candidate}, Run {found.id}: {signed.in_words()}"
-    step = f"`switchgate rollout {found.id} --format litellm --share 0.1` prints how to begin."
+    step = f"`{found.snapshot().rollout_command(found.id, 0.1)}` prints how to begin."
     if withdraw:
         step = "The watch on it ends. Production is as it was, so move the traffic back yourself."
     Output(json).show(signed, lambda: [line(said), line(step)])

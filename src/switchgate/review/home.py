@@ -29,7 +29,7 @@ from switchgate.store.home import Home
 from switchgate.store.runs import Run, list_runs
 from switchgate.store.signoffs import signoffs_of
 from switchgate.tasks.audit import page as of_audit
-from switchgate.tasks.audit.watch_words import in_brief
+from switchgate.tasks.audit.watch_words import since_approval
 from switchgate.tasks.report import sentences
 from switchgate.tasks.report.page import write_report
 from switchgate.tasks.report.result import result_of
@@ -49,6 +49,8 @@ class Standing:
     name: str
     latest: RunResult | None
     approval: Signoff | None
+    # What the approved candidate is called.
+    approved: str | None
     audit: Audit | None
     # Newest first, with searches.
     runs: list[Run]
@@ -56,10 +58,12 @@ class Standing:
 
 def standing_of(home: Home, name: str) -> Standing:
     decided, approvals = latest_verdict(home, name), in_force(signoffs_of(home, name))
+    last = approvals[-1] if approvals else None
     return Standing(
         name=name,
         latest=result_of(decided) if decided else None,
-        approval=approvals[-1] if approvals else None,
+        approval=last,
+        approved=Run(home, last.run_id).snapshot().route(last.candidate).title if last else None,
         audit=latest_audit(home, name),
         runs=list_runs(home, name, ["run", "search"])[:EARLIER_RUNS],
     )
@@ -142,6 +146,6 @@ def _stored_page(path: UPath) -> HTMLResponse:
 
 
 def _page(standings: Sequence[Standing]) -> HTMLResponse:
-    words = {"say": wording, "tell": sentences, "of_audit": of_audit, "in_brief": in_brief}
+    words = {"say": wording, "tell": sentences, "of_audit": of_audit, "since": since_approval}
     page = TEMPLATES.get_template("home.html.jinja").render(standings=standings, **words)
     return HTMLResponse(page, headers=HEADERS | {"Content-Security-Policy": POLICY})

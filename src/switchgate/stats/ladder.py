@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
 
-from switchgate.schemas.route import Route, Rung
+from switchgate.schemas.route import RUNG, Route, Rung
 from switchgate.schemas.sample import MIN_SAMPLE
 from switchgate.stats.betting import Bets
 from switchgate.stats.cells import Estimator, Expectation
@@ -85,7 +85,7 @@ def _rungs(cells: Sequence[Expectation], estimator: Estimator, control: str) -> 
     # A wider rung that falls short blocks nothing, and may be better than it is expected to be.
     routes = routes[next(starts, len(routes)) :]
     return [
-        _rung(f"rung-{at + 1}", moved, len(routes[at - 1]) if at else 0, estimator, control)
+        _rung(f"{RUNG}{at + 1}", moved, len(routes[at - 1]) if at else 0, estimator, control)
         for at, moved in enumerate(routes)
     ]
 
