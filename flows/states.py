@@ -5,7 +5,7 @@ import threading
 from collections.abc import Callable
 from contextlib import ExitStack
 from contextvars import ContextVar
-from functools import wraps
+from functools import partial, wraps
 from typing import Any, ParamSpec, TypeVar
 
 import httpx
@@ -77,14 +77,8 @@ def flow_with_named_stops(
     def decorate(function: Callable[P, R]) -> Flow[P, R]:
         @wraps(function)
         def with_named_stops(*given: P.args, **named: P.kwargs) -> Any:
-            try:
-                outcome: object = function(*given, **named)
-            except SwitchgateError as stop:
-                outcome = _stopped(stop)
-            Home().checkpoint()
-            if call := _call.get():
-                call.ends_with(outcome)
-            return outcome
+            # Dask pickles this closure with all that it names, and no ContextVar can be pickled.
+            return _outcome_of(partial(function, *given, **named))
 
         # No retries, whatever the team's default: a refusal would only come again.
         return InterruptibleFlow(
@@ -92,6 +86,17 @@ def flow_with_named_stops(
         )
 
     return decorate
+
+
+def _outcome_of(work: Callable[[], object]) -> object:
+    try:
+        outcome = work()
+    except SwitchgateError as stop:
+        outcome = _stopped(stop)
+    Home().checkpoint()
+    if call := _call.get():
+        call.ends_with(outcome)
+    return outcome
 
 
 def _stopped(stop: SwitchgateError) -> State[Any]:

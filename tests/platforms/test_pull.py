@@ -204,3 +204,17 @@ def test_a_platform_that_is_only_written_to_is_never_read(team, connect):
     team.set("traffic", paths=["logs"])
     assert ingest(team)["records"] == 60
     assert fake.received == []
+
+
+@on_every_api
+def test_an_erased_call_is_not_pulled_again(team, home, connect, kind):
+    connect(kind, calls(5))
+    team.ingest()
+    [gone, *others] = column(home, "trace_id")
+
+    erased = team.command("erase", "--conversation", gone, "--json").json
+
+    assert erased["records"] == 1
+    for options in ([], ["--reingest"]):
+        ingest(team, *options)
+        assert sorted(column(home, "trace_id")) == sorted(others)

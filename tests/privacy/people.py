@@ -3,7 +3,7 @@
 import re
 from pathlib import Path
 
-import pyarrow.parquet as pq
+import polars as pl
 from stdnum import iban, luhn
 
 from tests.team import logged
@@ -36,14 +36,16 @@ def leaked(text, numbers):
     return [one for each in given for one in (*each.values(), each["card"][:12]) if one in text]
 
 
+def unpacked(path):
+    """A Parquet file is given both as it lies and as its values."""
+    content = path.read_bytes()
+    values = pl.read_parquet(content).to_dict(as_series=False) if path.suffix == ".parquet" else ""
+    return f"{content.decode(errors='replace')}{values}"
+
+
 def every_byte(folder):
-    """By file, with Parquet both as it lies and unpacked."""
     files = (path for path in Path(folder).rglob("*") if path.is_file())
-    return {
-        str(path.relative_to(folder)): path.read_bytes().decode(errors="replace")
-        + (str(pq.read_table(path).to_pydict()) if path.suffix == ".parquet" else "")
-        for path in files
-    }
+    return {str(path.relative_to(folder)): unpacked(path) for path in files}
 
 
 def holders(folder, *texts):

@@ -17,6 +17,7 @@ from switchgate.schemas.rows import Pair
 from switchgate.schemas.tables import RunRow, now
 from switchgate.store.corpus import open_corpus
 from switchgate.store.home import Home
+from tests.privacy.people import unpacked
 from tests.processes import hold_from, start
 from tests.slow import cluster
 from tests.slow.cluster import PASSWORD, until
@@ -286,3 +287,21 @@ def test_a_wrong_setting_is_named(team, move, prefect_url, name, old, new, said)
     told = "".join(process.communicate())
     assert (process.returncode, said in told) == (2, True), told
     assert PASSWORD not in told and "Traceback" not in told
+
+
+def test_a_person_is_erased_from_the_bucket_and_the_database(team, move):
+    home, lines = move(), traffic(general=60)
+    for line in lines[:3]:
+        line["request"]["user"] = "ann"
+        line["request"]["messages"][-1]["content"] += " Zebulon owes me money."
+    team.log(lines).set("run", sample_size=60).decide()
+
+    def holders():
+        root = home.artifact()
+        return [name for name in objects(root) if "Zebulon" in unpacked(root / name)]
+
+    assert len(holders()) >= 3
+    erased = team.command("erase", "--user", "ann", "--json").json
+
+    assert (erased["records"], erased["runs"], holders()) == (3, [team.stored().id], [])
+    assert team.command("ingest", "--reingest", "--json").json["records"] == 57
