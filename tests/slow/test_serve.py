@@ -108,6 +108,10 @@ def test_no_field_of_the_form_gets_past_the_monitor_file(team, serve):
         told = server.artifacts(planned)[0]["data"]
         assert "big, observed" in told and "$25.00" in told
 
+        team.set("categories.general").set("contract", critical=["general"]).write()
+        too_many = server.start("support-run", plan_only=True, critical_sample={"general": 97})
+        assert re.search(r"critical_evidence.*\b97\b", server.ended(too_many)["message"], re.S)
+
         fields = server.deployment("support-run")["parameter_openapi_schema"]["properties"]
         assert {name for name, field in fields.items() if field["description"]} == {
             *(
@@ -145,7 +149,7 @@ def test_a_cancelled_run_goes_on_when_it_is_retried(team, serve, cli):
 
 def test_submitting_twice_buys_one_run_and_pause_stops_its_spending(team, serve, cli):
     team.host.delay = 0.5
-    team.set("run", concurrency=2)
+    team.set("run", concurrency=2, sample_size=60)
     with serve() as server:
         both = [server.start("support-run") for _ in range(2)]
 
@@ -154,7 +158,7 @@ def test_submitting_twice_buys_one_run_and_pause_stops_its_spending(team, serve,
 
         until(lambda: named("Busy") and len(team.host.received) > 10)
         (paying,) = named("Running")
-        under_way = r"\d+ of 30 done, .+ spent, about \d+ \w+ left"
+        under_way = r"\d+ of 60 done, .+ spent, about \d+ \w+ left"
         until(lambda: re.search(under_way, str(server.artifacts(paying))))
         its_log = {"flow_run_id": {"any_": [paying]}}
         until(lambda: re.search(under_way, str(server.post("/logs/filter", logs=its_log))))
