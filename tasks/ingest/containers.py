@@ -38,6 +38,8 @@ class Malformed(NamedTuple):
     def of(cls, error: Exception) -> "Malformed":
         if isinstance(error, UnicodeError):
             return cls(NOT_UTF8)
+        if isinstance(error, json.JSONDecodeError) and error.msg == "Extra data":
+            return cls("more follows its JSON value. End each entry with a newline (LF or CRLF)")
         if isinstance(error, json.JSONDecodeError):
             fault = error.msg.removesuffix(" at").removesuffix(" starting").lower()
             return cls(f"not valid JSON, or cut short ({fault}). Mend or remove the line")

@@ -375,3 +375,9 @@ def test_a_sheet_to_fill_in_is_read_as_it_was_written(tmp_path, name):
         (2, {"item": "007", "verdict": "A>B", "note": "Zo\u00eb,\nsure"}),
         (3, {"item": "8", "verdict": "", "note": "'=1+1"}),
     ]
+
+
+def test_entries_that_share_a_line_are_told_how_to_part(cli):
+    write("old.jsonl", jsonl([call("One"), call("Two")]).replace("\n", "\r"))
+
+    assert "End each entry with a newline" in cli("check", "old.jsonl").err

@@ -403,6 +403,27 @@ def test_nor_when_an_overlapping_export_brings_it_with_its_id_and_time(
     assert readiness_of(cli, "ingest", "monitor.toml", "--reingest")["records"] == 4
 
 
+@pytest.mark.parametrize(
+    ("file", "mode", "answers"),
+    [("a", "a", ["4 m"]), ("b", "w", ["Much more"]), ("b", "w", [None, "Much more"])],
+    ids=["appended", "in another file", "beside the first"],
+)
+def test_another_call_with_the_same_id_and_time_takes_no_older_ones_place(
+    cli, monkeypatch, file, mode, answers
+):
+    occasion = {"id": "req-7", "timestamp": "2026-05-31T09:30:00Z"}
+    first = call("Tide?", "4 m", **occasion)
+    write("logs/a.jsonl", [call("Earlier"), first])
+    write_monitor()
+    with monkeypatch.context() as older:
+        older.setattr(sources, "READER_REVISION", READER_REVISION - 1)
+        cli("ingest", "monitor.toml")
+    later = [call("Wind?", answer, **occasion) if answer else first for answer in answers]
+    write(f"logs/{file}.jsonl", later, mode)
+
+    assert readiness_of(cli, "ingest", "monitor.toml")["records"] == 3
+
+
 def test_a_span_that_only_names_a_model_is_no_call():
     named = {"gen_ai.request.model": "big"}
     spans = span("tool", named), span("call", named | {"gen_ai.usage.input_tokens": 5})

@@ -5,12 +5,18 @@ from copy import deepcopy
 
 import pytest
 
+from switchgate.schemas.monitor_file import load_monitor
+from switchgate.store.corpus import open_corpus
+from switchgate.store.home import Home
 from switchgate.tasks.ingest.corpus.rows import ordinary_row, row_of
+from switchgate.tasks.ingest.corpus.selection import Selection
+from switchgate.tasks.ingest.corpus.state import load_sources
+from switchgate.tasks.ingest.corpus.update import ingest_traffic
 from switchgate.tasks.ingest.duplicates import identify
 from switchgate.tasks.ingest.envelopes import plain
 from switchgate.tasks.ingest.records.ordinary import ordinary_call, ordinary_record
 from switchgate.tasks.ingest.records.reader import record_of
-from tests.ingest.logs import assistant, call, completion, user
+from tests.ingest.logs import assistant, call, completion, user, write, write_monitor
 
 USAGE = {"prompt_tokens": 9, "completion_tokens": 2, "total_tokens": 12}
 USAGE |= {"prompt_tokens_details": {"cached_tokens": 4}}
@@ -96,3 +102,21 @@ def test_any_one_change_is_read_alike_or_left_to_the_general_readers(case):
             record = record_of(plain.ENVELOPE.read(line))
             assert short == record, line
             assert short_row(line) in (None, general_row(record)), line
+
+
+def test_a_mixed_log_is_stored_alike_and_in_the_same_order_either_way(monkeypatch):
+    tools = {"tools": [{"type": "function", "function": {"name": "tide"}}]}
+    kinds = [LINE, call(), call(request=tools), call(keep=False), call(id="c2"), {"other": 1}]
+    lines = [{"keep": True, "topic": "tides"} | line for line in kinds]
+    write("logs/a.jsonl", [*lines, *lines, call(keep=True, span_id="s1"), *lines])
+    write_monitor('where = { keep = true }\ncategory_field = "topic"\ntruth_field = "topic"')
+
+    def stored(home):
+        ingest_traffic(home, load_monitor("monitor.toml"))
+        tallies = [source.tally for source in load_sources(home, "bot")]
+        return open_corpus(home, "bot").scan().collect().to_dicts(), tallies
+
+    short = stored(Home(home="short"))
+    monkeypatch.setattr(Selection, "needs_records", True)
+
+    assert short == stored(Home(home="general")) and len(short[0]) == 9

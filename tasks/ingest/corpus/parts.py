@@ -50,6 +50,7 @@ class PartWriter:
         self._rows: list[Row] = []
         self._size = self._groups = 0
         self._open = ExitStack()
+        self._write: Callable[[pa.Table], None]
 
     def __enter__(self) -> Self:
         return self

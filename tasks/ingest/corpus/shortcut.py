@@ -14,10 +14,10 @@ from switchgate.tasks.ingest.records.reader import Taker
 from switchgate.tasks.ingest.sources import FileReading
 
 
-def other_records(
+def store_ordinary(
     selection: Selection, readings: list[FileReading], writer: PartWriter
 ) -> Iterator[Record]:
-    """The new records, but for those of ordinary lines, whose rows go straight to the writer."""
+    """Give the writer a row for each new ordinary line, and yield the other new records."""
     return selection.new_records(readings, partial(_taker, selection, writer))
 
 

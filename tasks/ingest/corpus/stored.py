@@ -94,16 +94,18 @@ def keys_of_older_reader(corpus: Corpus, readings: list[FileReading]) -> set[str
 def read_anew(corpus: Corpus, new: Corpus, sources: Iterable[Source]) -> dict[str, str]:
     """The key and source id of each older reader's record whose call came again in another file.
 
-    Where the call now reads otherwise, it has another key. So it is known by its id and its time,
-    if the time is more than a date and no third call shares both.
+    Where the call now reads otherwise, it has another key. So it is known by its id, its time of
+    day, its tokens and the size of its answer. In any doubt both stay, as a reingest mends that.
     """
     if not (outdated := [source.id for source in sources if source.reader < READER_REVISION]):
         return {}
-    occasion, time = ["call_id", "timestamp"], pl.col("timestamp")
-    alone = pl.len().over(occasion) == 1
-    arrived = new.scan().select(occasion).filter(_HAS_OCCASION, time != time.dt.truncate("1d"))
-    same = corpus.scan().join(arrived.filter(alone), occasion, "semi").filter(alone)
-    older = same.filter(pl.col("source_id").is_in(outdated)).select("key", "source_id")
+    signs = ["call_id", "timestamp", "output_bytes", "input_tokens", "output_tokens"]
+    time, alone = pl.col("timestamp"), pl.len().over(signs) == 1
+    telling = _HAS_OCCASION & (time != time.dt.truncate("1d")) & (pl.col("output_bytes") > 0)
+    arrived = new.scan().select(*signs, again_in="source_id").filter(telling).filter(alone)
+    same = corpus.scan().join(arrived, signs, nulls_equal=True).filter(alone)
+    source = pl.col("source_id")
+    older = same.filter(source.is_in(outdated), source != pl.col("again_in")).select("key", source)
     return dict(older.collect(engine="streaming").iter_rows())
 
 

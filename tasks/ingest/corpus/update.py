@@ -20,7 +20,7 @@ from switchgate.tasks.ingest.corpus import stored
 from switchgate.tasks.ingest.corpus.parts import PartWriter, without_keys
 from switchgate.tasks.ingest.corpus.selection import selection_for
 from switchgate.tasks.ingest.corpus.shards import ShardedReader
-from switchgate.tasks.ingest.corpus.shortcut import other_records
+from switchgate.tasks.ingest.corpus.shortcut import store_ordinary
 from switchgate.tasks.ingest.corpus.state import CorpusState, commit_state, load_state, logs_of
 from switchgate.tasks.ingest.corpus.workers import Workers, on_this_machine
 from switchgate.tasks.ingest.diagnosis import no_calls_error
@@ -167,7 +167,7 @@ class _Ingest:
         if parts is None:
             stored.recall(self.selection, corpus, readings)
             with PartWriter(self.home, self.monitor, generation) as writer:
-                writer.add_records(other_records(self.selection, readings, writer))
+                writer.add_records(store_ordinary(self.selection, readings, writer))
             parts = writer.parts
         self.sources.require_unreplaced(readings)
         return parts

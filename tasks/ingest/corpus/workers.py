@@ -27,7 +27,7 @@ from switchgate.schemas.tables import PartRow
 from switchgate.store.home import Home
 from switchgate.tasks.ingest.corpus.parts import PartWriter
 from switchgate.tasks.ingest.corpus.selection import selection_for
-from switchgate.tasks.ingest.corpus.shortcut import other_records
+from switchgate.tasks.ingest.corpus.shortcut import store_ordinary
 from switchgate.tasks.ingest.limits import MIB
 from switchgate.tasks.ingest.sources import FileReading
 
@@ -109,7 +109,7 @@ def read_shard(shard: Shard) -> ShardResult:
     selection = selection_for(shard.monitor, shard.tombstones)
     selection.occurrences = dict(counters)
     with PartWriter(shard.home, shard.monitor, shard.generation) as writer:
-        records = other_records(selection, readings, writer)
+        records = store_ordinary(selection, readings, writer)
         writer.add_records(takewhile(lambda _: not selection.nesting.met_nested, records))
     tallies = {reading.source.id: reading.source.tally for reading in readings}
     in_pieces = selection.nesting.met_nested or any(each.batch_lines for each in tallies.values())

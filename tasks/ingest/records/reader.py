@@ -45,7 +45,7 @@ TOO_MANY = (
 # So many dates that can only be read one way are enough to tell how a file writes them.
 TELLING_DATES = 1000
 
-# Is offered each entry first, with its line. It returns True when it has dealt with the entry.
+# Is offered each entry first, with its line. It returns True if it has stored or counted the entry.
 Taker = Callable[[int, Any], bool]
 
 
@@ -79,21 +79,20 @@ class Reader:
         occurrences: Counter[int],
         takes: Taker | None = None,
     ) -> Iterator[Record]:
-        entries = self.entries(log)
-        if takes:
-            entries = (each for each in entries if not takes(*each))
-        return completed(self._found(log, entries, tally, lineage, occurrences))
+        return completed(self._found(log, tally, lineage, occurrences, takes))
 
     def _found(
         self,
         log: LogFile,
-        entries: Iterator[Entry],
         tally: LineCounts,
         lineage: str,
         occurrences: Counter[int],
+        takes: Taker | None,
     ) -> Iterator[Record | OuterSpan]:
         day_first = cache(partial(self._has_day_first, log))
-        for line, entry in entries:
+        for line, entry in self.entries(log):
+            if takes and takes(line, entry):
+                continue
             if isinstance(entry, Malformed):
                 tally.add_malformed(line, entry.cause)
             elif record := self.record_at(entry, log.name, line):
@@ -105,6 +104,9 @@ class Reader:
                 tally.nameless += is_nameless(record)
                 tally.unwanted += not record.wanted
                 tally.batch_lines += record.batch_id is not None
+                if record.span_id:
+                    # Records now wait for their outer spans, and no later line may overtake them.
+                    takes = None
                 yield record
             else:
                 tally.not_model_calls += 1
