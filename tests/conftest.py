@@ -1,5 +1,6 @@
 import gc
 import json
+import logging
 import os
 import random
 import tempfile
@@ -23,6 +24,8 @@ for name in [name for name in os.environ if name.startswith("PREFECT_API_")]:
     del os.environ[name]
 os.environ["PREFECT_HOME"] = PREFECT_HOME.name
 os.environ["PREFECT_SERVER_LOGGING_LEVEL"] = "CRITICAL"
+# That server is stopped at exit, when pytest has closed the stream to which Prefect would say so.
+logging.getLogger("prefect").addFilter(lambda record: "Stopping temporary" not in str(record.msg))
 os.environ["SWITCHGATE_FIRST_RETRY_SECONDS"] = "0.01"
 
 # As the command sets it.

@@ -134,10 +134,10 @@ def resume(
     gates: GateFlags | None = None,
     json: JsonFlag = False,
 ) -> int:
-    """Go on with a paused or killed Run, search or calibration. No call is bought again.
+    """Go on with a paused or killed Run, search or calibration. No stored answer is paid twice.
 
     Args:
-        run: A Run's id, or "latest".
+        run: The id of a Run, a search or a calibration, or "latest" for the newest of them.
         ceiling: A new ceiling in USD for the whole Run. It is recorded with your user name.
     """
     from switchgate.store.home import Home
