@@ -62,7 +62,7 @@ def use(team):
     steward.does("benchmark score", "golden", sheet, "--cycle", "one", *BY)
     reviewer.run_with_losses(team)
     sheet = reviewer.saved(reviewer.filled(reviewer.exported(cli), reviewer.truthful))
-    assert reviewer.hand_in(cli, sheet, "support-lead").code == 0
+    assert reviewer.hand_in(cli, sheet, by="support-lead").code == 0
     steward.does("audit")
     team.host.fail(CANDIDATE, error(402, "Out of credit."), after(10))
     assert team.run("--seed", "8").code == 4

@@ -34,6 +34,11 @@ def use(team):
     assert team.run("--seed", "8").code == 4
 
 
+def flow_in_the_manual():
+    manual = (Path(__file__).parents[2] / "docs/extending.md").read_text()
+    return manual.partition("## A flow of your own")[2].split("```")[1].removeprefix("python\n")
+
+
 def main():
     release = Path(__file__).parent / f"{version('switchgate')}-paused"
     release.mkdir()
@@ -41,6 +46,7 @@ def main():
         os.chdir(name)
         use(Team(name, with_models(host), cli))
         keep(Path(name), release)
+        (release / "own_flow.txt").write_text(flow_in_the_manual())
         host.mend()
         ended = cli("resume", "latest", "--json").json
         (release / "ended.json").write_text(json.dumps(ended["candidates"], indent=1) + "\n")

@@ -10,18 +10,23 @@ from switchgate import api, extend
 from switchgate.cli.main import app
 from switchgate.flows import deployed
 from switchgate.schemas.category import Category, Discovery
+from switchgate.schemas.checkup import Checkup
 from switchgate.schemas.governance.benchmark import DriftResult
 from switchgate.schemas.governance.calibration_run import CalibrationResult
 from switchgate.schemas.monitor import Monitor
 from switchgate.schemas.notice import RefusalCode
 from switchgate.schemas.plan import Plan
-from switchgate.schemas.readiness import Readiness
+from switchgate.schemas.privacy import Erased
+from switchgate.schemas.readiness import CheckedLogs, Readiness
+from switchgate.schemas.rollout import Rollout
+from switchgate.schemas.signoff import Signoff
 from switchgate.schemas.writeback import WriteBack
 from switchgate.store.home import Home
 from switchgate.store.runs import Run
 
 DOCUMENTS = (api.RunResult, api.Audit, Plan, Readiness, Monitor, Category, Discovery, WriteBack)
-DOCUMENTS += (CalibrationResult, DriftResult)
+DOCUMENTS += (CalibrationResult, DriftResult, api.SearchResult, api.Survey, CheckedLogs)
+DOCUMENTS += (Checkup, Erased, Rollout, Signoff)
 # Where the next audit goes on from. The manual calls it opaque.
 OPAQUE = "Audit.position."
 
@@ -49,7 +54,7 @@ def _attributes():
 
 def _deployments():
     """A team's Prefect server stores these entry points, and their parameters."""
-    for flow in (deployed.run, deployed.audit):
+    for flow in (deployed.run, deployed.audit, deployed.search, deployed.verify):
         named = f"deployment {flow.fn.__module__}.{flow.fn.__name__}"
         yield named
         yield from _arguments(named, flow.fn)

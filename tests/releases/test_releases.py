@@ -11,6 +11,7 @@ from pathlib import Path
 import pyarrow.parquet as pq
 import pytest
 
+from switchgate import api
 from switchgate.schemas.contract import Contract
 from switchgate.store.database import engine_for
 from switchgate.store.runs import find_run
@@ -23,6 +24,7 @@ RELEASES = sorted(path.parent for path in Path(__file__).parent.glob("*/surface.
 each_release = pytest.mark.parametrize("release", RELEASES, ids=lambda path: path.name)
 PAUSED = sorted(Path(__file__).parent.glob("*-paused"))
 each_paused = pytest.mark.parametrize("release", PAUSED, ids=lambda path: path.name)
+SWITCHED = sorted(Path(__file__).parent.glob("*-switched"))
 # These are worded afresh, or depend on the day.
 NOT_STORED = {"advice", "findings", "report", "triggers"}
 
@@ -65,7 +67,7 @@ def test_every_released_name_flag_and_key_is_still_there(release):
     assert set((release / "surface.txt").read_text().splitlines()) - surface() == set()
 
 
-@each_release
+@pytest.mark.parametrize("release", RELEASES + SWITCHED, ids=lambda path: path.name)
 def test_a_released_home_reads_as_it_did(release, cli):
     restore(release)
 
@@ -92,6 +94,16 @@ def test_work_goes_on_in_a_released_home(release, cli):
     assert "It agreed with a wrong claim" in cli("record", "monitor.toml", "--markdown").out
 
 
+@pytest.mark.parametrize("release", SWITCHED, ids=lambda path: path.name)
+def test_an_approved_route_is_still_watched_and_an_erased_user_stays_out(release, cli):
+    restore(release)
+    [approved] = cli("runs", "--json").json
+
+    assert cli("ingest", "monitor.toml", "--reingest", "--json").json["records"] == 300
+    assert cli("audit", "monitor.toml", "--json").json["watch"]["run_id"] == approved["run_id"]
+    assert api.router().model([], label="billing") == "small"
+
+
 @each_paused
 def test_a_run_paused_among_its_judge_calls_ends_as_its_release_ended_it(release, cli):
     restore(release)
@@ -107,8 +119,10 @@ def test_a_run_paused_among_its_judge_calls_ends_as_its_release_ended_it(release
     settled = "SELECT purpose, count(*), count(DISTINCT call) FROM attempt WHERE state = 'settled'"
     bought = sql(f"{settled} AND run_id = '{result['run_id']}' GROUP BY purpose")
     assert [purpose for purpose, calls, different in bought if calls > different] == []
-    # Two judges for each of 45 prompts and two candidates, and both orders for each loss.
-    assert {purpose: calls for purpose, calls, _ in bought}["judge"] == 2 * (
+    # Each judge asked sees 45 prompts for two candidates, and both orders for each loss. Under
+    # the first release's rule, two judges that agree settle a pair.
+    judges = 2 if release.name == "0.1.0-paused" else 3
+    assert {purpose: calls for purpose, calls, _ in bought}["judge"] == judges * (
         90 + ended[0]["pairs"]["loss"]
     )
 
