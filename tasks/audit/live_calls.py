@@ -89,13 +89,15 @@ def live_calls(move: Move) -> LiveCalls:
     compared = move.calls.filter(pl.any_horizontal("is_new", "is_old", "unattributed"))
     calls = compared.with_columns(day=pl.col("when").dt.date())
     unanswered, is_billed = ~pl.col("has_output"), pl.col("input_tokens").is_not_null()
+    is_cut = pl.col("flags").str.contains(ANSWER_CUT).fill_null(False)
     rated = _with_feedback(_with_costs(calls, move), move)
     return LiveCalls(
         rated.with_columns(
             unanswered=unanswered,
             errors=unanswered & ~is_billed,
             empty=unanswered & is_billed,
-            cut=pl.col("flags").str.contains(ANSWER_CUT).fill_null(False),
+            # A log that shows no cut answer may not say how its answers ended.
+            cut=pl.when(is_cut.any()).then(is_cut),
             disliked=_disliked(),
             conversation=pl.coalesce("conversation_id", "trace_id"),
         ),

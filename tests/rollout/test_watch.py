@@ -57,6 +57,7 @@ def test_a_good_rollout_is_no_finding_and_shows_its_saving(team, dated):
 
     assert live.log(moved=0.1).audit() == []
     assert live.last.watch.same_nights == 1
+    assert "cut" not in live.last.watch.measures
     assert live.last.watch.share_moved == pytest.approx(0.1, abs=0.04)
     assert live.log(cut=0.1).audit() == []
 
