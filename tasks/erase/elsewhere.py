@@ -9,7 +9,7 @@ from sqlmodel import select
 from switchgate.schemas.notice import Notice
 from switchgate.schemas.source import PULLED
 from switchgate.schemas.tables import MonitorRow
-from switchgate.schemas.wording import counted
+from switchgate.schemas.wording import counted, first_few
 from switchgate.store.corpus import open_corpus
 from switchgate.store.discoveries import discovered_ids
 from switchgate.tasks.erase.records import Person, keys_where
@@ -20,6 +20,7 @@ from switchgate.tasks.ingest.corpus.state import load_sources
 def copies_elsewhere(traces: Traces, person: Person) -> Iterator[Notice]:
     yield from _sources(traces)
     yield from _other_monitors(traces, person)
+    yield from _labels(traces)
     yield from _cluster_names(traces)
     if traces.keys:
         yield Notice(
@@ -50,6 +51,18 @@ def _other_monitors(traces: Traces, person: Person) -> Iterator[Notice]:
         if count := len(keys_where(open_corpus(traces.home, name), is_theirs)):
             message = f"The Monitor {name} has {counted(count, 'such record')}. Erase there too."
             yield Notice(code="other_monitor", message=message)
+
+
+def _labels(traces: Traces) -> Iterator[Notice]:
+    """A label that no other record has may be about this person."""
+    by_label = traces.corpus.scan().drop_nulls("label").group_by("label")
+    only_theirs = by_label.agg(pl.col("key").is_in(traces.keys).all()).filter("key").sort("label")
+    if labels := [f'"{label}"' for label in only_theirs.collect()["label"]]:
+        yield Notice(
+            code="category_name",
+            message=f"Only the erased records were labelled {first_few(labels, 3)}. Earlier "
+            "decisions and audits may name a category after that, and the name stays there.",
+        )
 
 
 def _cluster_names(traces: Traces) -> Iterator[Notice]:

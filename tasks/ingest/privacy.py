@@ -89,3 +89,5 @@ def _mask(record: Record) -> None:
     said = [request.messages, record.output, record.truth, request.tools, request.settings]
     masked: list[Any] = Mask(said)(said)
     request.messages, record.output, record.truth, request.tools, request.settings = masked
+    # By itself, or one category would get another name in each record.
+    record.label = record.label and Mask(record.label)(record.label)

@@ -231,6 +231,21 @@ def test_what_it_cannot_reach_is_named(shop, steward):
     assert "Erased 2 records" in shown and "logs/day.jsonl" in shown and "zebulon" in shown
 
 
+def test_a_label_that_only_the_erased_records_had_is_named_and_a_masked_corpus_hides_it(
+    shop, steward, home
+):
+    shop.log([line(40, metadata={"category": "vip carl@example.org"})], "b.jsonl")
+    shop.set("privacy", mask=["corpus"]).ingest()
+    assert holders(home.home, "carl@example.org") == []
+
+    [told] = [
+        one
+        for one in steward.does("erase", "--id=call-40", "--id=call-1")["unreached"]
+        if one["code"] == "category_name"
+    ]
+    assert 'labelled "vip [EMAIL_1]". ' in told["message"]
+
+
 def test_no_id_and_no_home_are_refused_and_a_wrong_id_is_told(shop, steward):
     assert "nothing was erased" in shop.command("erase", "--id", "call-3").err
     shop.ingest()
