@@ -162,12 +162,14 @@ DELIMITERS = ",;\t|"
 # How far down the headings may stand, below a title or notes.
 MAX_HEADING_LINE = 30
 MAX_HEADING_WORDS = 8
+# What databases, pandas and spreadsheets write in a cell that has no value.
+NULL_CELLS = frozenset({"NULL", "\\N", "nan", "NaN", "NaT", "<NA>", "#N/A"})
 
 
 def _table_entries(log: LogFile, is_heading: Callable[[list[str]], bool]) -> Iterator[Entry]:
     csv.field_size_limit(MAX_RECORD_BYTES)
     with log.open() as stream:
-        lines = _table_lines(log, io.TextIOWrapper(stream, "utf-8-sig"))
+        lines = _table_lines(log, io.TextIOWrapper(stream, "utf-8"))
         top = list(islice(lines, MAX_HEADING_LINE))
         above, delimiter, cells = _find_headings(list(possible_headings(top)), is_heading)
         headings = _distinct(log, cells)
@@ -177,8 +179,19 @@ def _table_entries(log: LogFile, is_heading: Callable[[list[str]], bool]) -> Ite
                 cause = f"the row is cut short or badly quoted, up to line {above + span[-1]}"
                 advice = "Double each quote inside a quoted cell"
                 yield above + span[0], Malformed(f"{cause} ({row}). {advice}")
-            elif any(cell.strip() for cell in row):
+            elif _holds_data(row, cells):
                 yield above + span[0], _table_entry(headings, row)
+
+
+def _holds_data(row: list[str], heading_cells: list[str]) -> bool:
+    """Tables that were joined end to end repeat their headings."""
+    stripped = [cell.strip() for cell in row]
+    return any(stripped) and stripped != heading_cells
+
+
+def _named(headings: list[str], cells: list[str]) -> dict[str, str]:
+    named = zip(headings, cells, strict=False)
+    return {heading: "" if cell in NULL_CELLS else cell for heading, cell in named}
 
 
 def _distinct(log: LogFile, cells: list[str]) -> list[str]:
@@ -192,7 +205,7 @@ def _table_lines(log: LogFile, text: io.TextIOWrapper) -> Iterator[str]:
     while line := text.readline(MAX_RECORD_BYTES + 1):
         if len(line) > MAX_RECORD_BYTES:
             raise log.refused(TOO_LARGE)
-        yield line
+        yield line.removeprefix("\ufeff")
 
 
 def possible_headings(lines: Iterable[str]) -> Iterator[tuple[int, str, list[str]]]:
@@ -262,7 +275,7 @@ def _table_entry(headings: list[str], cells: list[str]) -> dict[str, str] | Malf
         return Malformed("the row has fewer cells than headings. It may have been cut short")
     if any(cells[len(headings) :]):
         return Malformed("the row has more cells than headings. Quote cells that hold a separator")
-    return dict(zip(headings, cells, strict=False))
+    return _named(headings, cells)
 
 
 def _is_table(suffixes: list[str], head: bytes) -> bool:
@@ -275,19 +288,31 @@ _DELIMITED = Container(_is_table, _table_entries)
 
 # Workbooks. Each sheet is a table, and the rows of a later one are numbered on from the last.
 
+OTHER_HEADINGS = (
+    'no call was read from the sheet "{}", as its headings are not those of a log. If it holds '
+    "calls, head it like the other sheets"
+)
+
 
 def _workbook_entries(log: LogFile, is_heading: Callable[[list[str]], bool]) -> Iterator[Entry]:
-    line = 0
-    for _, sheet in groupby(sheet_rows(log), lambda row: row[0]):
+    line, sheets, unknown = 0, 0, list[Entry]()
+    for title, sheet in groupby(sheet_rows(log), lambda row: row[0]):
         before = line
         rows = ((before + number, cells) for _, number, cells in sheet if "".join(cells).strip())
         top = list(islice(rows, MAX_HEADING_LINE))
         stripped = [(number, "", [cell.strip() for cell in cells]) for number, cells in top]
-        above, _, cells = _find_headings(stripped, is_heading)
-        headings = _distinct(log, cells)
+        above, _, heading_cells = _find_headings(stripped, is_heading)
+        headings = _distinct(log, heading_cells)
         for line, cells in chain(top, rows):
-            if line > above:
-                yield line, dict.fromkeys(headings, "") | dict(zip(headings, cells, strict=False))
+            if line > above and _holds_data(cells, heading_cells):
+                yield line, dict.fromkeys(headings, "") | _named(headings, cells)
+        if line > above > 0:
+            sheets += 1
+            if not is_heading(heading_cells):
+                unknown.append((above, Malformed(OTHER_HEADINGS.format(title))))
+    # Where no sheet is a log, the whole file is described as holding no calls.
+    if len(unknown) < sheets:
+        yield from unknown
     log.advance(log.stored_size)
 
 

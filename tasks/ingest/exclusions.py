@@ -246,6 +246,8 @@ MARKERS = {
     b'"<non-serializable: ': "redacted",
     b'"<non-sanitizable: ': "redacted",
     b'"[object Object]"': "flattened",
+    b'"[Object]"': "flattened",
+    b'"[Array]"': "flattened",
     b'"<omitted_due_to_size_': "truncated",
     b"[input-attachment-": "media",
     b'"mlflow-attachment://': "media",
@@ -259,10 +261,15 @@ _PLACEHOLDER = re.compile(
     rb'|not[ _](?:captured|logged|recorded)|(truncated|too[ _]large)))[^"\]>)]{0,60}[\]>)*_]{1,3})"'
 )
 _OPEN_PLACEHOLDERS = [b'"[', b'"<', b'"(', b'"*', b'"__', b'"REDACTED']
+# They also end a text that they cut with such a word, and perhaps say how much is missing.
+_ENDS_CUT = re.compile(
+    r"[\[<(](\w+ ){0,3}([Tt]runcated|TRUNCATED)([\w :,]{1,20}\d[\w ,.]{0,20})?[\]>)][.…\s]*$"
+)
+_CUT_WORDS = [b"truncated", b"Truncated", b"TRUNCATED"]
 
 # One search for all marks. Nearly all text holds none, and is spared the search for each.
 _any_mark = BytesAhoCorasick(
-    [*MARKERS, *_OPEN_PLACEHOLDERS], MatchKind.LeftmostFirst
+    [*MARKERS, *_OPEN_PLACEHOLDERS, *_CUT_WORDS], MatchKind.LeftmostFirst
 ).find_matches_as_indexes
 
 
@@ -281,6 +288,12 @@ def marked_loss(logged: object) -> set[str]:
     }
     # Langfuse moves oversized text out under the same mark as media.
     return reasons - {"media"} if b"source=field_size_limit" in text else reasons
+
+
+def ends_cut(message: Json) -> bool:
+    """Agents cut a tool's long result themselves, and then send it with such a mark."""
+    ending = text_of(message.get("content"))[-100:]
+    return message["role"] != "tool" and _ENDS_CUT.search(ending) is not None
 
 
 _OTHER_WORK = re.compile(

@@ -19,6 +19,7 @@ TOO_DEEP = f"values are nested more than {MAX_DEPTH} levels deep"
 MAX_COUNT = 10**12
 
 _NUMBER = int, float
+_GROUPED = re.compile(r"[1-9]\d{0,2}([.,'\u2019\s])\d{3}(\1\d{3})*")
 _OPENS_LIKE_JSON = re.compile(r'\s*(\{\s*["}]|\[\s*[]["{])')
 
 
@@ -134,6 +135,15 @@ def as_count(*parts: Any) -> int | None:
         if isinstance(part, _NUMBER) and 0 <= part < MAX_COUNT:
             total = (total or 0) + int(part)
     return total
+
+
+def ungrouped(whole: Any) -> Any:
+    """A whole number as a spreadsheet may spell it, such as 1,234 or 1.234, as plain digits."""
+    found = _GROUPED.fullmatch(whole.strip()) if isinstance(whole, str) else None
+    if not found:
+        return whole
+    # 150.000 may as well be 150 with three decimals.
+    return None if found[0].partition(".")[2] == "000" else found[0].replace(found[1], "")
 
 
 def as_usage(

@@ -289,6 +289,21 @@ def test_a_workbooks_dates_numbers_and_cut_cells(save):
     assert (cut["source"], cut["reasons"]) == ("a.xlsx:3", ["truncated"])
 
 
+def test_a_sheet_with_other_headings_is_named(cli, save):
+    known, other = [["prompt", "response"], ["Sum?", 4]], [["Question", "Answer"], ["Why?", "So."]]
+    found = readiness_of(cli, "check", save("a.xlsx", workbook(known, other)))
+    [told] = found["malformed_lines"]
+    assert (found["records"], told["source"]) == (1, "a.xlsx:3")
+    assert 'the sheet "Sheet2"' in told["cause"]
+
+
+def test_the_headings_of_joined_tables_are_no_calls(save):
+    rows = [["prompt", "response"], ["Sum?", "4"]]
+    joined = save("a.csv", '\ufeff"prompt","response"\r\nSum?,4\r\n' * 3)
+    for name in (joined, save("a.xlsx", workbook(rows * 3))):
+        assert [one["messages"] for one in records_of(name)] == [[user("Sum?")]] * 3
+
+
 @pytest.mark.parametrize("encoding", ["cp1252", "utf-16"])
 def test_another_encoding_is_a_setting_that_the_refusal_names(cli, save, encoding):
     name = save("a.txt", table(delimiter="\t", rows=[("Café?", "Oui")] * 40).encode(encoding))

@@ -62,6 +62,14 @@ def chat(*turns, answer="4 m", tokens=50, operation="chat"):
         ("[object Object]", ["flattened"]),
         ("[{'type': 'text', 'text': 'Tide?'}]", ["flattened"]),
         ("HumanMessage(content='Tide?')", ["flattened"]),
+        ("[Array]", ["flattened"]),
+        ("When is the ti... [truncated]", ["truncated"]),
+        ("When is the ti...[TRUNCATED]", ["truncated"]),
+        ("When is the ti<truncated>", ["truncated"]),
+        ("When is the ti… (truncated 512 chars)", ["truncated"]),
+        ("When is the ti\n[512 characters truncated]\n", ["truncated"]),
+        ("Why does my page show [truncated]?", []),
+        ("Find its volume (a truncated cone)", []),
         ("Why does my page show [Filtered]?", []),
         ("[hidden fees] are on my bill", []),
         ("removed", []),
@@ -290,9 +298,10 @@ def test_a_field_that_may_have_been_sent_is_named(cli):
     assert found["shown"][0]["left_out"] == ["retrieved_context"]
 
 
-def cells(prompt, response="4 m"):
+def cells(prompt, response="4 m", **more):
+    rows = [["prompt", "response", *more], [prompt, response, *more.values()]]
     with write("log.csv", "").open("w", newline="") as file:
-        csv.writer(file).writerows([["prompt", "response"], [prompt, response]])
+        csv.writer(file).writerows(rows)
     return records_of("log.csv")[0]
 
 
@@ -314,7 +323,63 @@ def test_a_cell_that_holds_messages_is_a_conversation(spelled):
     assert (record["messages"], record["output"]) == (turns, assistant("4 m"))
 
 
-@pytest.mark.parametrize("text", ['[{"id": 1, "role": "admin"}]', '{"type": "bug"} Why?', "[1, 2]"])
+@pytest.mark.parametrize("spelled", [json.dumps, repr])
+def test_a_cell_that_holds_the_parts_of_a_turn_is_that_turn(spelled):
+    text = {"type": "text", "text": "Tide?"}
+    image = {"type": "image_url", "image_url": {"url": "data:image/png;base64,AAAA"}}
+    assert cells(spelled([text]))["messages"] == [user("Tide?")]
+    assert cells(spelled([text, image]))["reasons"] == ["media"]
+
+
+@pytest.mark.parametrize("response", ["4 m", ""])
+def test_the_answer_at_the_end_of_a_cells_messages_is_not_sent(response):
+    record = cells(json.dumps([*TURNS, assistant("4 m")]), response)
+    assert (record["messages"], record["output"]) == (TURNS, assistant("4 m"))
+
+
+@pytest.mark.parametrize(("last", "is_sent"), [("4 m", False), ("The height is", True)])
+def test_a_request_that_was_logged_after_its_answer_joined_it(last, is_sent):
+    turns = [*TURNS, assistant(last) | {"refusal": None}]
+    [record] = read({"request": {"model": "big", "messages": turns}, "response": completion("4 m")})
+    assert record["messages"] == (turns if is_sent else TURNS)
+
+
+def test_a_result_that_the_agent_cut_itself_is_replayed():
+    called = {"id": "c1", "type": "function", "function": {"name": "tide", "arguments": "{}"}}
+    result = {"role": "tool", "tool_call_id": "c1", "content": "4 m, 3 m... (truncated 9 rows)"}
+    turns = [*TURNS, {"role": "assistant", "tool_calls": [called]}, result]
+    assert read({"request": {"model": "big", "messages": turns}})[0]["replayable"]
+
+
+@pytest.mark.parametrize("mark", ["NULL", "\\N", "nan", "NaN", "<NA>", "#N/A", "None", "undefined"])
+def test_a_tables_mark_for_no_value_is_no_text(mark):
+    is_a_word = mark in ("None", "undefined")
+    record = cells("Tide?", mark, system=mark, conversation_id=mark)
+    assert record["messages"] == [user("Tide?")]
+    assert (bool(record["output"]), bool(record["conversation_id"])) == (is_a_word, is_a_word)
+    assert cells(mark)["reasons"] == ["no_input"]
+
+
+@pytest.mark.parametrize(
+    ("spelled", "count"),
+    [
+        *((f"1{mark}234", 1234) for mark in ",. '\u00a0\u202f"),
+        *(("1.234.000", 1_234_000), ("2,000", 2000), ("1234.0", 1234), ("150.000", None)),
+    ],
+)
+def test_numbers_as_a_spreadsheet_spells_them(spelled, count):
+    record = cells("Tide?", prompt_tokens=spelled, max_tokens=spelled, temperature="0,7")
+    assert (record["input_tokens"], record["settings"].get("max_tokens")) == (count, count)
+    assert record["settings"]["temperature"] == 0.7
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        *('[{"id": 1, "role": "admin"}]', '{"type": "bug"} Why?', "[1, 2]"),
+        '[{"type": "text", "label": "Name"}]',
+    ],
+)
 def test_other_json_in_a_cell_is_text(text):
     assert (cells(text, text)["messages"], cells("Hi", text)["output"]["content"]) == (
         [user(text)],

@@ -19,13 +19,13 @@ TRAINING_MARKS = ("weight", "train", "train_detail")
 
 def _read(line: Json) -> LoggedCall:
     answer = line if "choices" in line else first(line, *ANSWERS)
-    if not answer and _ends_in_answer(contents := as_list(line.get("contents"))):
+    if not answer and ends_in_answer(contents := as_list(line.get("contents"))):
         # Gemini's tuning files.
         line, answer = line | {"contents": contents[:-1]}, contents[-1]
     fields, unread = fields_beside(without(line, *TURNS, *WITH_TURNS, *ANSWERS))
     requests: list[Any] = [_other_request(line), {n: line.get(n) for n in WITH_TURNS[:3]} | fields]
     if (turns := decoded(parsed_if_printed(first(line, *TURNS)))) is not None:
-        if _ends_in_answer(turns) and not (answer and "model" in line):
+        if ends_in_answer(turns) and not (answer and "model" in line):
             *turns, answer = turns
         requests = [_conversation(line, turns), fields]
     return LoggedCall(
@@ -43,7 +43,7 @@ def _read(line: Json) -> LoggedCall:
     )
 
 
-def _ends_in_answer(turns: Any) -> bool:
+def ends_in_answer(turns: Any) -> bool:
     """In training data a last assistant turn is the answer, even if it calls a tool."""
     return bool(as_list(turns)) and first(turns[-1], "role", "from", "type") in ANSWERING_ROLES
 

@@ -8,7 +8,7 @@ import msgspec
 
 from switchgate.schemas.base import Json
 from switchgate.schemas.corpus import LoggedUsage
-from switchgate.tasks.ingest.values import as_usage, first
+from switchgate.tasks.ingest.values import as_usage, first, ungrouped
 
 
 class LoggedCall(msgspec.Struct, kw_only=True):
@@ -90,5 +90,5 @@ def has_any(*keys: str) -> Callable[[Json], bool]:
 def usage_beside(entry: Json) -> LoggedUsage | None:
     """The counts of a log that somebody wrote by hand, under their usual names."""
     counts = first(entry, "usage", "metrics") or entry
-    read = first(counts, "prompt_tokens", "input_tokens")
-    return as_usage(read, None, first(counts, "completion_tokens", "output_tokens"))
+    read = ungrouped(first(counts, "prompt_tokens", "input_tokens"))
+    return as_usage(read, None, ungrouped(first(counts, "completion_tokens", "output_tokens")))

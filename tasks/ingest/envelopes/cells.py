@@ -16,6 +16,7 @@ _NAMES_A_ROLE = re.compile(
     r"""(["'](role|from)\\?["']\s*:\s*|[(\[])\\?["'](system|developer|user|human|assistant|ai|gpt)\b"""
     r"""|["'](choices|lc)\\?["']\s*:"""
 )
+_NAMES_A_PART = re.compile(r"""["']type\\?["']\s*:\s*\\?["'](text|image|input_|file|document)""")
 # Outside its strings, NumPy's print of a list has no commas, and wraps inner lists in array().
 _NUMPY = re.compile(
     r"""('(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+")|(?<=\})(\s+)(?=\{)|\barray(?=\()|,\s*dtype=\w+"""
@@ -37,6 +38,20 @@ def messages_in(cell: str) -> Any:
     turns = as_dict(value).get("messages") or value
     is_reply = isinstance(as_dict(value).get("choices"), list)
     return value if is_reply or all(map(_is_turn, blocks_of(turns))) else None
+
+
+def parts_in(cell: Any) -> list[Any] | None:
+    """The parts of one turn, such as a text and an image, if that is all that a cell holds."""
+    if isinstance(cell, str) and _OPENS_A_VALUE.match(cell) and _NAMES_A_PART.search(cell):
+        cell = value if isinstance(value := decoded(cell), list) else _unprinted(cell)
+    return cell if isinstance(cell, list) and all(map(_is_part, cell)) else None
+
+
+def _is_part(item: Any) -> bool:
+    """A form's fields have a type too."""
+    names = as_dict(item).keys()
+    has_content = "type" in names and names & {"text", "image_url", "source", "input_audio", "file"}
+    return bool(has_content) and read_as("block", item) is not None
 
 
 def parsed_if_printed(logged: Any) -> Any:

@@ -7,14 +7,18 @@ from unicodedata import normalize
 from switchgate.schemas.base import Json
 from switchgate.schemas.monitor import Columns
 from switchgate.tasks.ingest.dialects.base import Blocked, LoggedTurn
+from switchgate.tasks.ingest.envelopes.bare import ends_in_answer
 from switchgate.tasks.ingest.envelopes.base import Envelope, LoggedCall, usage_beside
-from switchgate.tasks.ingest.envelopes.cells import messages_in
+from switchgate.tasks.ingest.envelopes.cells import messages_in, parts_in
 from switchgate.tasks.ingest.records.settings import fields_beside
 from switchgate.tasks.ingest.values import (
     as_dict,
     as_text,
     without,
 )
+
+# How programs print a missing value. An answer may well be one of these words.
+NO_TEXT = ("None", "null", "undefined")
 
 
 def table_envelope(columns: Columns) -> Envelope:
@@ -34,11 +38,17 @@ def _read(headings: dict[str, str], row: Json) -> LoggedCall:
     cells = {_folded(heading): cell for heading, cell in row.items()}
     cell = {ours: cells.get(theirs) for ours, theirs in headings.items()}
     answer = cell["response"] or cells.get("completion", cell["response"])
+    prompt, system = (
+        None if cell[name] in NO_TEXT else cell[name] for name in ("prompt", "system")
+    )
+    request = _request(prompt)
+    if not answer and ends_in_answer(turns := as_dict(request).get("messages", request)):
+        request, answer = as_dict(request) | {"messages": turns[:-1]}, turns[-1]
     fields, unread = fields_beside(
         without(cells, *headings.values()), names_model=bool(cell["model"])
     )
     return LoggedCall(
-        requests=[_request(cell["prompt"]), {"system": as_text(cell["system"])}, fields],
+        requests=[request, {"system": as_text(system)}, fields],
         replies=[_reply(answer)],
         unread=unread,
         requested_model=cell["model"],
@@ -52,6 +62,8 @@ def _read(headings: dict[str, str], row: Json) -> LoggedCall:
 
 
 def _request(prompt: Any) -> Any:
+    if parts := parts_in(prompt):
+        return {"messages": [LoggedTurn("user", parts)]}
     if isinstance(prompt, list):
         return {"messages": prompt}
     held = messages_in(prompt) if isinstance(prompt, str) else as_dict(prompt).get("messages")

@@ -13,6 +13,7 @@ from switchgate.schemas.base import Json
 from switchgate.schemas.corpus import ANSWER_CUT, LoggedRequest, Record, Row
 from switchgate.schemas.errors import InputError
 from switchgate.schemas.monitor import Columns
+from switchgate.schemas.prompt import pieces_of
 from switchgate.schemas.source import LineCounts
 from switchgate.tasks.ingest.containers import Entry, Malformed, container_of
 from switchgate.tasks.ingest.dialects.base import LoggedReply
@@ -213,6 +214,8 @@ def record_of(call: LoggedCall) -> Record | None:
         span_id=as_name(call.span_id),
         parent_id=as_name(call.parent_id),
     )
+    if _ends_in_its_answer(record):
+        request.messages = request.messages[:-1]
     if any(map(ended_at_cap, call.replies)):
         record.flags.add(ANSWER_CUT)
     model = record.requested_model or record.served_model
@@ -222,6 +225,14 @@ def record_of(call: LoggedCall) -> Record | None:
     if is_other_work(f"{model} {as_text(call.operation)}"):
         return None
     return None if call.doubtful and not model and not _shows_a_call(record) else record
+
+
+def _ends_in_its_answer(record: Record) -> bool:
+    """Applications add the answer to their list of messages, and some log that list only then."""
+    turns, answer = record.request.messages, record.output
+    if not (answer and turns and turns[-1]["role"] == "assistant"):
+        return False
+    return pieces_of(turns[-1]) == pieces_of(answer)
 
 
 def _has_facts(reply: LoggedReply) -> bool:

@@ -8,7 +8,7 @@ from switchgate.schemas.corpus import LoggedRequest
 from switchgate.schemas.prompt import text_of
 from switchgate.tasks.ingest.dialects import DIALECTS, read_as
 from switchgate.tasks.ingest.dialects.base import LoggedReply, LoggedTurn
-from switchgate.tasks.ingest.exclusions import is_printed, marked_loss
+from switchgate.tasks.ingest.exclusions import ends_cut, is_printed, marked_loss
 from switchgate.tasks.ingest.records.conversation import pair_calls, read_messages
 from switchgate.tasks.ingest.values import as_text, decoded, dicts, is_cut, without
 
@@ -108,7 +108,9 @@ def answer_of(reply: LoggedReply, request: LoggedRequest) -> Json | None:
         answer = _translated(message if isinstance(message, list) else [message], request)
     text = answer.get("content") or ""
     is_empty = not answer.get("tool_calls") and not text.strip()
-    return None if is_empty or is_printed(text) or marked_loss(answer) else answer
+    return (
+        None if is_empty or is_printed(text) or marked_loss(answer) or ends_cut(answer) else answer
+    )
 
 
 def _is_only_text(message: Any) -> bool:

@@ -9,7 +9,7 @@ from switchgate.schemas.corpus import LoggedRequest
 from switchgate.schemas.prompt import split_system
 from switchgate.tasks.ingest.dialects import read_as
 from switchgate.tasks.ingest.dialects.base import LoggedTurn, blocks_of
-from switchgate.tasks.ingest.exclusions import fault_of_text, marked_loss, reasons_for
+from switchgate.tasks.ingest.exclusions import ends_cut, fault_of_text, marked_loss, reasons_for
 from switchgate.tasks.ingest.records.conversation import (
     has_emptied_turn,
     pair_calls,
@@ -40,8 +40,12 @@ def read_request(logged: Any, *, as_sent: bool = False, whole: bool = True) -> L
         request = _from_text(body)
     else:
         request = _translated(_as_body(body), whole, as_sent)
-    request.reasons |= marked_loss((request.messages, request.tools))
+    request.reasons |= _marked(request.messages, request.tools)
     return request
+
+
+def _marked(messages: list[Json], tools: list[Json]) -> set[str]:
+    return marked_loss((messages, tools)) or {"truncated" for one in messages if ends_cut(one)}
 
 
 def _from_text(text: str) -> LoggedRequest:
@@ -94,7 +98,7 @@ def fill_in(best: LoggedRequest, copies: list[LoggedRequest]) -> LoggedRequest:
         system, _ = split_system(other.messages)
         if system and best.messages and not split_system(best.messages)[0]:
             best.messages = system + best.messages
-            best.reasons |= marked_loss(system)
+            best.reasons |= _marked(system, [])
         if other.tools and not best.tools:
             best.tools = other.tools
             best.reasons |= marked_loss(other.tools)

@@ -11,7 +11,7 @@ from switchgate.schemas.base import Json
 from switchgate.schemas.corpus import LoggedRequest
 from switchgate.tasks.ingest.dialects import read_as
 from switchgate.tasks.ingest.dialects.base import Blocked, LeftOut
-from switchgate.tasks.ingest.values import as_dict, as_text, decoded, snake_case
+from switchgate.tasks.ingest.values import as_dict, as_text, decoded, snake_case, ungrouped
 
 Positive = Annotated[int, msgspec.Meta(gt=0)]
 Finite = Annotated[float, msgspec.Meta(ge=-100, le=100)]
@@ -183,6 +183,10 @@ def _is_unset(name: str, value: Any) -> bool:
 
 def _checked(name: str, value: Any, types: dict[str, Any]) -> Json:
     """Tracers log numbers as text, and fill settings that were not given with -1 or "inf"."""
+    if types[name] is Positive:
+        value = ungrouped(value)
+    elif types[name] is Finite and isinstance(value, str):
+        value = value.replace(",", ".")
     try:
         return {name: msgspec.convert(value, types[name], strict=False)}
     except msgspec.ValidationError:
