@@ -154,7 +154,9 @@ def in_brief(watch: Watch) -> str:
 
 def since_approval(watch: Watch) -> str:
     if not watch.calls:
-        said = ["The logs hold no call of it yet. If they name it otherwise, add an alias."]
+        said = [
+            f"The logs hold no call of {watch.title} yet. If they name it otherwise, add an alias."
+        ]
     else:
         said = [f"It has served {counted(watch.calls, 'call')} in all."]
         said += ["The traffic has since moved back."] * watch.is_moved_back

@@ -124,7 +124,7 @@ def test_a_plan_says_first_that_no_call_names_the_control(team):
         'names the control\'s model, "big-2026". The logs name "other-2025" (40)'
         in first["message"]
     )
-    assert team.command("plan").out.splitlines()[1].startswith("No logged call")
+    assert team.command("plan").out.splitlines()[1].startswith("Warning: No logged call")
     team.log([logged(99)], "later.jsonl")
     assert team.plan().json["warnings"][0]["message"].startswith("40 of 41 records")
 

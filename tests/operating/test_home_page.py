@@ -43,7 +43,7 @@ def test_the_home_page_leads_to_the_report_the_audit_and_the_review(team, cli, h
 
     with served(home, TOKEN) as url, browsing(url, viewport={"width": 360, "height": 740}) as page:
         support, new = page.locator("section").all()
-        for said in ("small may replace big", "Approved by <b>Ana</b>", "no call of it yet"):
+        for said in ("small may replace big", "Approved by <b>Ana</b>", "no call of small yet"):
             expect(support).to_contain_text(said)
         expect(new).to_contain_text("There is none yet")
         assert page.evaluate("document.documentElement.scrollWidth") == 360

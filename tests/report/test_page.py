@@ -224,6 +224,7 @@ def test_the_verdict_card_has_every_candidate_with_its_next_step_and_long_names_
         for verdict in ("hold", "inconclusive"):
             badges = page.locator(".verdict .badge:visible", has_text=verdict)
             expect(badges.first).to_be_in_viewport()
+        expect(page.locator(".verdict")).to_contain_text("If it were the only candidate: Keep big")
         assert "`" not in page.inner_text(".verdict")
         assert out_of_sight(page) == {}
 

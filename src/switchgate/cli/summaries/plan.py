@@ -12,7 +12,7 @@ from switchgate.tasks.report.plan import chance_rows, plan_facts
 
 def plan_summary(plan: Plan) -> Iterator[RenderableType]:
     yield line(f"Plan for {plan.monitor}", "bold")
-    yield from (line(one.message, "yellow") for one in plan.warnings if one.leads)
+    yield from (line(f"Warning: {one.message}", "yellow") for one in plan.warnings if one.leads)
     yield table(["", ""], plan_facts(plan))
     yield from _chances(plan.chances)
     yield from gates_summary([one for one in plan.warnings if not one.leads], plan.refusals)
