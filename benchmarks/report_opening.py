@@ -6,6 +6,7 @@ The Run is the demo's at 1,000 prompts, with every answer padded to a realistic 
 """
 
 import os
+import re
 import shutil
 import tempfile
 from dataclasses import replace
@@ -35,7 +36,7 @@ def padded(model: SimulatedModel) -> SimulatedModel:
 def large_run(folder: Path) -> None:
     demo.MODELS |= {name: padded(one) for name, one in demo.MODELS.items() if "judge" not in name}
     with demo.demo_monitor(folder) as monitor:
-        text = monitor.read_text().replace("run_ceiling_usd = 15.0", "run_ceiling_usd = 500.0")
+        text = re.sub(r"run_ceiling_usd = \S+", "run_ceiling_usd = 500", monitor.read_text())
         monitor.write_text(text)
         if code := run_command(["run", str(monitor), "--sample-size", str(PROMPTS)]):
             raise SystemExit(code)
