@@ -1,9 +1,10 @@
 """Wall time, CPU and memory of large Runs, and how busy the slots stay behind slow replies.
 
-python -m benchmarks.runs [32] [256] [slow] [long]
+python -m benchmarks.runs [32] [256] [slow] [long] [phases]
 """
 
 import sys
+import time
 from collections import defaultdict
 
 from benchmarks.job import prefect_server, switchgate
@@ -36,6 +37,16 @@ def long_prompts(prefect_url: str) -> None:
         print(f"50 to 200 KB   {switchgate(host, LARGE, 32, prefect_url, is_long=True)}")
 
 
+def phases(prefect_url: str) -> None:
+    with slow_host() as host:
+        figures = switchgate(host, SMALL, 32, prefect_url)
+        after = time.monotonic() - max(one.ended for one in host.calls)
+    calling = max(one.ended for one in host.calls) - min(one.came for one in host.calls)
+    print(f"{SMALL} prompts    {figures}")
+    print(f"  {figures.wall - calling - after:.1f} s before the first call,", end=" ")
+    print(f"{calling:.1f} s of calls, {after:.1f} s after the last")
+
+
 def idle_seconds(host: Host, slots: int) -> float:
     """The time for which slots stood empty though calls were ready, summed over the slots.
 
@@ -63,6 +74,7 @@ def main(*names: str) -> None:
         "256": lambda url: large_run(url, 256),
         "slow": slow_replies,
         "long": long_prompts,
+        "phases": phases,
     }
     with prefect_server() as url:
         for name in names or jobs:
