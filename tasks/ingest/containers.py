@@ -341,6 +341,9 @@ def _parquet_rows(log: LogFile, file: pq.ParquetFile) -> Iterator[Any]:
         group = file.metadata.row_group(index)
         if group.total_byte_size > MAX_RECORD_BYTES * max(group.num_rows, 1):
             raise log.refused(TOO_LARGE)
+        # A column's damaged metadata ends the process when it is looked at, but raises an error
+        # when the column is opened. A batch of no rows opens them all.
+        next(file.reader.iter_batches(0, [index], use_threads=False), None)
         shared = list(_dictionaries(group))
         # One row's list may hold a shared value many times, and a row cannot be read in pieces.
         worst_row = sum(size * values for size, values in shared) / max(group.num_rows, 1)

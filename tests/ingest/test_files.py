@@ -153,6 +153,13 @@ def test_a_cell_of_a_megabyte_and_half_an_emoji(save):
     assert [r["messages"] for r in records_of(*files)] == [[user(long)], [user("Hi \ufffd")]]
 
 
+def test_parquet_whose_footer_contradicts_itself_is_refused(cli, save):
+    # In the footer's Thrift, this makes the column required, though its pages allow nulls.
+    optional, required = b"\x25\x02\x18\x06prompt", b"\x25\x00\x18\x06prompt"
+    damaged = parquet([{"prompt": "Tide?"}]).replace(optional, required)
+    assert "damaged or cut short" in cli("check", save("a.parquet", damaged)).err
+
+
 def test_parquet_padding_is_not_taken_for_fields(save):
     when = datetime(2026, 3, 1, tzinfo=UTC)
     rows = [{"messages": [user("Tide?"), calling()], "timestamp": when}]
